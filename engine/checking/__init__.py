@@ -1,0 +1,1 @@
+"""Compares a student's printed numbers with the right ones, and names the mistake."""

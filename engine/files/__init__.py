@@ -1,0 +1,1 @@
+"""What the program writes: experiments, histories, scripts and data."""

@@ -1,0 +1,1 @@
+"""Typed mathematics: parsing, exact derivatives, display and compiling."""

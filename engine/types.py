@@ -1,0 +1,17 @@
+"""Type names shared across the engine."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+# Told the fraction done, often. It may raise Cancelled.
+Progress = Callable[[float], None]
+
+
+def no_progress(fraction: float) -> None:
+    """The Progress of a job that nobody is watching."""

@@ -1,0 +1,1 @@
+"""The plots. Each draws a snapshot and reports what the mouse asks for."""

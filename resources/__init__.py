@@ -1,0 +1,1 @@
+"""Lessons, landscapes, sample data and the icon."""
