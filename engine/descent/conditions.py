@@ -1,0 +1,77 @@
+"""Breakpoint conditions, tested on a whole block of steps at once."""
+
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from engine.descent.steps import Steps
+from engine.errors import InputError
+from engine.formulas.code import evaluator
+from engine.formulas.functions import ARRAY
+from engine.formulas.parse import parse_condition
+from engine.formulas.tree import variables
+from engine.problems.problem import Problem
+from engine.types import Bools
+
+READY_MADE = {"The loss went up": "change > 0", "A gradient changed sign": "flips > 0"}
+
+_QUANTITIES: dict[str, Callable[[Steps], Any]] = {
+    "step": lambda steps: steps.numbers.astype(float),
+    "loss": attrgetter("loss"),
+    "change": attrgetter("change"),
+    "loss_change": attrgetter("change"),
+    "gradient": attrgetter("gradient_norm"),
+    "gradient_norm": attrgetter("gradient_norm"),
+    "step_size": attrgetter("step_size"),
+    "flips": attrgetter("flips"),
+    "rate": attrgetter("rate"),
+}
+
+
+def _quantities(problem: Problem) -> dict[str, Callable[[Steps], Any]]:
+    def column(table: str, index: int) -> Callable[[Steps], Any]:
+        return lambda steps: getattr(steps, table)[:, index]
+
+    found = dict(_QUANTITIES)
+    for index, name in enumerate(problem.names):
+        found[name] = column("theta", index)
+        found[f"g{name.removeprefix('theta')}"] = column("gradient", index)
+    if not any(name.startswith("theta") for name in problem.names):
+        found |= {f"theta{index}": found[name] for index, name in enumerate(problem.names)}
+    return found
+
+
+class Condition:
+    def __init__(self, text: str, problem: Problem) -> None:
+        self.text = text.strip()
+        # The stop rules' names have hyphens, and people will type them here too.
+        tree = parse_condition(
+            text.replace("loss-change", "loss_change").replace("step-size", "step_size")
+        )
+        known, names = _quantities(problem), sorted(variables(tree))
+        if not names:
+            raise InputError("The condition names nothing that changes, such as loss.", "condition")
+        for name in names:
+            if name not in known and name.lower() not in known:
+                raise InputError(
+                    f"A condition has no “{name[:40]}”. It can use step, loss, change, gradient, "
+                    f"step_size, flips, rate and {', '.join(problem.names[:4])}.",
+                    "condition",
+                )
+        self._inputs = [known.get(name) or known[name.lower()] for name in names]
+        self._test = evaluator([tree], names, ARRAY)
+
+    def holds(self, steps: Steps) -> Bools:
+        with np.errstate(all="ignore"):
+            return np.asarray(self._test(*(read(steps) for read in self._inputs))[0], dtype=bool)
+
+    def first_hit(self, steps: Steps, after: int) -> int | None:
+        """The first step past `after` at which the condition turns true."""
+        holds = self.holds(steps)
+        if not holds.any():
+            return None
+        turns = holds & (steps.numbers > after)
+        turns[1:] &= ~holds[:-1]
+        return int(steps.numbers[turns.argmax()]) if turns.any() else None

@@ -1,0 +1,44 @@
+"""The parts of update rules that are more than an equation. Exported scripts include these."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from engine.types import Floats
+
+
+class NoStep(ArithmeticError):
+    """The rule has no step to offer from here."""
+
+
+def newton_direction(theta: Floats, g: Floats, hessian: Callable[[Floats], Floats]) -> Floats:
+    """Solve H·d = g."""
+    if not g.any():
+        return g
+    curvature = hessian(theta)
+    # Even out the units first: a badly scaled Hessian is not a singular one.
+    unit = np.sqrt(np.abs(curvature.diagonal()))
+    unit[unit == 0] = 1
+    even = curvature / np.outer(unit, unit)
+    if not np.isfinite(even).all() or np.linalg.matrix_rank(even, rtol=1e-15 * len(g)) < len(g):
+        raise NoStep("the Hessian is singular here, so there is no Newton step")
+    return np.asarray(np.linalg.solve(even, g / unit) / unit)
+
+
+def backtrack(
+    theta: Floats,
+    g: Floats,
+    rate: float,
+    shrink: float,
+    armijo: float,
+    height: Callable[[Floats], float],
+) -> float:
+    """Shrink the rate until the step lowers the loss by enough."""
+    here, a = height(theta), rate
+    for _ in range(200):
+        if here - height(theta - a * g) >= armijo * a * (g @ g):
+            return a
+        a *= shrink
+        if (theta - a * g == theta).all():
+            break
+    raise NoStep("the line search failed: no trial step along the gradient lowered the loss")

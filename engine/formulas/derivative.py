@@ -1,0 +1,64 @@
+"""Exact derivatives, by the rules of a first calculus course."""
+
+from engine.formulas.algebra import (
+    ONE,
+    TWO,
+    ZERO,
+    add,
+    divide,
+    equals,
+    multiply,
+    negate,
+    power,
+    subtract,
+)
+from engine.formulas.functions import FUNCTIONS
+from engine.formulas.parse import parse_expression
+from engine.formulas.tree import Node, call, fold
+
+
+def derivative(root: Node, variable: str) -> Node:
+    def rule(node: Node, slopes: list[Node]) -> Node:
+        if node.op == "name" and node.name == variable:
+            return ONE
+        if all(equals(slope, 0) for slope in slopes):
+            return ZERO
+        if node.op == "neg":
+            return negate(slopes[0])
+        if node.op in FUNCTIONS:
+            return _chain(node, slopes[0])
+        return _of_pair(node, *node.args, *slopes)
+
+    return fold(root, rule)
+
+
+def _of_pair(node: Node, *parts: Node) -> Node:
+    u, v, du, dv = parts
+    match node.op:
+        case "+":
+            return add(du, dv)
+        case "-":
+            return subtract(du, dv)
+        case "*":
+            return add(multiply(du, v), multiply(u, dv))
+        case "/" if equals(dv, 0):
+            return divide(du, v)
+        case "/":
+            return divide(subtract(multiply(du, v), multiply(u, dv)), power(v, TWO))
+        case "^" if equals(dv, 0):
+            return multiply(multiply(v, power(u, subtract(v, ONE))), du)
+        case "^":
+            return multiply(node, add(multiply(dv, call("ln", u)), divide(multiply(v, du), u)))
+    # max and min are (u + v ± |u − v|) / 2.
+    gap = multiply(call("sign", subtract(u, v)), subtract(du, dv))
+    return divide((add if node.op == "max" else subtract)(add(du, dv), gap), TWO)
+
+
+def _chain(node: Node, inner_slope: Node) -> Node:
+    def put_in(part: Node, args: list[Node]) -> Node:
+        return node.args[0] if part.op == "name" else call(part.op, *args) if args else part
+
+    outer = fold(parse_expression(FUNCTIONS[node.op].derivative), put_in)
+    if outer.op == "/":
+        return divide(multiply(outer.args[0], inner_slope), outer.args[1])
+    return multiply(inner_slope, outer)

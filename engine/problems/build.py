@@ -1,0 +1,41 @@
+"""From settings to a problem. The slow parts are remembered, so a new rate costs nothing."""
+
+from functools import lru_cache
+
+from engine.dataset import select
+from engine.errors import InputError
+from engine.problems.formula import FormulaProblem
+from engine.problems.problem import Problem
+from engine.problems.reduction import Reduction, reduce_data
+from engine.problems.regression import RegressionProblem
+from engine.settings import Settings
+from engine.table import Table
+
+
+def problem_for(settings: Settings) -> Problem:
+    if settings.table is None:
+        return _formula(settings.formula or "")
+    reduction = _reduction(
+        settings.table, settings.x, settings.y, settings.degree, settings.intercept
+    )
+    return _regression(reduction, settings.cost, settings.scale)
+
+
+@lru_cache(maxsize=16)
+def _formula(text: str) -> FormulaProblem:
+    return FormulaProblem(text)
+
+
+@lru_cache(maxsize=2)
+def _reduction(
+    table: Table, x: tuple[str, ...], y: str | None, degree: int, intercept: bool
+) -> Reduction:
+    reduction = reduce_data(select(table, x, y), degree, intercept)
+    if not reduction.in_terms.weight.any():
+        raise InputError("Every x is 0, so a fit with no intercept has nothing to go on.", "x")
+    return reduction
+
+
+@lru_cache(maxsize=2)
+def _regression(reduction: Reduction, cost: str, scale: str) -> RegressionProblem:
+    return RegressionProblem(reduction, cost, scale)

@@ -1,0 +1,146 @@
+"""A typed function of one or two variables."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from engine.errors import InputError
+from engine.formulas.code import evaluator, statements
+from engine.formulas.derivative import derivative
+from engine.formulas.display import display
+from engine.formulas.functions import ARRAY, FUNCTIONS, SCALAR
+from engine.formulas.parse import parse_formula
+from engine.formulas.tree import variables, walk
+from engine.problems.problem import NEAR, Bowl, Problem, lengths
+from engine.problems.terrain import terrain
+from engine.types import Bools, Floats
+
+
+class FormulaProblem(Problem):
+    def __init__(self, text: str) -> None:
+        self.tree = parse_formula(text)
+        self.names = tuple(sorted(variables(self.tree), key=lambda name: (name.lower(), name)))
+        self._check_variables()
+        self.slopes = [derivative(self.tree, name) for name in self.names]
+        # The Hessian, row by row.
+        self.bends = [derivative(slope, name) for slope in self.slopes for name in self.names]
+        self.key = display(self.tree)
+        self.gradient_code = tuple(
+            statements(
+                {f"g_{index}": slope for index, slope in enumerate(self.slopes)},
+                {name: f"theta_{index}" for index, name in enumerate(self.names)},
+            )
+        )
+        self._losses = evaluator([self.tree], self.names, ARRAY)
+        self._gradients = evaluator(self.slopes, self.names, ARRAY)
+        self._gradient = evaluator(self.slopes, self.names, SCALAR)
+        has_kinks = any(node.op == "sign" for node in walk([self.tree, *self.slopes]))
+        self.is_quadratic = not has_kinks and not variables(*self.bends)
+        self.bowl = self._find_bowl() if self.is_quadratic else None
+
+    def _check_variables(self) -> None:
+        if not self.names:
+            raise InputError("The formula needs a variable, such as x.", "formula")
+        if self.size > 2:
+            raise InputError(
+                f"The formula has {self.size} variables ({', '.join(self.symbols[:8])}) and may "
+                f"have two. Letters side by side multiply, except {', '.join(FUNCTIONS)}, log, "
+                "max, min, pi and e.",
+                "formula",
+            )
+
+    def _find_bowl(self) -> Bowl | None:
+        origin = np.zeros(self.size)
+        hessian, slope = self.hessian(origin), self.gradients(origin[None])[0]
+        if not (np.abs([*hessian.flat, *slope]) < 1e150).all():
+            return None
+        values, vectors = np.linalg.eigh(hessian)
+        values, vectors = values[::-1].astype(float), vectors[:, ::-1].astype(float)
+        curved = np.abs(values) > 1e-15 * np.abs(values).max()
+        tilted = np.abs(slope @ vectors[:, ~curved]).sum() > 1e-14 * np.abs(slope).sum()
+        if tilted or not curved.any() or values[curved].min() < 1e-150:
+            return None
+        inverse = np.linalg.solve if curved.all() else lambda h, g: np.linalg.pinv(h) @ g
+        bottom = np.asarray(-inverse(hessian, slope) + 0.0, dtype=float)
+        if not math.isfinite(lowest := self.loss(bottom)):
+            return None
+        return Bowl(bottom, lowest, values[curved], vectors[:, curved], vectors[:, ~curved])
+
+    @property
+    def understood(self) -> list[str]:
+        """The formula as it was read, then its derivatives."""
+        d = "d" if self.size == 1 else "∂"
+        slopes = zip(self.symbols, self.slopes, strict=True)
+        return [
+            f"f({', '.join(self.symbols)}) = {display(self.tree)}",
+            *(f"{d}f/{d}{name} = {display(slope)}" for name, slope in slopes),
+        ]
+
+    @cached_property
+    def _hessian(self) -> Callable[..., tuple[Any, ...]]:
+        return evaluator(self.bends, self.names, ARRAY)
+
+    @staticmethod
+    def _at_rows(function: Callable[..., tuple[Any, ...]], points: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            values = function(*np.ascontiguousarray(points.T))
+        rows = np.empty((len(values), len(points)))
+        for row, value in zip(rows, values, strict=True):
+            row[:] = value  # a constant comes back as one number
+        return rows.T
+
+    def losses(self, points: Floats) -> Floats:
+        return self._at_rows(self._losses, points)[:, 0]
+
+    def gradients(self, points: Floats) -> Floats:
+        return self._at_rows(self._gradients, points)
+
+    def gradient(self, point: Floats) -> Floats:
+        return np.array(self._gradient(*point.tolist()))
+
+    def hessian(self, point: Floats) -> Floats:
+        return self._at_rows(self._hessian, point[None]).reshape(self.size, self.size)
+
+    def overflows(self, point: Floats) -> bool:
+        try:
+            with np.errstate(all="raise", under="ignore"):
+                self._losses(*point[:, None])
+                self._gradients(*point[:, None])
+        except FloatingPointError as error:
+            return "overflow" in str(error)
+        return True
+
+    def reach(self, point: Floats, start: Floats) -> float:
+        """How close a minimum must be to count: a small share of the way travelled."""
+        size, travelled = float(np.abs(point).max()), float(np.abs(point - start).max())
+        return NEAR * (min(max(travelled, min(size, 1)), max(size, 1)) or 1)
+
+    def terrain(self, point: Floats, start: Floats) -> str:
+        return terrain(self, point, 2 * self.reach(point, start))
+
+    def is_minimum(self, point: Floats, start: Floats) -> bool:
+        if self.bowl:
+            gap = point - self.bowl.nearest_minimum(point)
+            return bool(self.tolerances(point, gap[None], start)[0] <= 1)
+        return self.terrain(point, start) == "minimum"
+
+    def tolerances(self, point: Floats, offsets: Floats, start: Floats) -> Floats:
+        return lengths(offsets) / self.reach(point, start)
+
+    def default_start(self) -> Floats:
+        return np.ones(self.size)
+
+    def random_start(self, draws: Floats) -> Floats:
+        return 3 * draws
+
+    def settled(self, points: Floats, start: Floats, moves: Floats) -> Bools:
+        scale = np.maximum(lengths(points), np.abs(start).max())
+        still: Bools = lengths(moves) <= 1e-12 * scale
+        if still.any():
+            # Tiny steps that are growing are the start of a slide off a saddle.
+            slopes, before = self.gradients(points), self.gradients(points - moves)
+            still &= (np.abs(slopes) <= np.abs(before)).all(axis=1)
+        return still
