@@ -21,6 +21,8 @@ class Column:
     texts: Mapping[int, str] = field(default_factory=dict)
     # Set when the column has two readings: says so, and names the option that settles it.
     doubt: str = ""
+    named: bool = True  # False when the source gave no name, so that one was made up
+    aliases: tuple[str, ...] = ()  # what the other rows of a header call it
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,7 @@ class Table:
     columns: tuple[Column, ...]  # names are unique, ignoring case
     lines: Ints  # each row's line in the source, from 1
     totals: frozenset[int] = frozenset()  # rows that sum up other rows and are never fitted
+    notes: tuple[str, ...] = ()  # what the user should know about how the source was read
 
     def __len__(self) -> int:
         return len(self.lines)

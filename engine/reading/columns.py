@@ -1,0 +1,106 @@
+"""Turning gathered cells into columns, with the style that the whole file supports."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.reading.body import Body
+from engine.reading.cells import DATE, JOINT, NUMBER, Cells, Piece
+from engine.reading.date_column import DateColumn
+from engine.reading.layout import Layout
+from engine.reading.names import Name, unique_names
+from engine.reading.number_column import NumberColumn
+from engine.reading.options import ReadOptions
+from engine.reading.survey import Survey, Tick
+from engine.reading.texts import Texts
+from engine.table import Column, Kind
+from engine.types import Ints
+
+Style = NumberColumn | DateColumn | None
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    columns: tuple[Column, ...]
+    decimal: str | None
+    dates: str | None
+
+
+def make_columns(body: Body, layout: Layout, options: ReadOptions, tick: Tick) -> Columns | None:
+    """The columns, or None if some were converted early in a style that proved wrong."""
+    lines: Ints = body.lines
+    places = [
+        place
+        for place, pieces in enumerate(body.pieces)
+        if layout.names[place].text or not all(map(_is_empty, pieces))
+    ]
+    names = unique_names([layout.names[place].text for place in places])
+    surveys = [Survey(n, body.pieces[p], lines, tick) for n, p in zip(names, places, strict=True)]
+    styles = [_style_of(survey) for survey in surveys]
+
+    numbers = [style for style in styles if isinstance(style, NumberColumn)]
+    proven = _proven(numbers)
+    for number in numbers:
+        number.settle(options.decimal, proven, layout.separator)
+    dates = [style for style in styles if isinstance(style, DateColumn)]
+    proven = _proven(dates)
+    for date in dates:
+        date.settle(options.dates, proven)
+
+    for place, survey, style in zip(places, surveys, styles, strict=True):
+        if place in body.plain and len(survey.stretches) < len(survey.pieces):
+            if not isinstance(style, NumberColumn) or style.doubt:
+                return None
+            if style.decimal != body.plain[place]:
+                return None
+    made = zip(surveys, styles, (layout.names[place] for place in places), strict=True)
+    return Columns(
+        tuple(_column(*parts) for parts in made),
+        _commonest(n.decimal for n in numbers if n.has_marks and not n.doubt),
+        _commonest(d.order for d in dates if d.order and not d.doubt),
+    )
+
+
+def _is_empty(piece: Piece) -> bool:
+    return isinstance(piece, Cells) and not piece.packed.replace(JOINT, "").strip()
+
+
+def _style_of(survey: Survey) -> Style:
+    kind = survey.kind()
+    if kind == NUMBER:
+        style = NumberColumn(survey)
+        return None if style.is_text else style
+    return DateColumn(survey) if kind == DATE else None
+
+
+def _proven(styles: Iterable[NumberColumn | DateColumn]) -> set[str]:
+    return {vote for style in styles for vote, _ in style.votes.most_common(1)}
+
+
+def _commonest(choices: Iterable[str]) -> str | None:
+    return next((choice for choice, _ in Counter(choices).most_common(1)), None)
+
+
+def _column(survey: Survey, style: Style, name: Name) -> Column:
+    values = np.full(len(survey.lines), np.nan)
+    start = 0
+    for piece in survey.pieces if style else ():
+        if style and isinstance(piece, Cells):
+            survey.tick()
+            piece = style.convert(piece)
+        values[start : start + len(piece)] = piece
+        start += len(piece)
+    kind: Kind = "number" if style else "text"
+    if isinstance(style, DateColumn) and not style.is_clock:
+        kind = "date"
+    return Column(
+        survey.name,
+        values,
+        kind,
+        Texts(survey.pieces, values),
+        style.doubt if style else "",
+        named=bool(name.text),
+        aliases=name.aliases,
+    )

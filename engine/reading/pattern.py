@@ -1,0 +1,79 @@
+"""What a table's rows look like, which is how they are told from the text around them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from engine.reading.cells import DATE, GAPS, MEASURE, NUMBER, TEXT, VALUES
+from engine.reading.rows import Row
+
+_UNSPLIT = re.compile(r"[,;|\t]")
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    example: Row  # a typical row
+
+    @property
+    def places(self) -> tuple[int, ...]:
+        """The columns that hold numbers or dates."""
+        return self.example.value_places
+
+    @property
+    def width(self) -> int:
+        return len(self.example.cells)
+
+    @cached_property
+    def _kinds(self) -> str:
+        return self.example.kinds_at(self.places)
+
+    def count_values(self, row: Row) -> int:
+        kinds = row.kinds_at(self.places)
+        return len(kinds) - sum(map(kinds.count, GAPS)) - self.count_labels(row)
+
+    def count_labels(self, row: Row) -> int:
+        """How many cells hold words, or "2019 sales", where numbers belong."""
+        return sum(
+            kind == TEXT or (usual == NUMBER and kind in (MEASURE, DATE))
+            for kind, usual in zip(row.kinds_at(self.places), self._kinds, strict=True)
+        )
+
+    def is_whole(self, row: Row) -> bool:
+        return self.count_values(row) == len(self.places) and not row.is_comment
+
+    def is_data(self, row: Row) -> bool:
+        return self.count_values(row) >= max(1, self.count_labels(row)) and not row.is_comment
+
+    def is_heading(self, row: Row) -> bool:
+        """Whether it is all words, and more than a title."""
+        several = len(row.filled) >= min(2, self.width)
+        return several and not row.is_comment and not any(k in VALUES for k in row.kinds)
+
+    def score(self, rows: Sequence[Row]) -> tuple[float, int]:
+        """How good a table the rows make. It compares ways to split the same lines."""
+        regular = sum(len(row.cells) == self.width and self.is_data(row) for row in rows)
+        example = self.example
+        texts = [c for c, kind in zip(example.cells, example.kinds, strict=True) if kind == TEXT]
+        unsplit = sum(bool(_UNSPLIT.search(text)) for text in texts)
+        clean = len(self.places) / (len(self.places) + unsplit)
+        return regular * _weight(self.places) * clean, -len(texts)
+
+
+def _weight(places: tuple[int, ...]) -> int:
+    # A fit needs two columns, and lines such as "Rows: 7" often outnumber a short table.
+    return 8 if len(places) > 1 else 1
+
+
+def find_pattern(rows: Sequence[Row]) -> Pattern | None:
+    """The commonest arrangement of numbers, or None if there are no numbers."""
+    # From the bottom up, so that a tie goes to the data and not to the lines above it.
+    numeric = [row for row in reversed(rows) if row.value_places and not row.is_comment]
+    if not numeric:
+        return None
+    counts = Counter(row.value_places for row in numeric)
+    places = max(counts, key=lambda key: (counts[key] * _weight(key), len(key)))
+    alike = [row for row in numeric if row.value_places == places]
+    kinds = Counter(row.kinds for row in alike).most_common(1)[0][0]
+    return Pattern(next(row for row in alike if row.kinds == kinds))
