@@ -10,10 +10,10 @@ from engine.descent.steps import Steps
 from engine.errors import InputError
 from engine.formulas.code import evaluator
 from engine.formulas.functions import ARRAY
-from engine.formulas.parse import parse_condition
+from engine.formulas.parse import parse_condition, parse_expression
 from engine.formulas.tree import variables
 from engine.problems.problem import Problem
-from engine.types import Bools
+from engine.types import Bools, Floats
 
 READY_MADE = {"The loss went up": "change > 0", "A gradient changed sign": "flips > 0"}
 
@@ -43,11 +43,15 @@ def _quantities(problem: Problem) -> dict[str, Callable[[Steps], Any]]:
     return found
 
 
-class Condition:
+class Quantity:
+    """An expression over the numbers of a step, such as `theta1 - 28`."""
+
+    _parse = staticmethod(parse_expression)
+
     def __init__(self, text: str, problem: Problem) -> None:
         self.text = text.strip()
         # The stop rules' names have hyphens, and people will type them here too.
-        tree = parse_condition(
+        tree = self._parse(
             text.replace("loss-change", "loss_change").replace("step-size", "step_size")
         )
         known, names = _quantities(problem), sorted(variables(tree))
@@ -61,11 +65,18 @@ class Condition:
                     "condition",
                 )
         self._inputs = [known.get(name) or known[name.lower()] for name in names]
-        self._test = evaluator([tree], names, ARRAY)
+        self._evaluate = evaluator([tree], names, ARRAY)
+
+    def values(self, steps: Steps) -> Floats:
+        with np.errstate(all="ignore"):
+            return np.asarray(self._evaluate(*(read(steps) for read in self._inputs))[0])
+
+
+class Condition(Quantity):
+    _parse = staticmethod(parse_condition)
 
     def holds(self, steps: Steps) -> Bools:
-        with np.errstate(all="ignore"):
-            return np.asarray(self._test(*(read(steps) for read in self._inputs))[0], dtype=bool)
+        return self.values(steps).astype(bool, copy=False)
 
     def first_hit(self, steps: Steps, after: int) -> int | None:
         """The first step past `after` at which the condition turns true."""

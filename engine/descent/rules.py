@@ -45,6 +45,7 @@ class Rule:
     # On a quadratic, the rule converges while rate × largest curvature is below this.
     stable_below: str = ""
     search: Search | None = None
+    momentum: str = ""  # the remembered name that carries earlier gradients forward
 
 
 _MOMENTUM = {"beta": Hyper(0.9, "β", "Momentum: the share of the last velocity that is kept")}
@@ -66,6 +67,7 @@ RULES = {
         ),
         _MOMENTUM,
         stable_below="2*(1 + beta)",
+        momentum="v",
     ),
     # Nesterov, 1983, in the form of Sutskever et al., 2013
     "nesterov": Rule(
@@ -76,6 +78,7 @@ RULES = {
         ),
         _MOMENTUM,
         stable_below="2*(1 + beta)/(1 + 2*beta)",
+        momentum="v",
     ),
     # Duchi, Hazan and Singer, 2011
     "adagrad": Rule(
@@ -116,6 +119,7 @@ RULES = {
             "eps": _eps(1e-8),
         },
         rate_is="distance",
+        momentum="m",
     ),
     "newton": Rule(
         "Newton",

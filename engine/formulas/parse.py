@@ -4,7 +4,7 @@ import math
 import operator
 import re
 from collections.abc import Callable
-from functools import cache, reduce
+from functools import lru_cache, reduce
 
 from lark import Token, UnexpectedInput
 from lark.exceptions import VisitError
@@ -48,9 +48,9 @@ def parse_condition(text: str) -> Node:
     return _parse(plain, "condition", "condition", whole_words=True)
 
 
-@cache
+@lru_cache(maxsize=128)
 def parse_expression(text: str) -> Node:
-    """One of the program's own expressions, in which names are whole words."""
+    """An expression in which names are whole words."""
     return _parse(text, "expression", "sum", whole_words=True)
 
 

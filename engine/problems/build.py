@@ -39,3 +39,10 @@ def _reduction(
 @lru_cache(maxsize=2)
 def _regression(reduction: Reduction, cost: str, scale: str) -> RegressionProblem:
     return RegressionProblem(reduction, cost, scale)
+
+
+def fitting_start(settings: Settings) -> Settings:
+    """After a change of model, drop a start that no longer has one number per parameter."""
+    if isinstance(settings.start, tuple) and len(settings.start) != problem_for(settings).size:
+        return settings.but(start=None)
+    return settings

@@ -1,6 +1,7 @@
 """Least squares. A step costs the same for any number of rows."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,9 @@ from engine.problems.problem import NEAR, Bowl, Problem
 from engine.problems.reduction import Reduction, solve_upper
 from engine.problems.scaling import NARROW, apply, scaling_for, spectrum
 from engine.settings import COSTS
-from engine.types import Bools, Floats
+from engine.types import Bools, Floats, Ints
+
+_SAMPLE, _WORST = 800, 100
 
 
 class RegressionProblem(Problem):
@@ -120,7 +123,7 @@ class RegressionProblem(Problem):
             return self.to_theta(self.bowl.nearest_minimum(start))
         return solve_upper(self.reduction.in_terms.upper, self.reduction.in_terms.target)
 
-    def _term_sizes(self) -> Floats:
+    def term_sizes(self) -> Floats:
         terms = self.reduction.in_terms
         sizes: Floats = np.sqrt(terms.weight @ terms.upper**2)
         return np.where(sizes > 0, sizes, 1.0)
@@ -129,7 +132,7 @@ class RegressionProblem(Problem):
     def tolerances(self, point: Floats, offsets: Floats, start: Floats) -> Floats:
         """Both the predictions and every coefficient that matters must be close."""
         predictions = np.sqrt((offsets @ self._upper.T) ** 2 @ self.scaling.squares.weight)
-        yardstick = np.maximum(np.abs(self.to_theta(point)), self.y_scale / self._term_sizes())
+        yardstick = np.maximum(np.abs(self.to_theta(point)), self.y_scale / self.term_sizes())
         coefficients = (np.abs(offsets @ self.scaling.to_theta.T) / yardstick).max(axis=1)
         return np.asarray(np.maximum(predictions / self.y_scale, coefficients) / NEAR)
 
@@ -149,7 +152,7 @@ class RegressionProblem(Problem):
 
     def random_start(self, draws: Floats) -> Floats:
         y_size = math.hypot(self.y_scale, self.reduction.in_terms.target[0] * self.basis.intercept)
-        return draws * y_size / self._term_sizes()
+        return draws * y_size / self.term_sizes()
 
     def features(self, x: Floats) -> Floats:
         """The columns that the parameters multiply, for these rows."""
@@ -163,6 +166,20 @@ class RegressionProblem(Problem):
         if self.scaled:
             return self.basis.columns(x) @ (self.scaling.to_basis @ point)
         return self.basis.terms(x) @ point
+
+    @cached_property
+    def sample(self) -> Ints:
+        """Rows to draw when there are too many: an even spread, and those that fit worst."""
+        if self.rows <= _SAMPLE:
+            return np.arange(self.rows)
+        x, y, worst = self.data.x, self.data.y, []
+        for first in range(0, self.rows, 65536):
+            part = slice(first, first + 65536)
+            misses = np.abs(self.predict(x[part], self.bowl.bottom) - y[part])
+            worst.append(first + np.argpartition(-misses, min(_WORST, len(misses) - 1))[:_WORST])
+        rows = np.concatenate(worst)
+        rows = rows[np.argsort(-np.abs(self.predict(x[rows], self.bowl.bottom) - y[rows]))[:_WORST]]
+        return np.union1d(rows, np.linspace(0, self.rows - 1, _SAMPLE - _WORST).astype(int))
 
     def rmse(self, point: Floats) -> float:
         return math.sqrt(self.loss(point) / self.loss_unit) * math.sqrt(2)

@@ -17,7 +17,7 @@ NARROW = 8
 def apply(matrix: Floats, rows: Floats) -> Floats:
     """matrix · row for each row. Unlike one big product, a row's bits never depend on the rest."""
     if len(matrix) > NARROW:
-        return np.matmul(matrix, np.ascontiguousarray(rows)[..., None])[..., 0]
+        return np.asarray(np.matmul(matrix, np.ascontiguousarray(rows)[..., None])[..., 0])
     out = np.zeros(rows.shape, order="F")
     for (row, column), entry in np.ndenumerate(matrix):
         if entry:

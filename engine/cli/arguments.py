@@ -1,0 +1,106 @@
+"""What can be typed on the command line."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from engine import VERSION
+from engine.descent.rules import HYPER_NAMES, RULES
+from engine.descent.schedules import SCHEDULES
+from engine.reading.options import DATE_ORDERS, DECIMALS, SEPARATORS
+from engine.settings import COSTS, SCALES, STOP_RULES
+
+PLOTS = ("all", "data", "landscape", "loss", "coefficients")
+_PURPOSES = {
+    "": "Open the window. See also: descent-lab run --help, descent-lab check --help.",
+    "run": "Run to the end with no window, and report.",
+    "check": "Compare what a student's program printed with the right numbers.",
+}
+
+
+def parse_arguments(words: Sequence[str]) -> Namespace:
+    command = words[0] if words and words[0] in _PURPOSES else ""
+    parser = ArgumentParser(
+        f"descent-lab {command}".strip(),
+        usage="%(prog)s [SOURCE] [settings]",
+        description=_PURPOSES[command],
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"Descent Lab {VERSION}")
+    parser.set_defaults(command=command)
+    _add_source(parser)
+    _add_settings(parser)
+    if command:
+        parser.add_argument("--json", action="store_true", help="print strict JSON")
+    if command == "run":
+        _add_exports(parser)
+    if command == "check":
+        parser.add_argument("--trace", type=Path, metavar="FILE", help="what the program printed")
+    return parser.parse_args(_attach_values(parser, words[bool(command) :]))
+
+
+def _attach_values(parser: ArgumentParser, words: Sequence[str]) -> list[str]:
+    """argparse would take the -1.2,1 of `--start -1.2,1` for an option."""
+    valued = {
+        name for action in parser._actions if action.nargs != 0 for name in action.option_strings
+    }
+    joined: list[str] = []
+    for word in words:
+        if joined and joined[-1] in valued and not word.startswith("--"):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
+
+
+def _add_source(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("source (one of)").add_argument
+    add("file", nargs="?", type=Path, metavar="FILE", help="a data file or a saved experiment")
+    add("--lesson", metavar="NAME", help="a built-in lesson, such as houses")
+    add("--formula", metavar="TEXT", help="a function of one or two variables")
+    add = parser.add_argument_group("reading a data file (worked out unless given)").add_argument
+    add("--sheet", metavar="NAME", help="a workbook's sheet, by name or number")
+    add("--separator", choices=SEPARATORS)
+    add("--decimal", choices=DECIMALS)
+    add("--header", type=int, metavar="LINE", help="the line of the column names; 0 for none")
+    add("--dates", choices=DATE_ORDERS)
+    add("--encoding", metavar="NAME", help="such as cp1252")
+
+
+def _add_settings(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("model").add_argument
+    add("--x", action="append", metavar="COL", help="a feature, by name or number (repeatable)")
+    add("--y", metavar="COL", help="the column to predict")
+    add("--cost", metavar="NAME", help=", ".join(COSTS))
+    add("--scale", metavar="NAME", help=", ".join(SCALES))
+    add("--degree", metavar="N", help="polynomial degree, up to 10")
+    add("--no-intercept", action="store_true", help="fit through the origin")
+    add = parser.add_argument_group("descent").add_argument
+    add("--rate", metavar="R", help="the learning rate, or auto")
+    add("--start", metavar="A,B", help="intercept first, in the data's units; or random")
+    add("--steps", metavar="N", help="the most steps to take (default 1,000,000)")
+    add("--stop", action="append", metavar="RULE=V", help=f"{', '.join(STOP_RULES)}; none; auto")
+    add("--until", metavar="CONDITION", help="a breakpoint, such as 'loss < 1e6'")
+    add("--optimizer", metavar="NAME", help=", ".join(RULES))
+    for name, hyper in HYPER_NAMES.items():
+        add(f"--{name}", metavar="V", help=hyper.meaning)
+    add("--schedule", metavar="NAME", help=", ".join(SCHEDULES))
+    add("--decay", metavar="V", help="the schedule's factor")
+    add("--decay-every", metavar="N", help="steps between drops of the step schedule")
+    add("--batch", metavar="N", help="rows per step")
+    add("--no-shuffle", action="store_true", help="take batches in file order")
+    add("--seed", metavar="N", help="fixes the shuffling and a random start")
+
+
+def _add_exports(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("exports").add_argument
+    for name, purpose in {
+        "save": "the experiment, as a .descent file",
+        "history": "every step, as CSV",
+        "picture": "the plots, as PNG, SVG or PDF",
+        "animation": "the run, as a GIF",
+        "script": "a numpy program that repeats the run",
+    }.items():
+        add(f"--{name}", type=Path, metavar="FILE", help=purpose)
+    add("--every", default="1", metavar="N", help="keep every Nth step of the history")
+    add("--plot", choices=PLOTS, default="all", help="what the picture and animation show")

@@ -1,0 +1,83 @@
+"""`descent-lab run` and `descent-lab check`."""
+
+import json
+from argparse import Namespace
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from engine.cli.report import as_text, report, strict
+from engine.cli.source import open_source
+from engine.descent.conditions import Condition
+from engine.descent.run import Run
+from engine.errors import InputError
+from engine.experiment import Experiment
+from engine.files.atomic import refuse_to_overwrite
+from engine.files.experiment_file import SUFFIX, is_experiment, save_experiment
+from engine.numerals import parse_count
+
+# Draws the picture and the animation, which is the one part that needs Qt.
+Draw = Callable[[Experiment, Run, Namespace], None]
+
+_EXPORTS = ("save", "history", "picture", "animation", "script")
+PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+def run_command(arguments: Namespace, draw: Draw) -> str:
+    every = _check_exports(arguments)
+    experiment = open_source(arguments).experiment
+    run = Run(experiment.settings)
+    watch = [] if arguments.until is None else [Condition(arguments.until, run.problem)]
+    hit: Condition | None
+    if watch and watch[0].holds(run.steps(0, 0))[0]:
+        step, hit = 0, watch[0]
+    else:
+        step, hit = run.advance(0, run.settings.steps, watch=watch)
+    experiment = replace(experiment, step=step)
+    if arguments.save:
+        save_experiment(arguments.save, experiment)
+    if arguments.history:
+        from engine.files.history import write_history
+
+        write_history(arguments.history, run, step, every)
+    if arguments.script:
+        from engine.files.script import write_script
+
+        write_script(arguments.script, run.plan, step)
+    if arguments.picture or arguments.animation:
+        draw(experiment, run, arguments)
+    facts = report(run, step, hit)
+    return json.dumps(strict(facts), indent=2) if arguments.json else as_text(run, facts)
+
+
+def _check_exports(arguments: Namespace) -> int:
+    """Refuse now what would otherwise fail after a long run. Returns --every."""
+    paths: list[Path] = [path for name in _EXPORTS if (path := getattr(arguments, name))]
+    for path in paths:
+        refuse_to_overwrite(path, [arguments.file])
+        if not path.absolute().parent.is_dir():
+            raise InputError(f"Can't write {path}: there is no such folder.")
+    if len({path.absolute() for path in paths}) < len(paths):
+        raise InputError("Two exports have the same file name.")
+    if arguments.save and not is_experiment(arguments.save):
+        raise InputError(f"The name after --save must end in {SUFFIX}.")
+    if arguments.picture and arguments.picture.suffix.lower() not in PICTURE_SUFFIXES:
+        raise InputError(f"The name after --picture must end in {', '.join(PICTURE_SUFFIXES)}.")
+    if (every := parse_count(arguments.every, "--every")) < 1:
+        raise InputError("--every must be at least 1.")
+    return min(every, 10**10)
+
+
+def check_command(arguments: Namespace) -> str:
+    from engine.checking import report as check_report
+    from engine.checking.check import check
+    from engine.checking.trace_file import read_trace
+
+    experiment = open_source(arguments).experiment
+    if not arguments.trace and not experiment.trace:
+        raise InputError("Give the numbers to check with --trace FILE.")
+    text = read_trace(arguments.trace) if arguments.trace else experiment.trace
+    checked = check(experiment.settings, text)
+    if arguments.json:
+        return json.dumps(strict(check_report.as_json(checked)), indent=2)
+    return check_report.as_text(checked)

@@ -1,0 +1,102 @@
+"""What `descent-lab run` prints."""
+
+import math
+from typing import Any
+
+from engine.descent.conditions import Condition
+from engine.descent.run import Run
+from engine.diagnosis.diagnose import diagnose
+from engine.numerals import counted, show, show_grouped
+from engine.problems.formula import FormulaProblem
+from engine.problems.regression import RegressionProblem
+from engine.summary import choices_made, run_name, scaling_used
+
+_DIGITS = 10
+
+
+def report(run: Run, step: int, hit: Condition | None) -> dict[str, Any]:
+    plan, problem, here = run.plan, run.problem, run.steps(step, step)
+    diagnosis, exact = diagnose(run, step), problem.exact(plan.start)
+    if hit or not run.ending:
+        status, reason = "breakpoint", f"{hit.text if hit else 'a breakpoint'} became true"
+    else:
+        status, reason = run.ending.status, run.ending.reason
+    facts = {
+        "status": status,
+        "reason": reason,
+        "converged": diagnosis.converged,
+        "verdict": diagnosis.verdict,
+        "steps": step,
+        "parameters": list(problem.names),
+        "theta": here.theta[0].tolist(),
+        "loss": float(here.loss[0]),
+        "exact": None,
+        "optimizer": run.settings.optimizer,
+        "rate": plan.first_rate,
+        "scale": scaling_used(plan),
+        "chosen": choices_made(plan),
+        "start": plan.start_theta.tolist(),
+        "stable_rate_limit": plan.stable_limit,
+        "rows_used": None,
+        "rows_skipped": None,
+        "findings": [{"id": found.id, "message": found.message} for found in diagnosis.findings],
+    }
+    if problem.bowl and exact is not None:
+        facts["exact"] = {"theta": exact.tolist(), "loss": problem.bowl.lowest_loss}
+    if isinstance(problem, RegressionProblem):
+        facts |= {
+            "x": list(problem.data.x_names),
+            "y": problem.data.y_name,
+            "rows_used": problem.rows,
+            "rows_skipped": problem.data.rows_skipped,
+            "skipped": problem.data.describe_skipped(),
+            "r_squared": problem.r_squared(here.points[0]),
+            "rmse": problem.rmse(here.points[0]),
+        }
+    return facts
+
+
+def strict(value: Any) -> Any:
+    """JSON has no NaN or infinity."""
+    if isinstance(value, dict):
+        return {key: strict(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [strict(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def as_text(run: Run, facts: dict[str, Any]) -> str:
+    problem, lines = run.problem, []
+    if isinstance(problem, FormulaProblem):
+        lines += problem.understood
+    labels: tuple[str, ...] = problem.names
+    if isinstance(problem, RegressionProblem):
+        labels, data = problem.term_names, problem.data
+        lines.append(
+            f"{data.table.name}: {data.y_name} against {', '.join(data.x_names)}, {counted(problem.rows, 'row')}"
+        )
+        lines += filter(None, [facts["skipped"]])
+    limit = facts["stable_rate_limit"]
+    lines.append(
+        f"Run with {run_name(run.plan)}" + (f" (stable below {show(limit, 4)})" if limit else "")
+    )
+    if facts["chosen"]:
+        lines.append(f"Chosen for you: {'; '.join(facts['chosen'])}")
+    columns = [["", *labels, "loss"], [f"step {facts['steps']:,}", *_shown(facts)]]
+    if facts["exact"]:
+        columns.append(["exact", *_shown(facts["exact"])])
+    widths = [max(map(len, column)) for column in columns]
+    table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in zip(*columns, strict=True)]
+    lines += ["", *table, ""]
+    if isinstance(problem, RegressionProblem):
+        lines.append(problem.equation(facts["theta"], most_terms=12))
+        lines += [f"R² = {show(facts['r_squared'])}, RMSE = {show_grouped(facts['rmse'])}", ""]
+    if facts["status"] == "breakpoint":
+        lines.append(f"Breakpoint: {facts['reason']}.")
+    lines.append(facts["verdict"])
+    lines += [f"\n[{finding['id']}] {finding['message']}" for finding in facts["findings"]]
+    return "\n".join(lines)
+
+
+def _shown(values: dict[str, Any]) -> list[str]:
+    return [show(value, _DIGITS).replace("−", "-") for value in (*values["theta"], values["loss"])]

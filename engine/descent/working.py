@@ -1,0 +1,87 @@
+"""One step taken slowly, keeping every value that the loop throws away."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.descent.loop import batch_gradient, scope_for
+from engine.descent.plan import Plan
+from engine.descent.searches import NoStep
+from engine.formulas.code import evaluator
+from engine.formulas.functions import ARRAY
+from engine.formulas.tree import Node, variables
+from engine.types import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Assignment:
+    name: str
+    tree: Node
+    inputs: Mapping[str, Any]  # every name's value just before this line
+    result: Floats
+
+
+@dataclass(frozen=True)
+class Working:
+    """The step that leaves `step`. Without `lines`, `obstacle` says why there is none."""
+
+    plan: Plan
+    step: int
+    point: Floats
+    rows: Ints | None  # of the mini-batch
+    loss: float  # on those rows
+    gradient: Floats
+    lines: tuple[Assignment, ...] = ()
+    obstacle: str = ""
+
+    @property
+    def next_point(self) -> Floats | None:
+        return self.lines[-1].result if self.lines else None
+
+    def gradient_part(self) -> Floats | None:
+        """Where the step would land with no momentum. The rest of the step is the momentum's."""
+        if not self.lines or not self.plan.rule.momentum:
+            return None
+        forgotten = {**self.lines[0].inputs, self.plan.rule.momentum: 0 * self.point}
+        return apply_rule(self.plan, forgotten)[-1].result
+
+
+@np.errstate(all="ignore")
+def apply_rule(plan: Plan, values: Mapping[str, Any]) -> tuple[Assignment, ...]:
+    lines = []
+    for name, tree in plan.equations.lines:
+        used = sorted(variables(tree))
+        result = evaluator([tree], used, ARRAY | {"pow": pow})(*(values[key] for key in used))[0]
+        lines.append(Assignment(name, tree, values, result))
+        values = {**values, name: result}
+    return tuple(lines)
+
+
+@np.errstate(all="ignore")
+def work_out(plan: Plan, step: int, state: Floats) -> Working:
+    problem, size = plan.problem, plan.problem.size
+    point, rows, loss = state[:size].copy(), None, problem.loss(state[:size])
+    try:
+        if plan.batches:
+            rows = plan.batches.rows(step)
+            gradient, loss = batch_gradient(point, next(plan.batches.between(step, step + 1)))
+        else:
+            gradient = problem.gradient(point)
+    except (ArithmeticError, ValueError):
+        nothing = np.full(size, np.nan)
+        return Working(plan, step, point, rows, loss, nothing, obstacle="there is no slope here")
+    values = scope_for(problem, plan.settings.optimizer, plan.settings.hyperparameters)
+    values |= {"g": gradient, "rate": plan.rate(step), "t": step + 1}
+    for index, name in enumerate(plan.equations.state):
+        values[name] = state[index * size : (index + 1) * size].copy()
+    try:
+        if search := plan.rule.search:
+            values[search.name] = search.function(*map(values.get, plan.equations.search_arguments))
+    except NoStep as error:
+        return Working(plan, step, point, rows, loss, gradient, obstacle=str(error))
+    lines = apply_rule(plan, values)
+    if not all(np.isfinite(line.result).all() for line in lines):
+        return Working(plan, step, point, rows, loss, gradient, obstacle="the update overflows")
+    return Working(plan, step, point, rows, loss, gradient, lines)

@@ -1,0 +1,44 @@
+"""Findings about the stop rules."""
+
+from engine.diagnosis.evidence import Evidence
+from engine.diagnosis.finding import Cure, Finding
+from engine.numerals import show_grouped, show_point
+from engine.problems.regression import RegressionProblem
+
+_DEFAULT_STOP = Cure("Stop when settled", {"stop": None})
+
+
+def impossible_target(facts: Evidence) -> bool:
+    bowl, target = facts.problem.bowl, dict(facts.settings.stop or ()).get("loss")
+    reached = facts.ending and facts.ending.rule == "loss"
+    return bool(bowl and target is not None and target <= bowl.lowest_loss and not reached)
+
+
+def unreachable_target(facts: Evidence) -> Finding | None:
+    if not facts.problem.bowl or not impossible_target(facts):
+        return None
+    target = dict(facts.settings.stop or ())["loss"]
+    why = "That is the value at the function's minimum"
+    if isinstance(facts.problem, RegressionProblem):
+        why = "No fit passes through every point, so even the best one leaves that much error"
+    return Finding(
+        "unreachable-target",
+        f"A loss below {show_grouped(target)} is impossible: the lowest there is "
+        f"{show_grouped(facts.problem.bowl.lowest_loss, 7)}.",
+        f"{why}, and this stop rule can never fire.",
+        _DEFAULT_STOP,
+    )
+
+
+def stopped_early(facts: Evidence) -> Finding | None:
+    if not facts.ending or not facts.ending.rule or facts.converged or facts.terrain != "slope":
+        return None
+    exact = facts.problem.exact(facts.plan.start)
+    where = "" if exact is None else f" The minimum is at {show_point(exact[:6])}."
+    return Finding(
+        "stopped-early",
+        "The stop rule fired away from a minimum.",
+        f"It only shows that {facts.ending.reason}. The gradient norm is still "
+        f"{show_grouped(facts.path[-1:].gradient_norm[0], 4)}.{where}",
+        _DEFAULT_STOP,
+    )

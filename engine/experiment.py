@@ -1,0 +1,69 @@
+"""Everything that is saved. A lesson is an experiment too."""
+
+from dataclasses import dataclass
+
+from engine.settings import Settings
+from engine.table import Table
+
+MAX_PINS = 8
+MAX_BRANCHES = 20
+COLOURS = 9  # the current run and eight pins
+
+
+@dataclass(frozen=True)
+class Question:
+    """Predict, then run. The answer is never stored: it is `quantity` at `step`."""
+
+    prompt: str
+    quantity: str
+    step: int | None = None  # None: at the end
+
+
+@dataclass(frozen=True)
+class Breakpoint:
+    condition: str
+    enabled: bool = True
+
+
+@dataclass(frozen=True)
+class SavedPin:
+    name: str
+    settings: Settings
+    step: int
+    colour: int
+    visible: bool = True
+    branch: bool = False  # kept by the program when the rate was changed in its past
+
+
+@dataclass(frozen=True)
+class Lesson:
+    title: str = ""
+    notes: str = ""
+    question: Question | None = None
+
+
+@dataclass(frozen=True)
+class ViewOptions:
+    tab: str = "step"
+    log_loss: bool = False
+    log_steps: bool = False
+    squares: bool = False
+    split_arrows: bool = False
+
+
+@dataclass(frozen=True)
+class Experiment:
+    settings: Settings
+    lesson: Lesson = Lesson()
+    step: int = 0
+    colour: int = 0
+    pins: tuple[SavedPin, ...] = ()
+    racing: bool = False
+    breakpoints: tuple[Breakpoint, ...] = ()
+    trace: str = ""  # the text in the Check tab
+    view: ViewOptions = ViewOptions()
+
+
+def settings_for_data(table: Table, x: tuple[str, ...] = (), y: str | None = None) -> Settings:
+    """New data arrives scaled and with its rate chosen, so that Run reaches the best fit."""
+    return Settings(table=table, x=x, y=y, scale="auto")

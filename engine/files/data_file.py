@@ -1,0 +1,41 @@
+"""Saves a table as CSV."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+
+from engine.edits import cell_text
+from engine.files.atomic import writing
+from engine.table import Column, Table
+from engine.types import Progress, no_progress
+
+_BLOCK_CELLS = 8192
+
+
+def as_spreadsheet_text(text: str) -> str:
+    """A spreadsheet would run a cell that begins like a formula."""
+    return f"'{text}" if text.lstrip()[:1] in tuple("=+-@") and len(text.strip()) > 1 else text
+
+
+def _cells(column: Column, rows: range) -> list[str]:
+    values = column.values[rows.start : rows.stop]
+    if column.kind == "number":
+        cells = [text.removesuffix(".0") for text in map(repr, values.tolist())]
+    else:
+        cells = [cell_text(column, row) for row in rows]
+    for gap in np.flatnonzero(np.isnan(values)).tolist():
+        cells[gap] = as_spreadsheet_text(column.texts.get(rows[gap], ""))
+    return cells
+
+
+def write_table(path: Path, table: Table, progress: Progress = no_progress) -> None:
+    size = max(1, _BLOCK_CELLS // len(table.columns))
+    # Without the byte-order mark, Excel garbles names that are not ASCII.
+    with writing(path, "utf-8" if "".join(table.names).isascii() else "utf-8-sig") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(map(as_spreadsheet_text, table.names))
+        for first in range(0, len(table), size):
+            rows = range(first, min(first + size, len(table)))
+            writer.writerows(zip(*(_cells(column, rows) for column in table.columns), strict=True))
+            progress(rows.stop / len(table))

@@ -1,0 +1,83 @@
+"""The .descent file: one JSON document that holds an experiment and its data."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from engine.errors import InputError
+from engine.experiment import COLOURS, MAX_BRANCHES, MAX_PINS, Experiment
+from engine.files.atomic import writing
+from engine.files.records import from_json, to_json
+from engine.files.stored_table import StoredTable, restore, store
+from engine.settings import MAX_STEPS
+from engine.table import Table
+from engine.types import Progress, no_progress
+
+SUFFIX = ".descent"
+FORMAT = 1
+MAX_BYTES = 2 * 10**9  # the largest table that can be read, written out at full precision
+_KEY = "descent_lab_format"
+
+
+def is_experiment(path: Path) -> bool:
+    return path.suffix.lower() == SUFFIX
+
+
+def save_experiment(path: Path, experiment: Experiment, progress: Progress = no_progress) -> None:
+    tables: dict[Table, int] = {}
+
+    def number_of(table: Table) -> int:
+        return tables.setdefault(table, len(tables))
+
+    document = {_KEY: FORMAT, **to_json(experiment, number_of)}
+    if tables:
+        document["tables"] = [to_json(store(table, progress), number_of) for table in tables]
+    with writing(path) as file:
+        json.dump(document, file, indent=1, ensure_ascii=False, allow_nan=False)
+        file.write("\n")
+        if file.tell() > MAX_BYTES:
+            raise InputError("The experiment would be over 2 GB, and too large to open again.")
+
+
+def load_experiment(path: Path, progress: Progress = no_progress) -> Experiment:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path.name} is too large. The limit for an experiment is 2 GB.")
+        document = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Can't read {path}: {error.strerror}.") from None
+    except json.JSONDecodeError as error:
+        raise _damaged(path, f"it stops making sense at line {error.lineno}") from None
+    except (ValueError, RecursionError):
+        raise _damaged(path, "it is not readable text") from None
+    if not isinstance(document, dict) or type(version := document.pop(_KEY, None)) is not int:
+        raise InputError(f"{path.name} is not a Descent Lab experiment.")
+    if version > FORMAT:
+        raise InputError(
+            f"{path.name} was saved by a newer Descent Lab (format {version}; this one reads "
+            f"format {FORMAT}). Update Descent Lab to open it."
+        )
+    try:
+        return _experiment(document, progress)
+    except InputError as error:
+        raise _damaged(path, str(error).rstrip(".")) from None
+
+
+def _damaged(path: Path, cause: str) -> InputError:
+    return InputError(f"{path.name} is damaged: {cause}.")
+
+
+def _experiment(document: dict[str, Any], progress: Progress) -> Experiment:
+    stored = from_json(tuple[StoredTable, ...], document.pop("tables", []), (), "tables")
+    tables = [restore(table, progress) for table in stored]
+    experiment: Experiment = from_json(Experiment, document, tables, "experiment")
+    pins, question = experiment.pins, experiment.lesson.question
+    branches = sum(pin.branch for pin in pins)
+    if branches > MAX_BRANCHES or len(pins) - branches > MAX_PINS:
+        raise InputError("it has too many pinned runs")
+    steps = [experiment.step, *(pin.step for pin in pins), (question and question.step) or 0]
+    if not all(0 <= step <= MAX_STEPS for step in steps):
+        raise InputError("a step is out of range")
+    if not all(0 <= colour < COLOURS for colour in (experiment.colour, *(p.colour for p in pins))):
+        raise InputError("a colour is out of range")
+    return experiment

@@ -1,0 +1,77 @@
+"""Runs that are kept beside the current one."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from engine.descent.run import Run
+from engine.errors import InputError
+from engine.experiment import COLOURS, MAX_BRANCHES, MAX_PINS, SavedPin
+from engine.summary import run_name
+from engine.types import Progress
+
+
+def run_to(run: Run, step: int, progress: Progress) -> int:
+    """Compute as far as `step`. Returns where the run got to."""
+    while run.last < step and not run.ending:
+        run.advance(run.last, step, 0.02)
+        progress(min(run.last / step, 1))
+    return min(step, run.last)
+
+
+@dataclass(eq=False)
+class Pin:
+    name: str
+    run: Run
+    step: int
+    colour: int
+    visible: bool = True
+    branch: bool = False
+
+    @staticmethod
+    def restore(saved: SavedPin, progress: Progress) -> "Pin":
+        run = Run(saved.settings)
+        step = run_to(run, saved.step, progress)
+        return Pin(saved.name, run, step, saved.colour, saved.visible, saved.branch)
+
+    def saved(self) -> SavedPin:
+        return SavedPin(
+            self.name, self.run.settings, self.step, self.colour, self.visible, self.branch
+        )
+
+
+class Pins:
+    def __init__(self, pins: Iterable[Pin] = ()) -> None:
+        self._pins = list(pins)
+
+    def __iter__(self) -> Iterator[Pin]:
+        return iter(self._pins)
+
+    def __len__(self) -> int:
+        return len(self._pins)
+
+    def make_room(self, count: int) -> None:
+        if (taken := sum(not pin.branch for pin in self._pins)) + count > MAX_PINS:
+            raise InputError(
+                f"Up to {MAX_PINS} runs can be pinned. Remove {taken + count - MAX_PINS} in the "
+                "Runs tab first."
+            )
+
+    def add(self, run: Run, step: int, colour: int) -> None:
+        self.make_room(1)
+        self._pins.append(Pin(run_name(run.plan), run, step, colour))
+
+    def keep_branch(self, run: Run, step: int) -> None:
+        name = f"earlier: {run_name(run.plan)}"
+        self._pins.append(Pin(name, run, step, 0, visible=False, branch=True))
+        for oldest in [pin for pin in self._pins if pin.branch][:-MAX_BRANCHES]:
+            self.remove(oldest)
+
+    def remove(self, pin: Pin) -> None:
+        self._pins.remove(pin)
+
+    def free_colour(self, *also_taken: int) -> int:
+        taken = {pin.colour for pin in self._pins if not pin.branch} | {*also_taken}
+        return min(set(range(COLOURS)) - taken, default=0)
+
+    def drawn_with(self, run: Run) -> list[Pin]:
+        return [p for p in self._pins if p.visible and p.run.problem.key == run.problem.key]

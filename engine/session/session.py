@@ -1,0 +1,200 @@
+"""The current run and the cursor in it."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+
+from engine.board import phases_of
+from engine.descent.conditions import Condition
+from engine.descent.run import Run
+from engine.errors import InputError
+from engine.experiment import Experiment
+from engine.session.pins import Pin, Pins, run_to
+from engine.session.snapshot import GREY, Snapshot, Trail
+from engine.session.undo import UndoStack
+from engine.settings import Settings
+from engine.summary import run_name
+from engine.types import Progress, no_progress
+
+# Enough for most classroom runs to end, so that the timeline and the plots can be sized to them.
+_LOOK_AHEAD_SECONDS = 0.004
+
+
+def prepared(settings: Settings) -> Run:
+    return Run(settings).finish(_LOOK_AHEAD_SECONDS)
+
+
+class Session:
+    def __init__(
+        self, experiment: Experiment, progress: Progress = no_progress, run: Run | None = None
+    ) -> None:
+        self.lesson, self.view, self.trace = experiment.lesson, experiment.view, experiment.trace
+        self.breakpoints, self.racing = experiment.breakpoints, experiment.racing
+        self.colour = experiment.colour
+        self.pins = Pins(Pin.restore(saved, progress) for saved in experiment.pins)
+        self.undo = UndoStack()
+        self.row: int | None = None
+        self.student: Trail | None = None
+        self.preview: Run | None = None
+        self.start(run or prepared(experiment.settings))
+        self._move(max(run_to(each, experiment.step, progress) for each in self._moving()))
+
+    @property
+    def settings(self) -> Settings:
+        return self.blank or self.run.settings
+
+    def experiment(self) -> Experiment:
+        return Experiment(
+            self.run.settings,
+            self.lesson,
+            self.cursor,
+            self.colour,
+            tuple(pin.saved() for pin in self.pins),
+            self.racing,
+            self.breakpoints,
+            self.trace,
+            self.view,
+        )
+
+    def start(self, run: Run) -> None:
+        """Make this the current run, at step 0."""
+        if hasattr(self, "run") and run.problem is not self.run.problem:
+            self.row = self.student = None
+        self.run, self.preview = run, None
+        self.blank: Settings | None = None  # set while the data has no rows, and so no run
+        self.furthest = 0  # that the cursor has been
+        self._move(0)
+
+    def _move(self, cursor: int) -> None:
+        self.cursor, self.furthest = cursor, max(self.furthest, cursor)
+        self.phase: str | None = None
+        self.hit: Condition | None = None  # the breakpoint that stopped the cursor here
+
+    @property
+    def step(self) -> int:
+        return min(self.cursor, self.run.last)
+
+    def _moving(self) -> list[Run]:
+        rivals = self.pins.drawn_with(self.run) if self.racing else []
+        return [self.run, *(pin.run for pin in rivals)]
+
+    @property
+    def end(self) -> int:
+        """The last step, or the step limit while that is not known."""
+        return max(run.last if run.ending else run.settings.steps for run in self._moving())
+
+    @property
+    def at_end(self) -> bool:
+        return self.cursor >= self.end
+
+    def armed(self) -> list[Condition]:
+        """A breakpoint that names a parameter of some other problem is left out."""
+        conditions = []
+        for each in self.breakpoints:
+            with suppress(InputError):
+                if each.enabled:
+                    conditions.append(Condition(each.condition, self.run.problem))
+        return conditions
+
+    def advance(
+        self, target: int, seconds: float = math.inf, watch: Sequence[Condition] = ()
+    ) -> None:
+        """Move the cursor towards `target`, as far as every racing run can get in the time."""
+        rivals = self._moving()[1:]
+        share = seconds / (1 + sum(not run.ending for run in rivals))
+        for run in rivals:
+            reached, _ = run.advance(run.last, target, share)
+            if not run.ending:
+                target = min(target, reached)
+        reached, hit = self.run.advance(min(self.cursor, target), target, share, watch)
+        waiting = hit or not self.run.ending_at(reached)
+        self._move(reached if waiting else min(target, self.end))
+        self.hit = hit
+
+    def step_into(self) -> None:
+        phases = phases_of(self.run.problem)
+        if self.phase == phases[-1]:
+            self.advance(self.cursor + 1)
+        else:
+            self.phase = phases[phases.index(self.phase) + 1 if self.phase else 0]
+
+    def step_back(self) -> None:
+        if self.phase:
+            phases = (None, *phases_of(self.run.problem))
+            self.phase = phases[phases.index(self.phase) - 1]
+        else:
+            self.advance(max(self.cursor - 1, 0))
+
+    @property
+    def can_carry_on(self) -> bool:
+        """A new rate takes over from the cursor, unless there is nothing before or after it."""
+        return self.step > 0 and not self.run.ending_at(self.step)
+
+    def change_rate_here(self, rate: float) -> None:
+        step, run = self.step, self.run.branch(self.step, rate)
+        if self.furthest > self.cursor:
+            self.pins.keep_branch(self.run, min(self.furthest, self.run.last))
+        self.undo.record(self.settings)
+        self.start(run.finish(_LOOK_AHEAD_SECONDS))
+        self._move(step)
+
+    def reset(self) -> None:
+        """Back to step 0, with the rate that is showing and no changes of rate ahead."""
+        if self.settings.rate_changes:
+            self.pins.keep_branch(self.run, min(self.furthest, self.run.last))
+            self.undo.record(self.settings)
+            self.run = prepared(self.settings.but(rate=self.run.plan.base_rate(self.step)))
+        self.start(self.run)
+
+    def pin(self) -> None:
+        """Keep this run, and start the next in a new colour."""
+        self.pins.add(self.run, self.step or self.run.last, self.colour)
+        self.colour = self.pins.free_colour()
+        self.start(self.run)
+
+    def race(self, runs: Sequence[Run]) -> None:
+        """Pin all but the first, which becomes the current run."""
+        pinned = [pin.run.settings for pin in self.pins if not pin.branch]
+        rivals = [run for run in runs[1:] if run.settings not in pinned]
+        self.pins.make_room(len(rivals))
+        for run in rivals:
+            self.pins.add(run, run.last, self.pins.free_colour(self.colour))
+        if runs[0].settings != self.settings:
+            self.undo.record(self.settings)
+        self.racing = True
+        self.start(runs[0])
+
+    def set_racing(self, racing: bool) -> None:
+        self.racing = racing
+        self.start(self.run)
+
+    def step_of(self, pin: Pin) -> int:
+        return min(self.cursor, pin.run.last) if self.racing else pin.step
+
+    def snapshot(self) -> Snapshot:
+        problem, path = self.run.problem, self.run.path(self.step)
+        pins = tuple(
+            Trail.of(
+                pin.run.path(self.step_of(pin)),
+                problem,
+                pin.name,
+                GREY if pin.branch else pin.colour,
+            )
+            for pin in self.pins.drawn_with(self.run)
+        )
+        preview = self.preview and Trail.of(
+            self.preview.path(self.preview.last), problem, colour=self.colour
+        )
+        trail = Trail.of(path, problem, run_name(self.run.plan), self.colour)
+        return Snapshot(
+            self.run,
+            self.cursor,
+            path,
+            trail,
+            pins,
+            preview,
+            self.student,
+            self.phase,
+            self.row,
+            self.view,
+        )
