@@ -1,0 +1,135 @@
+"""The numbers on each line, each with its label."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from engine.checking.labels import ROW_INDEX, UNLABELLED, Label, Vocabulary
+from engine.checking.lines import UNSIGNED
+
+_TOKEN = re.compile(
+    rf"(?P<number>(?:(?<!-)[-+])?(?:{UNSIGNED}|(?:nan|inf(?:inity)?)\b))(?P<unit>[\w%]++|\.\d[\d.]*+)?"
+    r"|(?P<word>[^\W\d]\w*+)|(?P<close>[\])])",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"[^\W\d]\w*+")
+_START = re.compile(r"\b(?:init|start|before)", re.IGNORECASE)
+_HEADER_SEPARATORS = [re.compile(text) for text in (r"[,;|\t]", r"\s{2,}|\t", r"\s+")]
+
+
+class Key(NamedTuple):
+    label: Label
+    place: int  # among the line's numbers with this label
+
+
+class Line(NamedTuple):
+    cells: dict[Key, str]
+    is_start: bool  # it says that these are the starting values
+    brackets: int  # how many bracketed lists its numbers come in
+
+
+@dataclass
+class _Run:
+    """Numbers with no word between them, and the words before."""
+
+    words: list[str] = field(default_factory=list)
+    numbers: list[str] = field(default_factory=list)
+
+
+def lines_of(texts: list[str], vocabulary: Vocabulary) -> Iterator[Line]:
+    header: str | None = None
+    titles: dict[int, list[Label] | None] = {}
+    for text in _with_lists_joined(texts):
+        runs, brackets = _runs(text)
+        if not runs[0].numbers:
+            if runs[0].words:
+                header, titles = text, {}
+            continue
+        named = list(_labelled(runs, vocabulary))
+        if header and not any(run.words for run in runs):
+            if len(named) not in titles:
+                titles[len(named)] = _titles(header, len(named), vocabulary)
+            if labels := titles[len(named)]:
+                named = list(zip(labels, runs[0].numbers, strict=True))
+        seen: Counter[Label] = Counter()
+        cells = {}
+        for label, number in named:
+            cells[Key(label, seen[label])] = number
+            seen[label] += 1
+        yield Line(cells, bool(_START.search(text)), brackets)
+
+
+def _with_lists_joined(texts: list[str]) -> Iterator[str]:
+    """Octave prints `theta =` and then one number to a line."""
+    held: list[str] = []
+    for text in texts:
+        token = _TOKEN.fullmatch(text.strip())
+        if held and token and token["number"]:
+            held.append(text)
+            continue
+        if held:
+            yield " ".join(held)
+        held = [text] if text.rstrip().endswith((":", "=")) else []
+        if not held:
+            yield text
+    yield " ".join(held)
+
+
+def _runs(text: str) -> tuple[list[_Run], int]:
+    runs, brackets, after_number = [_Run()], 0, False
+    for number, unit, word, close in _TOKEN.findall(text):
+        if word:
+            if runs[-1].numbers:
+                runs.append(_Run())
+            runs[-1].words.append(word)
+        elif number and not unit:  # 12ms and 50% are not results
+            runs[-1].numbers.append(number)
+        brackets += bool(close) and after_number
+        after_number = bool(number)
+    return runs, brackets
+
+
+def _labelled(runs: list[_Run], vocabulary: Vocabulary) -> Iterator[tuple[Label, str]]:
+    waiting: list[Label] = []  # as "cost" does in "cost after 10 iterations: 4.5"
+    for run, following in zip(runs, [*runs[1:], _Run()], strict=True):
+        labels = [*waiting, *vocabulary.labels(run.words)]
+        labels = [label for label in labels if label.role != "unknown"] or labels[-1:]
+        numbers, waiting = run.numbers, []
+        unit = vocabulary.labels(following.words[:1])[0]
+        counts_steps = unit.role == "step" and (
+            unit.word.endswith("s") or [word.lower() for word in run.words[-1:]] == ["after"]
+        )
+        if len(numbers) == 1 and numbers[0].isdigit() and counts_steps and labels[-1] != unit:
+            del following.words[0]
+            labels.append(unit)
+        if len(labels) == len(numbers) and labels[-1].role != "step":
+            yield from zip(labels, numbers, strict=True)
+            continue
+        if labels[-1].role == "step" and numbers:
+            yield labels.pop(), numbers[0]
+            numbers = numbers[1:]
+            if not numbers:
+                waiting = [] if following.words else labels
+            if len(labels) == len(numbers):
+                yield from zip(labels, numbers, strict=True)
+                continue
+        yield from ((labels[-1] if labels else UNLABELLED, number) for number in numbers)
+
+
+def _titles(header: str, count: int, vocabulary: Vocabulary) -> list[Label] | None:
+    """The header's labels, if it can be cut into one for each of `count` numbers."""
+    for separator in _HEADER_SEPARATORS:
+        cells = [_WORD.findall(cell) for cell in separator.split(header)]
+        labels = [vocabulary.labels(words)[-1] for words in cells if words]
+        vectors = [at for at, label in enumerate(labels) if label.role in ("vector", "slope")]
+        if len(labels) == count:
+            return labels
+        if len(vectors) == 1 and len(labels) + vocabulary.size - 1 == count:
+            at = vectors[0]
+            if not any(label.role == "intercept" for label in labels):
+                return labels[:at] + [labels[at]] * vocabulary.size + labels[at + 1 :]
+        if len(labels) == count - 1 and all(label.role != "unknown" for label in labels):
+            return [ROW_INDEX, *labels]  # pandas gives its index no title
+    return None

@@ -1,0 +1,55 @@
+"""Final values that come with no step number: where in the run they belong."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.checking.compare import Agreement, Comparer, wanted_steps
+from engine.checking.layouts import MAX_STEP, Layout
+from engine.checking.mistakes import in_either_units
+from engine.checking.program import Program
+from engine.checking.replay import Effort
+from engine.descent.run import Run
+from engine.errors import InputError
+from engine.settings import Settings
+
+_SLICE_SECONDS = 0.02
+_SEARCHED_COST = 2e6  # of looking through the right run; each wrong one gets a tenth
+
+
+def says_when_to_end(settings: Settings) -> bool:
+    return settings.steps != Settings.steps or bool(settings.stop)
+
+
+def at_the_end(layouts: Sequence[Layout], right: Program, effort: Effort) -> list[Layout]:
+    """Puts them where the run ends. If the settings leave that open, any step will do."""
+    settings = right.plan.settings
+    run = Run(settings)
+    while not run.ending and run.last <= MAX_STEP:
+        run.finish(_SLICE_SECONDS)
+        effort.spend(0)
+    if run.last > MAX_STEP:
+        raise InputError(
+            f"These look like final values, but the run goes past step {MAX_STEP:,}, which is the "
+            "furthest that is checked. Set fewer steps, or print the step number.",
+            "trace",
+        )
+    limit = min(settings.steps, MAX_STEP)
+    if not says_when_to_end(settings):
+        steps = np.append(run.last, np.arange(1, _SEARCHED_COST / 10 / right.step_cost, dtype=int))
+    else:
+        # The student's program runs its full count, whether or not it has settled or overflowed.
+        stopped = run.ending is not None and run.ending.rule
+        steps = np.array([run.last, limit] if stopped else [limit, run.last])
+    return [layout.ending_at(steps) if layout.is_final_only else layout for layout in layouts]
+
+
+def elsewhere(layouts: Sequence[Layout], right: Program, effort: Effort) -> Agreement | None:
+    """The first step of the right run, carried on if need be, that has the final values."""
+    steps = np.arange(int(_SEARCHED_COST / right.step_cost))
+    anywhere = [layout.ending_at(steps) for layout in layouts if layout.is_final_only]
+    for program in in_either_units(right):
+        found = Comparer(program, wanted_steps(anywhere), effort).best(anywhere)
+        if found.is_whole and np.isfinite(found.layout.values[found.layout.printed]).all():
+            return found
+    return None

@@ -1,0 +1,98 @@
+"""Printed text as tidy lines: without warnings and wrappers, and with one way to write a number."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from engine.errors import InputError
+
+MAX_CHARACTERS = 5_000_000
+MAX_LINES = 100_000
+TOO_LONG = (
+    f"The trace is too long: the limit is {MAX_LINES:,} lines and {MAX_CHARACTERS:,} characters. "
+    "Print only every 100th step, or give the first part."
+)
+
+# Every repeat is bounded or possessive, so that no text makes a pattern slow.
+UNSIGNED = r"(?:\d++(?:\.\d*+)?+|\.\d++)(?:e[-+]?\d++)?+"
+_SIGNED = rf"(?<![\w.])-?{UNSIGNED}"
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE | re.MULTILINE)
+
+
+_WARNING = re.compile(
+    r"Warning:|^warning:|^Traceback|^ *+File \"|^(?:Overflow|Value|ZeroDivision|FloatingPoint)Error"
+)
+_SOURCE_CODE = re.compile(r"\s.*?(?:[*@^]|[-+/]=|return |[a-z)\]] ?[-+] ?[a-z(]|np\.(?!float))")
+_CHATTER = _pattern(
+    r"^(?:>>>|\$ |In \[|PS |[a-z]:\\|Process finished|\[\d++ rows x|Name: )"
+    r"|\b(?:expected|sklearn|polyfit|normal equations?|closed.form|we predict)\b"
+)
+_REWRITES = [
+    (_pattern(pattern), replacement)
+    for pattern, replacement in (
+        (r"\x1b\[[\d;]{0,20}[a-z]|^Out ?\[\d++\]:", ""),
+        (r"\b\d{4}-\d\d-\d\d(?:T|\b)|(?<![\d.])\d\d?:\d\d:\d\d(?:[.,]\d++)?", " "),
+        (r"\b(?:grad_fn|dtype|device|requires_grad)[=:] ?[\w<>'.:]++|\bshape=\([\d, ]*+\)", ""),
+        (r"\b(?:np\.|numpy\.|tf\.)?(?:float\d*+|int\d++|array|tensor|matrix)(?=\()|\bnumpy=", ""),
+        (r"\b(?:by|with|from|using) gradient descent|\bgradient descent", ""),
+        (r"\b(theta|θ|beta|β|[wbxp]|params?|weights?|coefs?)_?[\[({](\d\d?)[\])}]", r"\1\2"),
+        (r"\b(theta|θ|beta|β) (\d\d?)(?= ?[:=])", r"\1\2"),
+        (r"\b[fj]['′] ?\([^()\n]{0,60}\)|[∂∇δ]\w*+(?:/∂\w++)?|\bd\w{1,5}/d\w++", " gradient "),
+        (r"\b(?:[fjl]|cost|loss) ?\((?:[^\W\d]\w{0,9},? ?){1,3}\)", " loss "),
+        (r"\b[fj]\(([-+\d.e, \[\]]{1,200})\) ?=", r" point \1 loss "),
+        (r"\b(epoch|iter|iteration|step)([ :\[#]{0,9}\d++) ?(?:/|of) ?\d++", r"\1 \2"),
+        (r"^ *+\[? *+(\d++) ?/ ?\d++\]?(?= *+[a-z:|,])", r"step \1"),
+        (r"(?<=\d)(?:st|nd|rd|th)\b", ""),
+        (r"(?<=[x\d]) ?\+ ?-(?=\d)(?<!e\+-)", " - "),
+        (rf"= ?({_SIGNED}) ?[*·]? ?x ?([-+]) ?({UNSIGNED})", r" slope \1 intercept \2\3"),
+        (rf"= ?({_SIGNED}) ?([-+]) ?({UNSIGNED}) ?[*·]? ?x\b", r" intercept \1 slope \2\3"),
+    )
+]
+# Commas that separate values: beside a decimal point, in a chain, or in a header.
+_NOT_DECIMAL_COMMAS = _pattern(r"\d\.\d|,\d++(?:e[-+]?\d++)?,\d|\d,-|^\w++,[^\W\d][\w,]*+$")
+_THOUSANDS = _pattern(
+    r"(?<=[ \t=:$])-?[1-9]\d{0,2}(?:,\d{3})++(?=(?:\.\d++)?+(?!,?[-\d]))"
+    r"|^[1-9]\d{0,2}(?:,\d{3})++(?=[ \t:]++\S)"
+)
+
+
+def tidy_lines(text: str) -> list[str]:
+    if len(text) > MAX_CHARACTERS or len(lines := text.splitlines()) > MAX_LINES:
+        raise InputError(TOO_LONG, "trace")
+    text = unicodedata.normalize("NFKC", "\n".join(_without_chatter(lines)))
+    text = text.replace("−", "-").replace("∞", "inf").replace("\ufeff", "")
+    if _NOT_DECIMAL_COMMAS.search(text):
+        text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
+    else:
+        text = re.sub(r"(?<=\d),(?=\d)", ".", text)
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    return list(_with_arrays_joined(text.split("\n")))
+
+
+def _without_chatter(lines: list[str]) -> Iterator[str]:
+    after_warning = False
+    for line in lines:
+        quoted_source = after_warning and _SOURCE_CODE.match(line)
+        after_warning = bool(_WARNING.search(line))
+        if line.strip() and not (after_warning or quoted_source or _CHATTER.search(line)):
+            yield line
+
+
+def _with_arrays_joined(lines: list[str]) -> Iterator[str]:
+    """numpy prints a column or a long array over several lines."""
+    held: list[str] = []
+    depth = 0
+    for line in lines:
+        if held and line.lstrip()[:1].isalpha() and line.lstrip()[:3] not in ("nan", "inf"):
+            yield from held  # the bracket was never closed
+            held, depth = [], 0
+        held.append(line)
+        depth += line.count("[") - line.count("]")
+        if depth <= 0:
+            yield " ".join(held)
+            held, depth = [], 0
+    yield from held

@@ -1,0 +1,149 @@
+"""A gradient descent program as a student might have written it, right or wrong."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from engine.descent.loop import Loop, scope_for, update_code
+from engine.descent.plan import Plan
+from engine.formulas.code import define
+from engine.formulas.functions import SCALAR
+from engine.types import Floats
+
+# Veltkamp's splitting: rounds a float to the 24 bits of a float32.
+_TO_FLOAT32 = ("big = theta# * 536870913.0", "theta# = big - (big - theta#)")
+_ARRAY_STEP_COST = 25  # a step on arrays, counted in steps on floats
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """The plan's own update rule, with lines of Python put around it.
+
+    In those lines `#` marks a name that each parameter has its own copy of. `kept#` is carried
+    from step to step and starts at 0.
+    """
+
+    plan: Plan
+    start: Floats
+    rate_factor: float = 1.0
+    before_update: tuple[str, ...] = ()
+    after_update: tuple[str, ...] = ()
+    # Groups of parameters that are updated one after another, each from a fresh gradient.
+    turns: tuple[tuple[int, ...], ...] = ()
+    # A wrong gradient, A·θ − b, as (A, b) for a batch, or for all the rows when given None.
+    linear_gradient: Callable[[Any], tuple[Floats, Floats]] | None = None
+    wrong_losses: Callable[[Floats], Floats] | None = None
+    prints_scaled: bool = False  # it prints the parameters of the scaled features
+    float32: bool = False
+
+    @property
+    def rate(self) -> float:
+        return self.plan.first_rate * self.rate_factor
+
+    @property
+    def first_state(self) -> Floats:
+        state = np.zeros(self._loop.width + bool(self.plan.batches))
+        state[: len(self.start)] = self.start
+        return state
+
+    @property
+    def step_cost(self) -> float:
+        """Roughly how long a step takes, where a plain step on two floats is 1."""
+        plan, turns = self.plan, len(self.turns) or 1
+        if self._on_floats:
+            return turns * plan.problem.size / 2 * len(plan.equations.lines)
+        rows = plan.batches.size if plan.batches else 0
+        cost = _ARRAY_STEP_COST * (5 if plan.rule.search else len(plan.equations.state))
+        return turns * (cost * (2 if self.linear_gradient else 1) + rows * plan.problem.size / 20)
+
+    def printed(self, points: Floats) -> Floats:
+        return points if self.prints_scaled else self.plan.problem.to_theta(points)
+
+    def losses(self, points: Floats) -> Floats:
+        return (self.wrong_losses or self.plan.problem.losses)(points)
+
+    @cached_property
+    def first_loss(self) -> float:
+        return abs(float(self.losses(self.start[None])[0]))
+
+    def advance(self, state: Floats, step: int, count: int) -> Floats:
+        """The states after `step`. There are fewer than `count` if the arithmetic breaks down."""
+        plan = self.plan
+        rates = plan.rates_at(np.arange(step, step + count)) * self.rate_factor
+        batches = plan.batches.between(step, step + count) if plan.batches else None
+        return self._loop.run(state, step, rates.tolist(), batches)[0]
+
+    @property
+    def _on_floats(self) -> bool:
+        plan = self.plan
+        return bool(plan.problem.gradient_code) and not plan.batches and not plan.rule.search
+
+    @cached_property
+    def _loop(self) -> Loop:
+        plan, size = self.plan, self.plan.problem.size
+        parts = [*plan.equations.state, *["kept"] * ("kept#" in "".join(self.before_update))]
+        suffixes = [f"_{index}" for index in range(size)] if self._on_floats else [""]
+        state = [name + suffix for name in parts for suffix in suffixes]
+        each_step = []
+        for turn in self.turns or (tuple(range(size)),):
+            each_step += self._gradient_code()
+            if self._on_floats:
+                each_step += self._update_code(f"_{index}" for index in turn)
+            elif self.turns:
+                each_step += [f"old_{name} = {name}" for name in parts] + self._update_code([""])
+                mask = [index in turn for index in range(size)]
+                each_step += [f"{name} = where({mask}, {name}, old_{name})" for name in parts]
+            else:
+                each_step += self._update_code([""])
+        if plan.batches:
+            each_step.insert(0, "batch_losses.append(batch_gradient(theta, batch)[1])")
+        body = [
+            f"{', '.join(state)}, = state",
+            "for rate, t, batch in zip(rates, numbers, batches or repeat(None)):",
+            *(f" {line}" for line in each_step),
+            *(f" recorded.append({name})" for name in state),
+        ]
+        arguments = ["state", "numbers", "rates", "batches", "recorded", "batch_losses"]
+        function = define(arguments, body, self._scope())
+        return Loop(function, len(parts) * size, self._on_floats, len(parts))
+
+    def _scope(self) -> dict[str, Any]:
+        settings = self.plan.settings
+        hyper = settings.hyperparameters
+        if self._on_floats:
+            scope = SCALAR | hyper | {"trunc": lambda value: float(int(value))}
+        else:
+            scope = scope_for(self.plan.problem, settings.optimizer, hyper)
+            scope |= {"trunc": np.trunc, "where": np.where, "linear": self.linear_gradient}
+        return scope | {"repeat": repeat}
+
+    def _gradient_code(self) -> list[str]:
+        if self.linear_gradient and self._on_floats:
+            slopes, offsets = (part.tolist() for part in self.linear_gradient(None))
+            return [
+                f"g_{i} = {' + '.join(f'{a!r}*theta_{j}' for j, a in enumerate(row))} - {b!r}"
+                for i, (row, b) in enumerate(zip(slopes, offsets, strict=True))
+            ]
+        if self.linear_gradient:
+            return ["slopes, offsets = linear(batch)", "g = slopes.dot(theta) - offsets"]
+        if self._on_floats:
+            return [*self.plan.problem.gradient_code]
+        return [
+            "g = batch_gradient(theta, batch)[0]" if self.plan.batches else "g = gradient(theta)"
+        ]
+
+    def _update_code(self, suffixes: Iterable[str]) -> list[str]:
+        after = (*self.after_update, *(_TO_FLOAT32 if self.float32 else ()))
+        return [
+            line.replace("#", suffix)
+            for suffix in suffixes
+            for line in (
+                *self.before_update,
+                *update_code(self.plan.settings.optimizer, suffix),
+                *after,
+            )
+        ]

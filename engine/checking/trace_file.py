@@ -1,0 +1,25 @@
+"""The text of a file that a student's program wrote."""
+
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from engine.checking.lines import MAX_CHARACTERS, TOO_LONG
+from engine.errors import InputError
+
+_MAX_BYTES = 2 * MAX_CHARACTERS + 2  # PowerShell redirects output as UTF-16
+
+
+def read_trace(path: str | Path) -> str:
+    path = Path(path)
+    try:
+        with path.open("rb") as file:
+            content = file.read(_MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.", "trace") from error
+    if len(content) > _MAX_BYTES:
+        raise InputError(TOO_LONG, "trace")
+    decoded = from_bytes(content).best()
+    if decoded is None or "\0" in str(decoded):
+        raise InputError(f"{path.name} is not text. Give what your program printed.", "trace")
+    return str(decoded)
