@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -23,12 +25,13 @@ from engine.reading.layout import Layout, other_table_note
 from engine.reading.limits import check_rows
 from engine.reading.number_forms import MARKS
 from engine.reading.rows import COMMENT, Grid, Row, Source
-from engine.types import Floats, Ints
+from engine.types import Bools, Floats, Ints
 
 _PLAIN = {
     decimal: re.compile(rf"\s*+[-+]?9*+[{mark}]?9*+(?:[eE][-+]?9++)?\s*+")
     for decimal, mark in MARKS.items()
 }
+_STARTS_WITH_A_NUMBER = re.compile(r"[-+$.]?\d")
 _FOOTNOTE = re.compile(r"[*†(©]|(?:source|note)s?\b|.*[:：]|(?:\S++\s++){3}", re.IGNORECASE)
 
 
@@ -55,7 +58,7 @@ class Body:
             if first and self._lines and convert_early:
                 self._find_plain_columns()
 
-    @property
+    @cached_property
     def lines(self) -> Ints:
         return np.concatenate(self._lines) if self._lines else np.empty(0, np.int64)
 
@@ -77,33 +80,35 @@ class Body:
         if not len(lines):
             return 0
         pieces = [self._piece(place, column) for place, column in enumerate(columns)]
-        keep = np.ones(len(lines), dtype=bool)
-        suspects = self._suspects(grid, pieces)
-        previous = -1
-        for index in (*suspects, len(lines)):
-            if index > previous + 1 and not self._meet_data(lines[previous + 1], lines[index - 1]):
-                keep[previous + 1 :] = False
-                break
-            if index == len(lines):
-                break
-            previous = index
-            keep[index] = self._keeps(grid, index)
-            if self.notes:
-                keep[index:] = False
-                break
-        if grid.misfits or not keep.all():
-            kept = np.flatnonzero(keep).tolist()
-            if not kept:
-                return 0
-            lines = lines[keep]
+        misfits = self._misfits(grid)
+        keep = self._sift(grid, sorted(misfits | self._suspects(pieces)))
+        if not keep.any():
+            return 0
+        if misfits or not keep.all():
+            lines, flags = lines[keep], keep.tolist()
             pieces = [
-                self._piece(place, [c[i] for i in kept] if isinstance(c, list) else c[keep])
+                self._piece(place, list(compress(c, flags)) if isinstance(c, list) else c[keep])
                 for place, c in enumerate(columns)
             ]
         self._lines.append(lines)
         for gathered, piece in zip(self.pieces, pieces, strict=True):
             gathered.append(piece)
         return len(lines)
+
+    def _sift(self, grid: Grid, suspects: Sequence[int]) -> Bools:
+        """Which rows belong to the table. All but the suspects do, until another table starts."""
+        lines = grid.lines
+        keep = np.zeros(len(lines), dtype=bool)
+        start = 0
+        for stop in (*suspects, len(lines)):
+            if start < stop:
+                keep[start:stop] = self._meet_data(lines[start], lines[stop - 1])
+            if stop < len(lines) and not self.notes:
+                keep[stop] = self._keeps(grid, stop)
+            if self.notes:
+                break
+            start = stop + 1
+        return keep
 
     def _piece(self, place: int, column: list[str] | Floats) -> Piece:
         if not isinstance(column, list):
@@ -118,18 +123,22 @@ class Body:
                     return values
         return cells
 
-    def _suspects(self, grid: Grid, pieces: Sequence[Piece]) -> list[int]:
-        """The rows that need a closer look. In most files there are none."""
-        found = set(grid.misfits)
-        key = pieces[self._layout.pattern.places[0]]
-        if isinstance(key, Cells):
-            odd = {shape for shape in key.shape_counts if kind_of_shape(shape) not in VALUES}
-            if odd:
-                found.update(index for index, shape in enumerate(key.shapes()) if shape in odd)
+    def _misfits(self, grid: Grid) -> set[int]:
+        """The rows whose cells may be out of place. Many programs leave off empty last cells."""
+        width, spaced = self._layout.width, self._layout.separator == "spaces"
+        return {index for index, cells in grid.misfits.items() if spaced or any(cells[width:])}
+
+    def _suspects(self, pieces: Sequence[Piece]) -> set[int]:
+        """The rows that may not be data. In most files there are none."""
+        places = self._layout.pattern.places
+        found = _rows_of_kinds(pieces[places[0]], TEXT)
+        if gaps := _rows_of_kinds(pieces[places[0]], GAPS):
+            found |= gaps & _rows_of_kinds(pieces[places[-1]], GAPS + TEXT)
         first = pieces[0]
-        if first is not key and isinstance(first, Cells) and any(m in first.packed for m in "#%/!"):
-            found.update(i for i, cell in enumerate(first.unpack()) if COMMENT.match(cell))
-        return sorted(found)
+        if isinstance(first, Cells) and any(marker in first.packed for marker in "#%/!"):
+            comments = {shape for shape in first.shape_counts if COMMENT.match(shape)}
+            found |= first.rows_shaped(comments)
+        return found
 
     def _meet_data(self, first: int, last: int) -> bool:
         """Note that these lines hold data. False if they are the start of another table."""
@@ -142,18 +151,24 @@ class Body:
     def _keeps(self, grid: Grid, index: int) -> bool:
         """Whether this is a row of the table. One of the wrong length is mended or voided."""
         layout, pattern = self._layout, self._layout.pattern
-        line = int(grid.lines[index])
         cells = grid.misfits.get(index)
-        row = Row(line, [str(column[index]) for column in grid.columns] if cells is None else cells)
+        if cells is None:
+            cells = [str(column[index]) for column in grid.columns]
+        if not any(cells):
+            return False
+        line = int(grid.lines[index])
+        row = Row(line, cells)
         if row.is_blank or row.is_comment or self._is_commented_out(row):
             return False
         if layout.header and row.filled == layout.header.filled:
             self._heading = None  # the header again, as in files that were joined
             return False
-        if cells is not None and layout.separator == "tab" and len(row.filled) == layout.width:
+        if layout.separator == "tab" and len(row.filled) == layout.width < len(cells):
             row = Row(line, row.filled)  # extra tabs that only line the columns up
             _overwrite(grid, index, row.cells)
         adjoins = line == self._last_data + 1
+        if pattern.count_labels(row) and not adjoins and _FOOTNOTE.match(row.filled[0]):
+            return False
         if not pattern.is_data(row) and not self._is_row_without_values(row, adjoins):
             if pattern.is_heading(row) and not adjoins:
                 self._heading = line
@@ -175,7 +190,9 @@ class Body:
         pattern = self._layout.pattern
         if MISSING in row.kinds_at(pattern.places) and not pattern.count_labels(row):
             return True
-        if self._layout.separator != "spaces" and len(row.value_places) > 1 and adjoins:
+        if adjoins and _STARTS_WITH_A_NUMBER.match(row.filled[0]):
+            return True
+        if adjoins and self._layout.separator != "spaces" and len(row.value_places) > 1:
             return True
         if len(row.cells) != self._layout.width or _FOOTNOTE.match(row.filled[0]):
             return False
@@ -196,3 +213,9 @@ class Body:
 def _overwrite(grid: Grid, index: int, cells: Sequence[str]) -> None:
     for column, cell in zip(grid.columns, cells, strict=True):
         column[index] = cell
+
+
+def _rows_of_kinds(piece: Piece, kinds: str) -> set[int]:
+    if not isinstance(piece, Cells):
+        return set()
+    return piece.rows_shaped({s for s in piece.shape_counts if kind_of_shape(s) in kinds})

@@ -5,7 +5,7 @@ A million cells have only a few shapes, so each rule runs a few times and not a 
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import cached_property, lru_cache
 
 from engine.reading.date_forms import date_form
@@ -67,6 +67,9 @@ class Cells:
 
     def shapes(self) -> list[str]:
         return shape_of(self.packed).split(JOINT)
+
+    def rows_shaped(self, wanted: Set[str]) -> set[int]:
+        return {row for row, shape in enumerate(self.shapes() if wanted else ()) if shape in wanted}
 
     @cached_property
     def shape_counts(self) -> Counter[str]:

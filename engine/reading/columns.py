@@ -41,26 +41,33 @@ def make_columns(body: Body, layout: Layout, options: ReadOptions, tick: Tick) -
     styles = [_style_of(survey) for survey in surveys]
 
     numbers = [style for style in styles if isinstance(style, NumberColumn)]
-    proven = _proven(numbers)
+    marks = _proven(numbers)
     for number in numbers:
-        number.settle(options.decimal, proven, layout.separator)
+        number.settle(options.decimal, marks, layout.separator)
     dates = [style for style in styles if isinstance(style, DateColumn)]
-    proven = _proven(dates)
+    orders = _proven(dates)
     for date in dates:
-        date.settle(options.dates, proven)
+        date.settle(options.dates, orders)
 
     for place, survey, style in zip(places, surveys, styles, strict=True):
-        if place in body.plain and len(survey.stretches) < len(survey.pieces):
-            if not isinstance(style, NumberColumn) or style.doubt:
-                return None
-            if style.decimal != body.plain[place]:
-                return None
+        if place in body.plain and not _bears_out(style, body.plain[place], survey, bool(marks)):
+            return None
     made = zip(surveys, styles, (layout.names[place] for place in places), strict=True)
     return Columns(
         tuple(_column(*parts) for parts in made),
         _commonest(n.decimal for n in numbers if n.has_marks and not n.doubt),
         _commonest(d.order for d in dates if d.order and not d.doubt),
     )
+
+
+def _bears_out(style: Style, assumed: str, survey: Survey, file_has_proof: bool) -> bool:
+    """Whether the pieces that were converted early, with an assumed decimal mark, can stand."""
+    early = [piece for piece in survey.pieces if not isinstance(piece, Cells)]
+    if not early:
+        return True
+    if not isinstance(style, NumberColumn) or style.doubt or style.decimal != assumed:
+        return False
+    return style.has_marks or file_has_proof or all((np.rint(p) == p).all() for p in early)
 
 
 def _is_empty(piece: Piece) -> bool:
@@ -84,12 +91,12 @@ def _commonest(choices: Iterable[str]) -> str | None:
 
 
 def _column(survey: Survey, style: Style, name: Name) -> Column:
-    values = np.full(len(survey.lines), np.nan)
+    values = np.empty(len(survey.lines))
     start = 0
-    for piece in survey.pieces if style else ():
-        if style and isinstance(piece, Cells):
+    for piece in survey.pieces:
+        if isinstance(piece, Cells):
             survey.tick()
-            piece = style.convert(piece)
+            piece = style.convert(piece) if style else np.full(len(piece), np.nan)
         values[start : start + len(piece)] = piece
         start += len(piece)
     kind: Kind = "number" if style else "text"

@@ -4,9 +4,10 @@ import datetime
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Set
+from collections.abc import Set
 from contextlib import suppress
 from functools import lru_cache
+from itertools import repeat
 
 import numpy as np
 
@@ -71,22 +72,28 @@ class DateColumn:
                 moments = np.array(texts, dtype="datetime64[us]").astype(np.int64)
                 days, rest = np.divmod(moments, 86_400_000_000)
                 return np.asarray(days + rest / 86_400_000_000)
-        forms = [self._forms.get(shape) for shape in cells.shapes()]
-        pairs = list(zip(texts, forms, strict=True))
-        seconds = _each([text[form.clock] if form else "" for text, form in pairs], _seconds)
+        shapes = cells.shapes()
         if self.is_clock:
-            return np.where([form is not None for form in forms], seconds / 3600, np.nan)
-        dates = [text[form.date] if form else "" for text, form in pairs]
-        return _each(dates, lambda text: _days(text, self.order)) + seconds / 86_400
+            hours = np.array(list(map(_seconds, self._parts(texts, shapes, "clock")))) / 3600
+            return np.where([shape in self._forms for shape in shapes], hours, np.nan)
+        days = np.array(list(map(_days, self._parts(texts, shapes, "date"), repeat(self.order))))
+        if ":" in cells.packed:
+            days += np.array(list(map(_seconds, self._parts(texts, shapes, "clock")))) / 86_400
+        return days
+
+    def _parts(self, texts: list[str], shapes: list[str], part: str) -> list[str]:
+        """The date or the clock of each cell; empty where it has none."""
+        cuts = {shape: getattr(form, part) for shape, form in self._forms.items()}
+        return [t[cuts[s]] if s in cuts else "" for t, s in zip(texts, shapes, strict=True)]
 
     def _distinct_dates(self, style: re.Pattern[str]) -> list[str]:
-        cuts = {s: form.date for s, form in self._forms.items() if style.fullmatch(s[form.date])}
+        if not any(style.fullmatch(shape[form.date]) for shape, form in self._forms.items()):
+            return []
         found: dict[str, None] = {}
-        for cells in self._survey.stretches if cuts else ():
+        for cells in self._survey.stretches:
             self._survey.tick()
-            pairs = zip(cells.shapes(), cells.unpack(), strict=True)
-            found.update({text[cuts[shape]]: None for shape, text in pairs if shape in cuts})
-        return list(found)
+            found |= dict.fromkeys(self._parts(cells.unpack(), cells.shapes(), "date"))
+        return list(filter(style.fullmatch, found))
 
     def _doubt_about_years(self, dates: list[str]) -> str:
         """Two digits may not be the year at all: 24-01-15, 24-02-03, or Jan-01, Jan-02."""
@@ -131,15 +138,10 @@ def _is_ordered(dates: list[tuple[int, ...]] | list[tuple[int, int, int]]) -> bo
     return sorted(dates) in (dates, dates[::-1])
 
 
-def _each(texts: list[str], convert: Callable[[str], float]) -> Floats:
-    known = {text: convert(text) for text in set(texts)}
-    return np.array([known[text] for text in texts])
-
-
 @lru_cache(maxsize=1 << 16)
 def _days(text: str, order: str | None) -> float:
     date = _date(text, order)
-    return (date - _EPOCH).days if date else math.nan
+    return float((date - _EPOCH).days) if date else math.nan
 
 
 def _date(text: str, order: str | None) -> datetime.datetime | None:
@@ -151,7 +153,7 @@ def _date(text: str, order: str | None) -> datetime.datetime | None:
             from dateutil.parser import parse
 
             if not any(len(number) == 4 for number in numbers):
-                text = f"{text[:-2]} {_full_year(text[-2:])}"
+                text = f"{text[:-2].replace('-', ' ').replace('/', ' ')} {_full_year(text[-2:])}"
             return parse(text, default=_EPOCH, ignoretz=True)
         # Not dateutil, which swaps day and month cell by cell when they do not fit.
         if len(numbers[0]) != 4:

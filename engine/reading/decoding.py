@@ -4,11 +4,10 @@ from engine.errors import InputError
 
 NOT_TEXT = "It is a binary file, not text or a workbook. Save the data as CSV or xlsx."
 
-# What spreadsheets and editors save. A table has too few words to tell rarer ones apart.
-_ENCODINGS = [
-    *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
-    *("cp1252", "cp1251", "gb18030", "cp932", "cp949", "big5"),
-]
+# A table has too few words to judge an encoding by: given the whole file and every encoding,
+# charset-normalizer takes UTF-8 prices for Cyrillic or for noise. So it gets next to nothing to
+# judge, and a short list in which the one that can decode the bytes is nearly always right.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "gb2312", "cp1252", "latin_1"]
 
 
 def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
@@ -21,7 +20,14 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
 
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    match = from_bytes(
+        data,
+        steps=1,
+        chunk_size=1,
+        threshold=10,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()
     if match is None:
-        raise InputError(f"{NOT_TEXT} If it is text, name its encoding with --encoding.")
+        raise InputError(NOT_TEXT)
     return str(match), match.encoding

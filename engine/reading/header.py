@@ -76,13 +76,18 @@ def _splittings(
     """The ways to read the row as names, likeliest first."""
     text, cells = row.text, row.cells
     marker = _MARKER.match(text or "".join(cells[:1]))
-    names_an_index = row.filled[:1] in (["#"], ["%"]) and len(cells) == pattern.width
-    if marker and not names_an_index:
+    # In "#,area,price" and "% sold,price" the sign is part of a name.
+    is_name = row.filled[0] == "#" or (row.filled[0][0] == "%" and separator != "spaces")
+    if marker and not (is_name and len(cells) == pattern.width):
         text = text[marker.end() :]
         if separator:
             cells = Splitter(separator).split([text])[0]
         else:
             cells = [cells[0][marker.end() :], *cells[1:]]
+    if separator == "spaces":  # the rows may have been split in a way that joins words
+        yield Splitter("spaces").split([text])[0]
+    if separator == "spaces" and (label := re.match(r"\s*+\w++:\s", text)):
+        yield text[label.end() :].split()  # NIST's "Data: y x"
     if not marker and len(cells) == pattern.width - 1 and _has_row_names(body, separator):
         if separator == "spaces" and len(wide := _at_wide_gaps(text)) == pattern.width:
             yield wide
@@ -95,8 +100,6 @@ def _splittings(
         yield [cell for cell in re.split("[,;]", text) if cell.strip()]
         yield _at_wide_gaps(text)
         yield re.findall(r"\S++(?:\s++[(\[][^()\[\]]*+[)\]])?", text)  # area (m2) price ($)
-        if words and words[0].endswith(":"):
-            yield words[1:]  # NIST's "Data: y x"
         if "  " in text.strip():
             yield aligned_like([other.text for other in body])(text)
         if len(words) == pattern.width - 1 and not marker and _has_row_names(body, separator):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from engine.errors import InputError
+from engine.reading.cells import NUMBER
 from engine.reading.header import check_not_oversplit, is_numbered_header, is_units, names_in
 from engine.reading.limits import check_columns
 from engine.reading.names import Name, names_from
@@ -160,9 +161,12 @@ class _Finder:
 
     def _under(self, index: int, cells: Sequence[str], notes: tuple[str, ...] = ()) -> Layout:
         rows, pattern = self._rows, self._pattern
-        width = max(pattern.width, Row(0, cells).reach)
-        check_columns(Row(0, cells).reach)
+        lined_up = Row(0, cells)
+        check_columns(lined_up.reach)
+        width = max(pattern.width, lined_up.reach)
         start = rows[index].line + 1
+        if not pattern.count_values(lined_up):  # a number here is a sum made beside the table
+            cells = ["" if k == NUMBER else c for c, k in zip(cells, lined_up.kinds, strict=True)]
         above: Sequence[str] = ()
         units: Sequence[str] = ()
         if index and self._adjoins(index - 1) and not rows[index - 1].is_comment:

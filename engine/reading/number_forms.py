@@ -64,7 +64,7 @@ def is_currency(unit: str) -> bool:
 @lru_cache(maxsize=8192)
 def number_form(shape: str) -> NumberForm | None:
     """How to read cells of this shape as numbers, if they are numbers."""
-    match = _NUMBER.fullmatch(shape) if len(shape) <= 100 else None
+    match = _NUMBER.fullmatch(_narrowed(shape)) if len(shape) <= 100 else None
     if match is None:
         return None
     signs = "".join(match.group("lead", "sign", "trail", "close"))
@@ -85,8 +85,14 @@ def number_form(shape: str) -> NumberForm | None:
     return NumberForm(slice(*match.span("core")), signs not in ("", "+"), unit, decimals, marks)
 
 
+def _narrowed(text: str) -> str:
+    """East Asian keyboards type wide marks. float() knows their wide digits already."""
+    return text.replace("．", ".").replace("，", ",")
+
+
 def for_float(cores: str, decimal: str) -> str:
     """Cores of numbers, respelled as float() wants them."""
+    cores = _narrowed(cores)
     for grouper in GROUPERS + ("," if decimal == "point" else "."):
         cores = cores.replace(grouper, "")
     for old, new in ((",", "."), (SURE_POINT, "."), ("−", "-"), ("d", "e"), ("D", "e")):

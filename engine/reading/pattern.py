@@ -9,7 +9,7 @@ from functools import cached_property
 from engine.reading.cells import DATE, GAPS, MEASURE, NUMBER, TEXT, VALUES
 from engine.reading.rows import Row
 
-_UNSPLIT = re.compile(r"[,;|\t]")
+_UNSPLIT = re.compile(r"\d[,;|\t]|[,;|\t][-+$]?\d")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,19 +51,23 @@ class Pattern:
         several = len(row.filled) >= min(2, self.width)
         return several and not row.is_comment and not any(k in VALUES for k in row.kinds)
 
-    def score(self, rows: Sequence[Row]) -> tuple[float, int]:
+    def score(self, rows: Sequence[Row]) -> tuple[float, int, bool]:
         """How good a table the rows make. It compares ways to split the same lines."""
-        regular = sum(len(row.cells) == self.width and self.is_data(row) for row in rows)
+        regular = sum(
+            len(row.cells) == self.width and self.is_data(row) and not self.count_labels(row)
+            for row in rows
+        )
         example = self.example
         texts = [c for c, kind in zip(example.cells, example.kinds, strict=True) if kind == TEXT]
         unsplit = sum(bool(_UNSPLIT.search(text)) for text in texts)
         clean = len(self.places) / (len(self.places) + unsplit)
-        return regular * _weight(self.places) * clean, -len(texts)
+        named = any(not row.value_places and len(row.text.split()) == self.width for row in rows)
+        return regular * _weight(self.places) * clean, -len(texts), named
 
 
 def _weight(places: tuple[int, ...]) -> int:
     # A fit needs two columns, and lines such as "Rows: 7" often outnumber a short table.
-    return 8 if len(places) > 1 else 1
+    return 30 if len(places) > 1 else 1
 
 
 def find_pattern(rows: Sequence[Row]) -> Pattern | None:

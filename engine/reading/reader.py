@@ -9,7 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from engine.errors import InputError
+from engine.reading.across import turned
 from engine.reading.body import Body
+from engine.reading.coded_dates import with_dates_decoded
 from engine.reading.columns import make_columns
 from engine.reading.decoding import decode
 from engine.reading.layout import Layout, NoTable, find_layout
@@ -135,22 +137,26 @@ def _read_workbook(data: bytes, name: str, options: ReadOptions, meter: _Meter) 
 def _read_table(
     source: Source, layout: Layout, name: str, options: ReadOptions, meter: _Meter
 ) -> Reading:
+    across = turned(source.top, layout) if options.header is None else None
+    if across:
+        source, layout = across
     made = None
     convert_early = True
     while made is None:
         body = Body(source, layout, convert_early)
         made = make_columns(body, layout, options, meter.tick)
         convert_early = False
-    columns, lines = made.columns, body.lines
+    decoded = [with_dates_decoded(column) for column in made.columns]
+    columns, lines = tuple(column for column, _ in decoded), body.lines
     if not len(lines):
         raise InputError("It has no rows of numbers.")
     check_columns(len(columns))
-    notes = (*layout.notes, *body.notes)
+    notes = (*layout.notes, *body.notes, *(note for _, note in decoded if note))
     table = Table(name, columns, lines, find_totals(columns), notes)
     used = replace(
         options,
         separator=layout.separator,
-        header=layout.header.line if layout.header else 0,
+        header=layout.header.line if layout.header else None if across else 0,
         decimal=options.decimal or made.decimal,
         dates=options.dates or made.dates,
     )

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import zip_longest
 from typing import Protocol
 
 import numpy as np
@@ -69,15 +68,16 @@ class Grid:
 
 def grid_of(lines: Sequence[int] | Ints, rows: Sequence[Sequence[str]], width: int) -> Grid:
     misfits = {index: row for index, row in enumerate(rows) if len(row) != width}
-    if misfits:
-        rows = [row[:width] for row in rows]
-    columns: list[list[str] | Floats] = [list(cells) for cells in zip_longest(*rows, fillvalue="")]
-    columns += [[""] * len(rows) for _ in range(width - len(columns))]
+    columns: list[list[str] | Floats] = [
+        [row[place] if place < len(row) else "" for row in rows] for place in range(width)
+    ]
     return Grid(np.array(lines, dtype=np.int64), columns, misfits)
 
 
 class Source(Protocol):
     """Text or a sheet."""
+
+    top: list[Row]  # the first rows, in which the table is looked for
 
     def grids(self, start: int, width: int, plain: Mapping[int, str]) -> Iterator[Grid]:
         """The rows from line `start` on.

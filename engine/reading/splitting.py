@@ -30,14 +30,15 @@ class Splitter:
         if self.separator == "spaces":
             records = (record.replace("\t", " ").strip() for record in records)
         records = list(records)
-        rows = list(self._reader(records))
-        if len(rows) < len(records):  # a quote that never closes must not swallow later rows
-            return [next(self._reader([record])) for record in records]
-        return rows
+        rows = list(self._reader([*records, ""]))[:-1]
+        # Fewer rows mean that a quote never closed, and swallowed the lines after it.
+        return rows if len(rows) == len(records) else list(map(self._split_alone, records))
 
     def records(self, lines: list[str]) -> tuple[list[int], list[str]]:
         """Join the lines that a quoted cell runs across. Also gives where each record starts."""
-        odd = [index for index, line in enumerate(lines) if line.count('"') % 2]
+        odd = [index for index, line in enumerate(lines) if '"' in line and line.count('"') % 2]
+        if not odd:
+            return list(range(len(lines))), lines
         ends: dict[int, int] = {}
         taken = -1
         for first, last in pairwise(odd):
@@ -51,14 +52,14 @@ class Splitter:
         ]
 
     def columns(
-        self, text: str, lines: list[str], width: int, plain: Mapping[int, str]
+        self, lines: list[str], text: str, width: int, plain: Mapping[int, str]
     ) -> list[list[str] | Floats] | None:
         """The quick way, for lines that are all whole rows. None if they are not."""
         delimiter = None if self.separator == "spaces" else CHARACTERS[self.separator]
         if self.regroup or not text.strip() or (delimiter and f'{delimiter} "' in text):
             return None
         floats = {place for place, decimal in plain.items() if decimal == "point"}
-        attempts = [(lines, floats)] if floats and "#" not in text else []
+        attempts = [(lines, floats)] if floats else []
         only_commas = len(plain) == width and not floats
         if only_commas and delimiter != "," and "." not in text:
             attempts = [(text.replace(",", ".").split("\n"), set(plain))]
@@ -80,6 +81,10 @@ class Splitter:
     def _reader(self, records: list[str], strict: bool = False) -> Iterator[list[str]]:
         delimiter = CHARACTERS[self.separator]
         return csv.reader(records, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+    def _split_alone(self, record: str) -> list[str]:
+        rows = list(self._reader([record, ""]))
+        return rows[0] if len(rows) == 2 else next(self._reader([record.replace('"', "")]))
 
     def _is_one_record(self, lines: list[str]) -> bool:
         try:

@@ -16,7 +16,7 @@ from engine.types import Progress
 
 # Characters at a time: a few milliseconds of work, so that the window's thread gets its turn.
 _FIRST_CHUNK = 1 << 14
-_CHUNK = 1 << 18
+_CHUNK = 1 << 17
 _LONGEST_LINE = 1 << 20
 _LINE_END = re.compile(r"\r{0,2}\n|\r")
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1e]")
@@ -46,13 +46,15 @@ class TextSource:
 
     def grids(self, start: int, width: int, plain: Mapping[int, str]) -> Iterator[Grid]:
         for first, text, lines in self._chunks(start, max(_CHUNK, 1000 * width)):
-            if columns := self.splitter.columns(text, lines, width, plain):
-                yield Grid(np.arange(first, first + len(lines)), columns)
-                continue
-            starts, records = self.splitter.records(lines)
-            filled = [index for index, record in enumerate(records) if record]
-            rows = _split(self.splitter, [records[index] for index in filled])
-            yield grid_of([first + starts[index] for index in filled], rows, width)
+            numbers = np.arange(first, first + len(lines))
+            if '"' not in text and "" in lines:
+                numbers = numbers[np.array(list(map(bool, lines)))]
+                lines = list(filter(None, lines))
+            if columns := self.splitter.columns(lines, text, width, plain):
+                yield Grid(numbers, columns)
+            else:
+                starts, records = self.splitter.records(lines)
+                yield grid_of(numbers[starts], _split(self.splitter, records), width)
 
     def _top_lines(self, start: int) -> tuple[int, list[str]]:
         top: list[str] = []
@@ -75,10 +77,11 @@ class TextSource:
             end = self._chunk_end(position, wanted)
             text = _cleaned(self._text[position:end]).removesuffix("\n")
             lines = text.split("\n")
-            skipped = max(0, start - line)
-            if skipped < len(lines):
-                yield line + skipped, text, lines[skipped:] if skipped else lines
+            if line >= start:
+                yield line, text, lines
                 wanted = size
+            elif rest := lines[start - line :]:
+                yield start, "\n".join(rest), rest
             position, line = end, line + len(lines)
 
     def _chunk_end(self, position: int, size: int) -> int:
@@ -127,14 +130,14 @@ def _best_split(first: int, lines: list[str], separator: str | None) -> tuple[Sp
     """The way of splitting that makes the best table. A tie goes to the earliest tried."""
     text = "\n".join(lines)
     present = [n for n, c in CHARACTERS.items() if c in text or (n == "spaces" and "\t" in text)]
-    tried: list[tuple[tuple[float, int], Splitter, list[Row]]] = []
+    tried: list[tuple[tuple[float, int, bool], Splitter, list[Row]]] = []
 
     def attempt(splitter: Splitter) -> list[Row]:
         starts, records = splitter.records(lines)
         split = zip(starts, _split(splitter, records), records, strict=True)
         rows = [Row(first + start, cells, record) for start, cells, record in split]
         pattern = find_pattern(rows)
-        tried.append((pattern.score(rows) if pattern else (0, 0), splitter, rows))
+        tried.append((pattern.score(rows) if pattern else (0, 0, False), splitter, rows))
         return rows
 
     numeric: list[Row] = []

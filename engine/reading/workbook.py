@@ -7,10 +7,17 @@ import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
-from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from engine.errors import Cancelled, InputError
 from engine.reading.limits import MAX_BYTES, check_bytes, check_columns, check_rows
@@ -27,7 +34,7 @@ _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,10})"[^<>]{0,200}+(?<!/)><[
 def _refusing_damage() -> Iterator[None]:
     try:
         yield
-    except (InputError, Cancelled, KeyboardInterrupt, SystemExit):
+    except (InputError, Cancelled, GeneratorExit, KeyboardInterrupt, SystemExit):
         raise
     except PasswordError:
         raise InputError("It is protected by a password. Save a copy without one.") from None
@@ -61,11 +68,12 @@ class Workbook:
 
     def sheet(self, name: str, header: int | None) -> "SheetSource":
         with _refusing_damage():
-            return SheetSource(self._book.get_sheet_by_name(name), header, self._progress)
+            sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
+        return SheetSource(sheet, header, self._progress)
 
 
 class SheetSource:
-    def __init__(self, sheet: Any, header: int | None, progress: Progress) -> None:
+    def __init__(self, sheet: CalamineSheet, header: int | None, progress: Progress) -> None:
         check_columns(sheet.width)
         self._sheet = sheet
         self._progress = progress
@@ -77,7 +85,7 @@ class SheetSource:
     def grids(self, start: int, width: int, plain: Mapping[int, str]) -> Iterator[Grid]:
         remaining = self._rows_from(start)
         while rows := list(islice(remaining, self._rows_at_a_time)):
-            self._progress(start / (self._sheet.end[0] + 2))
+            self._progress(start / (self._sheet.total_height + 2))
             lines = np.arange(start, start + len(rows))
             start += len(rows)
             if all(type(cell) in (float, int) for row in rows for cell in row):
@@ -90,13 +98,15 @@ class SheetSource:
     def _rows_from(self, line: int) -> Iterator[Sequence[object]]:
         if self._sheet.start is not None:
             with _refusing_damage():
-                yield from islice(self._sheet.iter_rows(), line - 1, None)
+                yield from islice(self._sheet.iter_rows(preserve_errors=True), line - 1, None)
 
 
 def _spell(cell: object) -> str:
     """A cell as text that has only one reading."""
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0").replace(".", SURE_POINT)
+    if isinstance(cell, CellError):
+        return cell.value
     if isinstance(cell, datetime.timedelta):
         minutes, seconds = divmod(cell.total_seconds(), 60)
         return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
