@@ -77,6 +77,8 @@ class _Check:
         steps = right.layout.steps
         where = f"at all {counted(len(steps), 'printed step')}"
         where = where if len(steps) > 1 else f"at step {steps[0]:,}"
+        if not right.layout.roles.has_parameters:
+            notes = [*notes, "Only the loss was compared. Print the parameters for a surer check."]
         if steps[-1] == 0:
             notes = ["That is only the start, so it says nothing about your updates."]
         return self._checked("match", f"Your numbers are right {where}.", notes, right, right)
@@ -101,6 +103,7 @@ class _Check:
         headline = "Your numbers differ, and no known mistake reproduces them."
         if notes:
             headline = "Your numbers are right for another number of steps."
+            notes = [*notes, *[wording.AT_BEST_FIT] * is_at_best_fit(right)]
         elif layout.roles.has_parameters and cells.agree.all():
             headline = "Your parameters are right, but your loss differs."
             notes = [wording.ONLY_THE_LOSS if self._settings.table else wording.ONLY_THE_FORMULA]

@@ -89,6 +89,7 @@ class Comparer:
         self.program = replace(program, float32=True) if arithmetic is FLOAT32 else program
         self.arithmetic, self._leeway, self._effort = arithmetic, leeway, effort
         self._replay, self._twin = Replay(self.program, wanted, effort), None
+        self._known_losses: dict[bytes, tuple[Floats, Floats]] = {}
         if arithmetic.nudge:
             factor = program.rate_factor * (1 + arithmetic.nudge)
             self._twin = Replay(replace(self.program, rate_factor=factor), wanted, effort)
@@ -117,7 +118,7 @@ class Comparer:
             self._effort.spend(len(rows) + 300 * (1 + len(alive)))
             steps = layout.steps[rows]
             parameter_rows += _leading(self.parameters(layout, rows, steps).rows_agree)
-            for reading in alive:
+            for reading in alive if parameter_rows > rows[0] else ():
                 reach[reading] += _leading(self.losses(layout, reading, rows, steps).agree)
             losses_are_off = bool(readings) and max(reach.values()) <= rows[-1]
             if parameter_rows <= rows[-1] or (losses_are_off and layout.rests_on_loss):
@@ -169,8 +170,20 @@ class Comparer:
         return Cells._make(np.where(use, new, old) for new, old in zip(afresh, cells, strict=True))
 
     def _losses(self, layout: Layout, reading: LossReading, rows: Ints, steps: Ints) -> Cells:
-        program, at = self.program, np.maximum(steps - (reading.lag or reading.of_batch), 0)
-        points, moves = self._replay.points(at), self._slack(at)
+        loss, slack = self._our_losses(np.maximum(steps - (reading.lag or reading.of_batch), 0))
+        if reading.of_batch:
+            loss = np.where(steps > 0, self._replay.batch_losses(steps), loss)
+        ours = reading.from_ours(loss)
+        slack = reading.from_ours(loss + slack) - ours + 4e-16 * np.abs(ours)
+        column, rows = reading.column, layout.rows[rows]
+        return self._cells(column.values[rows], column.units[rows], ours, slack)
+
+    def _our_losses(self, steps: Ints) -> tuple[Floats, Floats]:
+        """With how far rounding error may have moved them. Many readings ask for the same steps."""
+        if (key := steps.tobytes()) in self._known_losses:
+            return self._known_losses[key]
+        program = self.program
+        points, moves = self._replay.points(steps), self._slack(steps)
         loss = program.losses(points)
         size = np.sqrt(np.abs(loss)) * np.sqrt(np.fmax(np.abs(loss), program.first_loss))
         slack = (
@@ -178,12 +191,8 @@ class Comparer:
             + np.abs(program.losses(points + moves) - loss)
             + 16 * self.arithmetic.error * size
         )
-        if reading.of_batch:
-            loss = np.where(steps > 0, self._replay.batch_losses(steps), loss)
-        ours = reading.from_ours(loss)
-        slack = reading.from_ours(loss + slack) - ours + 4e-16 * np.abs(ours)
-        column, rows = reading.column, layout.rows[rows]
-        return self._cells(column.values[rows], column.units[rows], ours, slack)
+        self._known_losses[key] = loss, slack
+        return loss, slack
 
     def _slack(self, steps: Ints) -> Floats:
         """How far rounding error may have moved each parameter."""

@@ -41,7 +41,7 @@ class _Run:
 def lines_of(texts: list[str], vocabulary: Vocabulary) -> Iterator[Line]:
     header: str | None = None
     titles: dict[int, list[Label] | None] = {}
-    for text in _with_lists_joined(texts):
+    for text in _with_lists_joined(_with_subscripts_as_steps(texts, vocabulary)):
         runs, brackets = _runs(text)
         if not runs[0].numbers:
             if runs[0].words:
@@ -59,6 +59,18 @@ def lines_of(texts: list[str], vocabulary: Vocabulary) -> Iterator[Line]:
             cells[Key(label, seen[label])] = number
             seen[label] += 1
         yield Line(cells, bool(_START.search(text)), brackets)
+
+
+def _with_subscripts_as_steps(texts: list[str], vocabulary: Vocabulary) -> list[str]:
+    """Working by hand, people write x₁ = 0.2, x₂ = 0.38, x₃ = 0.542."""
+    if vocabulary.is_data:
+        return texts
+    names = "|".join(map(re.escape, vocabulary.places))
+    subscripted = re.compile(rf"\b({names})_?(\d++)(?= ?=)", re.IGNORECASE)
+    subscripts = {number for text in texts for _, number in subscripted.findall(text)}
+    if len(subscripts) <= vocabulary.size:
+        return texts
+    return [subscripted.sub(r"step \2 \1", text) for text in texts]
 
 
 def _with_lists_joined(texts: list[str]) -> Iterator[str]:

@@ -14,7 +14,7 @@ from engine.errors import InputError
 from engine.settings import Settings
 
 _SLICE_SECONDS = 0.02
-_SEARCHED_COST = 2e6  # of looking through the right run; each wrong one gets a tenth
+_SEARCHED_COST = 1e6  # of looking through the right run; each wrong one gets a tenth
 
 
 def says_when_to_end(settings: Settings) -> bool:
@@ -24,10 +24,7 @@ def says_when_to_end(settings: Settings) -> bool:
 def at_the_end(layouts: Sequence[Layout], right: Program, effort: Effort) -> list[Layout]:
     """Puts them where the run ends. If the settings leave that open, any step will do."""
     settings = right.plan.settings
-    run = Run(settings)
-    while not run.ending and run.last <= MAX_STEP:
-        run.finish(_SLICE_SECONDS)
-        effort.spend(0)
+    run = _finished(settings, effort)
     if run.last > MAX_STEP:
         raise InputError(
             f"These look like final values, but the run goes past step {MAX_STEP:,}, which is the "
@@ -46,10 +43,19 @@ def at_the_end(layouts: Sequence[Layout], right: Program, effort: Effort) -> lis
 
 def elsewhere(layouts: Sequence[Layout], right: Program, effort: Effort) -> Agreement | None:
     """The first step of the right run, carried on if need be, that has the final values."""
-    steps = np.arange(int(_SEARCHED_COST / right.step_cost))
+    longest = right.plan.settings.but(steps=int(_SEARCHED_COST / right.step_cost), stop=None)
+    steps = np.arange(_finished(longest, effort).last + 1)
     anywhere = [layout.ending_at(steps) for layout in layouts if layout.is_final_only]
     for program in in_either_units(right):
         found = Comparer(program, wanted_steps(anywhere), effort).best(anywhere)
         if found.is_whole and np.isfinite(found.layout.values[found.layout.printed]).all():
             return found
     return None
+
+
+def _finished(settings: Settings, effort: Effort) -> Run:
+    run = Run(settings)
+    while not run.ending and run.last <= MAX_STEP:
+        run.finish(_SLICE_SECONDS)
+        effort.spend(0)  # a chance to cancel
+    return run

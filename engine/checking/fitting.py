@@ -95,7 +95,7 @@ def _fitted(
             vector, misses, vagueness = _least_squares(on(usable[:rows]), vector)
             if not np.abs(misses).max() <= _NEAR_ENOUGH:
                 break
-            if _is_pinned(unknowns, vector, vagueness):
+            if _is_pinned(unknowns, vector, vagueness) and _is_new(unknowns, vector, vagueness):
                 yield from _rounded(unknowns, vector, vagueness)
 
 
@@ -141,6 +141,15 @@ def _is_pinned(unknowns: Unknowns, vector: Floats, vagueness: Floats) -> bool:
     sizes = np.full(len(vector), np.abs(vector[int(unknowns.rate) :]).max(initial=1))
     sizes[: int(unknowns.rate)] = 1
     return bool((vagueness <= _PINNED * sizes).all())
+
+
+def _is_new(unknowns: Unknowns, vector: Floats, vagueness: Floats) -> bool:
+    """Whether each thing sought is clearly not what the settings already say."""
+    base, rate = unknowns.base, int(unknowns.rate)
+    given = np.append([np.log(base.rate)] * rate, base.printed(base.start)[: len(vector) - rate])
+    differs = np.abs(vector - given) > _NEAR_ENOUGH * vagueness
+    new_rate = not rate or base.plan.settings.rate is None or differs[0]
+    return bool(new_rate and (not unknowns.start or differs[rate:].any()))
 
 
 def _rounded(

@@ -40,6 +40,8 @@ _REWRITES = [
         (r"\b(?:by|with|from|using) gradient descent|\bgradient descent", ""),
         (r"\b(theta|θ|beta|β|[wbxp]|params?|weights?|coefs?)_?[\[({](\d\d?)[\])}]", r"\1\2"),
         (r"\b(theta|θ|beta|β) (\d\d?)(?= ?[:=])", r"\1\2"),
+        (r"\b(theta|θ|beta|β) ([01])([ \t,;|]++)\1 ([12])(?![.\d])", r"\1\2\3\1\4"),
+        (r"\b(\w) value\b", r"\1"),
         (r"\b[fj]['′] ?\([^()\n]{0,60}\)|[∂∇δ]\w*+(?:/∂\w++)?|\bd\w{1,5}/d\w++", " gradient "),
         (r"\b(?:[fjl]|cost|loss) ?\((?:[^\W\d]\w{0,9},? ?){1,3}\)", " loss "),
         (r"\b[fj]\(([-+\d.e, \[\]]{1,200})\) ?=", r" point \1 loss "),

@@ -88,7 +88,7 @@ def in_the_step_length(right: Program) -> Iterator[Suspect]:
         fit = Fit("factor-two", f"The gradient is {size} what it should be", fix)
         yield Suspect(fit, replace(right, before_update=(f"g# = {factor}*g#",)))
         if settings.rule.rate_is == "multiple":
-            program = replace(right, rate_factor=factor)
+            program = replace(right, rate_factor=factor * right.rate_factor)
             yield Suspect(different_rate(program, right), program)
 
 
@@ -219,12 +219,12 @@ def _on_data(right: Program, x: Floats, y: Floats, scale: str) -> Iterator[Progr
 def changed(right: Program, **changes: Any) -> Iterator[Program]:
     """The program under other settings, unless they cannot run at all."""
     settings, start = right.plan.settings, right.plan.start_theta
-    pinned = replace(settings, rate=right.plan.first_rate, start=tuple(start.tolist()))
     with suppress(InputError):
-        plan = Plan(pinned.but(**changes))
+        plan = Plan(settings.but(start=tuple(start.tolist()), **changes))
+        factor = right.rate / plan.first_rate  # an automatic rate changes with the problem
         # Someone who scales the features types the start for the scaled ones.
         rescaled = "scale" in changes
-        yield replace(right, plan=plan, start=start if rescaled else plan.start)
+        yield replace(right, plan=plan, rate_factor=factor, start=start if rescaled else plan.start)
 
 
 def different_rate(program: Program, right: Program) -> Fit:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import repeat
 from typing import Any
 
@@ -17,6 +17,7 @@ from engine.types import Floats
 # Veltkamp's splitting: rounds a float to the 24 bits of a float32.
 _TO_FLOAT32 = ("big = theta# * 536870913.0", "theta# = big - (big - theta#)")
 _ARRAY_STEP_COST = 25  # a step on arrays, counted in steps on floats
+_rule_code = cache(update_code)  # a fit writes hundreds of programs
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,7 +144,7 @@ class Program:
             for suffix in suffixes
             for line in (
                 *self.before_update,
-                *update_code(self.plan.settings.optimizer, suffix),
+                *_rule_code(self.plan.settings.optimizer, suffix),
                 *after,
             )
         ]

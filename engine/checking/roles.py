@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from engine.checking.labels import Vocabulary
 from engine.checking.trace import Column
@@ -29,7 +30,9 @@ def possible_roles(columns: Sequence[Column], vocabulary: Vocabulary) -> list[Ro
     fullest = max((len(column.cells) for column in columns), default=0)
     # A word that comes once in a long log is a remark, not a column.
     unknown = [column for column in _fullest(unknown) if 2 * len(column.cells) >= fullest]
-    orders = list(_by_label(columns, vocabulary)) or list(_by_place(unknown, vocabulary))
+    labelled = orders = list(_by_label(columns, vocabulary))
+    if not any(column and 2 * len(column.cells) >= fullest for column in chain(*labelled)):
+        orders = [*_by_place(unknown, vocabulary), *labelled]
     found = [
         Roles(order, tuple(losses or [column for column in unknown if column not in order][:4]))
         for order in dict.fromkeys(orders)
@@ -37,7 +40,7 @@ def possible_roles(columns: Sequence[Column], vocabulary: Vocabulary) -> list[Ro
     nothing = (None,) * vocabulary.size
     if losses and not found:
         found.append(Roles(nothing, tuple(losses)))
-    elif len(unknown) == 1 and not losses and not any(_by_label(columns, vocabulary)):
+    elif len(unknown) == 1 and not losses and not labelled:
         found.append(Roles(nothing, tuple(unknown)))
     return found[:_MOST_WAYS]
 

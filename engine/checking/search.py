@@ -17,7 +17,7 @@ from engine.checking.compare import (
     Comparer,
     wanted_steps,
 )
-from engine.checking.evidence import is_convincing
+from engine.checking.evidence import is_convincing, is_informative
 from engine.checking.fitting import Unknowns, fitted_programs
 from engine.checking.layouts import Layout
 from engine.checking.mistakes import Suspect
@@ -49,7 +49,7 @@ class Search:
         for arithmetic in dict.fromkeys([UNSTABLE, self.loosest]):
             for program in mistakes.in_either_units(self._program):
                 found = self._compare(program, arithmetic)
-                if found.is_whole and is_convincing(found, found):
+                if found.is_whole and is_informative(found):
                     return found
         return None
 
@@ -105,9 +105,9 @@ class Search:
             if self._explains(found := self._compare(program, arithmetic)):
                 yield Finding(fit, found)
 
-    def _explains(self, found: Agreement, fitted: int = 0) -> bool:
+    def _explains(self, found: Agreement, fitted: int = 0, digits: int = 0) -> bool:
         enough = found.is_whole or (found.has_all_parameters and not self._right.has_all_parameters)
-        return enough and is_convincing(found, self._right, fitted)
+        return enough and is_convincing(found, self._right, fitted, digits)
 
     def _suspects(self) -> Iterator[Suspect]:
         for program, remark in self._bases():
@@ -179,7 +179,8 @@ class Search:
                     Comparer(program, wanted, self._effort, arithmetic, leeway).follow(layout)
                     for arithmetic in (FLOAT64, self.loosest)
                 )
-                if found := next((a for a in tries if self._explains(a, unknowns.count)), None):
+                explaining = (one for one in tries if self._explains(one, unknowns.count, digits))
+                if found := next(explaining, None):
                     if digits <= 2 and found.is_whole:
                         return found
                     fits.append((digits, found))

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from engine.checking.lines import MAX_CHARACTERS, TOO_LONG
 from engine.errors import InputError
+from engine.reading.decoding import decode
 
 _MAX_BYTES = 2 * MAX_CHARACTERS + 2  # PowerShell redirects output as UTF-16
 
@@ -19,7 +18,11 @@ def read_trace(path: str | Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.", "trace") from error
     if len(content) > _MAX_BYTES:
         raise InputError(TOO_LONG, "trace")
-    decoded = from_bytes(content).best()
-    if decoded is None or "\0" in str(decoded):
-        raise InputError(f"{path.name} is not text. Give what your program printed.", "trace")
-    return str(decoded)
+    refusal = InputError(f"{path.name} is not text. Give what your program printed.", "trace")
+    try:
+        text, _ = decode(content, None)
+    except InputError:
+        raise refusal from None
+    if "\0" in text:
+        raise refusal
+    return text
