@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -47,16 +48,27 @@ def _carry_out(arguments: Namespace) -> int:
         print(check_command(arguments), flush=True)
     else:
         source = open_source(arguments)
-        from gui.launch import open_window
-
-        return open_window(source)
+        return int(_launcher().open_window(source, arguments.lesson, arguments.until))
     return 0
 
 
 def _draw(experiment: "Experiment", run: "Run", arguments: Namespace) -> None:
-    from gui.launch import draw_without_window
+    _launcher().draw_without_window(
+        experiment, run, arguments.plot, arguments.picture, arguments.animation
+    )
 
-    draw_without_window(experiment, run, arguments.plot, arguments.picture, arguments.animation)
+
+def _launcher() -> ModuleType:
+    from engine.errors import InputError
+    from gui.system import QT_HINT
+
+    try:
+        import PySide6.QtWidgets  # noqa: F401
+    except ImportError as error:  # a system library is missing
+        raise InputError(f"{error}\n{QT_HINT}") from None
+    from gui import launch
+
+    return launch
 
 
 if __name__ == "__main__":

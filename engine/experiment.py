@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from engine.dataset import choose_columns
 from engine.settings import Settings
 from engine.table import Table
 
@@ -67,3 +68,11 @@ class Experiment:
 def settings_for_data(table: Table, x: tuple[str, ...] = (), y: str | None = None) -> Settings:
     """New data arrives scaled and with its rate chosen, so that Run reaches the best fit."""
     return Settings(table=table, x=x, y=y, scale="auto")
+
+
+def with_columns_named(settings: Settings) -> Settings:
+    """Fix the choice of columns, so that an edit to the data can't change the default."""
+    if settings.table is None:
+        return settings
+    x, y = choose_columns(settings.table, settings.x, settings.y)
+    return settings.but(x=tuple(column.name for column in x), y=y.name)

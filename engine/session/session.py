@@ -8,12 +8,13 @@ from engine.board import phases_of
 from engine.descent.conditions import Condition
 from engine.descent.run import Run
 from engine.errors import InputError
-from engine.experiment import Experiment
+from engine.experiment import Experiment, settings_for_data, with_columns_named
 from engine.session.pins import Pin, Pins, run_to
 from engine.session.snapshot import GREY, Snapshot, Trail
 from engine.session.undo import UndoStack
 from engine.settings import Settings
 from engine.summary import run_name
+from engine.table import table_of
 from engine.types import Progress, no_progress
 
 # Enough for most classroom runs to end, so that the timeline and the plots can be sized to them.
@@ -36,8 +37,19 @@ class Session:
         self.row: int | None = None
         self.student: Trail | None = None
         self.preview: Run | None = None
-        self.start(run or prepared(experiment.settings))
+        self.run = run or prepared(with_columns_named(experiment.settings))
+        self.asked_about = self.run.settings  # by the lesson's question
+        self.start(self.run)
         self._move(max(run_to(each, experiment.step, progress) for each in self._moving()))
+
+    @staticmethod
+    def empty() -> "Session":
+        """An empty plot. Its run is a stand-in that is never shown."""
+        session = Session(
+            Experiment(settings_for_data(table_of("My points", {"x": [1], "y": [1]})))
+        )
+        session.blank = session.settings.but(table=table_of("My points", {"x": [], "y": []}))
+        return session
 
     @property
     def settings(self) -> Settings:
@@ -58,7 +70,7 @@ class Session:
 
     def start(self, run: Run) -> None:
         """Make this the current run, at step 0."""
-        if hasattr(self, "run") and run.problem is not self.run.problem:
+        if run.problem is not self.run.problem:
             self.row = self.student = None
         self.run, self.preview = run, None
         self.blank: Settings | None = None  # set while the data has no rows, and so no run
@@ -182,9 +194,9 @@ class Session:
             )
             for pin in self.pins.drawn_with(self.run)
         )
-        preview = self.preview and Trail.of(
-            self.preview.path(self.preview.last), problem, colour=self.colour
-        )
+        preview = None
+        if self.preview:
+            preview = Trail.of(self.preview.path(self.preview.last), problem, colour=self.colour)
         trail = Trail.of(path, problem, run_name(self.run.plan), self.colour)
         return Snapshot(
             self.run,

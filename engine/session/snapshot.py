@@ -40,12 +40,12 @@ class Snapshot:
     cursor: int  # in a race, this may be past the end of the current run
     path: Steps
     trail: Trail
-    pins: tuple[Trail, ...] = ()
-    preview: Trail | None = None  # the whole path that a drag in progress would give
-    student: Trail | None = None
-    phase: str | None = None
-    row: int | None = None  # the chosen row of the data
-    view: ViewOptions = ViewOptions()
+    pins: tuple[Trail, ...]
+    preview: Trail | None  # the whole path that a drag in progress would give
+    student: Trail | None
+    phase: str | None
+    row: int | None  # the chosen row of the data
+    view: ViewOptions
 
     @property
     def problem(self) -> Problem:

@@ -12,7 +12,8 @@ class UndoStack:
         self.later: list[Settings] = []
 
     def record(self, replaced: Settings) -> None:
-        self.earlier.append(replaced)
+        if replaced not in self.earlier[-1:]:
+            self.earlier.append(replaced)
         self.later.clear()
         cells = len(replaced.table) * len(replaced.table.columns) if replaced.table else 0
         del self.earlier[: -min(_MOST_STEPS, max(3, _MOST_CELLS // (cells + 1)))]

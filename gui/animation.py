@@ -1,0 +1,65 @@
+"""A run as a GIF."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from engine.files.atomic import replacing
+from engine.session.session import Session
+from gui.figure import Figure
+
+_MOST_FRAMES = 64
+_FRAME_MS, _FIRST_MS, _LAST_MS = 120, 700, 2000
+
+
+def frame_steps(last: int) -> list[int]:
+    """Every step of a short run. A long one speeds up as it goes, since most happens early."""
+    if last < _MOST_FRAMES:
+        return list(range(last + 1))
+    single = _MOST_FRAMES // 3
+    rest = np.geomspace(single, last, _MOST_FRAMES - single).round().astype(int)
+    return sorted({*range(single), *rest.tolist()})
+
+
+class Animation:
+    def __init__(self, figure: Figure, session: Session, last: int) -> None:
+        """`session` has been computed as far as `last`, and its cursor is ours to move."""
+        self._figure, self._session, self._steps = figure, session, frame_steps(last)
+        self._frames: list[Image.Image] = []
+
+    def draw(self) -> Iterator[float]:
+        """One frame at a time, yielding the share done."""
+        try:
+            for done, step in enumerate(self._steps, 1):
+                self._session.advance(step)
+                self._figure.present(self._session.snapshot())
+                image = self._figure.image(scale=1)
+                size = image.width(), image.height()
+                frame = Image.frombytes("RGB", size, bytes(image.constBits()), "raw", "BGRX")
+                self._frames.append(frame)
+                yield done / len(self._steps)
+        finally:
+            self._figure.close()
+
+    def save(self, path: Path) -> None:
+        # One palette for all, so that colours do not flicker and unchanged pixels cost nothing.
+        width, height = self._frames[0].size
+        both = Image.new("RGB", (width, 2 * height))
+        both.paste(self._frames[0])
+        both.paste(self._frames[-1], (0, height))
+        palette = both.quantize(255, Image.Quantize.MAXCOVERAGE)
+        first, *rest = (f.quantize(palette=palette, dither=Image.Dither.NONE) for f in self._frames)
+        durations = [_FIRST_MS, *[_FRAME_MS] * len(rest)]
+        durations[-1] = _LAST_MS
+        with replacing(path) as scratch:
+            first.save(
+                scratch,
+                "GIF",
+                save_all=True,
+                append_images=rest,
+                duration=durations if rest else _LAST_MS,
+                loop=0,
+                optimize=False,
+            )

@@ -1,0 +1,50 @@
+"""The theme, the text zoom and projector mode."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QObject, Signal
+
+from gui.preferences import Preferences
+from gui.theme import THEMES, Theme, apply_theme
+
+_ZOOMS = (0.8, 0.9, 1.0, 1.1, 1.25, 1.4, 1.6, 2.0)
+_PROJECTOR_ZOOM, _PROJECTOR_BOLDNESS = 1.35, 1.5
+
+
+class Appearance(QObject):
+    changed = Signal(Theme)
+
+    def __init__(self, preferences: Preferences, parent: QObject) -> None:
+        super().__init__(parent)
+        self._preferences = preferences
+        self.name = name if (name := preferences.get("theme", "light")) in THEMES else "light"
+        self.zoom = zoom if (zoom := preferences.get("zoom", 1.0)) in _ZOOMS else 1.0
+        self.projector = False
+        apply_theme(self.theme)
+
+    @property
+    def theme(self) -> Theme:
+        theme = THEMES[self.name]
+        if self.projector:
+            return replace(theme, zoom=self.zoom * _PROJECTOR_ZOOM, boldness=_PROJECTOR_BOLDNESS)
+        return replace(theme, zoom=self.zoom)
+
+    def choose(self, name: str) -> None:
+        self.name = name
+        self._apply()
+
+    def zoom_by(self, notches: int) -> None:
+        """0 goes back to the normal size."""
+        place = min(max(_ZOOMS.index(self.zoom) + notches, 0), len(_ZOOMS) - 1)
+        self.zoom = _ZOOMS[place] if notches else 1.0
+        self._apply()
+
+    def set_projector(self, on: bool) -> None:
+        self.projector = on
+        self._apply()
+
+    def _apply(self) -> None:
+        self._preferences.set("theme", self.name)
+        self._preferences.set("zoom", self.zoom)
+        apply_theme(self.theme)
+        self.changed.emit(self.theme)

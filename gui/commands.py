@@ -1,0 +1,208 @@
+"""Every command, declared once: its label, keys, effect, and when it applies."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from engine.session.comparisons import all_optimizers, three_rates
+from gui.dialogs.go_to import GoToDialog
+from gui.dialogs.help import ShortcutsDialog, show_about
+from gui.dialogs.notes import NotesDialog
+from gui.theme import THEMES
+
+if TYPE_CHECKING:
+    from gui.window import MainWindow
+
+
+@dataclass(frozen=True)
+class Command:
+    label: str
+    act: Callable[[], object]
+    keys: str = ""  # separated by spaces
+    meaning: str = ""
+    enabled: Callable[[], bool] = lambda: True
+    checked: Callable[[], bool] | None = None
+
+
+def commands_of(window: "MainWindow") -> dict[str, Command]:
+    return _file(window) | _edit(window) | _run(window) | _compare(window) | _view(window)
+
+
+def _has_run(window: "MainWindow") -> Callable[[], bool]:
+    return lambda: window.controller.session.blank is None
+
+
+def _has_data(window: "MainWindow") -> Callable[[], bool]:
+    return lambda: bool(window.controller.session.settings.table)
+
+
+def _file(window: "MainWindow") -> dict[str, Command]:
+    opener, document, exporter, has_run = (
+        window.opener,
+        window.document,
+        window.exporter,
+        _has_run(window),
+    )
+    return {
+        "formula": Command("&Formula", opener.new_formula, "Ctrl+N", "Type a function to minimise"),
+        "empty": Command("&Empty plot", opener.new_plot, "Ctrl+Shift+N", "Click to add points"),
+        "generate": Command("&Generated data…", opener.generate),
+        "open": Command(
+            "&Open…", opener.choose_file, "Ctrl+O", "A data file, a workbook or a saved experiment"
+        ),
+        "save": Command("&Save", document.save, "Ctrl+S", enabled=has_run),
+        "save as": Command("Save &as…", document.save_as, "Ctrl+Shift+S", enabled=has_run),
+        "save data": Command("Save &data as…", exporter.data, enabled=_has_data(window)),
+        "picture": Command("&Picture…", exporter.picture, "Ctrl+E", enabled=has_run),
+        "animation": Command("&Animation…", exporter.animation, enabled=has_run),
+        "history": Command("&History…", exporter.history, enabled=has_run),
+        "script": Command("&Script…", exporter.script, enabled=has_run),
+        "quit": Command("&Quit", window.close, "Ctrl+Q"),
+    }
+
+
+def _edit(window: "MainWindow") -> dict[str, Command]:
+    controller, has_run = window.controller, _has_run(window)
+    return {
+        "undo": Command(
+            "&Undo",
+            controller.undo,
+            "Ctrl+Z",
+            enabled=lambda: bool(controller.session.undo.earlier),
+        ),
+        "redo": Command(
+            "&Redo",
+            controller.redo,
+            "Ctrl+Shift+Z Ctrl+Y",
+            enabled=lambda: bool(controller.session.undo.later),
+        ),
+        "copy": Command("&Copy plots", window.exporter.copy, "Ctrl+Shift+C", enabled=has_run),
+        "paste": Command("&Paste data", window.opener.paste, "Ctrl+V"),
+        "columns": Command(
+            "C&hoose columns…", window.opener.choose_columns, enabled=_has_data(window)
+        ),
+        "notes": Command(
+            "Lesson &notes…", lambda: NotesDialog(controller, window).open(), enabled=has_run
+        ),
+    }
+
+
+def _run(window: "MainWindow") -> dict[str, Command]:
+    controller, has_run = window.controller, _has_run(window)
+
+    def can_go_on() -> bool:
+        return has_run() and not controller.session.at_end
+
+    def can_go_back() -> bool:
+        return controller.session.cursor > 0 or controller.session.phase is not None
+
+    return {
+        "run": Command("&Run", controller.run_or_pause, "Space", "Run or pause", has_run),
+        "step": Command("&Step", controller.step, "Right PgDown", "Take one step", can_go_on),
+        "into": Command(
+            "Step &into",
+            controller.step_into,
+            "Shift+Right F7",
+            "Go through a step phase by phase",
+            can_go_on,
+        ),
+        "back": Command("&Back", controller.back, "Left PgUp", "Go back one step", can_go_back),
+        "end": Command(
+            "To &end",
+            controller.to_end,
+            "End",
+            "Run flat out to the end, or to a breakpoint",
+            can_go_on,
+        ),
+        "rewind": Command("Re&wind", lambda: controller.go_to(0), "Home", enabled=can_go_back),
+        "reset": Command(
+            "Rese&t", controller.reset, "Ctrl+R", "Start afresh with the settings shown", has_run
+        ),
+        "go to": Command(
+            "&Go to step…", lambda: GoToDialog(controller, window).open(), "Ctrl+G", enabled=has_run
+        ),
+        "breakpoints": Command(
+            "Break&points",
+            lambda: controller.set_view(tab="breakpoints"),
+            "Ctrl+B",
+            enabled=has_run,
+        ),
+        "faster": Command("&Faster", lambda: window.toolbar.change_speed(1), "]"),
+        "slower": Command("S&lower", lambda: window.toolbar.change_speed(-1), "["),
+    }
+
+
+def _compare(window: "MainWindow") -> dict[str, Command]:
+    controller, has_run = window.controller, _has_run(window)
+
+    def has_pins() -> bool:
+        return has_run() and len(controller.session.pins) > 0
+
+    return {
+        "pin": Command(
+            "&Pin",
+            controller.pin,
+            "Ctrl+P",
+            "Keep this run on the plots while you try another",
+            has_run,
+        ),
+        "race": Command(
+            "&Race the pinned runs",
+            lambda: controller.set_racing(not controller.session.racing),
+            enabled=has_pins,
+            checked=lambda: controller.session.racing,
+        ),
+        "rates": Command("&Three rates", lambda: controller.race(three_rates), enabled=has_run),
+        "optimizers": Command(
+            "All &optimizers", lambda: controller.race(all_optimizers), enabled=has_run
+        ),
+        "sweep": Command("Rate &sweep", lambda: controller.set_view(tab="sweep"), enabled=has_run),
+        "unpin": Command(
+            "Remove &all pins",
+            lambda: controller.remove_pins([*controller.session.pins]),
+            enabled=has_pins,
+        ),
+    }
+
+
+def _view(window: "MainWindow") -> dict[str, Command]:
+    appearance = window.appearance
+
+    def is_theme(name: str) -> bool:
+        return appearance.name == name
+
+    themes = {
+        f"theme {name}": Command(
+            theme.title, partial(appearance.choose, name), checked=partial(is_theme, name)
+        )
+        for name, theme in THEMES.items()
+    }
+    return themes | {
+        "projector": Command(
+            "&Projector mode", window.toggle_projector, "F11", checked=lambda: appearance.projector
+        ),
+        "panel": Command(
+            "P&arameter panel",
+            lambda: window.panel.setVisible(window.panel.isHidden()),
+            "F9",
+            checked=lambda: not window.panel.isHidden(),
+        ),
+        "lesson": Command(
+            "&Lesson notes",
+            lambda: window.show_notes(window.lesson.isHidden()),
+            "F8",
+            checked=lambda: not window.lesson.isHidden(),
+        ),
+        "enlarge": Command("&Enlarge the next plot", window.area.enlarge_next, "F6"),
+        "restore": Command("&Restore the plots", window.escape, "Esc"),
+        "larger": Command("Lar&ger text", partial(appearance.zoom_by, 1), "Ctrl++ Ctrl+="),
+        "smaller": Command("&Smaller text", partial(appearance.zoom_by, -1), "Ctrl+-"),
+        "normal": Command("&Normal text", partial(appearance.zoom_by, 0), "Ctrl+0"),
+        "shortcuts": Command(
+            "&Keyboard shortcuts",
+            lambda: ShortcutsDialog(window.menus.actions.values(), window).open(),
+            "F1",
+        ),
+        "about": Command("&About Descent Lab", lambda: show_about(window)),
+    }

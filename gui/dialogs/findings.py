@@ -1,0 +1,33 @@
+"""A diagnosis in full."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QDialogButtonBox, QFrame, QTextBrowser, QWidget
+
+from engine.diagnosis.diagnose import Diagnosis
+from engine.diagnosis.finding import Cure
+from gui.dialogs.dialog import Dialog
+from gui.widgets import explain, paragraphs
+
+
+class FindingsDialog(Dialog):
+    def __init__(
+        self, diagnosis: Diagnosis, apply_cure: Callable[[Cure], None], parent: QWidget
+    ) -> None:
+        super().__init__("Why?", parent, asks=False)
+        self.text = QTextBrowser()
+        self.text.setFrameShape(QFrame.Shape.NoFrame)
+        self.text.document().setDocumentMargin(10)
+        explain(self.text, "Findings")
+        self.text.setHtml(
+            "".join(paragraphs(found.detail, found.headline) for found in diagnosis.findings)
+        )
+        cures = {found.cure.label: found.cure for found in diagnosis.findings if found.cure}
+        for label, cure in cures.items():
+            offer = self.buttons.addButton(
+                label[:40].replace("&", "&&"), QDialogButtonBox.ButtonRole.ActionRole
+            )
+            offer.clicked.connect(self.accept)
+            offer.clicked.connect(partial(lambda cure, *_: apply_cure(cure), cure))
+        self.arrange(self.text, lines=(38, 20))

@@ -1,0 +1,24 @@
+"""Asks for a step."""
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from engine.errors import InputError
+from engine.numerals import parse_count
+from gui.controller import Controller
+from gui.dialogs.dialog import Dialog
+from gui.widgets import Label, explain
+
+
+class GoToDialog(Dialog):
+    def __init__(self, controller: Controller, parent: QWidget) -> None:
+        super().__init__("Go to step", parent)
+        self._controller = controller
+        self.step = QLineEdit()
+        explain(self.step, "Step")
+        self.arrange(Label(f"Step, from 0 to {controller.session.end:,}:"), self.step)
+
+    def apply(self) -> None:
+        step, end = parse_count(self.step.text(), "step"), self._controller.session.end
+        if not 0 <= step <= end:
+            raise InputError(f"The step must be from 0 to {end:,}.")
+        self._controller.go_to(step)

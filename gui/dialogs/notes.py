@@ -1,0 +1,49 @@
+"""Edits the notes and the question that make an experiment a lesson."""
+
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit, QWidget
+
+from engine.descent.conditions import Quantity
+from engine.errors import InputError
+from engine.experiment import Lesson, Question
+from engine.numerals import parse_count
+from engine.settings import MAX_STEPS
+from gui.controller import Controller
+from gui.dialogs.dialog import Dialog
+from gui.widgets import explain
+
+
+class NotesDialog(Dialog):
+    def __init__(self, controller: Controller, parent: QWidget) -> None:
+        super().__init__("Lesson notes", parent)
+        self._controller, lesson, form = controller, controller.session.lesson, QFormLayout()
+        question = lesson.question or Question("", "loss")
+        self.title, self.notes = QLineEdit(lesson.title), QPlainTextEdit(lesson.notes)
+        self.prompt = QLineEdit(question.prompt, placeholderText="None")
+        self.quantity = QLineEdit(question.quantity)
+        self.step = QLineEdit(
+            "" if question.step is None else str(question.step), placeholderText="The end"
+        )
+        self.notes.setTabChangesFocus(True)
+        for caption, control, meaning in (
+            ("Title", self.title, ""),
+            ("Notes", self.notes, "Plain text. A blank line starts a paragraph."),
+            ("Question", self.prompt, "Something to predict before running"),
+            ("Its answer is", self.quantity, "Such as loss, step, theta1 or abs(x - 2)"),
+            ("At step", self.step, "Leave empty for the end of the run"),
+        ):
+            explain(control, caption, meaning)
+            form.addRow(caption, control)
+        self.arrange(form, lines=(40, 30))
+
+    def apply(self) -> None:
+        session, question = self._controller.session, None
+        if prompt := self.prompt.text().strip():
+            step = parse_count(self.step.text(), "step") if self.step.text().strip() else None
+            if not 0 <= (step or 0) <= MAX_STEPS:
+                raise InputError(f"The step must be from 0 to {MAX_STEPS:,}.")
+            question = Question(
+                prompt, Quantity(self.quantity.text(), session.run.problem).text, step
+            )
+        self._controller.set_lesson(
+            Lesson(self.title.text().strip(), self.notes.toPlainText(), question)
+        )

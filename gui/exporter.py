@@ -1,0 +1,120 @@
+"""The window's exports. They cover the run up to the cursor; from step 0, the whole run."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QApplication
+
+from engine.descent.run import Run
+from engine.errors import InputError
+from engine.session.pins import run_to
+from engine.session.session import Session
+from engine.types import Progress
+from gui.controller import Controller
+from gui.document import Document
+from gui.figure import Figure
+from gui.panels.pane import Pane
+from gui.panels.plot_area import PlotArea
+from gui.plots.plot import Plot
+
+_PICTURES = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF"}
+
+
+class Exporter(QObject):
+    def __init__(self, controller: Controller, document: Document, area: PlotArea) -> None:
+        super().__init__(area)
+        self._controller, self._document, self._area = controller, document, area
+        area.copy_asked.connect(self.copy)
+        area.export_asked.connect(self.picture)
+
+    def _figure(self, pane: Pane | None = None) -> Figure:
+        plots: Sequence[Plot] = (
+            [pane.view] if pane and isinstance(pane.view, Plot) else self._area.plots()
+        )
+        figure = Figure([type(plot) for plot in plots], self._area.theme, plots)
+        figure.present(self._controller.snapshot)
+        return figure
+
+    def copy(self, pane: Pane | None = None) -> None:
+        if pane and not isinstance(pane.view, Plot):
+            QApplication.clipboard().setImage(pane.view.grab().toImage())
+        elif not self._controller.session.blank:
+            figure = self._figure(pane)
+            QApplication.clipboard().setImage(figure.image())
+            figure.close()
+
+    def picture(self, pane: Pane | None = None) -> None:
+        if self._controller.session.blank or not (
+            path := self._document.ask_where("Export a picture", _PICTURES)
+        ):
+            return
+        figure = self._figure(pane)
+        try:
+            figure.save(path)
+        except InputError as error:
+            self._controller.jobs.failed.emit(error)
+        finally:
+            figure.close()
+
+    def _last_step(self) -> int:
+        session = self._controller.session
+        return session.cursor or session.end
+
+    def _write(self, path: Path, write: Callable[[Run, int, Progress], None]) -> None:
+        settings, last = self._controller.session.settings, self._last_step()
+
+        def work(progress: Progress) -> None:
+            run = Run(settings)  # the window's own run is not for sharing between threads
+            write(run, run_to(run, last, progress), progress)
+
+        self._controller.jobs.start(f"write {path}", "Exporting", work)
+
+    def history(self) -> None:
+        from engine.files.history import write_history
+
+        if path := self._document.ask_where("Export the history", {".csv": "CSV"}, " history"):
+            self._write(
+                path, lambda run, last, progress: write_history(path, run, last, 1, progress)
+            )
+
+    def script(self) -> None:
+        from engine.files.script import write_script
+
+        if path := self._document.ask_where("Export a script", {".py": "Python"}):
+            self._write(
+                path, lambda run, last, progress: write_script(path, run.plan, last, progress)
+            )
+
+    def data(self) -> None:
+        from engine.files.data_file import write_table
+
+        table = self._controller.session.settings.table
+        if table is not None and (
+            path := self._document.ask_where("Save data as", {".csv": "CSV"}, " copy")
+        ):
+            self._controller.jobs.start(
+                f"write {path}", "Saving", partial(write_table, path, table)
+            )
+
+    def animation(self) -> None:
+        from gui.animation import Animation
+
+        if not (path := self._document.ask_where("Export an animation", {".gif": "GIF"})):
+            return
+        jobs, key = self._controller.jobs, f"write {path}"
+        experiment = replace(self._controller.session.experiment(), step=self._last_step())
+        figure = self._figure()
+
+        def draw(session: Session) -> None:
+            film = Animation(figure, session, session.cursor)
+            jobs.start_in_slices(
+                key,
+                "Drawing",
+                film.draw(),
+                lambda: jobs.start(key, "Saving", lambda _: film.save(path)),
+            )
+
+        jobs.start(key, "Running", partial(Session, experiment), draw)

@@ -1,0 +1,119 @@
+"""Plots laid out off screen, to be saved or copied."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QMarginsF, QRect, QRectF, QSize, QSizeF, Qt
+from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
+
+from engine.errors import InputError
+from engine.files.atomic import replacing
+from engine.session.snapshot import Snapshot
+from gui.panels.status import where_it_stands
+from gui.plots.plot import Plot
+from gui.theme import Theme
+
+_ALONE, _AMONG_OTHERS = QSize(800, 500), QSize(520, 320)
+_SHARPNESS = 2  # pixels per point in a PNG
+
+
+class Figure:
+    def __init__(
+        self, kinds: Sequence[type[Plot]], theme: Theme, like: Sequence[Plot] = ()
+    ) -> None:
+        """`like` are the window's own plots, whose zoom and axes are copied."""
+        self._theme, self._caption = theme, ""
+        self.plots = [kind(theme) for kind in kinds]
+        self._line = round(28 * theme.zoom)
+        cell, across = _ALONE if len(kinds) == 1 else _AMONG_OTHERS, min(len(kinds), 2)
+        cell, rows = cell * max(1.0, theme.zoom * 0.9), math.ceil(len(kinds) / across)
+        self.size = QSize(across * cell.width(), rows * (cell.height() + self._line) + self._line)
+        self._places = []
+        for index, plot in enumerate(self.plots):
+            down, along = divmod(index, across)
+            width = (across - along if plot is self.plots[-1] else 1) * cell.width()
+            top = down * (cell.height() + self._line) + self._line
+            self._places.append(QRect(along * cell.width(), top, width, cell.height()))
+            plot.for_export = True
+            plot.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+            plot.resize(width, cell.height())
+            plot.show()
+        for plot, original in zip(self.plots, like, strict=False):
+            plot.adopt_view(original)
+
+    def close(self) -> None:
+        for plot in self.plots:
+            plot.hide()
+            plot.deleteLater()
+
+    def present(self, snapshot: Snapshot) -> None:
+        self._caption = where_it_stands(snapshot)
+        for plot in self.plots * 2:  # the first pass settles how wide the axes are
+            plot.present(snapshot)
+
+    def _paint(self, device: QPaintDevice) -> None:
+        theme, left = self._theme, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
+        with QPainter(device) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.fillRect(0, 0, self.size.width(), self.size.height(), QColor(theme.paper))
+            for plot, place in zip(self.plots, self._places, strict=True):
+                plot.paint_on(painter, QRectF(place))
+                painter.setPen(QColor(theme.ink))
+                painter.setFont(theme.font(bold=True))
+                painter.drawText(
+                    QRect(place.x() + 12, place.y() - self._line, place.width(), self._line),
+                    left,
+                    plot.title,
+                )
+            painter.setFont(theme.font())
+            room = QRect(12, self.size.height() - self._line, self.size.width() - 24, self._line)
+            painter.drawText(
+                room,
+                left,
+                painter.fontMetrics().elidedText(
+                    self._caption, Qt.TextElideMode.ElideRight, room.width()
+                ),
+            )
+
+    def image(self, scale: int = _SHARPNESS) -> QImage:
+        image = QImage(self.size * scale, QImage.Format.Format_RGB32)
+        image.setDevicePixelRatio(scale)
+        self._paint(image)
+        image.setDevicePixelRatio(1)
+        return image
+
+    def save(self, path: Path) -> None:
+        """As PNG, SVG or PDF, by the file's ending."""
+        kind = path.suffix.lower()
+        if kind not in (".png", ".svg", ".pdf"):
+            raise InputError(
+                f"Can't write {path.name}: a picture's name ends in .png, .svg or .pdf."
+            )
+        with replacing(path) as scratch:
+            if kind == ".png":
+                if not self.image().save(str(scratch)):
+                    raise OSError("the picture could not be written")
+            elif kind == ".svg":
+                self._write_svg(scratch)
+            else:
+                self._write_pdf(scratch)
+
+    def _write_svg(self, path: Path) -> None:
+        from PySide6.QtSvg import QSvgGenerator
+
+        generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # 1.1 has clipping
+        generator.setFileName(str(path))
+        generator.setTitle("Descent Lab")
+        generator.setDescription("")
+        generator.setSize(self.size)
+        generator.setViewBox(QRect(0, 0, self.size.width(), self.size.height()))
+        generator.setResolution(self.plots[0].logicalDpiX())  # or the axes are mis-scaled
+        self._paint(generator)
+
+    def _write_pdf(self, path: Path) -> None:
+        writer, resolution = QPdfWriter(str(path)), self.plots[0].logicalDpiX()
+        writer.setResolution(resolution)
+        writer.setPageSize(QPageSize(QSizeF(self.size) / resolution, QPageSize.Unit.Inch))
+        writer.setPageMargins(QMarginsF())
+        self._paint(writer)

@@ -1,0 +1,38 @@
+"""A view of text that keeps up with the cursor, but no faster than it can be read."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from engine.session.snapshot import Snapshot
+from gui.controller import Controller
+
+_WHILE_RUNNING_MS = 90  # under a step's length at ten steps a second
+
+
+class Follower(QWidget):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__()
+        self.controller = controller
+        self._behind = False
+        self._rest = QTimer(self, singleShot=True, interval=_WHILE_RUNNING_MS)
+        self._rest.timeout.connect(self._rested)
+        controller.moved.connect(self._moved)
+
+    def refresh(self, snapshot: Snapshot) -> None:
+        raise NotImplementedError
+
+    def _moved(self) -> None:
+        hurried = self.controller.player.active or self.controller.session.preview is not None
+        self._behind = hurried and self._rest.isActive()
+        if self.isVisible() and not self._behind:
+            self.refresh(self.controller.snapshot)
+            if hurried:
+                self._rest.start()
+
+    def _rested(self) -> None:
+        if self._behind:
+            self._moved()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh(self.controller.snapshot)

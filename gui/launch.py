@@ -1,0 +1,112 @@
+"""Starts Qt, for the window or for drawing without one."""
+
+import gc
+import os
+import signal
+import sys
+import traceback
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
+from PySide6.QtGui import QSurfaceFormat
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from engine.cli.source import Source
+from engine.descent.conditions import Condition
+from engine.descent.run import Run
+from engine.errors import InputError
+from engine.experiment import Experiment
+from engine.session.session import Session
+from gui.dialogs.dialog import message_box
+from gui.system import QT_HINT
+from gui.theme import THEMES, apply_theme
+
+
+def start_qt() -> QApplication:
+    if isinstance(running := QApplication.instance(), QApplication):
+        return running
+    if sys.platform == "darwin":
+        core = QSurfaceFormat()
+        core.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
+        core.setVersion(4, 1)
+        QSurfaceFormat.setDefaultFormat(core)
+    qInstallMessageHandler(_explain_platform_failure)
+    application = QApplication(["descent-lab"])
+    qInstallMessageHandler(None)
+    application.setStyle("Fusion")  # the only style that obeys a palette everywhere
+    return application
+
+
+def _explain_platform_failure(kind: QtMsgType, context: QMessageLogContext, text: str) -> None:
+    """Qt aborts when it can't open a display, so this is the last chance to help."""
+    print(QT_HINT if kind == QtMsgType.QtFatalMsg else text, file=sys.stderr, flush=True)
+    if kind == QtMsgType.QtFatalMsg:
+        os._exit(2)
+
+
+def report_surprise(
+    kind: type[BaseException], error: BaseException, trace: TracebackType | None
+) -> None:
+    details = "".join(traceback.format_exception(kind, error, trace))
+    print(details, file=sys.stderr)
+    windows = QApplication.topLevelWidgets()
+    if any(each.objectName() == "surprise" and each.isVisible() for each in windows):
+        return  # a fault in painting comes again with every frame
+    parent = next(
+        (each for each in windows if each.inherits("QMainWindow") and each.isVisible()), None
+    )
+    text = f"Something went wrong, but your work is still here.\n\n{kind.__name__}: {error}"
+    box = message_box(parent, text[:400], QMessageBox.Icon.Critical)
+    box.setObjectName("surprise")
+    box.setDetailedText(details)
+    box.open()
+
+
+def open_window(source: Source, lesson: str | None, until: str | None) -> int:
+    session = Session(source.experiment)
+    if until is not None:
+        Condition(until, session.run.problem)  # a bad one is refused like any other bad argument
+    application = start_qt()
+    from gui.window import MainWindow
+
+    sys.excepthook = report_surprise
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Painting takes the interpreter's lock hundreds of times a frame, and waits this long each
+    # time that a worker has it.
+    sys.setswitchinterval(0.0002)
+    window = MainWindow(session, source.path)
+    window.opener.lesson = lesson
+    window.show()
+    window.show_notes(bool(session.lesson.notes and (source.path or lesson)))
+    gc.freeze()  # a full collection over Qt's and numpy's objects would drop frames
+    return application.exec()
+
+
+def draw_without_window(
+    experiment: Experiment, run: Run, which: str, picture: Path | None, animation: Path | None
+) -> None:
+    if sys.platform == "linux":  # elsewhere there is always a display, and offscreen has no fonts
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    start_qt()
+    from gui.animation import Animation
+    from gui.figure import Figure
+    from gui.plots.catalogue import plots_for
+
+    plots = plots_for(run.problem)
+    if which not in ("all", *plots):
+        raise InputError(f"This problem has no {which} plot. It has {', '.join(plots)}.")
+    apply_theme(THEMES["light"])
+    session = Session(experiment, run=run)
+    figure = Figure(
+        [kind for name, kind in plots.items() if which in ("all", name)], THEMES["light"]
+    )
+    if picture:
+        figure.present(session.snapshot())
+        figure.save(picture)
+    if animation:
+        film = Animation(figure, session, session.cursor)
+        for _ in film.draw():
+            pass
+        film.save(animation)
+    figure.close()

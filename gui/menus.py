@@ -1,0 +1,112 @@
+"""Turns the commands into actions and menus, and keeps them up to date."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu
+
+from engine.lessons import lesson_files, load_lesson
+from gui.commands import Command
+from gui.opener import Opener
+from gui.preferences import Preferences
+from gui.theme import THEMES
+from gui.widgets import tip
+
+# A dash is a separator, and a name with & is another menu.
+_BAR = ("&File", "&Edit", "&Run", "&Compare", "&View", "&Lessons", "&Help")
+_CONTENTS = {
+    "&File": "&New, open, Open &recent, -, save, save as, save data, &Export, -, quit",
+    "&New": "formula, empty, generate, paste",
+    "&Export": "picture, animation, history, script",
+    "&Edit": "undo, redo, -, copy, paste, -, columns, notes",
+    "&Run": "run, step, into, back, end, -, rewind, reset, go to, breakpoints, -, faster, slower",
+    "&Compare": "pin, race, unpin, -, rates, optimizers, sweep",
+    "&View": "projector, &Theme, larger, smaller, normal, -, panel, lesson, enlarge, restore",
+    "&Theme": ", ".join(f"theme {name}" for name in THEMES),
+    "&Help": "shortcuts, about",
+}
+
+
+class Menus(QObject):
+    def __init__(
+        self,
+        window: QMainWindow,
+        commands: Mapping[str, Command],
+        new_menu: QMenu,
+        opener: Opener,
+        preferences: Preferences,
+    ) -> None:
+        super().__init__(window)
+        self._window, self._commands = window, commands
+        self._opener, self._preferences = opener, preferences
+        self.actions = {name: self._action(command) for name, command in commands.items()}
+        new_menu.setTitle("&New")
+        self.menus = {"&New": new_menu}
+        for title in _BAR:
+            window.menuBar().addMenu(self._menu(title))
+        self.menus["&Lessons"].aboutToShow.connect(self._list_lessons)
+        self.menus["Open &recent"].aboutToShow.connect(self._list_recent)
+
+    def _action(self, command: Command) -> QAction:
+        action = QAction(command.label, self._window, checkable=command.checked is not None)
+        action.setShortcuts([QKeySequence(keys) for keys in command.keys.split()])
+        keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        action.setToolTip(
+            tip(f"{command.meaning} ({keys})" if command.meaning and keys else command.meaning)
+        )
+        action.triggered.connect(lambda: self._carry_out(command))
+        self._window.addAction(action)  # so that the keys work with the menu bar hidden
+        return action
+
+    def _carry_out(self, command: Command) -> None:
+        command.act()
+        self.update()
+
+    def _menu(self, title: str) -> QMenu:
+        if title not in self.menus:
+            self.menus[title] = QMenu(title, self._window)
+        menu = self.menus[title]
+        menu.aboutToShow.connect(self.update)
+        for name in filter(None, _CONTENTS.get(title, "").split(", ")):
+            if name == "-":
+                menu.addSeparator()
+            elif "&" in name:
+                menu.addMenu(self._menu(name))
+            else:
+                menu.addAction(self.actions[name])
+        return menu
+
+    def update(self) -> None:
+        for name, command in self._commands.items():
+            self.actions[name].setEnabled(command.enabled())
+            if command.checked:
+                self.actions[name].setChecked(command.checked())
+
+    def _list_lessons(self) -> None:
+        menu = self.menus["&Lessons"]
+        if not menu.isEmpty():
+            return
+        for place, name in enumerate(lesson_files("lessons"), 1):
+            menu.addAction(
+                f"{place}. {load_lesson(name).lesson.title}",
+                partial(self._opener.open_lesson, name),
+            )
+        menu.addSeparator()
+        self.menus["Landscapes"] = landscapes = menu.addMenu("Landscapes")
+        for name in lesson_files("landscapes"):
+            landscapes.addAction(
+                load_lesson(name).lesson.title, partial(self._opener.open_lesson, name)
+            )
+
+    def _list_recent(self) -> None:
+        menu = self.menus["Open &recent"]
+        menu.clear()
+        for path in self._preferences.recent_files:
+            menu.addAction(
+                f"{path.name}  ({path.parent.name})".replace("&", "&&"),
+                partial(self._opener.open_file, path),
+            )
+        if menu.isEmpty():
+            menu.addAction("None yet").setEnabled(False)

@@ -1,0 +1,150 @@
+"""Opens files, pasted text, lessons and new problems. A failure leaves the current work alone."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QMimeData, QObject, Signal
+from PySide6.QtWidgets import QApplication, QWidget
+
+from engine.errors import InputError
+from engine.experiment import Experiment, settings_for_data
+from engine.files.experiment_file import is_experiment, load_experiment
+from engine.lessons import lesson_files, load_lesson
+from engine.reading.options import ReadOptions
+from engine.session.session import Session
+from engine.settings import Settings
+from engine.table import Table
+from engine.types import Progress
+from gui.controller import Controller, warmed
+from gui.document import Document
+from gui.file_picker import pick_to_open
+from gui.preferences import Preferences
+
+if TYPE_CHECKING:
+    from engine.reading.reader import Reading
+    from gui.dialogs.preview import Read
+
+_FIRST_FORMULA = "x^2"
+
+
+def _read_file(path: Path, options: ReadOptions, progress: Progress) -> "Reading":
+    from engine.reading.reader import read_file
+
+    return read_file(path, options, progress)
+
+
+def _read_pasted(text: str, options: ReadOptions, progress: Progress) -> "Reading":
+    from engine.reading.reader import read_text
+
+    return read_text(text, "Pasted data", options, progress)
+
+
+class Opener(QObject):
+    notes_wanted = Signal(bool)
+    formula_wanted = Signal()
+
+    def __init__(
+        self, controller: Controller, document: Document, preferences: Preferences, window: QWidget
+    ) -> None:
+        super().__init__(window)
+        self._controller, self._document, self._preferences = controller, document, preferences
+        self._window, self._jobs = window, controller.jobs
+        self.lesson: str | None = None  # the name of the built-in lesson that is open
+
+    def _begin(
+        self, session: Session, source: Path | None = None, lesson: str | None = None
+    ) -> bool:
+        self._jobs.cancel("open")
+        if not self._document.may_discard():
+            return False
+        self.lesson = lesson
+        self._document.begin(session, source)
+        self.notes_wanted.emit(bool(session.lesson.notes or session.lesson.question))
+        return True
+
+    def _build(self, make: Callable[[Progress], Experiment], source: Path | None) -> None:
+        def work(progress: Progress) -> Session:
+            session = Session(make(progress), progress)
+            warmed(session.run)
+            return session
+
+        def done(session: Session) -> None:
+            self._begin(session, source)
+
+        self._jobs.start("open", "Opening", work, done)
+
+    def open_lesson(self, name: str) -> None:
+        self._begin(Session(load_lesson(name)), lesson=name)
+
+    def next_lesson(self) -> str | None:
+        course = list(lesson_files("lessons"))
+        return course[course.index(self.lesson) + 1] if self.lesson in course[:-1] else None
+
+    def new_formula(self) -> None:
+        if self._begin(Session(Experiment(Settings(formula=_FIRST_FORMULA)))):
+            self.formula_wanted.emit()
+
+    def new_plot(self) -> None:
+        self._begin(Session.empty())
+
+    def generate(self) -> None:
+        from gui.dialogs.generator import GeneratorDialog
+
+        GeneratorDialog(lambda table: self._fit(None, table), self._window).open()
+
+    def choose_file(self) -> None:
+        if path := pick_to_open(
+            self._window, "Open data or an experiment", self._preferences.folder
+        ):
+            self.open_file(path)
+
+    def open_file(self, path: Path) -> None:
+        if is_experiment(path):
+            self._build(partial(load_experiment, path), path)
+        else:
+            self._read(partial(_read_file, path), path)
+
+    def paste(self) -> None:
+        self.receive(QApplication.clipboard().mimeData())
+
+    def receive(self, offered: QMimeData | None) -> None:
+        """Something dropped or pasted. A web address is just text: nothing is fetched."""
+        if offered and (
+            files := [url.toLocalFile() for url in offered.urls() if url.isLocalFile()]
+        ):
+            self.open_file(Path(files[0]))
+        elif offered and offered.text():
+            self._read(partial(_read_pasted, offered.text()), None)
+        else:
+            self._jobs.failed.emit(InputError("There is nothing to paste. Copy some cells first."))
+
+    def _read(self, read: "Read", source: Path | None) -> None:
+        def done(reading: "Reading") -> None:
+            from gui.dialogs.preview import PreviewDialog
+
+            if reading.plain:
+                self._fit(source, reading.table)
+            else:
+                PreviewDialog(
+                    reading, read, self._jobs, partial(self._fit, source), self._window
+                ).open()
+
+        self._jobs.start("open", "Reading", partial(read, ReadOptions()), done)
+
+    def _fit(
+        self, source: Path | None, table: Table, x: tuple[str, ...] = (), y: str | None = None
+    ) -> None:
+        self._build(lambda _: Experiment(settings_for_data(table, x, y)), source)
+
+    def choose_columns(self) -> None:
+        from gui.dialogs.columns import ColumnsDialog
+
+        settings = self._controller.session.settings
+        if settings.table is not None:
+            dialog = ColumnsDialog(
+                "Choose columns", lambda _, x, y: self._controller.change(x=x, y=y), self._window
+            )
+            dialog.show_table(settings.table, settings.x, settings.y)
+            dialog.open()

@@ -1,0 +1,175 @@
+"""Lays out the plots that suit the problem, with the tabs beside the loss curve."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QSplitter, QWidget
+
+from engine.problems.regression import RegressionProblem
+from gui.controller import Controller
+from gui.panels.pane import Pane
+from gui.panels.plot_options import PlotOptions
+from gui.plots.blank import BlankPlot
+from gui.plots.catalogue import plots_for
+from gui.plots.contours import ContourPlot
+from gui.plots.data import DataPlot
+from gui.plots.loss import LossPlot
+from gui.plots.plot import Plot
+from gui.plots.surface_holder import SurfaceHolder
+from gui.theme import Theme
+
+Kind = type[Plot] | type[SurfaceHolder]
+
+
+class PlotArea(QSplitter):
+    copy_asked = Signal(Pane)
+    export_asked = Signal(Pane)
+
+    def __init__(self, controller: Controller, tabs: QWidget, theme: Theme) -> None:
+        super().__init__(Qt.Orientation.Vertical)
+        self._controller, self._tabs, self.theme = controller, tabs, theme
+        self.top, self.bottom = QSplitter(), QSplitter()
+        self.options = PlotOptions(controller)
+        self.panes: dict[Kind, Pane] = {}
+        self.enlarged: QWidget | None = None
+        self._kinds: list[Kind] = []
+        self.addWidget(self.top)
+        self.addWidget(self.bottom)
+        self._pane(LossPlot)
+        self.bottom.addWidget(tabs)
+        for splitter in (self, self.top, self.bottom):
+            splitter.setChildrenCollapsible(False)
+            splitter.setHandleWidth(6)
+        self.setSizes([5400, 4600])
+        self.bottom.setSizes([4300, 5700])
+        self.options.solid.toggled.connect(self._rearrange)
+        controller.opened.connect(self._start_afresh)
+        controller.changed.connect(self._arrange)
+        controller.moved.connect(self.present)
+
+    def _pane(self, kind: Kind) -> Pane:
+        if kind not in self.panes:
+            if not issubclass(kind, Plot):
+                self._pane(ContourPlot)
+                pane = Pane(SurfaceHolder(), self.options.flat)
+            else:
+                plot = kind(self.theme)
+                plot.dragged.connect(
+                    lambda changes, first, last: self._controller.drag(first, last, **changes)
+                )
+                if isinstance(plot, DataPlot):
+                    plot.row_chosen.connect(self._controller.choose_row)
+                if isinstance(plot, ContourPlot):
+                    plot.presented.connect(self._present_surface)
+                pane = Pane(plot, *self.options.for_plot(plot))
+            pane.enlarge_asked.connect(lambda: self.enlarge(pane))
+            pane.copy_asked.connect(lambda: self.copy_asked.emit(pane))
+            pane.export_asked.connect(lambda: self.export_asked.emit(pane))
+            self.panes[kind] = pane
+            (self.bottom if kind is LossPlot else self.top).addWidget(pane)
+            pane.hide()
+        return self.panes[kind]
+
+    def plots(self) -> list[Plot]:
+        """Those on show, or the enlarged one. Contours stand in for the surface."""
+        kinds = plots_for(self._controller.snapshot.problem).values()
+        if isinstance(self.enlarged, Pane) and isinstance(self.enlarged.view, Plot):
+            return [self.enlarged.view]
+        return [view for kind in kinds if isinstance(view := self._pane(kind).view, Plot)]
+
+    def set_theme(self, theme: Theme) -> None:
+        self.theme = theme
+        for pane in self.panes.values():
+            if isinstance(pane.view, Plot):
+                pane.view.set_theme(theme)
+        self.present()
+
+    def _start_afresh(self) -> None:
+        self.enlarged = None
+        for pane in self.panes.values():
+            if isinstance(pane.view, Plot):
+                pane.view.snapshot = None
+                pane.view.reframe()
+        self.options.forget()
+
+    def _top_row(self) -> list[Kind]:
+        problem = self._controller.snapshot.problem
+        if self._controller.session.blank:
+            return [BlankPlot]
+        kinds: list[Kind] = [kind for kind in plots_for(problem).values() if kind is not LossPlot]
+        if ContourPlot in kinds and not isinstance(problem, RegressionProblem):
+            kinds.append(SurfaceHolder)
+        elif ContourPlot in kinds and self.options.solid.isChecked():
+            kinds[kinds.index(ContourPlot)] = SurfaceHolder
+        return kinds
+
+    def _arrange(self) -> None:
+        kinds, session = self._top_row(), self._controller.session
+        if kinds != self._kinds:
+            self.enlarged = self.enlarged if self.enlarged is self._tabs else None
+            for place, kind in enumerate(kinds):
+                self.top.insertWidget(place, self._pane(kind))
+            if self._kinds == [BlankPlot] and DataPlot in kinds:
+                self._carry_on_drawing()
+        for kind, pane in self.panes.items():
+            wanted = kind in kinds or (kind is LossPlot and not session.blank)
+            if isinstance(pane.view, Plot) and not wanted:
+                pane.view.snapshot = None
+            pane.setVisible(wanted and self.enlarged in (None, pane))
+        self._tabs.setVisible(self.enlarged in (None, self._tabs))
+        self.top.setVisible(self.enlarged is None or self.top.isAncestorOf(self.enlarged))
+        self.bottom.setVisible(
+            not session.blank and (self.enlarged is None or self.bottom.isAncestorOf(self.enlarged))
+        )
+        if kinds != self._kinds:
+            self._kinds = kinds
+            self.top.setSizes([5000] * self.top.count())
+        self.options.sync(self._controller.snapshot)
+
+    def _carry_on_drawing(self) -> None:
+        """After the first point, the empty plot's axes stay, ready for more."""
+        plot, blank = self.panes[DataPlot].view, self.panes[BlankPlot].view
+        assert isinstance(plot, DataPlot) and isinstance(blank, Plot)
+        self.options.editing.setChecked(True)
+        plot.present(self._controller.snapshot)
+        plot.set_box(blank.box)
+
+    def _rearrange(self) -> None:
+        self._arrange()
+        self.present()
+
+    def enlarge(self, widget: QWidget | None) -> None:
+        """Or restore, if it is already enlarged."""
+        self.enlarged = (
+            None if widget is self.enlarged or self._controller.session.blank else widget
+        )
+        self._rearrange()
+
+    def enlarge_next(self) -> None:
+        order = [*(self.panes[kind] for kind in (*self._kinds, LossPlot)), self._tabs, None]
+        self.enlarge(order[(order.index(self.enlarged) + 1) % len(order)])
+
+    def present(self) -> None:
+        if not self.isVisible():
+            return
+        session, snapshot = self._controller.session, self._controller.snapshot
+        solid = SurfaceHolder in self._kinds and self.panes[SurfaceHolder].isVisible()
+        for kind, pane in self.panes.items():
+            if isinstance(pane.view, BlankPlot):
+                pane.view.settings = session.settings
+            # The surface covers the region that the contours frame.
+            if isinstance(pane.view, Plot) and (
+                pane.isVisible() or (kind is ContourPlot and solid)
+            ):
+                pane.view.present(snapshot)
+
+    def _present_surface(self) -> None:
+        if SurfaceHolder in self._kinds and self.panes[SurfaceHolder].isVisible():
+            holder, contours = self.panes[SurfaceHolder].view, self.panes[ContourPlot].view
+            assert isinstance(holder, SurfaceHolder) and isinstance(contours, ContourPlot)
+            holder.present_region(
+                self._controller.snapshot, contours.pair, contours.framed_box(), self.theme
+            )
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.present()

@@ -1,0 +1,101 @@
+"""What is being minimised: the formula, or the data and its columns."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+
+from engine.descent.plan import Plan
+from engine.numerals import counted
+from engine.problems.formula import FormulaProblem
+from engine.problems.regression import RegressionProblem
+from gui.panels.form import Changes, Form
+from gui.widgets import MUTED, WARNING, Choice, Label, OneLine, button, column, row, tip
+
+_SEVERAL = "\n"  # no column has this name
+_LONGEST = 160
+
+
+class ProblemControl(QWidget):
+    columns_asked = Signal()
+
+    def __init__(self, form: Form, new_menu: QMenu) -> None:
+        super().__init__()
+        self._form = form
+        self.title = OneLine(bold=True)
+        new = button("New", "Type a formula, plot your own points or generate some", flat=True)
+        new.setMenu(new_menu)
+        new.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.formula = form.text(
+            "formula",
+            "f =",
+            "A function of one or two variables, such as 0.5x^2 - 2x + 3 or sin(x) + y².",
+            lambda plan: plan.settings.formula or "",
+            lambda text: {"formula": text},
+        )
+        self.x_picker = form.choice(
+            "x", "x", "The feature: the column to predict from", {}, self._x_key, self._read_x
+        )
+        self.y_picker = form.choice(
+            "y", "y", "The column to predict", {}, self._y_key, self._read_y
+        )
+        self.note, self.skipped = Label(role=MUTED), Label(role=WARNING, hides=True)
+        self.setLayout(
+            column(
+                row(self.title, new, grow=self.title),
+                self.formula,
+                self.x_picker,
+                self.y_picker,
+                self.note,
+                self.skipped,
+            )
+        )
+        form.synced.connect(self._sync)
+
+    def _fit(self) -> RegressionProblem:
+        problem = self._form.controller.session.run.problem
+        assert isinstance(problem, RegressionProblem)
+        return problem
+
+    def _x_key(self, plan: Plan) -> str:
+        names = self._fit().data.x_names
+        return names[0] if len(names) == 1 else _SEVERAL
+
+    def _y_key(self, plan: Plan) -> str:
+        return self._fit().data.y_name
+
+    def _read_x(self, key: str) -> Changes:
+        if key == _SEVERAL:
+            self.columns_asked.emit()
+            return {}
+        return {"x": (key,), "y": self.y_picker.value()}
+
+    def _read_y(self, key: str) -> Changes:
+        chosen = self.x_picker.value()
+        return {"x": self._fit().data.x_names if chosen == _SEVERAL else (chosen,), "y": key}
+
+    def _sync(self, plan: Plan) -> None:
+        problem = plan.problem
+        self.formula.setVisible(isinstance(problem, FormulaProblem))
+        self.x_picker.setVisible(self.formula.isHidden())
+        self.y_picker.setVisible(self.formula.isHidden())
+        if isinstance(problem, FormulaProblem):
+            self.title.say("Formula")
+            lines = (
+                line if len(line) <= _LONGEST else line[:_LONGEST] + "…"
+                for line in problem.understood
+            )
+            self.note.say("\n".join(lines))
+            self.skipped.say("")
+            return
+        data = self._fit().data
+        names = {each.name: each.name for each in data.table.columns if each.kind != "text"}
+        several = counted(len(data.x_names), "feature") if len(data.x_names) > 1 else "Several"
+        for field, extra in (
+            (self.x_picker, {_SEVERAL: f"{several}…"} if len(names) > 2 else {}),
+            (self.y_picker, {}),
+        ):
+            assert isinstance(field.control, Choice)
+            field.control.offer(names | extra)
+        self.title.say(data.table.name)
+        self.title.setToolTip(tip(data.table.name))
+        self.note.say(counted(len(data.y), "row"))
+        self.skipped.say(data.describe_skipped())

@@ -1,0 +1,70 @@
+"""The start: a field per parameter, or one list when there are many."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from engine.descent.plan import Plan
+from engine.numerals import exact_text, parse_number
+from engine.problems.regression import RegressionProblem
+from engine.settings import MAX_SEED
+from gui.panels.form import Changes, Form
+from gui.widgets import Label, button, column, row
+
+_SEPARATE = 2
+_MEANING = "Where the descent begins, in the data's own units. You can also click the plot."
+
+
+class StartControl(QWidget):
+    def __init__(self, form: Form) -> None:
+        super().__init__()
+        self._form = form
+        self.parts = [
+            form.text(
+                f"start{index}",
+                "θ",
+                _MEANING,
+                partial(self._part_text, index),
+                partial(self._read_part, index),
+            )
+            for index in range(_SEPARATE)
+        ]
+        self.whole = form.text("start", "All", f"{_MEANING} Intercept first.", self._whole_text)
+        self.random = button(
+            "Random", "A random start. Press again for the next seed.", self._randomise, flat=True
+        )
+        self.setLayout(column(row(Label("Start"), None, self.random), *self.parts, self.whole))
+        form.synced.connect(self._sync)
+
+    @staticmethod
+    def _part_text(index: int, plan: Plan) -> str:
+        return exact_text(plan.start_theta[index])
+
+    @staticmethod
+    def _whole_text(plan: Plan) -> str:
+        return ", ".join(map(exact_text, plan.start_theta))
+
+    def _read_part(self, index: int, text: str) -> Changes:
+        start = self._form.controller.session.run.plan.start_theta.tolist()
+        start[index] = parse_number(text, "start")
+        return {"start": tuple(start)}
+
+    def _randomise(self) -> None:
+        settings = self._form.controller.session.settings
+        self._form.release("start", *(f"start{index}" for index in range(_SEPARATE)))
+        seed = (settings.seed + (settings.start == "random")) % (MAX_SEED + 1)
+        self._form.controller.change(start="random", seed=seed)
+
+    def _sync(self, plan: Plan) -> None:
+        problem = plan.problem
+        self.whole.setVisible(problem.size > _SEPARATE)
+        for index, part in enumerate(self.parts):
+            part.setVisible(index < problem.size <= _SEPARATE)
+            if index < problem.size:
+                name = (
+                    problem.term_names[index]
+                    if isinstance(problem, RegressionProblem)
+                    else problem.names[index]
+                )
+                part.caption.say(f"  {problem.symbols[index]}")
+                part.control.setAccessibleName(f"Start of {name}")

@@ -1,0 +1,94 @@
+"""The step, the equation and the verdict."""
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QSizePolicy
+
+from engine.diagnosis.diagnose import Diagnosis, diagnose
+from engine.numerals import show, show_grouped, show_point
+from engine.problems.regression import RegressionProblem
+from engine.session.snapshot import Snapshot
+from gui.controller import Controller
+from gui.dialogs.findings import FindingsDialog
+from gui.follower import Follower
+from gui.panels.job_bar import JobBar
+from gui.widgets import GOOD, INK, WARNING, Label, OneLine, button, column, explain, row
+
+_TONES = {"good": GOOD, "warning": WARNING, "plain": INK}
+
+
+def where_it_stands(snapshot: Snapshot) -> str:
+    problem, plan = snapshot.problem, snapshot.run.plan
+    parts, exact = [f"Step {snapshot.step:,}"], problem.exact(plan.start)
+    if plan.batches:
+        parts.append(f"epoch {snapshot.step // plan.batches.per_epoch + 1:,}")
+    if isinstance(problem, RegressionProblem):
+        values = problem.equation(snapshot.theta, most_terms=3)
+        best = problem.equation(problem.exact(plan.start)).removeprefix(f"{problem.data.y_name} = ")
+        values += f"  (best {best})" if problem.size <= 2 else ""
+    else:
+        values = ", ".join(
+            f"{n} = {show(v)}" for n, v in zip(problem.symbols, snapshot.theta, strict=True)
+        )
+        values += "" if exact is None else f"  (minimum at {show_point(exact)})"
+    lowest = f"  (lowest {show_grouped(problem.bowl.lowest_loss)})" if problem.bowl else ""
+    return "   ·   ".join([*parts, values, f"loss {show_grouped(snapshot.loss)}{lowest}"])
+
+
+class StatusArea(Follower):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self.diagnosis: Diagnosis | None = None
+        self.values, self.verdict = OneLine(bold=True), Label()
+        self.verdict.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.verdict.setAlignment(Qt.AlignmentFlag.AlignVCenter)
+        self.cure = button("Cure", "", self._apply_cure)
+        self.why = button("Why?", "The findings in full", self._explain)
+        self.job_bar = JobBar(controller.jobs)
+        self.setLayout(
+            column(
+                self.values, row(self.verdict, self.cure, self.why, self.job_bar, grow=self.verdict)
+            )
+        )
+        self.setContentsMargins(10, 4, 8, 2)
+        self._fit_font()
+
+    def _fit_font(self) -> None:
+        self.verdict.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self._fit_font()
+
+    def refresh(self, snapshot: Snapshot) -> None:
+        session = self.controller.session
+        self.values.say("No data yet" if session.blank else where_it_stands(snapshot))
+        # Nothing is diagnosed before the first step, so that a class can predict first.
+        judged = not session.blank and (snapshot.step > 0 or snapshot.run.ending_at(0))
+        self.diagnosis = diagnose(snapshot.run, snapshot.step) if judged else None
+        if session.blank:
+            verdict = "Click the plot to add points."
+        elif not self.diagnosis:
+            verdict = "Ready. Press Step (→) for one step, or Run (Space)."
+        else:
+            verdict = self.diagnosis.verdict
+        self.verdict.say(f"Breakpoint: {session.hit.text}. {verdict}" if session.hit else verdict)
+        self.verdict.setForegroundRole(_TONES[self.diagnosis.tone if self.diagnosis else "plain"])
+        findings = self.diagnosis.findings if self.diagnosis else ()
+        cure = findings[0].cure if findings else None
+        self.why.setVisible(bool(findings))
+        self.cure.setVisible(cure is not None)
+        if cure:
+            self.cure.setText(cure.label[:40].replace("&", "&&"))
+            explain(
+                self.cure,
+                cure.label,
+                "Apply this and run again. Undo brings the old settings back.",
+            )
+
+    def _apply_cure(self) -> None:
+        if self.diagnosis and (cure := self.diagnosis.findings[0].cure):
+            self.controller.cure(cure)
+
+    def _explain(self) -> None:
+        if self.diagnosis:
+            FindingsDialog(self.diagnosis, self.controller.cure, self).open()

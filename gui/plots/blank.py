@@ -1,0 +1,30 @@
+"""An empty plot, waiting for its first point."""
+
+import numpy as np
+
+from engine.edits import add_row
+from engine.session.snapshot import Snapshot
+from engine.settings import Settings
+from engine.types import Floats
+from gui.plots.plot import Plot
+
+
+class BlankPlot(Plot):
+    settings: Settings
+
+    def _names(self) -> tuple[str, str]:
+        return (*self.settings.x, "x")[0], self.settings.y or "y"
+
+    def frame(self, snapshot: Snapshot) -> Floats | None:
+        self.name("An empty plot", *self._names())
+        return np.array([[0.0, 0.0], [10.0, 10.0]])
+
+    def draw(self, snapshot: Snapshot) -> None:
+        self.text(
+            "invitation", self.screen_map.centre, "Click to add points", self.theme.ink, (0.5, 0.5)
+        )
+
+    def click(self, place: Floats, right: bool) -> None:
+        if self.settings.table is not None and not right:
+            cells = dict(zip(self._names(), self.tidy(place).tolist(), strict=True))
+            self.dragged.emit({"table": add_row(self.settings.table, cells)}, True, True)

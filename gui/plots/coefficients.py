@@ -1,0 +1,52 @@
+"""More than two parameters: each one over time."""
+
+import numpy as np
+
+from engine.session.snapshot import Snapshot
+from engine.types import Floats
+from gui.plots.framing import must_show
+from gui.plots.over_time import OverTime
+from gui.plots.plot import padded
+from gui.theme import mix
+
+_MOST_POINTS = 4000  # over all the lines
+
+
+class CoefficientsPlot(OverTime):
+    def frame(self, snapshot: Snapshot) -> Floats | None:
+        problem = snapshot.problem
+        units = "scaled value" if problem.scaled else "value"
+        self.name("Coefficients", "step", units, (self.step_scale(snapshot), "plain"))
+        if self.is_new("framed", (snapshot.run, snapshot.view.log_steps)):
+            self.zoomed = False
+            ends = must_show(snapshot, range(problem.size))
+            self._heights = padded([(0, ends.min()), (0, ends.max())], 0.15)[:, 1]
+        steps = self.step_range(snapshot)
+        steps[1] += 0.12 * (steps[1] - steps[0])  # room for the names
+        return np.column_stack([steps, self._heights])
+
+    def draw(self, snapshot: Snapshot) -> None:
+        theme, problem, path = self.theme, snapshot.problem, snapshot.path
+        colour = theme.run(snapshot.trail.colour)
+        count = min(len(path), _MOST_POINTS // problem.size)
+        rows = np.linspace(0, len(path) - 1, count).astype(int)
+        # All the lines as one mark, with a gap after each.
+        lines = np.full((problem.size, count + 1, 2), np.nan)
+        lines[:, :-1, 0], lines[:, :-1, 1] = (
+            self.across(snapshot, path.numbers[rows]),
+            path.points[rows].T,
+        )
+        self.line("coefficients", lines, mix(colour, theme.paper, 0.15), 2)
+        ends = lines[:, -2]
+        self.dots("ends", ends, colour, 7)
+        labelled, gap = -np.inf, 17 * theme.zoom * self.screen_map.per_pixel[1]
+        for index in np.argsort(ends[:, 1]):
+            if ends[index, 1] - labelled >= gap and self.screen_map.holds(ends[index]):
+                labelled = ends[index, 1]
+                self.text(
+                    f"name {index}",
+                    ends[index],
+                    problem.point_symbols[index],
+                    theme.ink,
+                    (-0.2, 0.5),
+                )

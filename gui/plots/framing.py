@@ -1,0 +1,80 @@
+"""Chooses the part of the parameter space to show."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.problems.regression import RegressionProblem
+from engine.session.snapshot import Snapshot
+from engine.types import Floats
+
+
+def goal_of(snapshot: Snapshot) -> Floats | None:
+    """The exact minimum, where there is one."""
+    bowl = snapshot.problem.bowl
+    return bowl.nearest_minimum(snapshot.run.plan.start) if bowl else None
+
+
+def must_show(snapshot: Snapshot, axes: Sequence[int]) -> Floats:
+    goal = goal_of(snapshot)
+    starts = [trail.points[0] for trail in (snapshot.trail, *snapshot.pins)]
+    return np.array([*starts, *([] if goal is None else [goal])])[:, axes]
+
+
+def parameter_box(snapshot: Snapshot, axes: Sequence[int]) -> Floats:
+    """Rows (low, high) around the start, the goal, and as much of the path as is not exploding."""
+    run, problem, anchors = snapshot.run, snapshot.problem, must_show(snapshot, axes)
+    if len(run.settings.bounds) == problem.size:
+        box = np.transpose(run.settings.bounds)
+        points = np.vstack([box, anchors])
+        return _widened(points, 0.0 if problem.size == 1 and _inside(box, anchors, 0.02) else 0.08)
+    ahead = run.path(run.last)
+    reach = 10 * max(1.0, float(np.abs(anchors).max()))
+    fell = ahead.loss <= ahead.loss[0]
+    arrives = run.ending is None or run.ending.status != "diverged"
+    tame = fell & (np.abs(ahead.points[:, axes]).max(axis=1) <= (1e100 if arrives else reach))
+    points = np.vstack([anchors, ahead.points[tame][:, axes]])
+    centre = anchors[-1] if problem.bowl else points[-1]
+    spans = np.ptp(points, axis=0)
+    if isinstance(problem, RegressionProblem):
+        # A run that starts on the optimum still needs some scenery.
+        curvature = problem.hessian(centre).diagonal()[axes] / problem.loss_unit
+        natural = problem.y_scale / np.sqrt(np.where(curvature > 0, curvature, 1))
+        least = np.where(spans > 1e-6 * natural, 0.45 * spans, natural)
+    else:
+        least = np.full(
+            len(axes), max(0.6 * spans.max(), 1.0 if spans.max() < 1e-6 or not problem.bowl else 0)
+        )
+    return _widened(np.vstack([points, centre - least, centre + least]), 0.12)
+
+
+def close_up(snapshot: Snapshot, axes: Sequence[int]) -> Floats:
+    """Around the point and where it is heading."""
+    goal = goal_of(snapshot)
+    points = np.vstack([snapshot.path.points[-4:], *([] if goal is None else [goal])])[:, axes]
+    points = np.clip(points, -1e100, 1e100)
+    least = 1e-9 * np.abs(points).max(axis=0) + 1e-12
+    return _widened(np.vstack([points, points[-1] + least, points[-1] - least]), 0.6)
+
+
+def still_fits(box: Floats, wanted: Floats) -> bool:
+    """Whether a close-up is near enough to the one wanted, so that the axes can stay still."""
+    ratio = np.ptp(box, axis=0) / np.ptp(wanted, axis=0)
+    core = wanted.mean(axis=0) + np.outer([-0.25, 0.25], np.ptp(wanted, axis=0))
+    return bool((ratio < 3).all()) and _inside(box, core, 0)
+
+
+def shows(box: Floats, points: Floats) -> bool:
+    return _inside(box, points, 0)
+
+
+def _inside(box: Floats, points: Floats, margin: float) -> bool:
+    inset = margin * (box[1] - box[0])
+    return bool(((box[0] + inset <= points) & (points <= box[1] - inset)).all())
+
+
+def _widened(points: Floats, margin: float) -> Floats:
+    points = np.clip(points, -1e150, 1e150)
+    low, high = points.min(axis=0), points.max(axis=0)
+    pad = np.maximum(margin * (high - low), (1e-9 * np.abs(high) + 1e-150) * bool(margin))
+    return np.array([low - pad, high + pad])

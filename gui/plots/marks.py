@@ -1,0 +1,122 @@
+"""Lines, dots and arrows that stay cheap and safe whatever numbers they are given."""
+
+from functools import lru_cache
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QBrush, QColor, QPen
+
+from engine.types import Floats
+
+_FAR = 20  # view sizes; Qt draws nonsense, slowly, at coordinates far beyond the screen
+_MOST_INK = 12_000  # pixels of line, beyond which a thick smooth pen costs more than a frame
+
+
+@lru_cache(maxsize=256)
+def pen(colour: str, width: float, dashed: bool = False, opacity: float = 1.0) -> QPen:
+    made = QPen(brush(colour, opacity), width)
+    made.setCosmetic(True)
+    made.setCapStyle(Qt.PenCapStyle.FlatCap if dashed else Qt.PenCapStyle.RoundCap)
+    if dashed:
+        made.setDashPattern([4, 3])
+    return made
+
+
+@lru_cache(maxsize=256)
+def brush(colour: str, opacity: float = 1.0) -> QBrush:
+    tinted = QColor(colour)
+    tinted.setAlphaF(opacity)
+    return QBrush(tinted)
+
+
+class Screen:
+    """Converts between a view's own units and pixels from its centre."""
+
+    def __init__(self, view: pg.ViewBox) -> None:
+        self.low, self.high = np.array(view.viewRange()).T
+        self.size = np.maximum([view.width(), view.height()], 1.0)
+        self.centre, self.per_pixel = (self.low + self.high) / 2, (self.high - self.low) / self.size
+
+    @np.errstate(all="ignore")
+    def to_pixels(self, points: Floats) -> Floats:
+        """Far points are drawn in towards the centre, keeping their direction."""
+        offsets = np.clip(points - self.centre, -1e300, 1e300)
+        reach = np.abs(offsets / (self.high - self.low))
+        shrink = np.maximum(np.maximum(reach[..., :1], reach[..., 1:]) / _FAR, 1)
+        return np.asarray(offsets / shrink / self.per_pixel)
+
+    def to_points(self, pixels: Floats) -> Floats:
+        return np.asarray(self.centre + pixels * self.per_pixel)
+
+    def holds(self, point: Floats) -> bool:
+        return bool(((self.low <= point) & (point <= self.high)).all())
+
+
+def _distinct(pixels: Floats) -> Floats:
+    """Without the points that land on the same spot as the one before."""
+    cells = np.floor(pixels / 2)
+    kept = np.ones(len(pixels), dtype=bool)
+    kept[1:-1] = (cells[1:-1, 0] != cells[:-2, 0]) | (cells[1:-1, 1] != cells[:-2, 1])
+    return pixels[kept]
+
+
+def _straightened(pixels: Floats) -> Floats:
+    """Without every other point of a stretch that is straight to the eye, a few times over."""
+    for _ in range(4):
+        if len(pixels) < 48:
+            break
+        before, middle, after = pixels[:-2:2], pixels[1:-1:2], pixels[2::2]
+        a, b = middle - before, after - middle
+        bend = np.abs(a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0])
+        onward = a[:, 0] * b[:, 0] + a[:, 1] * b[:, 1] > 0
+        kept = np.ones(len(pixels), dtype=bool)
+        kept[1:-1:2] = ~(onward & (bend <= 0.12 * np.abs(a + b).sum(axis=1)))
+        pixels = pixels[kept]
+    return pixels
+
+
+class Line(pg.PlotCurveItem):
+    """Rows of (x, y), with a row of NaN for each gap."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSegmentedLineMode("on")
+
+    def draw(self, screen: Screen, points: Floats, line_pen: QPen, separate: bool = False) -> None:
+        """With `separate`, each pair of rows is a stroke of its own."""
+        pixels = screen.to_pixels(points)
+        if not separate and len(pixels) > 48:
+            pixels = _straightened(_distinct(pixels))
+        seen = np.clip(pixels, -screen.size, screen.size)
+        strokes = seen[1::2] - seen[:-1:2] if separate else np.diff(seen, axis=0)
+        smooth = np.nansum(np.abs(strokes)) + 8 * len(strokes) < _MOST_INK
+        if not smooth:
+            line_pen = pen(line_pen.color().name(), 1, opacity=line_pen.color().alphaF())
+        # Segments are quicker with a thick pen, but a dash pattern would restart on each one.
+        whole = line_pen.style() != Qt.PenStyle.SolidLine or not smooth
+        self.opts["segmentedLineMode"] = "off" if whole else "on"
+        self.opts["pen"] = line_pen
+        x, y = screen.to_points(pixels).T
+        self.setData(x, y, connect="pairs" if separate else "finite", antialias=bool(smooth))
+
+
+class Dots(pg.ScatterPlotItem):
+    def draw(
+        self, screen: Screen, points: Floats, size: float, fill: QBrush, edge: QPen, symbol: str
+    ) -> None:
+        pixels = screen.to_pixels(points)
+        points = points[(np.abs(pixels) <= screen.size).all(axis=1)]
+        self.setData(x=points[:, 0], y=points[:, 1], size=size, brush=fill, pen=edge, symbol=symbol)
+
+
+def arrow(screen: Screen, tail: Floats, tip: Floats, head: float) -> Floats:
+    """The strokes of an arrow, as pairs of points; none if it is too short to see."""
+    start, end = screen.to_pixels(np.array([tail, tip]))
+    if not (size := np.hypot(*(end - start))) > 3:
+        return np.empty((0, 2))
+    along = (end - start) / size * min(head, size / 2)
+    across = np.array([-along[1], along[0]]) / 2
+    return screen.to_points(
+        np.array([start, end, end - along + across, end, end - along - across, end])
+    )

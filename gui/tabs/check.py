@@ -1,0 +1,152 @@
+"""Check my numbers: what a student's program printed, against the right run."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QFileDialog, QFrame, QPlainTextEdit, QTextBrowser
+
+from engine.errors import InputError
+from engine.numerals import show
+from engine.session.snapshot import GREY, Snapshot, Trail
+from engine.settings import Settings
+from engine.types import Progress
+from gui.controller import Controller
+from gui.follower import Follower
+from gui.long_table import LongTable
+from gui.widgets import button, column, explain, paragraphs, row
+
+if TYPE_CHECKING:
+    from engine.checking.result import Checked
+
+_INVITATION = (
+    "Paste what your own program printed: a table, a log such as “step 10: w=1.2 b=0.4”, or just "
+    "the final values.\n\nSet the same data, rate and start on the left, then press Check."
+)
+_MOST_SHOWN = 100_000  # characters; a text box is slow with more
+
+
+def _check(settings: Settings, source: str | Path, progress: Progress) -> tuple[str, "Checked"]:
+    from engine.checking.check import check
+    from engine.checking.trace_file import read_trace
+
+    text = read_trace(source) if isinstance(source, Path) else source
+    return text, check(settings, text, progress)
+
+
+class CheckTab(Follower):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self.checked: Checked | None = None
+        self._checked_with: Settings | None = None
+        self._shown_trace = ""
+        self.text = QPlainTextEdit(placeholderText="Paste your output here")
+        self.text.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.text.setTabChangesFocus(True)
+        self.text.textChanged.connect(self._typed)
+        self.result, self.table = QTextBrowser(), LongTable("Your numbers beside the right ones")
+        self.result.setFrameShape(QFrame.Shape.NoFrame)
+        self.table.chosen.connect(self._go_to_row)
+        explain(self.text, "Your program's output")
+        explain(self.result, "The result of the check")
+        self._sides = row(self.text, self.result)
+        self._sides.setStretch(0, 2)
+        self._sides.setStretch(1, 3)
+        self.run_check = button(
+            "Check", "Compare with the right numbers. Nothing is ever run.", self._check_text
+        )
+        self.open = button("Open…", "Check a file of output", self._open)
+        self.compare = button("Side by side", "Your numbers beside the right ones", toggles=True)
+        self.compare.toggled.connect(self._flip)
+        self.setLayout(
+            column(
+                self._sides,
+                self.table,
+                row(self.run_check, self.open, None, self.compare),
+                margin=4,
+            )
+        )
+        self._forget()
+        controller.opened.connect(self._forget)
+
+    def _forget(self) -> None:
+        self._say("", _INVITATION)
+
+    def _say(self, headline: str, detail: str, checked: "Checked | None" = None) -> None:
+        self.checked, self._checked_with = checked, self.controller.session.settings
+        self.result.setHtml(paragraphs(detail, headline))
+        self.compare.setChecked(False)
+        self.compare.setEnabled(checked is not None)
+        self._flip(False)
+
+    def _flip(self, side_by_side: bool) -> None:
+        self.table.setVisible(side_by_side)
+        self.text.setHidden(side_by_side)
+        self.result.setHidden(side_by_side)
+
+    def _typed(self) -> None:
+        self._shown_trace = self.controller.session.trace = self.text.toPlainText()
+
+    def refresh(self, snapshot: Snapshot) -> None:
+        session = self.controller.session
+        if session.trace is not self._shown_trace:
+            self._shown_trace, extra = session.trace, len(session.trace) - _MOST_SHOWN
+            self.text.blockSignals(True)
+            self.text.setPlainText(
+                session.trace[:_MOST_SHOWN] + f"\n… and {extra:,} more characters" * (extra > 0)
+            )
+            self.text.blockSignals(False)
+        if self.checked and session.settings != self._checked_with:
+            self._say("", "The settings have changed. Press Check to compare again.")
+
+    def _open(self) -> None:
+        if name := QFileDialog.getOpenFileName(self, "Open your program's output")[0]:
+            self._start(Path(name))
+
+    def _check_text(self) -> None:
+        self.controller.about_to_move.emit()
+        self._start(self.controller.session.trace)
+
+    def _start(self, source: str | Path) -> None:
+        settings = self.controller.session.settings
+        done = partial(self._finished, settings)
+        self.controller.jobs.start(
+            "check", "Checking", partial(_check, settings, source), done, self._refused
+        )
+
+    def _refused(self, error: InputError) -> None:
+        self._say(str(error), "")
+        self.controller.overlay(None)
+
+    def _finished(self, settings: Settings, outcome: tuple[str, "Checked"]) -> None:
+        session = self.controller.session
+        session.trace, checked = outcome
+        if settings != session.settings:
+            return
+        self._say(checked.headline, f"{checked.detail}\n\n{checked.reading}", checked)
+        self._tabulate(checked)
+        points = session.run.problem.to_points(checked.theta)
+        self.controller.overlay(Trail("your numbers", GREY, checked.steps, points, checked.loss))
+        self.controller.go_to(
+            int(checked.steps[-1]) if checked.first_mismatch is None else checked.first_mismatch
+        )
+
+    def _tabulate(self, checked: "Checked") -> None:
+        def fetch(places: range) -> list[list[str]]:
+            lines = []
+            for each in checked.rows[places.start : places.stop]:
+                cells = zip(each.theirs, each.ours, each.cells_agree, strict=True)
+                pairs = [
+                    (f"{'' if agree else '✗ '}{theirs}", show(ours, 7))
+                    for theirs, ours, agree in cells
+                ]
+                lines.append([f"{each.step:,}", *(text for pair in pairs for text in pair)])
+            return lines
+
+        titles = [f"{whose} {name}" for name in checked.columns for whose in ("your", "right")]
+        wrong = next((place for place, each in enumerate(checked.rows) if not each.agrees), -1)
+        self.table.show_rows(["step", *titles], len(checked.rows), fetch, current=wrong)
+
+    def _go_to_row(self, place: int) -> None:
+        if self.checked:
+            self.controller.go_to(self.checked.rows[place].step)

@@ -1,0 +1,94 @@
+"""The data, to read and edit. The file that it came from is never touched."""
+
+import numpy as np
+from PySide6.QtCore import QTimer
+
+from engine.dataset import Dataset
+from engine.edits import add_row, cell_text, delete_rows, parse_cell, set_cells
+from engine.errors import InputError
+from engine.problems.regression import RegressionProblem
+from engine.session.snapshot import Snapshot
+from engine.table import Table
+from gui.controller import Controller
+from gui.follower import Follower
+from gui.long_table import Fetch, LongTable
+from gui.plots.data import fit_of
+from gui.widgets import MUTED, WARNING, OneLine, button, column, row, tip
+
+_HINT = "Double-click a cell to change it."
+
+
+def cells_of(table: Table) -> Fetch:
+    """Each row's line number, then its cells."""
+    return lambda rows: [
+        [str(table.lines[r]), *(cell_text(c, r) for c in table.columns)] for r in rows
+    ]
+
+
+class DataTab(Follower):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self._shown: tuple[Dataset, int | None] | None = None
+        self.table, self.note = LongTable("Data", editable=True), OneLine(_HINT, MUTED)
+        self.add = button("Add row", "A new row at the end", self._add, flat=True)
+        self.delete = button("Delete", "Delete the selected rows", self._delete, flat=True)
+        self.table.chosen.connect(self._chosen)
+        self.table.edited.connect(self._edited)
+        self.table.delete_asked.connect(self._delete)
+        self.setLayout(
+            column(self.table, row(self.note, self.add, self.delete, grow=self.note), margin=4)
+        )
+
+    @property
+    def _data(self) -> Dataset:
+        return fit_of(self.controller.snapshot).data
+
+    def refresh(self, snapshot: Snapshot) -> None:
+        if isinstance(snapshot.problem, RegressionProblem) and self._shown != (
+            self._data,
+            snapshot.row,
+        ):
+            self._shown = self._data, snapshot.row
+            table, current = (
+                self._data.table,
+                None if snapshot.row is None else int(self._data.rows[snapshot.row]),
+            )
+            self.table.show_rows(
+                ["line", *table.names], len(table), cells_of(table), current=current
+            )
+
+    def _say(self, text: str, fault: bool = False) -> None:
+        self.note.say(text)
+        self.note.setToolTip(tip(text))
+        self.note.setForegroundRole(WARNING if fault else MUTED)
+
+    def _refused(self, error: InputError) -> None:
+        self._say(str(error), fault=True)
+        self._shown = None
+        QTimer.singleShot(0, self, lambda: self.refresh(self.controller.snapshot))
+
+    def _apply(self, table: Table) -> None:
+        self._say(_HINT)
+        self.controller.change(self._refused, table=table)
+
+    def _chosen(self, row: int) -> None:
+        place = int(np.searchsorted(self._data.rows, row))
+        self.controller.choose_row(place if row in self._data.rows[place : place + 1] else None)
+
+    def _edited(self, row: int, place: int, text: str) -> None:
+        table = self._data.table
+        try:
+            if not place or table.columns[place - 1].kind == "text":
+                raise InputError("Only numbers and dates can be changed.")
+            edited = table.columns[place - 1]
+            self._apply(set_cells(table, row, {edited.name: parse_cell(edited, text)}))
+        except InputError as error:
+            self._refused(error)
+
+    def _add(self) -> None:
+        self._apply(add_row(self._data.table, {}))
+        self.table.choose(self.table.count - 1)
+
+    def _delete(self) -> None:
+        if self.table.selection:
+            self._apply(delete_rows(self._data.table, self.table.selection))

@@ -1,0 +1,69 @@
+"""Every step so far. Choosing one moves the cursor."""
+
+import math
+
+from PySide6.QtWidgets import QApplication
+
+from engine.files.history import history_rows, history_titles, rows_as_text
+from engine.numerals import counted, show
+from engine.session.snapshot import Snapshot
+from engine.types import Floats
+from gui.controller import Controller
+from gui.follower import Follower
+from gui.long_table import LongTable
+from gui.widgets import MUTED, OneLine, button, column, row
+
+_MOST_COPIED_CELLS = 100_000
+
+
+class HistoryTab(Follower):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self.table, self.note = LongTable("History"), OneLine(role=MUTED)
+        self.copy = button(
+            "Copy",
+            "Copy the selected rows, or all of them, at full precision",
+            self._copy,
+            flat=True,
+        )
+        self.table.chosen.connect(controller.go_to)
+        self.table.copy_asked.connect(lambda: self._copy_rows(self.table.selection))
+        self.setLayout(column(self.table, row(self.note, self.copy, grow=self.note), margin=4))
+
+    def _values(self, steps: range) -> Floats:
+        rows = history_rows(self.controller.session.run.steps(steps.start - 1, steps.stop - 1))
+        return rows[-len(steps) :]
+
+    def refresh(self, snapshot: Snapshot) -> None:
+        problem = snapshot.problem
+
+        def fetch(steps: range) -> list[list[str]]:
+            steps = range(steps.start, min(steps.stop, self.controller.session.run.last + 1))
+            return [
+                [f"{step:,.0f}", *map(show, values), "" if math.isnan(change) else show(change, 4)]
+                for step, *values, change in (self._values(steps).tolist() if steps else ())
+            ]
+
+        slopes = (f"∂J/∂{symbol}" for symbol in problem.point_symbols)
+        count = min(self.controller.session.furthest, snapshot.run.last) + 1
+        self.table.show_rows(
+            ["step", *problem.symbols, "loss", *slopes, "change"],
+            count,
+            fetch,
+            current=snapshot.step,
+        )
+        self.note.say("Click a row to go there. Shift-click selects several.")
+
+    def _copy(self) -> None:
+        selected = self.table.selection
+        self._copy_rows(selected if len(selected) > 1 else range(self.table.count))
+
+    def _copy_rows(self, steps: range) -> None:
+        titles = history_titles(self.controller.snapshot.problem)
+        copied = steps[: _MOST_COPIED_CELLS // len(titles)]
+        if copied:
+            QApplication.clipboard().setText(
+                "\t".join(titles) + "\n" + rows_as_text(self._values(copied), "\t")
+            )
+            rest = "" if copied == steps else f" of {len(steps):,}. File ▸ Export has them all"
+            self.note.say(f"Copied {counted(len(copied), 'row')}{rest}.")

@@ -1,0 +1,51 @@
+"""Each row's prediction and error, and the sums that make the gradient."""
+
+import numpy as np
+
+from engine.board import feature_symbols
+from engine.numerals import show
+from engine.session.snapshot import Snapshot
+from engine.types import Ints
+from gui.controller import Controller
+from gui.long_table import LongTable
+from gui.plots.data import fit_of
+
+
+class RowTable(LongTable):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__("The rows of this step")
+        self._batch: Ints | None = None
+        self.chosen.connect(
+            lambda at: controller.choose_row(at if self._batch is None else int(self._batch[at]))
+        )
+
+    def present(self, snapshot: Snapshot, digits: int) -> None:
+        problem, working = fit_of(snapshot), snapshot.working
+        self._batch = batch = working.rows
+        count, first = problem.rows if batch is None else len(batch), int(problem.basis.intercept)
+        factors = feature_symbols(problem)[first:]
+
+        @np.errstate(all="ignore")
+        def fetch(places: range) -> list[list[str]]:
+            rows = np.array(places) if batch is None else batch[places.start : places.stop]
+            features, y = problem.features(problem.data.x[rows]), problem.data.y[rows]
+            predicted = features @ working.point
+            errors = predicted - y
+            table = np.column_stack(
+                [features[:, first:], y, predicted, errors, errors[:, None] * features[:, first:]]
+            )
+            return [
+                [f"{row + 1:,}", *(show(v, digits) for v in line)]
+                for row, line in zip(rows, table.tolist(), strict=True)
+            ]
+
+        # From the gradient, which is those sums, so that a million rows need no adding up.
+        sums = [
+            show(float(slope) / problem.cost.weight(count), digits) for slope in working.gradient
+        ]
+        footer = ["Σ", *[""] * (len(factors) + 3 - first), *sums]
+        titles = ["row", *factors, "y", "ŷ", "e = ŷ − y", *(f"e·{factor}" for factor in factors)]
+        current = -1 if snapshot.row is None else snapshot.row
+        if batch is not None:
+            current = int([*np.flatnonzero(batch == current), -1][0])
+        self.show_rows(titles, count, fetch, footer, current)

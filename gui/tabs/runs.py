@@ -1,0 +1,116 @@
+"""The current run and the pinned ones, side by side."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
+
+from engine.descent.run import Run
+from engine.diagnosis.diagnose import outcome
+from engine.numerals import show_grouped
+from engine.session.pins import Pin
+from engine.session.snapshot import Snapshot, Trail
+from gui.controller import Controller
+from gui.follower import Follower
+from gui.theme import Theme
+from gui.widgets import button, column, explain, row, tip
+
+_PLAIN = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+_TITLES = ("run", "steps", "loss", "outcome")
+
+
+class RunsTab(Follower):
+    def __init__(self, controller: Controller, theme: Theme) -> None:
+        super().__init__(controller)
+        self.theme = theme
+        self.table = table = QTableWidget(0, len(_TITLES))
+        explain(table, "Runs")
+        table.setHorizontalHeaderLabels(_TITLES)
+        table.horizontalHeaderItem(2).setToolTip("In the units of the current run's cost")  # type: ignore[union-attr]
+        table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        table.horizontalHeader().setHighlightSections(False)
+        table.verticalHeader().hide()
+        table.verticalHeader().setMinimumSectionSize(1)
+        table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        table.setShowGrid(False)
+        table.setWordWrap(False)
+        table.setTabKeyNavigation(False)
+        table.itemChanged.connect(self._altered)
+        table.itemSelectionChanged.connect(self._enable)
+        self.race = button("Race", "Step all the shown runs together", toggles=True)
+        self.race.clicked.connect(controller.set_racing)
+        self.restore = button(
+            "Return to",
+            "Make this run's settings the current ones",
+            lambda: controller.return_to(self._selected()[0]),
+        )
+        self.rename = button("Rename", "Or double-click a name", self._rename)
+        self.remove = button(
+            "Remove", "Forget the selected runs", lambda: controller.remove_pins(self._selected())
+        )
+        self.setLayout(
+            column(table, row(self.race, None, self.restore, self.rename, self.remove), margin=4)
+        )
+
+    def _selected(self) -> list[Pin]:
+        rows = {index.row() for index in self.table.selectedIndexes()}
+        return [pin for place, pin in enumerate(self.controller.session.pins, 1) if place in rows]
+
+    def _enable(self) -> None:
+        count = len(self._selected())
+        self.restore.setEnabled(count == 1)
+        self.rename.setEnabled(count == 1)
+        self.remove.setEnabled(count > 0)
+
+    def _rename(self) -> None:
+        self.table.edit(self.table.model().index(self.table.selectedIndexes()[-1].row(), 0))
+
+    def _altered(self, item: QTableWidgetItem) -> None:
+        pin = list(self.controller.session.pins)[item.row() - 1]
+        self.controller.alter_pin(
+            pin, item.text().strip() or pin.name, item.checkState() == Qt.CheckState.Checked
+        )
+
+    def refresh(self, snapshot: Snapshot) -> None:
+        session, table, metrics = self.controller.session, self.table, self.fontMetrics()
+        table.blockSignals(True)
+        table.setRowCount(1 + len(session.pins))
+        table.verticalHeader().setDefaultSectionSize(metrics.height() + 3)
+        for place, widest in enumerate(("1,000,000", "0.000123456", "stopped short"), 1):
+            table.setColumnWidth(place, metrics.horizontalAdvance(widest) + 10)
+        self._fill(
+            0,
+            f"{snapshot.trail.name} (current)",
+            self.theme.run(session.colour),
+            snapshot.run,
+            snapshot.step,
+        )
+        for place, pin in enumerate(session.pins, 1):
+            colour = self.theme.muted if pin.branch else self.theme.run(pin.colour)
+            item = self._fill(place, pin.name, colour, pin.run, session.step_of(pin))
+            item.setFlags(_PLAIN | Qt.ItemFlag.ItemIsEditable | Qt.ItemFlag.ItemIsUserCheckable)
+            item.setCheckState(Qt.CheckState.Checked if pin.visible else Qt.CheckState.Unchecked)
+        table.blockSignals(False)
+        self.race.setChecked(session.racing)
+        self.race.setEnabled(bool(len(session.pins)))
+        self._enable()
+
+    def _fill(self, place: int, name: str, colour: str, run: Run, step: int) -> QTableWidgetItem:
+        shown = self.controller.snapshot.problem
+        if run.problem.key == shown.key:
+            loss = show_grouped(Trail.of(run.steps(step, step), shown).loss[0])
+            state = outcome(run, step, run.converged(step))
+        else:
+            loss, state = "", "other problem"
+        items = []
+        for index, text in enumerate(
+            (name, f"{step:,}", loss, "not ended" if state == "running" else state)
+        ):
+            if (item := self.table.item(place, index)) is None:
+                item = QTableWidgetItem()
+                item.setFlags(_PLAIN)
+                self.table.setItem(place, index, item)
+            item.setText(text)
+            items.append(item)
+        items[0].setData(Qt.ItemDataRole.DecorationRole, QColor(colour))
+        items[0].setToolTip(tip(name))
+        return items[0]

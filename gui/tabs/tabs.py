@@ -1,0 +1,77 @@
+"""The tabs. Those for comparing and for breakpoints appear when they are first wanted."""
+
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from gui.controller import Controller
+from gui.follower import Follower
+from gui.tabs.breakpoints import BreakpointsTab
+from gui.tabs.check import CheckTab
+from gui.tabs.data import DataTab
+from gui.tabs.history import HistoryTab
+from gui.tabs.runs import RunsTab
+from gui.tabs.sweep import SweepTab
+from gui.tabs.this_step import ThisStepTab
+from gui.tabs.values import ValuesTab
+from gui.theme import Theme
+
+
+class Tabs(QTabWidget):
+    def __init__(self, controller: Controller, theme: Theme) -> None:
+        super().__init__()
+        self._controller, self._syncing = controller, False
+        self.this_step, self.history = ThisStepTab(controller, theme), HistoryTab(controller)
+        self.check, self.values, self.data = (
+            CheckTab(controller),
+            ValuesTab(controller),
+            DataTab(controller),
+        )
+        self.runs, self.breakpoints = RunsTab(controller, theme), BreakpointsTab(controller)
+        self.sweep = SweepTab(controller, theme)
+        self._pages: dict[str, QWidget] = {}
+        for name, page, title in (
+            ("step", self.this_step, "This step"),
+            ("history", self.history, "History"),
+            ("check", self.check, "Check"),
+            ("values", self.values, "Values"),
+            ("data", self.data, "Data"),
+            ("runs", self.runs, "Runs"),
+            ("breakpoints", self.breakpoints, "Breakpoints"),
+            ("sweep", self.sweep, "Sweep"),
+        ):
+            self._pages[name] = page
+            self.addTab(page, title)
+        self.setAccessibleName("Details")
+        self.setMinimumSize(240, 150)
+        self.currentChanged.connect(self._chosen)
+        controller.changed.connect(self._sync)
+
+    def set_theme(self, theme: Theme) -> None:
+        self.this_step.theme = self.runs.theme = theme
+        for plot in self.sweep.plots:
+            plot.set_theme(theme)
+        if isinstance(page := self.currentWidget(), Follower):
+            page.refresh(self._controller.snapshot)
+
+    def _chosen(self, index: int) -> None:
+        if not self._syncing:
+            self._controller.set_view(tab=list(self._pages)[index])
+
+    def _sync(self) -> None:
+        session = self._controller.session
+        wanted = session.view.tab
+        offered = {
+            "data": session.settings.table is not None,
+            "runs": bool(len(session.pins)),
+            "breakpoints": bool(session.breakpoints) or wanted == "breakpoints",
+            "sweep": wanted == "sweep",
+        }
+        self._syncing = True
+        page = self._pages[
+            wanted if wanted in self._pages and offered.get(wanted, True) else "step"
+        ]
+        self.setTabVisible(self.indexOf(page), True)
+        self.setCurrentWidget(page)
+        for name, shown in offered.items():
+            if self.isTabVisible(index := self.indexOf(self._pages[name])) != shown:
+                self.setTabVisible(index, shown)
+        self._syncing = False

@@ -1,0 +1,84 @@
+"""The parameters beside the exact ones, how good the fit is, and a prediction."""
+
+import numpy as np
+from PySide6.QtWidgets import QLineEdit
+
+from engine.edits import parse_cell
+from engine.errors import InputError
+from engine.numerals import counted, parse_numbers, show, show_grouped
+from engine.problems.regression import RegressionProblem
+from engine.session.snapshot import Snapshot
+from gui.controller import Controller
+from gui.follower import Follower
+from gui.long_table import LongTable
+from gui.widgets import Label, OneLine, column, explain, holding, row
+
+_DIGITS = 8
+
+
+class ValuesTab(Follower):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self.table, self.quality = LongTable("Parameters"), Label()
+        self.where, self.prediction = QLineEdit(), OneLine()
+        explain(
+            self.where,
+            "Predict at",
+            "Type a value of x, or one per feature, to see what the fit predicts",
+        )
+        self.where.setMaximumWidth(190)
+        self.where.textEdited.connect(lambda: self.refresh(controller.snapshot))
+        self.predictor = holding(row(self.where, self.prediction, grow=self.prediction))
+        self.setLayout(column(self.table, self.quality, self.predictor, margin=4, grow=self.table))
+
+    def refresh(self, snapshot: Snapshot) -> None:
+        problem, start = snapshot.problem, snapshot.run.plan.start
+        columns, names = {"now": [*snapshot.theta, snapshot.loss]}, [*problem.symbols, "loss"]
+        facts = []
+        if (bowl := problem.bowl) and (exact := problem.exact(start)) is not None:
+            columns["exact"] = [*exact, bowl.lowest_loss]
+            if problem.scaled:
+                columns |= {
+                    "now, scaled": [*snapshot.point],
+                    "exact, scaled": [*bowl.nearest_minimum(start)],
+                }
+            facts.append(f"condition number {show_grouped(bowl.condition)}")
+        self.predictor.setVisible(isinstance(problem, RegressionProblem))
+        if isinstance(problem, RegressionProblem):
+            names[:-1] = (
+                f"{s}  {term}" for s, term in zip(problem.symbols, problem.term_names, strict=True)
+            )
+            now, best = snapshot.point, problem.bowl.bottom
+            facts[:0] = [
+                f"R² {show(problem.r_squared(now), 5)} (best {show(problem.r_squared(best), 5)})",
+                f"RMSE {show(problem.rmse(now), 5)} (best {show(problem.rmse(best), 5)})",
+            ]
+            self.where.setPlaceholderText(f"Predict at {', '.join(problem.data.x_names)}")
+            self.prediction.say(self._predict(problem, snapshot))
+        self.quality.say("   ·   ".join(fact.replace(" ", "\u00a0") for fact in facts))
+
+        def fetch(rows: range) -> list[list[str]]:
+            return [
+                [names[r], *(show(c[r], _DIGITS) if r < len(c) else "" for c in columns.values())]
+                for r in rows
+            ]
+
+        self.table.show_rows(["", *columns], len(names), fetch)
+
+    def _predict(self, problem: RegressionProblem, snapshot: Snapshot) -> str:
+        features, text = problem.data.x_columns, self.where.text()
+        if not text.strip():
+            return ""
+        try:
+            x = (
+                (parse_cell(features[0], text),)
+                if len(features) == 1
+                else parse_numbers(text, "value")
+            )
+        except InputError as error:
+            return str(error)
+        if len(x) != len(features):
+            return f"Type {counted(len(features), 'number')}, one per feature."
+        best = problem.bowl.nearest_minimum(snapshot.run.plan.start)
+        now, exact = (problem.predict(np.array([x]), point)[0] for point in (snapshot.point, best))
+        return f"{problem.data.y_name} = {show_grouped(now)} (best fit {show_grouped(exact)})"

@@ -1,0 +1,180 @@
+"""The main window: puts the parts together, and remembers how they were arranged."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu, QSplitter
+
+from engine.errors import InputError
+from engine.lessons import RESOURCES
+from engine.session.session import Session
+from gui.appearance import Appearance
+from gui.commands import commands_of
+from gui.controller import Controller
+from gui.dialogs.dialog import message_box
+from gui.document import Document
+from gui.exporter import Exporter
+from gui.keyboard import KeySharing
+from gui.menus import Menus
+from gui.opener import Opener
+from gui.panels.lesson import LessonPane
+from gui.panels.parameters import ParameterPanel
+from gui.panels.plot_area import PlotArea
+from gui.panels.status import StatusArea
+from gui.panels.timeline import Timeline
+from gui.panels.toolbar import Toolbar
+from gui.preferences import Preferences
+from gui.tabs.tabs import Tabs
+from gui.widgets import column, holding
+
+_FIRST_SIZE = 1366, 768
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, session: Session, source: Path | None = None) -> None:
+        super().__init__()
+        self.preferences = Preferences()
+        self.appearance = Appearance(self.preferences, self)
+        self.controller = controller = Controller(session, self)
+        self.document = Document(controller, self.preferences, self)
+        self.opener = Opener(controller, self.document, self.preferences, self)
+        new_menu = QMenu(self)
+        self.panel = ParameterPanel(controller, new_menu)
+        self.tabs = Tabs(controller, self.appearance.theme)
+        self.area = PlotArea(controller, self.tabs, self.appearance.theme)
+        self.timeline, self.status = Timeline(controller), StatusArea(controller)
+        self.lesson = LessonPane(controller)
+        self.exporter = Exporter(controller, self.document, self.area)
+        self.menus = Menus(self, commands_of(self), new_menu, self.opener, self.preferences)
+        self.toolbar = Toolbar(controller, self.menus.actions, self.menus.menus["&Lessons"])
+        self._before_projector: tuple[Qt.WindowState, bool, bool] | None = None
+        KeySharing(self)
+        self._arrange()
+        self._connect()
+        self._recall()
+        self.document.begin(session, source)
+
+    def _arrange(self) -> None:
+        self.addToolBar(self.toolbar)
+        self.splitter = QSplitter()
+        self.splitter.setChildrenCollapsible(False)
+        for part in (
+            self.panel,
+            holding(column(self.area, self.timeline, grow=self.area)),
+            self.lesson,
+        ):
+            self.splitter.addWidget(part)
+        self.splitter.setStretchFactor(1, 1)
+        self.lesson.hide()
+        layout = column(self.splitter, self.status, grow=self.splitter)
+        layout.setSpacing(0)
+        self.setCentralWidget(holding(layout))
+        self.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
+        self.setAcceptDrops(True)
+        self.area.setFocus()
+
+    def _connect(self) -> None:
+        controller = self.controller
+        controller.moved.connect(self.menus.update)
+        controller.changed.connect(self._retitle)
+        controller.lesson_edited.connect(lambda: self.show_notes(True))
+        controller.jobs.failed.connect(self._report)
+        self.document.renamed.connect(self._retitle)
+        self.appearance.changed.connect(self.area.set_theme)
+        self.appearance.changed.connect(self.tabs.set_theme)
+        self.opener.notes_wanted.connect(self.show_notes)
+        self.opener.formula_wanted.connect(self._edit_formula)
+        self.panel.form.entered.connect(self.area.setFocus)
+        self.panel.problem.columns_asked.connect(self.opener.choose_columns)
+        self.tabs.tabBarDoubleClicked.connect(lambda: self.area.enlarge(self.tabs))
+        self.lesson.closed.connect(lambda: self.show_notes(False))
+        self.lesson.next_asked.connect(
+            lambda: self.opener.open_lesson(self.opener.next_lesson() or "")
+        )
+
+    def _retitle(self) -> None:
+        self.setWindowTitle(f"{self.document.name}{' *' * self.document.edited} – Descent Lab")
+
+    def _report(self, error: InputError) -> None:
+        message_box(self, str(error)).open()
+
+    def _edit_formula(self) -> None:
+        self.panel.show()
+        if isinstance(edit := self.panel.problem.formula.control, QLineEdit):
+            edit.setFocus()
+            edit.selectAll()
+
+    def show_notes(self, shown: bool) -> None:
+        appears = shown and self.lesson.isHidden()
+        self.lesson.next.setVisible(self.opener.next_lesson() is not None)
+        self.lesson.setVisible(shown)
+        if appears:
+            panel, notes = self.splitter.sizes()[0], self.width() * 22 // 100
+            self.splitter.setSizes([panel, self.width() - panel - notes, notes])
+
+    def escape(self) -> None:
+        if self.appearance.projector and self.area.enlarged is None and self.area.hasFocus():
+            self.toggle_projector()
+        self.area.enlarge(None)
+        self.area.setFocus()
+
+    def toggle_projector(self) -> None:
+        before, self._before_projector = self._before_projector, None
+        if before is None:
+            self._before_projector = (
+                self.windowState(),
+                self.panel.isHidden(),
+                self.lesson.isHidden(),
+            )
+        state, panel_hidden, lesson_hidden = before or (Qt.WindowState.WindowFullScreen, True, True)
+        self.panel.setHidden(panel_hidden)
+        self.show_notes(not lesson_hidden)
+        self.appearance.set_projector(before is None)
+        self.setWindowState(state)
+        self.area.setFocus()
+
+    def _recall(self) -> None:
+        preferences, room = self.preferences, self.screen().availableSize()
+        if not self.restoreGeometry(preferences.get("geometry", QByteArray())):
+            self.resize(min(_FIRST_SIZE[0], room.width()), min(_FIRST_SIZE[1], room.height()))
+        self.area.restoreState(preferences.get("rows", QByteArray()))
+        self.area.bottom.restoreState(preferences.get("bottom row", QByteArray()))
+        self.toolbar.speed.setValue(preferences.get("speed", self.toolbar.speed.value()))
+        self.tabs.this_step.digits.setValue(
+            preferences.get("digits", self.tabs.this_step.digits.value())
+        )
+
+    def _remember(self) -> None:
+        if self.appearance.projector:
+            self.toggle_projector()
+        self.area.enlarge(None)
+        for name, value in {
+            "geometry": self.saveGeometry(),
+            "rows": self.area.saveState(),
+            "bottom row": self.area.bottom.saveState(),
+            "speed": self.toolbar.speed.value(),
+            "digits": self.tabs.this_step.digits.value(),
+        }.items():
+            self.preferences.set(name, value)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.source() is None and (event.mimeData().hasUrls() or event.mimeData().hasText()):
+            event.setDropAction(Qt.DropAction.CopyAction)  # a move would delete the cells dragged
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.opener.receive(event.mimeData())
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.controller.pause()
+        self.controller.jobs.cancel("open")
+        self.controller.jobs.wait_for_writing()
+        if not self.document.may_discard(closing=True):
+            event.ignore()
+            return
+        self.controller.player.pause()
+        self.controller.jobs.close()
+        self._remember()
