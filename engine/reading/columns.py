@@ -55,8 +55,8 @@ def make_columns(body: Body, layout: Layout, options: ReadOptions, tick: Tick) -
     made = zip(surveys, styles, (layout.names[place] for place in places), strict=True)
     return Columns(
         tuple(_column(*parts) for parts in made),
-        _commonest(n.decimal for n in numbers if n.has_marks and not n.doubt),
-        _commonest(d.order for d in dates if d.order and not d.doubt),
+        _commonest([None if n.doubt else n.decimal for n in numbers if n.has_marks]),
+        _commonest([None if d.doubt else d.order for d in dates if d.order]),
     )
 
 
@@ -86,8 +86,9 @@ def _proven(styles: Iterable[NumberColumn | DateColumn]) -> set[str]:
     return {vote for style in styles for vote, _ in style.votes.most_common(1)}
 
 
-def _commonest(choices: Iterable[str]) -> str | None:
-    return next((choice for choice, _ in Counter(choices).most_common(1)), None)
+def _commonest(choices: list[str | None]) -> str | None:
+    """None while any column is in doubt, so that passing the answer back settles nothing."""
+    return Counter(choices).most_common(1)[0][0] if choices and all(choices) else None
 
 
 def _column(survey: Survey, style: Style, name: Name) -> Column:

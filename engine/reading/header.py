@@ -11,8 +11,10 @@ from engine.reading.rows import Row
 from engine.reading.splitting import Splitter, aligned_like
 
 _MARKER = re.compile(r"\s*+(?:#++(?! of )|%++(?=\s|\w++\s)|//++|!++)\s*+(?:\w++:\s++)?")
+_SPLIT_NUMBER = re.compile(r",[-$]?\d+,(?:\d\d?|\d{3}(?:\.\d+)?)$")
 _UNIT = re.compile(
     r"[(\[<].*[)\]>]|in .+|-|[%‰$€£¥℃]|°.?|deg(?:rees?)? ?[cf]?|units?|text|date|count|"
+    r"int(?:eger)?|float|real|double|numeric|string|continuous|discrete|class|meta|"
     r"(?:'?000s?|1,?000s?|thousands?|millions?|billions?)(?: .+)?|"
     r"(?:[kmcµμnd]?(?:m|g|s|l|v|a|w|j|n|pa|hz|wh|mol)|sq\.? ?(?:ft|m)|ft|in|mi|lbs?|oz|k|c|f|h|"
     r"hrs?|min|sec|yrs?|mph|mpg|rpm|ppm|psi|bar|ohms?|usd|eur|gbp|chf|kcal|hp|db|rad|"
@@ -33,7 +35,7 @@ def is_numbered_header(row: Row, below: Sequence[Row], pattern: Pattern) -> bool
     if not below:
         return False
     if _are_years(row, pattern):
-        return not any(_are_years(other, pattern) for other in below[:5])
+        return 2 * sum(_are_years(other, pattern) for other in below[:6]) <= len(below[:6])
     cells = [cell.strip() for cell in row.cells]
     counted = [str(number) for number in range(len(cells))]
     if cells == ["", *counted[:-1]]:
@@ -56,6 +58,8 @@ def names_in(
     row: Row, body: Sequence[Row], pattern: Pattern, separator: str | None
 ) -> list[str] | None:
     """The row's cells, one to a column, if it could be the header of these rows."""
+    if pattern.is_data(row) and not pattern.count_labels(row):
+        return None
     for cells in _splittings(row, body, pattern, separator):
         exact = separator == "spaces" or (row.is_comment and cells is not row.cells)
         if exact and len(cells) != pattern.width:
@@ -67,6 +71,14 @@ def names_in(
         # "country, 2019, 2020, change" names its columns too.
         if enough or (labels and _are_years(lined_up, Pattern(lined_up))):
             return list(cells)
+    too_short = pattern.is_heading(row) and len(row.cells) < pattern.width
+    if (
+        too_short
+        and body
+        and row.line + 1 == body[0].line
+        and _may_be_split_numbers(body, separator)
+    ):
+        return list(row.cells)  # for check_not_oversplit to refuse
     return None
 
 
@@ -88,7 +100,7 @@ def _splittings(
         yield Splitter("spaces").split([text])[0]
     if separator == "spaces" and (label := re.match(r"\s*+\w++:\s", text)):
         yield text[label.end() :].split()  # NIST's "Data: y x"
-    if not marker and len(cells) == pattern.width - 1 and _has_row_names(body, separator):
+    if not marker and len(cells) == pattern.width - 1 and _has_row_names(row, body, separator):
         if separator == "spaces" and len(wide := _at_wide_gaps(text)) == pattern.width:
             yield wide
         yield ["", *cells]
@@ -102,7 +114,7 @@ def _splittings(
         yield re.findall(r"\S++(?:\s++[(\[][^()\[\]]*+[)\]])?", text)  # area (m2) price ($)
         if "  " in text.strip():
             yield aligned_like([other.text for other in body])(text)
-        if len(words) == pattern.width - 1 and not marker and _has_row_names(body, separator):
+        if len(words) == pattern.width - 1 and not marker and _has_row_names(row, body, separator):
             yield ["", *words]
 
 
@@ -110,14 +122,25 @@ def _at_wide_gaps(text: str) -> list[str]:
     return re.split(r"\s{2,}+|\t", text.strip())
 
 
-def _has_row_names(body: Sequence[Row], separator: str | None) -> bool:
+def _may_be_split_numbers(body: Sequence[Row], separator: str | None) -> bool:
+    return separator == "comma" and all(_SPLIT_NUMBER.search(row.text[-30:]) for row in body)
+
+
+def _has_row_names(header: Row, body: Sequence[Row], separator: str | None) -> bool:
     """Whether the first column could be row names, which R and pandas leave out of the header."""
     firsts = [row.cells[0].strip() for row in body]
-    if len(set(firsts)) < len(firsts) or not body:
+    if not (body and all(firsts)) or len(set(firsts)) < len(firsts):
         return False
-    if all(row.text.lstrip().startswith('"') or row.kinds[0] != NUMBER for row in body):
-        return body[0].kinds[0] != EMPTY
-    if separator in ("spaces", "tab"):
+    if header.text.startswith('"') and all(row.text.startswith('"') for row in body):
+        return True
+    indented = header.text.startswith(" ")
+    if len(body[0].cells) == 2 and not indented:
+        return False  # one word above two columns is a title
+    if _may_be_split_numbers(body, separator):
+        return False
+    if all(row.kinds[0] != NUMBER for row in body):
+        return True
+    if separator in ("spaces", "tab") and (indented or TEXT not in body[0].kinds):
         return all(first.isdecimal() for first in firsts)
     return any(firsts == [str(n) for n in range(at, at + len(firsts))] for at in (0, 1))
 

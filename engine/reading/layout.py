@@ -97,6 +97,8 @@ class _Finder:
                 check_not_oversplit(self._rows[index], cells, self._pattern)
             return self._under(index, cells, notes)
         while first and self._continues(self._rows[first - 1]):
+            if self._pattern.count_labels(self._rows[first - 1]) and not self._adjoins(first - 1):
+                break  # a title with a number in it
             first -= 1
         row = self._rows[first]
         if wants_header and is_numbered_header(row, self._rows[first + 1 :], self._pattern):

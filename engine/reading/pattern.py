@@ -51,18 +51,15 @@ class Pattern:
         several = len(row.filled) >= min(2, self.width)
         return several and not row.is_comment and not any(k in VALUES for k in row.kinds)
 
-    def score(self, rows: Sequence[Row]) -> tuple[float, int, bool]:
+    def score(self, rows: Sequence[Row]) -> float:
         """How good a table the rows make. It compares ways to split the same lines."""
         regular = sum(
             len(row.cells) == self.width and self.is_data(row) and not self.count_labels(row)
             for row in rows
         )
-        example = self.example
-        texts = [c for c, kind in zip(example.cells, example.kinds, strict=True) if kind == TEXT]
-        unsplit = sum(bool(_UNSPLIT.search(text)) for text in texts)
-        clean = len(self.places) / (len(self.places) + unsplit)
-        named = any(not row.value_places and len(row.text.split()) == self.width for row in rows)
-        return regular * _weight(self.places) * clean, -len(texts), named
+        cells = zip(self.example.cells, self.example.kinds, strict=True)
+        unsplit = sum(kind == TEXT and bool(_UNSPLIT.search(cell)) for cell, kind in cells)
+        return regular * _weight(self.places) * len(self.places) / (len(self.places) + unsplit)
 
 
 def _weight(places: tuple[int, ...]) -> int:

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from engine.errors import InputError
 from engine.reading.cells import DATE, TEXT, kinds_of
 from engine.types import Floats
 
@@ -30,7 +31,10 @@ class Splitter:
         if self.separator == "spaces":
             records = (record.replace("\t", " ").strip() for record in records)
         records = list(records)
-        rows = list(self._reader([*records, ""]))[:-1]
+        try:
+            rows = list(self._reader([*records, ""]))[:-1]
+        except csv.Error:
+            rows = []
         # Fewer rows mean that a quote never closed, and swallowed the lines after it.
         return rows if len(rows) == len(records) else list(map(self._split_alone, records))
 
@@ -83,14 +87,25 @@ class Splitter:
         return csv.reader(records, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
     def _split_alone(self, record: str) -> list[str]:
+        if len(record) > csv.field_size_limit():
+            raise InputError(f"It has a line of over {csv.field_size_limit():,} characters.")
         rows = list(self._reader([record, ""]))
-        return rows[0] if len(rows) == 2 else next(self._reader([record.replace('"', "")]))
+        return (
+            rows[0]
+            if len(rows) == 2
+            else next(self._reader([record.replace('"', "").replace("\n", " ")]))
+        )
 
     def _is_one_record(self, lines: list[str]) -> bool:
         try:
             return len(list(self._reader(lines, strict=True))) == 1
         except csv.Error:
             return False
+
+
+def split_point(line: str) -> list[str]:
+    """Split "(1, 2)", as points are written in a maths class."""
+    return re.split("[,;]", line.strip("()[], \t"))
 
 
 def split_phrases(line: str) -> list[str]:

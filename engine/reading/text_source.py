@@ -1,6 +1,5 @@
 """Rows from text."""
 
-import csv
 import re
 from collections.abc import Iterator, Mapping
 
@@ -9,9 +8,9 @@ import numpy as np
 from engine.errors import InputError
 from engine.reading.decoding import NOT_TEXT
 from engine.reading.limits import MAX_COLUMNS
-from engine.reading.pattern import find_pattern
-from engine.reading.rows import COMMENT, SAMPLE_CELLS, SAMPLE_ROWS, Grid, Row, grid_of
-from engine.reading.splitting import CHARACTERS, Splitter, aligned_like, split_phrases
+from engine.reading.rows import COMMENT, SAMPLE_CELLS, SAMPLE_ROWS, Grid, grid_of
+from engine.reading.separators import best_split
+from engine.reading.splitting import CHARACTERS
 from engine.types import Progress
 
 # Characters at a time: a few milliseconds of work, so that the window's thread gets its turn.
@@ -21,6 +20,8 @@ _LONGEST_LINE = 1 << 20
 _LINE_END = re.compile(r"\r{0,2}\n|\r")
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1e]")
 _INVISIBLE = ("\0", "\ufeff", "\u200b", "\u200e", "\u200f", "\x1a")
+# Web pages pad with no-break spaces. One that groups thousands is left alone.
+_ODD_SPACE = re.compile(r"[\u00a0\u3000](?:(?<!\d\u00a0)|(?!\d{3}(?!\d)))")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,20}m")
 _OTHER_FORMATS = {
     "a PDF document": r"%PDF-",
@@ -37,12 +38,13 @@ class TextSource:
         _check_is_table_text(text[:4096])
         self._text = text
         self._progress = progress
+        self._wide_commas = "，" in text[:4096] and not re.search(r"[,;|\t]|\d \d", text[:4096])
         first, lines = self._top_lines(header or 1)
         # Excel's way to name the separator.
         if lines and (declared := re.fullmatch(r'"?sep=(.)"?\W*', lines[0], re.IGNORECASE)):
             lines[0] = ""
             separator = separator or {c: name for name, c in CHARACTERS.items()}.get(declared[1])
-        self.splitter, self.top = _best_split(first, lines, separator)
+        self.splitter, self.top = best_split(first, lines, separator)
 
     def grids(self, start: int, width: int, plain: Mapping[int, str]) -> Iterator[Grid]:
         for first, text, lines in self._chunks(start, max(_CHUNK, 1000 * width)):
@@ -54,7 +56,7 @@ class TextSource:
                 yield Grid(numbers, columns)
             else:
                 starts, records = self.splitter.records(lines)
-                yield grid_of(numbers[starts], _split(self.splitter, records), width)
+                yield grid_of(numbers[starts], self.splitter.split(records), width)
 
     def _top_lines(self, start: int) -> tuple[int, list[str]]:
         top: list[str] = []
@@ -76,6 +78,8 @@ class TextSource:
             self._progress(position / len(self._text))
             end = self._chunk_end(position, wanted)
             text = _cleaned(self._text[position:end]).removesuffix("\n")
+            if self._wide_commas:  # as East Asian keyboards type them
+                text = text.replace("，", ",")
             lines = text.split("\n")
             if line >= start:
                 yield line, text, lines
@@ -116,37 +120,6 @@ def _cleaned(text: str) -> str:
         text = text.replace("\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     for character in _INVISIBLE:
         text = text.replace(character, "")
+    if "\u00a0" in text or "\u3000" in text:
+        text = _ODD_SPACE.sub(" ", text)
     return _COLOUR_CODE.sub("", text) if "\x1b" in text else text
-
-
-def _split(splitter: Splitter, records: list[str]) -> list[list[str]]:
-    try:
-        return splitter.split(records)
-    except csv.Error:
-        raise InputError(f"It has a cell of over {csv.field_size_limit():,} characters.") from None
-
-
-def _best_split(first: int, lines: list[str], separator: str | None) -> tuple[Splitter, list[Row]]:
-    """The way of splitting that makes the best table. A tie goes to the earliest tried."""
-    text = "\n".join(lines)
-    present = [n for n, c in CHARACTERS.items() if c in text or (n == "spaces" and "\t" in text)]
-    tried: list[tuple[tuple[float, int, bool], Splitter, list[Row]]] = []
-
-    def attempt(splitter: Splitter) -> list[Row]:
-        starts, records = splitter.records(lines)
-        split = zip(starts, _split(splitter, records), records, strict=True)
-        rows = [Row(first + start, cells, record) for start, cells, record in split]
-        pattern = find_pattern(rows)
-        tried.append((pattern.score(rows) if pattern else (0, 0, False), splitter, rows))
-        return rows
-
-    numeric: list[Row] = []
-    for name in [separator] if separator else present or ["comma"]:
-        rows = attempt(Splitter(name))
-        if name == "spaces":
-            numeric = [row for row in rows if len(row.value_places) > 1 and not row.is_comment]
-    if len({row.kinds for row in numeric}) > 1 or any(len(row.cells) > 2 for row in numeric):
-        attempt(Splitter("spaces", split_phrases))
-        attempt(Splitter("spaces", aligned_like([row.text for row in numeric[-200:]])))
-    _, splitter, rows = max(tried, key=lambda entry: entry[0])
-    return splitter, rows

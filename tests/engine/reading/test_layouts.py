@@ -44,6 +44,12 @@ NAMED = {
     "comment under the header": "area,price\n# sold, 2019\n" + ROWS,
     "comments among rows": "area,price\n150,6450\n# 1,2\n#3,4\n200,7450 # odd\n250,8450\n",
     "one word long": "Data:  area  price\n" + SPACED,
+    "statistics above": (
+        "Model 1 of 2\n\n      B0      3450.0     0.25\n      B1        20.0     0.01\n\n\n"
+        "Residual    1      0.0        0.0        5.5\n\n\n"
+        "Data:   area     price\n         150      6450\n         200      7450\n"
+        "         250      8450\n"
+    ),
     "R row names": '"area" "price"\n"1" 150 6450\n"2" 200 7450\n"3" 250 8450\n',
     "R row names with commas": "area,price\na,150,6450\nb,200,7450\nc,250,8450\n",
     "printed frame": "    area  price\n7    150   6450\n3    200   7450\n12   250   8450\n",
@@ -71,6 +77,12 @@ NAMED = {
     ),
     "names that start with #": "tag,area,price\n#f00,150,6450\n#0f0,200,7450\n#00f,250,8450\n",
     "commas in text": "who;area;price\nLi, A;150;6450\nWu, B;200;7450\nXu, C;250;8450\n",
+    "points": "area,price\n(150, 6450)\n(200, 7450),\n(250, 8450)\n",
+    "wide commas": ("area,price\n" + ROWS).replace(",", "，"),
+    "no-break spaces": ("area price\n" + SPACED).replace(" ", "\u00a0"),
+    "a row of types": "area,price\nint,float\n" + ROWS,
+    "tabs and remarks": "area\tprice\tnote\n" + ROWS.replace(",", "\t").replace("\n", "\tok\n"),
+    "lists": "area = [150, 200, 250]\nprice = [6450, 7450, 8450]",
     "written across": "area,150,200,250\nprice,6450,7450,8450\n",
 }
 
@@ -83,7 +95,10 @@ def test_the_same_table_is_found(text):
     assert data.rows_skipped == 0
 
 
-@pytest.mark.parametrize("above", ["", "Flats sold this year\n", "3\n", "# three flats in all\n"])
+@pytest.mark.parametrize(
+    "above",
+    ["", "Flats sold this year\n", "3\n", "Flats\n", "Year,2019\n\n", "# three flats in all\n"],
+)
 def test_two_columns_without_a_header_are_x_and_y(above):
     reading = read_text(above + ROWS, "flats")
     assert reading.table.names == ("x", "y")
@@ -108,6 +123,10 @@ def test_two_columns_without_a_header_are_x_and_y(above):
         ("area (m2) price ($)\n150 6450\n200 7450\n", ("area (m2)", "price ($)")),
         ("# of rooms,% sold\n1,2\n3,4\n", ("# of rooms", "% sold")),
         ("% sold,rooms\n1,2\n3,4\n", ("% sold", "rooms")),
+        ("Run 1\tRun 1\nt (s)\tx (m)\n0\t1\n1\t2\n", ("t (s)", "x (m)")),
+        ("n=3\n1 2\n2 4\n3 6\n", ("x", "y")),
+        ("1,2,3,4,5,6,7,8\n2,4,6,8,9,9,9,9\n", ("x", "y")),
+        ("a,b\n10 000,5\n20 000,6\n", ("a", "b")),
         ("t,v\n1,2\n3,4\n", ("t", "v")),
         ("s,m\n1,2\n3,4\n", ("s", "m")),
         ("when size\n2024-01-05 10:00 3\n2024-01-06 11:00 4\n", ("when", "size")),
@@ -135,6 +154,7 @@ def test_lines_are_those_of_the_file():
         ("NA,NA\n" + ROWS, 2),
         ("100\n" + ROWS, 2),
         (",5450\n" + ROWS, 2),
+        ("#N/A,5450\n" + ROWS, 2),
         ("150,6450\nsmall,cheap\n200,7450\n250,8450\n", 3),
         ("150,6450\n175,6,950\n200,7450\n250,8450\n", 3),
         ('150,6450\n"175,69x\n200,7450\n250,8450\n', 3),
@@ -163,9 +183,10 @@ def test_a_short_row_of_unaligned_spaces_is_not_guessed_at():
     assert "2 cells for 3 columns" in data.describe_skipped()
 
 
-def test_numbers_split_by_their_own_commas_are_refused():
+@pytest.mark.parametrize("firsts", [(150, 200, 250), (1, 2, 3), ("Rome", "Oslo", "Bern")])
+def test_numbers_split_by_their_own_commas_are_refused(firsts):
     with pytest.raises(InputError, match="Line 1 names 2 columns, but line 4 has 3 values"):
-        read_text("area,price\n150,6,450\n200,7,450\n250,8,450\n", "t")
+        read_text("a,price\n{},6,450\n{},7,450\n{},8,450\n".format(*firsts), "t")
 
 
 def test_a_second_table_is_left_out_and_can_be_asked_for():
