@@ -52,12 +52,12 @@ class _Check:
         if right.layout.is_final_only:
             early = finals.elsewhere(self._layouts, self._program, self._effort)
             if early and not finals.says_when_to_end(self._settings):
-                return self._match(early, [])
+                return self._match(early, [wording.ANY_STEP])
         # Allowing for rounding error comes second, so that it never hides a known mistake.
         findings = search.known_mistakes()
         if not findings and (close := search.right_but_for_rounding()):
             return self._match(close, [wording.ROUNDING[close.comparer.arithmetic]])
-        findings = findings or search.known_mistakes(search.loosest)
+        findings = findings or search.known_mistakes_but_for_rounding()
         if not (findings or early):
             findings = search.other_rate_or_start()
         notes = [_at_another_step(early)] if early else []

@@ -26,6 +26,7 @@ FLOAT64 = Arithmetic(1e-13, 1e280)
 UNSTABLE = Arithmetic(1e-11, 1e280, nudge=1e-14)
 FLOAT32 = Arithmetic(1.2e-7, 1e28, nudge=2.4e-7)
 _DRIFT_MARGIN = 8
+_CLOSE = 0.01
 
 
 class Cells(NamedTuple):
@@ -89,6 +90,7 @@ class Comparer:
         self.program = replace(program, float32=True) if arithmetic is FLOAT32 else program
         self.arithmetic, self._leeway, self._effort = arithmetic, leeway, effort
         self._replay, self._twin = Replay(self.program, wanted, effort), None
+        self.came_close = False  # whether rounding error might explain where a reading failed
         self._known_losses: dict[bytes, tuple[Floats, Floats]] = {}
         if arithmetic.nudge:
             factor = program.rate_factor * (1 + arithmetic.nudge)
@@ -117,11 +119,14 @@ class Comparer:
                 layout = self._place_last(layout, alive)
             self._effort.spend(len(rows) + 300 * (1 + len(alive)))
             steps = layout.steps[rows]
-            parameter_rows += _leading(self.parameters(layout, rows, steps).rows_agree)
+            cells = self.parameters(layout, rows, steps)
+            parameter_rows += _leading(cells.rows_agree)
             for reading in alive if parameter_rows > rows[0] else ():
                 reach[reading] += _leading(self.losses(layout, reading, rows, steps).agree)
             losses_are_off = bool(readings) and max(reach.values()) <= rows[-1]
             if parameter_rows <= rows[-1] or (losses_are_off and layout.rests_on_loss):
+                missed = min(parameter_rows, rows[-1]) - rows[0]
+                self.came_close |= layout.is_open_ended or _is_close(cells, missed)
                 break
         loss = max(readings, key=lambda reading: reach[reading], default=None)
         if loss and loss.column.label.role != "loss" and not layout.rests_on_loss:
@@ -211,6 +216,14 @@ class Comparer:
         overflowed = one_overflowed & ~(np.abs(theirs) < huge) & ~(np.abs(ours) < huge)
         agree = np.isnan(units) | (np.abs(theirs - ours) <= tolerance) | overflowed
         return Cells(theirs, ours, tolerance, agree)
+
+
+def _is_close(cells: Cells, row: int) -> bool:
+    sizes = np.abs(cells.ours[row])
+    room = cells.tolerance[row] + _CLOSE * (sizes + _CLOSE * sizes.max())
+    return (
+        not (np.abs(cells.theirs[row] - cells.ours[row]) > room).any() or sizes.max() > FLOAT32.huge
+    )
 
 
 def _growing(count: int, factor: int = 2) -> Iterator[Ints]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.checking.compare import Agreement, Comparer, wanted_steps
+from engine.checking.evidence import is_beyond_chance
 from engine.checking.layouts import MAX_STEP, Layout
 from engine.checking.mistakes import in_either_units
 from engine.checking.program import Program
@@ -48,7 +49,7 @@ def elsewhere(layouts: Sequence[Layout], right: Program, effort: Effort) -> Agre
     anywhere = [layout.ending_at(steps) for layout in layouts if layout.is_final_only]
     for program in in_either_units(right):
         found = Comparer(program, wanted_steps(anywhere), effort).best(anywhere)
-        if found.is_whole and np.isfinite(found.layout.values[found.layout.printed]).all():
+        if found.is_whole and is_beyond_chance(found, program):
             return found
     return None
 

@@ -145,8 +145,10 @@ def _numbered(
         closing, note = closing[:0], "only the first run is used, since the count starts again"
     rows = np.concatenate([opening, numbered, closing]).astype(np.int64)
     strides = [1]
-    if plan.batches:
-        strides.insert(not counter.label.word.startswith("epoch"), plan.batches.per_epoch)
+    if plan.batches and counter.label.word.startswith("epoch"):
+        strides.insert(0, plan.batches.per_epoch)
+    elif plan.batches and plan.batches.per_epoch <= max(_USUAL_STRIDES):
+        strides.append(plan.batches.per_epoch)
     for stride in strides:
         # With batches, an epoch's line may also be printed just after its first batch.
         for shift, extra in [(0, 0), (1, 0), (-1, 0), *([(0, 1)] if stride > 1 else [])]:

@@ -12,7 +12,7 @@ from engine.checking.program import Program
 from engine.checking.result import Fit
 from engine.descent.plan import Plan
 from engine.errors import InputError
-from engine.numerals import exact_text, show_point
+from engine.numerals import exact_text, show, show_point
 from engine.problems.regression import RegressionProblem
 from engine.settings import COSTS, SCALES
 from engine.table import table_of
@@ -90,6 +90,15 @@ def in_the_step_length(right: Program) -> Iterator[Suspect]:
         if settings.rule.rate_is == "multiple":
             program = replace(right, rate_factor=factor * right.rate_factor)
             yield Suspect(different_rate(program, right), program)
+    if isinstance(problem, RegressionProblem) and problem.cost.averaged and problem.rows > 2:
+        program = replace(right, rate_factor=right.rate_factor * problem.rows / (problem.rows - 1))
+        fit = Fit(
+            "different-rate",
+            f"The steps are as if the rate were {show(program.rate)}",
+            f"That is what dividing by {problem.rows - 1:,} does. Divide by the number of rows, "
+            f"which is {problem.rows:,}.",
+        )
+        yield Suspect(fit, program)
 
 
 def _missing_x(right: Program) -> Iterator[Suspect]:
@@ -240,7 +249,7 @@ def different_rate(program: Program, right: Program) -> Fit:
 
 
 def different_start(program: Program, right: Program) -> Fit:
-    theirs, ours = (show_point(right.printed(one.start).round(12)) for one in (program, right))
+    theirs, ours = (show_point(right.printed(one.start).round(12), 5) for one in (program, right))
     return Fit(
         "different-start",
         f"The start is {theirs}, not {ours}",

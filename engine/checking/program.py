@@ -74,9 +74,16 @@ class Program:
     def advance(self, state: Floats, step: int, count: int) -> Floats:
         """The states after `step`. There are fewer than `count` if the arithmetic breaks down."""
         plan = self.plan
+        if self._is_right and self.rate_factor == 1:
+            return plan.advance(state, step, count)[0]  # the very bits that are on screen
         rates = plan.rates_at(np.arange(step, step + count)) * self.rate_factor
         batches = plan.batches.between(step, step + count) if plan.batches else None
         return self._loop.run(state, step, rates.tolist(), batches)[0]
+
+    @property
+    def _is_right(self) -> bool:
+        changes = self.before_update, self.after_update, self.turns, self.linear_gradient
+        return not (any(changes) or self.float32)
 
     @property
     def _on_floats(self) -> bool:

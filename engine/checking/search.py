@@ -1,6 +1,6 @@
 """Replays the known mistakes and keeps those that reproduce the trace."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from engine.checking.compare import (
     Comparer,
     wanted_steps,
 )
-from engine.checking.evidence import is_convincing, is_informative
+from engine.checking.evidence import is_beyond_chance, is_convincing
 from engine.checking.fitting import Unknowns, fitted_programs
 from engine.checking.layouts import Layout
 from engine.checking.mistakes import Suspect
@@ -27,7 +27,7 @@ from engine.checking.result import Fit
 from engine.problems.regression import RegressionProblem
 
 # Each part of the search may do this much work, which is several seconds' worth.
-_EFFORT = 25e6
+_EFFORT = 20e6
 # A fitted value is itself only known to the printed digits.
 _FITTED_LEEWAY = 1.0
 
@@ -42,19 +42,24 @@ class Search:
         self._right, self._layouts, self._effort = right, layouts, effort
         self._program = replace(right.comparer.program, prints_scaled=False)
         self._wanted = wanted_steps(layouts)
-        self.loosest = FLOAT32 if _may_be_float32(right.layout) else UNSTABLE
+        self._loosest = FLOAT32 if _may_be_float32(right.layout) else UNSTABLE
+        self._near_misses: list[Suspect] = []
         self.was_cut_short = False
 
     def right_but_for_rounding(self) -> Agreement | None:
-        for arithmetic in dict.fromkeys([UNSTABLE, self.loosest]):
+        for arithmetic in dict.fromkeys([UNSTABLE, self._loosest]):
             for program in mistakes.in_either_units(self._program):
                 found = self._compare(program, arithmetic)
-                if found.is_whole and is_informative(found):
+                if found.is_whole and is_beyond_chance(found, program, minimum_counts=True):
                     return found
         return None
 
-    def known_mistakes(self, arithmetic: Arithmetic = FLOAT64) -> list[Finding]:
-        return self._collect(lambda: self._reproducing(self._suspects(), arithmetic))
+    def known_mistakes(self) -> list[Finding]:
+        return self._collect(lambda: self._reproducing(self._suspects(), FLOAT64))
+
+    def known_mistakes_but_for_rounding(self) -> list[Finding]:
+        """Gives a second chance to those that `known_mistakes` found to be close."""
+        return self._collect(lambda: self._reproducing(self._near_misses, self._loosest))
 
     def hides_sequential_update(self) -> bool:
         """Whether too few digits were printed to show the subtlest of the mistakes."""
@@ -73,6 +78,10 @@ class Search:
         )
 
     def other_rate_or_start(self) -> list[Finding]:
+        layout = self._right.layout
+        if layout.steps[0] == 0 and layout.printed[0].all() and self._right.parameter_rows:
+            # They printed our start. One step before it would fit too, but is not what they typed.
+            return self._collect(self._other_rate) or self._collect(self._mistakes_at_their_rate)
         return (
             self._collect(lambda: chain(self._other_rate(), self._other_start()))
             or self._collect(self._other_rate_and_start)
@@ -99,11 +108,13 @@ class Search:
         return Comparer(program, self._wanted, self._effort, arithmetic).best(self._layouts)
 
     def _reproducing(
-        self, suspects: Iterator[Suspect], arithmetic: Arithmetic
+        self, suspects: Iterable[Suspect], arithmetic: Arithmetic
     ) -> Iterator[Finding]:
         for fit, program in suspects:
             if self._explains(found := self._compare(program, arithmetic)):
                 yield Finding(fit, found)
+            elif arithmetic is FLOAT64 and found.comparer.came_close:
+                self._near_misses.append(Suspect(fit, program))
 
     def _explains(self, found: Agreement, fitted: int = 0, digits: int = 0) -> bool:
         enough = found.is_whole or (found.has_all_parameters and not self._right.has_all_parameters)
@@ -177,7 +188,7 @@ class Search:
                 leeway = _FITTED_LEEWAY if digits > 3 else 0.5
                 tries = (
                     Comparer(program, wanted, self._effort, arithmetic, leeway).follow(layout)
-                    for arithmetic in (FLOAT64, self.loosest)
+                    for arithmetic in (FLOAT64, self._loosest)
                 )
                 explaining = (one for one in tries if self._explains(one, unknowns.count, digits))
                 if found := next(explaining, None):

@@ -55,6 +55,8 @@ class Trace:
 def last_place(text: str) -> int:
     """The power of ten of a number's last printed digit."""
     digits, _, exponent = text.lower().partition("e")
+    if exponent and not float(digits):
+        return -320  # 0.0e+00 is exactly 0
     return int(min(max(float(exponent or 0) - len(digits.partition(".")[2]), -320), 308))
 
 

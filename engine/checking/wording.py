@@ -32,8 +32,11 @@ AT_BEST_FIT = (
     "show how you got there. Scaled features or more steps would explain it."
 )
 OVERFLOWED = "Numbers that turn to nan or inf usually mean that the steps are too long."
-CUT_SHORT = "Not every mistake was tried, because the printed steps are so far into the run."
+CUT_SHORT = "Not every mistake was tried, because these steps take too long to replay."
 PRINT_MORE = "Printing the first few steps, with six digits, gives the most to go on."
+ANY_STEP = (
+    "No number of steps is set, so every step was tried. Check that your loop took this many."
+)
 NO_RATE = "No rate is set, so one was chosen automatically. Set the rate that you used."
 
 
@@ -75,7 +78,7 @@ def _precision(read: Agreement) -> str:
         text
         for column in columns or read.layout.roles.losses
         for text in list(column.cells.values())[:_SAMPLED_ROWS]
-        if math.isfinite(float(text))
+        if 0 < abs(float(text)) < math.inf
     ]
     places, in_places = Counter(-last_place(text) for text in texts or ["0"]).most_common(1)[0]
     digits, in_digits = Counter(map(_significant, texts or ["0"])).most_common(1)[0]
@@ -108,7 +111,8 @@ def _like(value: float, text: str) -> str:
     if not math.isfinite(value):
         return "nan or inf, since the right run has broken down by then"
     magnitude = math.floor(math.log10(abs(value))) if value else 0
-    return show(value, min(max(magnitude - last_place(text) + 1, 4), 17))
+    digits = magnitude - last_place(text) + 1 if float(text) else 0
+    return show(value, min(max(digits, 4), 17))
 
 
 def explanation(fits: Sequence[Fit]) -> list[str]:

@@ -132,6 +132,17 @@ def test_says_which_rate(rate, every):
     assert f"The rate is {rate}," in checked.headline
 
 
+def test_dividing_by_one_row_too_few():
+    checked = check(towns(), as_csv(descend(8, rate=0.01 * 11 / 10)))
+    assert checked.mistake == "different-rate"
+    assert "dividing by 10" in checked.detail
+
+
+def test_integers_that_never_leave_zero():
+    path = descend(3, "integer-theta", rate=1e-6)
+    assert check(towns(rate=1e-6), as_csv(path, form=".3e")).mistake == "integer-theta"
+
+
 def test_finds_the_rate_from_the_loss_alone():
     text = "\n".join(f"{2 * cost(*at):.5f}" for at in descend(8, rate=0.003))
     assert "The rate is 0.003," in check(towns(), text).headline
@@ -173,6 +184,8 @@ def test_an_automatic_rate_is_not_held_against_the_student(bug):
         "step,theta0,theta1\n0,5.123456,2.654321",  # any start fits one row
         "step 1: w=0.123456",  # any rate fits one number
         "step 1: w=0.3 b=0.04",
+        "step 50: loss 1",  # among so many programs, one is bound to print a given digit
+        "loss 1\n" * 50,
     ],
 )
 def test_never_guesses(text):
