@@ -50,6 +50,7 @@ class ViewOptions:
     log_steps: bool = False
     squares: bool = False
     split_arrows: bool = False
+    hide_best: bool = False  # until the first step, so that a class can guess
 
 
 @dataclass(frozen=True)

@@ -167,7 +167,7 @@ def _compare(window: "MainWindow") -> dict[str, Command]:
 
 
 def _view(window: "MainWindow") -> dict[str, Command]:
-    appearance = window.appearance
+    appearance, controller = window.appearance, window.controller
 
     def is_theme(name: str) -> bool:
         return appearance.name == name
@@ -193,6 +193,11 @@ def _view(window: "MainWindow") -> dict[str, Command]:
             lambda: window.show_notes(window.lesson.isHidden()),
             "F8",
             checked=lambda: not window.lesson.isHidden(),
+        ),
+        "hide best": Command(
+            "&Hide the best fit at step 0",
+            lambda: controller.set_view(hide_best=not controller.session.view.hide_best),
+            checked=lambda: controller.session.view.hide_best,
         ),
         "enlarge": Command("&Enlarge the next plot", window.area.enlarge_next, "F6"),
         "restore": Command("&Restore the plots", window.escape, "Esc"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -57,6 +57,8 @@ class LongTable(QWidget):
         grid.installEventFilter(self)
         grid.viewport().installEventFilter(self)
         self.bar.valueChanged.connect(self._fill)
+        self._refit = QTimer(self, singleShot=True, interval=0)  # filling can itself resize
+        self._refit.timeout.connect(self._resized)
         self.setLayout(row(grid, self.bar))
         self.layout().setSpacing(0)  # type: ignore[union-attr]
 
@@ -108,6 +110,10 @@ class LongTable(QWidget):
             self.bar.setValue(min(max(self.bar.value(), current - self._page() + 1), current))
             self._filling = False
 
+    def _resized(self) -> None:
+        self._move_to(self.current, extend=True)
+        self._fill()
+
     def _fill(self) -> None:
         if self._filling or not self._titles:
             return
@@ -115,6 +121,7 @@ class LongTable(QWidget):
         try:
             self.bar.setRange(0, max(0, self.count - page))
             self.bar.setPageStep(page)
+            self.bar.setVisible(self.count > page)
             rows = range(self.bar.value(), min(self.bar.value() + page, self.count))
             lines = [
                 *(self._fetch(rows) if rows else ()),
@@ -176,7 +183,7 @@ class LongTable(QWidget):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.PaletteChange, QEvent.Type.FontChange):
             self._widths = [0] * len(self._titles)
-            self._fill()
+            self._refit.start()
         elif isinstance(event, QWheelEvent) and event.angleDelta().y():
             self.bar.setValue(self.bar.value() - round(event.angleDelta().y() / 40))
             return True

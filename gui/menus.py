@@ -23,7 +23,8 @@ _CONTENTS = {
     "&Edit": "undo, redo, -, copy, paste, -, columns, notes",
     "&Run": "run, step, into, back, end, -, rewind, reset, go to, breakpoints, -, faster, slower",
     "&Compare": "pin, race, unpin, -, rates, optimizers, sweep",
-    "&View": "projector, &Theme, larger, smaller, normal, -, panel, lesson, enlarge, restore",
+    "&View": "projector, &Theme, larger, smaller, normal, -, panel, lesson, enlarge, restore, "
+    "-, hide best",
     "&Theme": ", ".join(f"theme {name}" for name in THEMES),
     "&Help": "shortcuts, about",
 }

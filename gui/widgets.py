@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QLabel,
     QLayout,
+    QMenu,
     QSizePolicy,
     QToolButton,
     QWidget,
@@ -73,14 +74,35 @@ class OneLine(Label):
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, shown)
 
 
+class Button(QToolButton):
+    """Underlined while it is on, since a pressed look is hard to see in a dark theme."""
+
+    opens: QMenu | None = None
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.isChecked():
+            with QPainter(self) as painter:
+                painter.fillRect(
+                    3, self.height() - 3, self.width() - 6, 2, self.palette().highlight()
+                )
+
+
+def menu_button(text: str, meaning: str, menu: QMenu) -> Button:
+    made = button(text, meaning, flat=True)
+    made.opens = menu
+    made.clicked.connect(lambda: menu.popup(made.mapToGlobal(made.rect().bottomLeft())))
+    return made
+
+
 def button(
     text: str,
     meaning: str,
     act: Callable[[], object] | None = None,
     toggles: bool = False,
     flat: bool = False,
-) -> QToolButton:
-    made = QToolButton()
+) -> Button:
+    made = Button()
     made.setText(text)
     made.setCheckable(toggles)
     made.setAutoRaise(flat)

@@ -26,7 +26,7 @@ from gui.panels.timeline import Timeline
 from gui.panels.toolbar import Toolbar
 from gui.preferences import Preferences
 from gui.tabs.tabs import Tabs
-from gui.widgets import column, holding
+from gui.widgets import column, holding, row
 
 _FIRST_SIZE = 1366, 768
 
@@ -59,15 +59,12 @@ class MainWindow(QMainWindow):
         self.addToolBar(self.toolbar)
         self.splitter = QSplitter()
         self.splitter.setChildrenCollapsible(False)
-        for part in (
-            self.panel,
-            holding(column(self.area, self.timeline, grow=self.area)),
-            self.lesson,
-        ):
-            self.splitter.addWidget(part)
-        self.splitter.setStretchFactor(1, 1)
+        self.splitter.addWidget(holding(column(self.area, self.timeline, grow=self.area)))
+        self.splitter.addWidget(self.lesson)
+        self.splitter.setStretchFactor(0, 1)
         self.lesson.hide()
-        layout = column(self.splitter, self.status, grow=self.splitter)
+        body = row(self.panel, self.splitter, grow=self.splitter)
+        layout = column(body, self.status, grow=body)
         layout.setSpacing(0)
         self.setCentralWidget(holding(layout))
         self.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
@@ -110,8 +107,7 @@ class MainWindow(QMainWindow):
         self.lesson.next.setVisible(self.opener.next_lesson() is not None)
         self.lesson.setVisible(shown)
         if appears:
-            panel, notes = self.splitter.sizes()[0], self.width() * 22 // 100
-            self.splitter.setSizes([panel, self.width() - panel - notes, notes])
+            self.splitter.setSizes([7400, 2600])
 
     def escape(self) -> None:
         if self.appearance.projector and self.area.enlarged is None and self.area.hasFocus():

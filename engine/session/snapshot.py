@@ -9,7 +9,7 @@ from engine.descent.run import Run
 from engine.descent.steps import Steps
 from engine.descent.working import Working, work_out
 from engine.experiment import ViewOptions
-from engine.problems.problem import Problem
+from engine.problems.problem import Bowl, Problem
 from engine.types import Floats, Ints
 
 GREY = -1  # the colour of a branch
@@ -66,6 +66,16 @@ class Snapshot:
     @property
     def loss(self) -> float:
         return float(self.path.loss[-1])
+
+    @property
+    def known_bowl(self) -> Bowl | None:
+        """The exact answer, unless it is being kept from a class."""
+        return None if self.view.hide_best and self.step == 0 else self.problem.bowl
+
+    @property
+    def best(self) -> Floats | None:
+        bowl = self.known_bowl
+        return bowl.nearest_minimum(self.run.plan.start) if bowl else None
 
     @cached_property
     def working(self) -> Working:

@@ -1,12 +1,13 @@
 """A plot with a title bar. Double-clicking the title enlarges it."""
 
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QMouseEvent, QPalette
-from PySide6.QtWidgets import QFrame, QMenu, QToolButton, QWidget
+from PySide6.QtCore import QSize, Signal
+from PySide6.QtGui import QMouseEvent, QPalette, QResizeEvent
+from PySide6.QtWidgets import QFrame, QMenu
 
+from gui.plots.loss import LossPlot
 from gui.plots.plot import Plot
-from gui.plots.surface_holder import SurfaceHolder
-from gui.widgets import OneLine, button, column, row, tip
+from gui.plots.surface import Surface
+from gui.widgets import Button, OneLine, button, column, holding, menu_button, row, tip
 
 
 class Pane(QFrame):
@@ -14,23 +15,18 @@ class Pane(QFrame):
     copy_asked = Signal()
     export_asked = Signal()
 
-    def __init__(self, view: Plot | SurfaceHolder, *options: QWidget) -> None:
+    def __init__(self, view: Plot | Surface, *options: Button) -> None:
         super().__init__()
         self.view = view
         self.title = OneLine(view.title, bold=True)
         self.fit = button("Fit", "Undo zooming and panning", self._fit, flat=True)
         self.fit.hide()
-        more = button("⋯", "Enlarge, copy or export this plot", flat=True)
+        self.menu = QMenu(self)
+        self.menu.aboutToShow.connect(self._fill_menu)
+        more = menu_button("⋯", "Enlarge, copy or export this plot", self.menu)
         more.setAccessibleName("Plot menu")
-        more.setStyleSheet("::menu-indicator { image: none }")
-        self.menu = QMenu(more)
-        self.menu.addAction("Enlarge or restore", self.enlarge_asked.emit)
-        self.menu.addAction("Copy", self.copy_asked.emit)
-        if isinstance(view, Plot):
-            self.menu.addAction("Export…", self.export_asked.emit)
-        more.setMenu(self.menu)
-        more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        header = row(self.title, self.fit, *options, more, grow=self.title)
+        self._options, self._option_bar = options, holding(row(*options))
+        header = row(self.title, self.fit, self._option_bar, more, grow=self.title)
         header.setContentsMargins(8, 2, 2, 0)
         header.setSpacing(1)
         layout = column(header, view, grow=view)
@@ -53,3 +49,29 @@ class Pane(QFrame):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if event.position().y() < self.view.y():
             self.enlarge_asked.emit()
+
+    def _fill_menu(self) -> None:
+        self.menu.clear()
+        for option in (each for each in self._options if not each.isHidden()):
+            if choices := option.opens:
+                choices.setTitle(option.text())
+                self.menu.addMenu(choices)
+                continue
+            action = self.menu.addAction(option.text(), option.click)
+            action.setCheckable(option.isCheckable())
+            action.setChecked(option.isChecked())
+        self.menu.addSeparator()
+        self.menu.addAction("Enlarge or restore", self.enlarge_asked.emit)
+        self.menu.addAction("Copy", self.copy_asked.emit)
+        if isinstance(self.view, Plot):
+            self.menu.addAction("Export…", self.export_asked.emit)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(170, 150)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a narrow pane the switches give way to the title. The menu still has them."""
+        title = self.fontMetrics().horizontalAdvance(
+            "Loss" if isinstance(self.view, LossPlot) else "Contours of the loss"
+        )
+        self._option_bar.setVisible(self.width() - self._option_bar.sizeHint().width() > title + 50)

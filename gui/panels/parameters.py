@@ -63,8 +63,8 @@ class ParameterPanel(QScrollArea):
 
     def _unfold_if_used(self) -> None:
         settings = self.form.controller.session.settings
-        if settings.optimizer != "gd" or settings.batch or settings.schedule != "constant":
-            self.more_button.setChecked(True)
+        plain = settings.optimizer == "gd" and settings.schedule == "constant"
+        self.more_button.setChecked(not plain or settings.batch is not None)
 
     def _sync(self, plan: Plan) -> None:
         self._scale.setVisible(plan.settings.table is not None)

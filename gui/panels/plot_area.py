@@ -14,10 +14,11 @@ from gui.plots.contours import ContourPlot
 from gui.plots.data import DataPlot
 from gui.plots.loss import LossPlot
 from gui.plots.plot import Plot
-from gui.plots.surface_holder import SurfaceHolder
+from gui.plots.surface import Surface
 from gui.theme import Theme
+from gui.widgets import button
 
-Kind = type[Plot] | type[SurfaceHolder]
+Kind = type[Plot] | type[Surface]
 
 
 class PlotArea(QSplitter):
@@ -50,7 +51,9 @@ class PlotArea(QSplitter):
         if kind not in self.panes:
             if not issubclass(kind, Plot):
                 self._pane(ContourPlot)
-                pane = Pane(SurfaceHolder(), self.options.flat)
+                surface = Surface()
+                turn = button("Turn", "Turn the surface a little", surface.turn, flat=True)
+                pane = Pane(surface, turn, self.options.flat)
             else:
                 plot = kind(self.theme)
                 plot.dragged.connect(
@@ -97,9 +100,9 @@ class PlotArea(QSplitter):
             return [BlankPlot]
         kinds: list[Kind] = [kind for kind in plots_for(problem).values() if kind is not LossPlot]
         if ContourPlot in kinds and not isinstance(problem, RegressionProblem):
-            kinds.append(SurfaceHolder)
+            kinds.append(Surface)
         elif ContourPlot in kinds and self.options.solid.isChecked():
-            kinds[kinds.index(ContourPlot)] = SurfaceHolder
+            kinds[kinds.index(ContourPlot)] = Surface
         return kinds
 
     def _arrange(self) -> None:
@@ -152,7 +155,7 @@ class PlotArea(QSplitter):
         if not self.isVisible():
             return
         session, snapshot = self._controller.session, self._controller.snapshot
-        solid = SurfaceHolder in self._kinds and self.panes[SurfaceHolder].isVisible()
+        solid = Surface in self._kinds and self.panes[Surface].isVisible()
         for kind, pane in self.panes.items():
             if isinstance(pane.view, BlankPlot):
                 pane.view.settings = session.settings
@@ -163,10 +166,10 @@ class PlotArea(QSplitter):
                 pane.view.present(snapshot)
 
     def _present_surface(self) -> None:
-        if SurfaceHolder in self._kinds and self.panes[SurfaceHolder].isVisible():
-            holder, contours = self.panes[SurfaceHolder].view, self.panes[ContourPlot].view
-            assert isinstance(holder, SurfaceHolder) and isinstance(contours, ContourPlot)
-            holder.present_region(
+        if Surface in self._kinds and self.panes[Surface].isVisible():
+            surface, contours = self.panes[Surface].view, self.panes[ContourPlot].view
+            assert isinstance(surface, Surface) and isinstance(contours, ContourPlot)
+            surface.show_region(
                 self._controller.snapshot, contours.pair, contours.framed_box(), self.theme
             )
 

@@ -1,6 +1,6 @@
 """The switches in the plots' title bars."""
 
-from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu
 
 from engine.problems.regression import RegressionProblem
 from engine.session.snapshot import Snapshot
@@ -10,7 +10,7 @@ from gui.plots.data import DataPlot
 from gui.plots.landscape import Landscape, parameter_title
 from gui.plots.loss import LossPlot
 from gui.plots.plot import Plot
-from gui.widgets import button
+from gui.widgets import Button, button, menu_button
 
 
 class PlotOptions:
@@ -34,27 +34,27 @@ class PlotOptions:
         self.curve_close_up = self._switch("Close up", "Follow the point as it nears the minimum")
         self.solid = self._switch("3-D", "Show the loss as a surface")
         self.flat = button("Contours", "Back to the contours", self.solid.click, flat=True)
-        self.axes = button("Axes", "Choose the two parameters to slice through", flat=True)
-        self.axes.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self._axes_menu = QMenu()
+        self.axes = menu_button(
+            "Axes ▾", "Choose the two parameters to slice through", self._axes_menu
+        )
 
     @staticmethod
-    def _switch(title: str, meaning: str) -> QToolButton:
+    def _switch(title: str, meaning: str) -> Button:
         return button(title, meaning, toggles=True, flat=True)
 
-    def _saved_switch(self, name: str, title: str, meaning: str) -> QToolButton:
+    def _saved_switch(self, name: str, title: str, meaning: str) -> Button:
         switch = self._switch(title, meaning)
         switch.clicked.connect(lambda on: self._controller.set_view(**{name: on}))
         return switch
 
-    def for_plot(self, plot: Plot) -> list[QWidget]:
+    def for_plot(self, plot: Plot) -> list[Button]:
         if isinstance(plot, DataPlot):
             self._bind(self.editing, plot, "editing")
             return [self.editing, self.saved["squares"]]
         if isinstance(plot, ContourPlot):
             self._bind(self.close_up, plot, "close_up")
-            menu = QMenu(self.axes)
-            menu.aboutToShow.connect(lambda: self._list_axes(menu, plot))
-            self.axes.setMenu(menu)
+            self._axes_menu.aboutToShow.connect(lambda: self._list_axes(self._axes_menu, plot))
             return [self.saved["split_arrows"], self.axes, self.close_up, self.solid]
         if isinstance(plot, Landscape):
             self._bind(self.curve_close_up, plot, "close_up")
@@ -63,7 +63,7 @@ class PlotOptions:
             [self.saved["log_loss"], self.saved["log_steps"]] if isinstance(plot, LossPlot) else []
         )
 
-    def _bind(self, switch: QToolButton, plot: Plot, attribute: str) -> None:
+    def _bind(self, switch: Button, plot: Plot, attribute: str) -> None:
         def toggled(on: bool) -> None:
             setattr(plot, attribute, on)
             plot.redraw()

@@ -1,14 +1,14 @@
 """What is being minimised: the formula, or the data and its columns."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from engine.descent.plan import Plan
 from engine.numerals import counted
 from engine.problems.formula import FormulaProblem
 from engine.problems.regression import RegressionProblem
 from gui.panels.form import Changes, Form
-from gui.widgets import MUTED, WARNING, Choice, Label, OneLine, button, column, row, tip
+from gui.widgets import MUTED, WARNING, Choice, Label, OneLine, column, menu_button, row, tip
 
 _SEVERAL = "\n"  # no column has this name
 _LONGEST = 160
@@ -21,9 +21,9 @@ class ProblemControl(QWidget):
         super().__init__()
         self._form = form
         self.title = OneLine(bold=True)
-        new = button("New", "Type a formula, plot your own points or generate some", flat=True)
-        new.setMenu(new_menu)
-        new.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        new = menu_button(
+            "New ▾", "Type a formula, plot your own points or generate some", new_menu
+        )
         self.formula = form.text(
             "formula",
             "f =",

@@ -92,7 +92,11 @@ class RateControl(QWidget):
     def _sync(self, plan: Plan) -> None:
         limit = plan.stable_limit
         low, high = map(_position, rates_to_try(plan, 2))
-        self._span = low, high
+        first = _position(plan.first_rate)
+        self._span = (
+            min(low, first - _PER_DECADE),
+            high if limit else max(high, first + _PER_DECADE),
+        )
         self._place_slider(plan)
         self.slider.set_marks([_position(limit)] if limit else [])
         notes = [f"auto chose {show(plan.first_rate)}"] * (plan.settings.rate is None)

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QSizePolicy
 
 from engine.diagnosis.diagnose import Diagnosis, diagnose
-from engine.numerals import show, show_grouped, show_point
+from engine.numerals import show, show_grouped
 from engine.problems.regression import RegressionProblem
 from engine.session.snapshot import Snapshot
 from gui.controller import Controller
@@ -17,20 +17,21 @@ _TONES = {"good": GOOD, "warning": WARNING, "plain": INK}
 
 
 def where_it_stands(snapshot: Snapshot) -> str:
-    problem, plan = snapshot.problem, snapshot.run.plan
-    parts, exact = [f"Step {snapshot.step:,}"], problem.exact(plan.start)
+    problem, plan, bowl = snapshot.problem, snapshot.run.plan, snapshot.known_bowl
+    parts, exact = [f"Step {snapshot.step:,}"], problem.exact(plan.start) if bowl else None
     if plan.batches:
         parts.append(f"epoch {snapshot.step // plan.batches.per_epoch + 1:,}")
     if isinstance(problem, RegressionProblem):
-        values = problem.equation(snapshot.theta, most_terms=3)
-        best = problem.equation(problem.exact(plan.start)).removeprefix(f"{problem.data.y_name} = ")
-        values += f"  (best {best})" if problem.size <= 2 else ""
+        values = problem.equation(snapshot.theta)
+        if exact is not None and problem.size <= 2:
+            values += (
+                f"  (best {problem.equation(exact).removeprefix(f'{problem.data.y_name} = ')})"
+            )
     else:
-        values = ", ".join(
-            f"{n} = {show(v)}" for n, v in zip(problem.symbols, snapshot.theta, strict=True)
-        )
-        values += "" if exact is None else f"  (minimum at {show_point(exact)})"
-    lowest = f"  (lowest {show_grouped(problem.bowl.lowest_loss)})" if problem.bowl else ""
+        named = zip(problem.symbols, snapshot.theta, strict=True)
+        values = ", ".join(f"{name} = {show(value)}" for name, value in named)
+        values += "" if exact is None else f"  (minimum at {', '.join(map(show, exact))})"
+    lowest = f"  (lowest {show_grouped(bowl.lowest_loss)})" if bowl else ""
     return "   ·   ".join([*parts, values, f"loss {show_grouped(snapshot.loss)}{lowest}"])
 
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import QEvent, QPointF, QSize, Qt
 from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap, QPolygonF
-from PySide6.QtWidgets import QLabel, QMenu, QToolBar, QToolButton
+from PySide6.QtWidgets import QLabel, QMenu, QToolBar
 
 from gui.controller import Controller
 from gui.panels.sliders import MarkedSlider
 from gui.player import SPEEDS
-from gui.widgets import button, explain
+from gui.widgets import explain, menu_button
 
 Shape = list[tuple[float, float]]
 
@@ -57,10 +57,7 @@ class Toolbar(QToolBar):
         self.setMovable(False)
         self.toggleViewAction().setVisible(False)
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.lessons = button("Lessons ▾", "The course, and some famous landscapes", flat=True)
-        self.lessons.setMenu(lessons)
-        self.lessons.setStyleSheet("::menu-indicator { image: none }")
-        self.lessons.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.lessons = menu_button("Lessons ▾", "The course, and some famous landscapes", lessons)
         self.addWidget(self.lessons)
         self.addAction(actions["open"])
         self.addSeparator()

@@ -6,6 +6,7 @@ from html import escape
 from typing import Any, Literal
 
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
 
 from engine.edits import date_text
@@ -32,6 +33,7 @@ class Axis(pg.AxisItem):
         self.enableAutoSIPrefix(False)
         self._scale: Scale = "plain"
         self._line_height = 16
+        self._titled: tuple[str, Theme] | None = None
         self._described: tuple[str, Scale, Theme] | None = None
 
     def describe(self, title: str, scale: Scale, theme: Theme) -> None:
@@ -45,12 +47,28 @@ class Axis(pg.AxisItem):
         self.setTextPen(theme.ink)
         self.setStyle(tickFont=font, tickTextOffset=3, hideOverlappingLabels=False)
         self.label.setFont(theme.font())
-        self.setLabel(escape(title if len(title) <= 40 else title[:39] + "…"), color=theme.ink)
+        self._fit_title()
         if self.orientation == "left":
             self._fit_width()
         else:
             self.setHeight(2.6 * self._line_height)
         self.picture = None
+
+    def resizeEvent(self, event: Any = None) -> None:
+        if getattr(self, "_described", None):
+            self._fit_title()
+        super().resizeEvent(event)
+
+    def _fit_title(self) -> None:
+        assert self._described
+        title, _, theme = self._described
+        room = self.size().height() if self.orientation == "left" else self.size().width()
+        fitted = QFontMetrics(theme.font()).elidedText(
+            title, Qt.TextElideMode.ElideMiddle, int(room) + 20
+        )
+        if (escape(fitted), theme) != self._titled:
+            self._titled = escape(fitted), theme
+            self.setLabel(escape(fitted), color=theme.ink)
 
     def setRange(self, low: float, high: float) -> None:
         super().setRange(low, high)
@@ -86,7 +104,12 @@ class Axis(pg.AxisItem):
                 date(int(year), 1, 1).toordinal() - _EPOCH for year in years if 0 < year < 10**4
             )
             return [(365.0, [float(day) for day in days if low <= day <= high])]
-        if self._scale == "log" and high - low < 1.5 and high < 308:
+        if self._scale == "log" and 0.8 < high - low < 1.8:
+            marks = (
+                decade + math.log10(m) for decade in _multiples(low - 1, high, 1) for m in (1, 3)
+            )
+            return [(1.0, [mark for mark in marks if low <= mark <= high])]
+        if self._scale == "log" and high - low <= 0.8 and high < 308:
             spacing = round_up((10**high - 10**low) / count or 1)
             return [
                 (spacing, [math.log10(v) for v in _multiples(10**low, 10**high, spacing) if v > 0])

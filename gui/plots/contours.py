@@ -11,7 +11,6 @@ from engine.problems.regression import RegressionProblem
 from engine.session.snapshot import Snapshot, Trail
 from engine.types import Floats
 from gui.plots import levels
-from gui.plots.framing import goal_of
 from gui.plots.landscape import Landscape, parameter_title
 from gui.plots.marks import Screen, brush, pen
 from gui.theme import Theme, mix
@@ -31,7 +30,7 @@ class Bands(pg.GraphicsObject):
     def draw(self, screen: Screen, bands: list[levels.Band], theme: Theme) -> None:
         self.prepareGeometryChange()
         self.levels, self._shapes, self._pen = bands, [], pen(theme.rule, 1)
-        self._rect = QRectF(*screen.low, *(screen.high - screen.low))
+        self._rect = screen.rect
         for depth, band in enumerate(bands, 1):
             if band.outlines:
                 points = np.vstack([np.vstack([ring, ring[0]]) for ring in band.outlines])
@@ -67,7 +66,7 @@ class ContourPlot(Landscape):
         problem = snapshot.problem
         if max(self.pair) >= problem.size:
             self.pair = [0, 1]
-        title = "Contours of the loss" if problem.size == 2 else "Slice (the rest at their best)"
+        title = "Contours of the loss" if problem.size == 2 else "Slice; the rest at their best"
         across, up = (parameter_title(problem, index) for index in self.pair)
         self.name(title, across, up)
         region = self.region(snapshot)
@@ -77,7 +76,7 @@ class ContourPlot(Landscape):
         self.plotItem.layout.activate()
         size = np.maximum([self.view.width(), self.view.height()], 1)
         per_pixel = (region[1] - region[0]) / size
-        if per_pixel.max() > 8 * per_pixel.min():
+        if per_pixel.max() > 8 * per_pixel.min() and not problem.scaled:
             return region
         return np.asarray(region.mean(axis=0) + np.outer([-0.5, 0.5], size * per_pixel.max()))
 
@@ -93,7 +92,7 @@ class ContourPlot(Landscape):
             place = self._floor[0] + 0.99 * (self._floor[1] - self._floor[0])
             if self.screen_map.holds(place):
                 self.text("valley label", place, "valley floor", theme.muted, (1, -0.35))
-        if (goal := goal_of(snapshot)) is not None:
+        if (goal := snapshot.best) is not None:
             self.dots("optimum", goal[pair], theme.ink, 20, symbol="star")
         here, colour = self.draw_paths(snapshot)[-1], theme.run(snapshot.trail.colour)
         if self.screen_map.holds(here):
@@ -108,9 +107,9 @@ class ContourPlot(Landscape):
         unpushed = working.gradient_part() if snapshot.view.split_arrows else None
         if unpushed is not None:
             corner = unpushed[self.pair]
-            self.arrow("gradient part", here, corner, theme.warning)
+            self.arrow("gradient part", here, corner, theme.ink)
             self.arrow("momentum part", corner, ghost, theme.good)
-            self.text("gradient key", screen.low, "→ from the gradient", theme.warning, (0, 2))
+            self.text("gradient key", screen.low, "→ from the gradient", theme.ink, (0, 2))
             self.text("momentum key", screen.low, "→ from momentum", theme.good, (0, 1))
         else:
             # A fixed length, since the gradient's own units are not those of the axes.
@@ -118,7 +117,7 @@ class ContourPlot(Landscape):
             tip = here + way / np.hypot(*way) * _ARROW_PIXELS * theme.boldness * screen.per_pixel
             if snapshot.phase == "gradient":
                 self.arrow("gradient glow", here, tip, theme.highlight, 10)
-            self.arrow("gradient", here, tip, theme.warning)
+            self.arrow("gradient", here, tip, theme.ink)
         if snapshot.phase == "update":
             self.dots("ghost glow", ghost, theme.highlight, 30)
         self.dots("ghost", ghost, colour, 13, hollow=True)

@@ -4,7 +4,6 @@ import numpy as np
 
 from engine.session.snapshot import Snapshot, Trail
 from engine.types import Floats
-from gui.plots.framing import goal_of
 from gui.plots.landscape import Landscape, parameter_title
 from gui.plots.plot import padded
 
@@ -40,7 +39,7 @@ class CurvePlot(Landscape):
             y, span = problem.losses(x[:, None]), screen.high[1] - screen.low[1]
             y[1:][np.abs(np.diff(y)) > 3 * span] = np.nan  # do not join across a pole
             self.line("curve", np.column_stack([x, y]), theme.ink)
-        if (goal := goal_of(snapshot)) is not None:
+        if (goal := snapshot.best) is not None:
             self.dots("optimum", (goal[0], problem.loss(goal)), theme.ink, 18, symbol="star")
         here = np.array([snapshot.point[0], snapshot.loss])
         slope = snapshot.working.gradient[0]

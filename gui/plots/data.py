@@ -89,7 +89,6 @@ class DataPlot(Plot):
             self.dots("data", self._places(problem, slice(None)), theme.ink, size)
             if problem.rows > 100:
                 self.keep_as_picture("data")
-        best = problem.bowl.nearest_minimum(snapshot.run.plan.start)
         for index, pin in enumerate(snapshot.pins):
             self.line(
                 f"pin {index}", self._fitted(problem, pin.points[-1]), theme.run(pin.colour), 2
@@ -101,7 +100,8 @@ class DataPlot(Plot):
             self.line("ghost", self._fitted(problem, ahead), colour, 2, dashed=True)
         line = self._fitted(problem, snapshot.point)
         self.line("line", line, colour, 3.5)
-        self.line("best", self._fitted(problem, best), theme.good, 2, dashed=True)
+        if (best := snapshot.best) is not None:
+            self.line("best", self._fitted(problem, best), theme.good, 2, dashed=True)
         if snapshot.step == 0 and problem.basis.degree == 1 and not self.for_export:
             self.dots("handles", self._handles(problem, snapshot.point), colour, 13, symbol="s")
         if snapshot.row is not None:
@@ -126,7 +126,7 @@ class DataPlot(Plot):
             screen, image = self.screen_map, self.mark("density", pg.ImageItem)
             pixels = density_image(screen, problem.data.x[:, 0], problem.data.y, self.theme.muted)
             image.setImage(pixels, autoLevels=False)
-            image.setRect(QRectF(*screen.low, *(screen.high - screen.low)))
+            image.setRect(screen.rect)
 
     def _draw_residuals(self, snapshot: Snapshot, rows: Ints, colour: str) -> None:
         theme, problem, phase = self.theme, fit_of(snapshot), snapshot.phase

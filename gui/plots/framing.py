@@ -9,14 +9,14 @@ from engine.session.snapshot import Snapshot
 from engine.types import Floats
 
 
-def goal_of(snapshot: Snapshot) -> Floats | None:
+def _goal(snapshot: Snapshot) -> Floats | None:
     """The exact minimum, where there is one."""
     bowl = snapshot.problem.bowl
     return bowl.nearest_minimum(snapshot.run.plan.start) if bowl else None
 
 
 def must_show(snapshot: Snapshot, axes: Sequence[int]) -> Floats:
-    goal = goal_of(snapshot)
+    goal = _goal(snapshot)
     starts = [trail.points[0] for trail in (snapshot.trail, *snapshot.pins)]
     return np.array([*starts, *([] if goal is None else [goal])])[:, axes]
 
@@ -50,7 +50,7 @@ def parameter_box(snapshot: Snapshot, axes: Sequence[int]) -> Floats:
 
 def close_up(snapshot: Snapshot, axes: Sequence[int]) -> Floats:
     """Around the point and where it is heading."""
-    goal = goal_of(snapshot)
+    goal = _goal(snapshot)
     points = np.vstack([snapshot.path.points[-4:], *([] if goal is None else [goal])])[:, axes]
     points = np.clip(points, -1e100, 1e100)
     least = 1e-9 * np.abs(points).max(axis=0) + 1e-12

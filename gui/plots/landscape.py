@@ -9,10 +9,9 @@ from engine.problems.regression import RegressionProblem
 from engine.session.snapshot import Snapshot, Trail
 from engine.types import Floats
 from gui.plots import framing
+from gui.plots.marks import DOTTED_STEPS
 from gui.plots.plot import Dragger, Plot
 from gui.theme import Theme, mix
-
-_DOTTED_STEPS = 60
 
 
 def parameter_title(problem: Problem, index: int) -> str:
@@ -80,10 +79,10 @@ class Landscape(Plot):
             faint = mix(theme.run(snapshot.preview.colour), theme.paper, 0.4)
             path = self.project(snapshot.preview)
             self.line("preview", path, faint, 2)
-            self.dots("preview steps", path[:_DOTTED_STEPS], faint, 6)
+            self.dots("preview steps", path[:DOTTED_STEPS], faint, 6)
         colour, path = theme.run(snapshot.trail.colour), self.project(snapshot.trail)
         self.line("path", path, colour)
-        self.dots("steps", path[:_DOTTED_STEPS], colour, 7)
+        self.dots("steps", path[:DOTTED_STEPS], colour, 7)
         if snapshot.student:
             theirs = self.project(snapshot.student)
             self.line("student path", theirs, theme.warning, 1.5)

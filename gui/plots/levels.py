@@ -74,7 +74,7 @@ def _ellipses(
 
 def valley_floor(problem: Problem, pair: list[int], box: Floats) -> Floats | None:
     """The line along a fit's valley, if that looks thin in this view."""
-    if not isinstance(problem, RegressionProblem):
+    if not isinstance(problem, RegressionProblem) or problem.bowl.condition < 100:
         return None
     a, b = problem.root()[:, pair].T
     if not b.any():

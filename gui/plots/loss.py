@@ -61,13 +61,15 @@ class LossPlot(OverTime):
             high = math.log10(high)
         else:
             low, high = max(low, -1e6 * scale), min(high, 1e6 * scale)
+            if snapshot.pins and first > low:
+                high = min(high, first + 3 * (first - low))
             low = 0 if 0 < low < high / 2 else low
         return np.column_stack([self.step_range(snapshot), _steady(low, high)])
 
     def draw(self, snapshot: Snapshot) -> None:
         theme, path = self.theme, snapshot.path
         colour, keys = theme.run(snapshot.trail.colour), []
-        if bowl := snapshot.problem.bowl:
+        if bowl := snapshot.known_bowl:
             level = self._up(np.array([bowl.lowest_loss] * 2))
             self.line(
                 "lowest", np.column_stack([self.box[:, 0], level]), theme.good, 1.5, dashed=True
@@ -90,7 +92,8 @@ class LossPlot(OverTime):
             keys.append(("loss on the batch", faint))
         for index, pin in enumerate(snapshot.pins):
             self.line(f"pin {index}", self._curve(snapshot, pin), theme.run(pin.colour), 2)
-            keys.append((pin.name, theme.run(pin.colour)))
+            if self.for_export or snapshot.view.tab != "runs":  # that tab is a key already
+                keys.append((pin.name, theme.run(pin.colour)))
         if snapshot.preview:
             self.line(
                 "preview", self._curve(snapshot, snapshot.preview), mix(colour, theme.paper, 0.4), 2
@@ -105,24 +108,18 @@ class LossPlot(OverTime):
                 11,
                 symbol="x",
             )
-            keys.append(("× your numbers", theme.warning))
+            keys.append(("your numbers", theme.warning))
         if snapshot.phase in ("loss", "stop"):
             self.dots("glow", curve[-1], theme.highlight, 28)
         self.dots("point", curve[-1], colour, 12)
         if keys:
-            self.key(
-                [
-                    (
-                        snapshot.trail.name
-                        if snapshot.pins
-                        else "loss on all rows"
-                        if snapshot.run.plan.batches
-                        else "right numbers",
-                        colour,
-                    ),
-                    *keys,
-                ]
-            )
+            self.key([(_own_name(snapshot), colour), *keys])
+
+
+def _own_name(snapshot: Snapshot) -> str:
+    if snapshot.pins:
+        return snapshot.trail.name
+    return "loss on all rows" if snapshot.run.plan.batches else "right numbers"
 
 
 def _steady(low: float, high: float) -> Floats:

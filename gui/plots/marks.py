@@ -1,15 +1,18 @@
 """Lines, dots and arrows that stay cheap and safe whatever numbers they are given."""
 
+from collections.abc import Callable
 from functools import lru_cache
+from typing import cast
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPen
 
 from engine.types import Floats
 
-_FAR = 20  # view sizes; Qt draws nonsense, slowly, at coordinates far beyond the screen
+_UNPLACEABLE = 1e14  # pixels; from further off, rounding hides where a line crosses the view
+DOTTED_STEPS = 60  # of a path; later ones would only blur into it
 _MOST_INK = 12_000  # pixels of line, beyond which a thick smooth pen costs more than a frame
 
 
@@ -37,14 +40,21 @@ class Screen:
         self.low, self.high = np.array(view.viewRange()).T
         self.size = np.maximum([view.width(), view.height()], 1.0)
         self.centre, self.per_pixel = (self.low + self.high) / 2, (self.high - self.low) / self.size
+        self.rect = QRectF(*self.low, *(self.high - self.low))
+        self.key = np.array([self.low, self.high, self.size]).tobytes()
 
     @np.errstate(all="ignore")
     def to_pixels(self, points: Floats) -> Floats:
-        """Far points are drawn in towards the centre, keeping their direction."""
-        offsets = np.clip(points - self.centre, -1e300, 1e300)
-        reach = np.abs(offsets / (self.high - self.low))
-        shrink = np.maximum(np.maximum(reach[..., :1], reach[..., 1:]) / _FAR, 1)
-        return np.asarray(offsets / shrink / self.per_pixel)
+        """Points too far away to place are drawn in towards the centre, keeping their direction."""
+        offsets = points - self.centre
+        pixels: Floats = offsets / self.per_pixel
+        if not (np.abs(pixels) > _UNPLACEABLE).any():
+            return pixels
+        offsets = np.clip(offsets, -1e300, 1e300)
+        size = np.abs(offsets).max(axis=-1, keepdims=True)
+        way = offsets / size / self.per_pixel
+        far = np.abs(pixels).max(axis=-1, keepdims=True) > _UNPLACEABLE
+        return np.where(far, way / np.abs(way).max(axis=-1, keepdims=True) * _UNPLACEABLE, pixels)
 
     def to_points(self, pixels: Floats) -> Floats:
         return np.asarray(self.centre + pixels * self.per_pixel)
@@ -76,7 +86,46 @@ def _straightened(pixels: Floats) -> Floats:
     return pixels
 
 
-class Line(pg.PlotCurveItem):
+def simplified(pixels: Floats) -> Floats:
+    """The same path to the eye, with fewer corners."""
+    return _straightened(_distinct(pixels)) if len(pixels) > 48 else pixels
+
+
+def too_much_ink(strokes: Floats) -> bool:
+    return bool(np.nansum(np.abs(strokes)) + 8 * len(strokes) > _MOST_INK)
+
+
+@np.errstate(all="ignore")
+def _cropped(starts: Floats, ends: Floats, half: Floats) -> Floats:
+    """The parts of strokes that lie within ±half, as pairs. Qt is slow and wrong with far ones."""
+    way = ends - starts
+    limits = np.array([(-half - starts) / way, (half - starts) / way])
+    enter = np.maximum(np.nanmax(limits.min(axis=0), axis=1, initial=0), 0)
+    leave = np.minimum(np.nanmin(limits.max(axis=0), axis=1, initial=1), 1)
+    nearest = np.minimum(np.abs(starts).max(axis=1), np.abs(ends).max(axis=1))
+    kept = (enter <= leave) & (nearest < _UNPLACEABLE / 2)
+    shares = np.column_stack([enter, leave])[kept]
+    return np.asarray((starts[kept, None] + shares[..., None] * way[kept, None]).reshape(-1, 2))
+
+
+class _Mark:
+    """Spares pyqtgraph two chores per frame: measuring a mark, and remaking an unchanged one."""
+
+    _rect, _made_from = QRectF(), cast(object, None)
+    prepareGeometryChange: Callable[[], None]
+
+    def boundingRect(self) -> QRectF:
+        return self._rect
+
+    def _is_current(self, screen: Screen, points: Floats, *style: object) -> bool:
+        if screen.rect.getRect() != self._rect.getRect():  # == on rectangles is fuzzy
+            self.prepareGeometryChange()
+        before, self._made_from = self._made_from, (screen.key, points.tobytes(), style)
+        self._rect = screen.rect
+        return before == self._made_from
+
+
+class Line(_Mark, pg.PlotCurveItem):
     """Rows of (x, y), with a row of NaN for each gap."""
 
     def __init__(self) -> None:
@@ -85,12 +134,16 @@ class Line(pg.PlotCurveItem):
 
     def draw(self, screen: Screen, points: Floats, line_pen: QPen, separate: bool = False) -> None:
         """With `separate`, each pair of rows is a stroke of its own."""
+        if self._is_current(screen, points, line_pen, separate):
+            return
         pixels = screen.to_pixels(points)
-        if not separate and len(pixels) > 48:
-            pixels = _straightened(_distinct(pixels))
-        seen = np.clip(pixels, -screen.size, screen.size)
-        strokes = seen[1::2] - seen[:-1:2] if separate else np.diff(seen, axis=0)
-        smooth = np.nansum(np.abs(strokes)) + 8 * len(strokes) < _MOST_INK
+        if not separate:
+            pixels = simplified(pixels)
+        if (np.abs(pixels) > 2 * screen.size).any():
+            starts, ends = (pixels[::2], pixels[1::2]) if separate else (pixels[:-1], pixels[1:])
+            pixels, separate = _cropped(starts, ends, screen.size / 2 + 20), True
+        strokes = pixels[1::2] - pixels[::2] if separate else np.diff(pixels, axis=0)
+        smooth = not too_much_ink(strokes)
         if not smooth:
             line_pen = pen(line_pen.color().name(), 1, opacity=line_pen.color().alphaF())
         # Segments are quicker with a thick pen, but a dash pattern would restart on each one.
@@ -98,13 +151,15 @@ class Line(pg.PlotCurveItem):
         self.opts["segmentedLineMode"] = "off" if whole else "on"
         self.opts["pen"] = line_pen
         x, y = screen.to_points(pixels).T
-        self.setData(x, y, connect="pairs" if separate else "finite", antialias=bool(smooth))
+        self.setData(x, y, connect="pairs" if separate else "finite", antialias=smooth)
 
 
-class Dots(pg.ScatterPlotItem):
+class Dots(_Mark, pg.ScatterPlotItem):
     def draw(
         self, screen: Screen, points: Floats, size: float, fill: QBrush, edge: QPen, symbol: str
     ) -> None:
+        if self._is_current(screen, points, size, fill, edge, symbol):
+            return
         pixels = screen.to_pixels(points)
         points = points[(np.abs(pixels) <= screen.size).all(axis=1)]
         self.setData(x=points[:, 0], y=points[:, 1], size=size, brush=fill, pen=edge, symbol=symbol)

@@ -179,8 +179,7 @@ class Plot(pg.PlotWidget):
 
     def is_stale(self, name: str, key: Hashable) -> bool:
         """For a costly mark that changes only with `key` and the view. If not stale, it is kept."""
-        screen = self.screen_map
-        stale = self.is_new(name, (key, self.theme, *screen.low, *screen.high, *screen.size))
+        stale = self.is_new(name, (key, self.theme, self.screen_map.key))
         if not stale and name in self.marks:
             self.mark(name, Line)
         return stale
@@ -221,7 +220,8 @@ class Plot(pg.PlotWidget):
         symbol: str = "o",
     ) -> None:
         bold = self.theme.boldness
-        edge = pen(colour, 2 * bold) if hollow else pen(self.theme.paper, 1.2 if size > 8 else 0.1)
+        edge = pen(self.theme.paper, 1.2) if size > 8 and symbol != "x" else pen(colour, 0.5)
+        edge = pen(colour, 2 * bold) if hollow else edge
         fill = brush(colour, 0.0 if hollow else 1.0)
         self.mark(name, Dots).draw(
             self.screen_map, as_points(points), size * bold, fill, edge, symbol

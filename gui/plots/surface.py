@@ -1,179 +1,163 @@
-"""The loss as a surface that can be turned, with the paths on it. Needs OpenGL."""
+"""The loss as a surface that can be turned, with the paths drawn over it."""
 
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pyqtgraph.opengl as gl
-from OpenGL import GL
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QVector3D
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QGuiApplication,
+    QImage,
+    QMouseEvent,
+    QOpenGLContext,
+    QPainter,
+    QPaintEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QWidget
 
 from engine.numerals import show
-from engine.session.snapshot import Snapshot
+from engine.session.snapshot import Snapshot, Trail
 from engine.types import Floats
-from gui.plots.framing import goal_of
-from gui.plots.levels import slice_losses
-from gui.theme import Theme, mix
+from gui.plots.marks import DOTTED_STEPS, brush, pen, simplified, too_much_ink
+from gui.theme import Theme
 
-_GRID = 61
-_WIRE_EVERY = 5
-_HEIGHT = 1.15  # of the box that the surface fills; its floor runs from −1 to 1
-_LIFT = 0.02  # keeps lines from sinking into the surface
-_MOST_POINTS = 600
-# No depth test, so that a path is never hidden behind a hill.
-_ON_TOP = {
-    GL.GL_DEPTH_TEST: False,
-    GL.GL_BLEND: True,
-    "glBlendFunc": (GL.GL_SRC_ALPHA, GL.GL_ONE_MINUS_SRC_ALPHA),
-}
+if TYPE_CHECKING:
+    from gui.plots.relief import Relief
+
+NO_OPENGL = "The 3-D view needs OpenGL, which this display lacks.\nEverything else works."
 
 
-def _rgba(colour: str) -> Floats:
-    tint = QColor(colour)
-    return np.array([tint.redF(), tint.greenF(), tint.blueF(), 1.0])
+@cache
+def has_opengl() -> bool:
+    if QGuiApplication.platformName() in ("offscreen", "minimal"):
+        return False
+    context = QOpenGLContext()
+    return context.create() and context.format().version() >= (2, 1)
 
 
-class Surface(gl.GLViewWidget):
+class Surface(QWidget):
+    retitled = Signal()
+
     def __init__(self) -> None:
         super().__init__()
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setCameraPosition(pos=QVector3D(0, 0, 0.25), distance=5.1, elevation=32, azimuth=-112)
-        self.opts["fov"] = 50
-        self.marks: dict[str, Any] = {}
-        self.log_height = False
+        self.title = "Surface"
+        self.relief: Relief | None = None
         self._ground_key: object = None
+        self._picture: QImage | None = None
+        self._held_at: QPointF | None = None
+        self.setAccessibleName("Surface of the loss")
+        self.setAccessibleDescription("" if has_opengl() else NO_OPENGL)
 
-    def _mark(self, name: str, kind: Any, **data: Any) -> None:
-        if name not in self.marks:
-            self.marks[name] = kind(
-                glOptions="translucent" if name in ("wires", "floor") else _ON_TOP
-            )
-            self.addItem(self.marks[name])
-        self.marks[name].setData(**data)
-        self.marks[name].setVisible(True)
+    def show_region(self, snapshot: Snapshot, pair: list[int], box: Floats, theme: Theme) -> None:
+        self._snapshot, self._pair, self._box, self._theme = snapshot, pair, box, theme
+        if not has_opengl():
+            return
+        if self.relief is None:
+            from gui.plots.relief import Relief
 
-    def present(self, snapshot: Snapshot, pair: list[int], box: Floats, theme: Theme) -> None:
-        with np.errstate(all="ignore"):
-            if (key := (snapshot.problem, *pair, *box.flat, theme)) != self._ground_key:
-                self._ground_key, self._box = key, box
-                self._draw_ground(snapshot, pair, theme)
-            for name, mark in self.marks.items():
-                mark.setVisible(not name.startswith("run"))
-            for index, trail in enumerate(
-                filter(None, (*snapshot.pins, snapshot.preview, snapshot.trail))
-            ):
-                every = max(1, len(trail.loss) // _MOST_POINTS) | 1  # odd, to keep zigzags
-                rows = np.union1d(
-                    np.arange(0, len(trail.loss), every),
-                    [*range(min(60, len(trail.loss))), len(trail.loss) - 1],
+            self.relief = Relief()
+            self.destroyed.connect(self.relief.view.deleteLater)
+        if (key := (snapshot.problem, *pair, *box.flat, theme)) != self._ground_key:
+            self._ground_key = key
+            with np.errstate(all="ignore"):
+                self.relief.shape(snapshot.problem, pair, box, theme)
+            self._photograph()
+            kind = "Surface" if snapshot.problem.size == 2 else "Surface of the slice"
+            self.title = f"{kind} ({'log height; ' * self.relief.log_height}drag to turn)"
+            self.retitled.emit()
+        self.update()
+
+    def _photograph(self) -> None:
+        """At twice the size, to smooth its edges, unless it is being turned."""
+        if self.relief and not self.size().isEmpty():
+            sharp = self._held_at is None and self.devicePixelRatio() < 1.5
+            image = self.relief.picture(self.size() * (1 + sharp))
+            smoothly = Qt.TransformationMode.SmoothTransformation
+            self._picture = image.scaled(self.size(), mode=smoothly) if sharp else image
+            self.update()
+
+    def turn(self, across: float = 30, up: float = 0) -> None:
+        if self.relief:
+            self.relief.view.orbit(across, up)
+            self._photograph()
+
+    def resizeEvent(self, event: object) -> None:
+        self._photograph()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._held_at = event.position()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._held_at is not None:
+            moved, self._held_at = event.position() - self._held_at, event.position()
+            self.turn(-moved.x() / 2, moved.y() / 2)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._held_at = None
+        self._photograph()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self.relief:
+            distance = self.relief.view.opts["distance"] * 0.999 ** event.angleDelta().y()
+            self.relief.view.opts["distance"] = min(max(distance, 3), 10)
+            self._photograph()
+
+    def pixels(self, places: Floats) -> Floats:
+        assert self.relief
+        return self.relief.project(places) * [self.width(), self.height()]
+
+    def path_pixels(self, points: Floats, losses: Floats) -> Floats:
+        """NaN for what is well outside the box."""
+        assert self.relief
+        places = self.relief.places(points[:, self._pair], losses)
+        places[~(np.abs(places) <= 1.4).all(axis=1)] = np.nan
+        return self.pixels(places)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter, np.errstate(all="ignore"):
+            if self._picture is None:
+                centred = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.rect(), centred, self.accessibleDescription())
+                return
+            snapshot = self._snapshot
+            painter.drawImage(self.rect(), self._picture)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self._paint_labels(painter)
+            if (best := snapshot.best) is not None:
+                spot = self.path_pixels(best[None], snapshot.problem.losses(best[None]))
+                self._paint_dots(painter, spot, self._theme.ink, 4.5)
+            for trail in filter(None, (*snapshot.pins, snapshot.preview, snapshot.trail)):
+                self._paint_trail(painter, trail, trail is snapshot.trail)
+
+    def _paint_trail(self, painter: QPainter, trail: Trail, current: bool) -> None:
+        colour, pixels = self._theme.run(trail.colour), self.path_pixels(trail.points, trail.loss)
+        corners = simplified(pixels)
+        strokes = np.hstack([corners[:-1], corners[1:]])
+        strokes = strokes[np.isfinite(strokes).all(axis=1)]
+        heavy = too_much_ink(strokes[:, 2:] - strokes[:, :2])
+        painter.setPen(pen(colour, 1 if heavy else (2.5 if current else 2) * self._theme.boldness))
+        painter.drawLines([QLineF(*stroke) for stroke in strokes.tolist()])
+        self._paint_dots(painter, pixels[: DOTTED_STEPS * current], colour, 3)
+        self._paint_dots(painter, pixels[-1:], colour, 7 if current else 5)
+
+    def _paint_dots(self, painter: QPainter, pixels: Floats, colour: str, radius: float) -> None:
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(brush(colour))
+        radius *= self._theme.boldness
+        for x, y in pixels[np.isfinite(pixels).all(axis=1)].tolist():
+            painter.drawEllipse(QPointF(x, y), radius, radius)
+
+    def _paint_labels(self, painter: QPainter) -> None:
+        theme, symbols = self._theme, self._snapshot.problem.point_symbols
+        for axis, index in enumerate(self._pair):
+            low, high = (show(value, 3) for value in self._box[:, axis])
+            for along, text in ((-0.85, low), (0, symbols[index]), (0.9, high)):
+                place = (along, -1.22, 0) if axis == 0 else (-1.3, along, 0)
+                x, y = self.pixels(np.array([place], dtype=float))[0]
+                painter.setPen(QColor(theme.muted if along else theme.ink))
+                painter.setFont(theme.font(0.85 if along else 1))
+                painter.drawText(
+                    QRectF(x - 80, y - 20, 160, 40), Qt.AlignmentFlag.AlignCenter, text
                 )
-                places = self._places(trail.points[rows][:, pair], trail.loss[rows])
-                self._draw_path(
-                    f"run {index}", places, _rgba(theme.run(trail.colour)), theme.boldness
-                )
-
-    def _draw_path(self, name: str, places: Floats, colour: Floats, bold: float) -> None:
-        places = places + np.array([0, 0, _LIFT])
-        inside = (np.abs(places) <= 1.5).all(axis=1)
-        joined = np.flatnonzero(inside[:-1] & inside[1:])
-        if len(joined):
-            strokes = np.stack([places[joined], places[joined + 1]], axis=1).reshape(-1, 3)
-            self._mark(
-                f"{name} path",
-                gl.GLLinePlotItem,
-                pos=strokes,
-                color=tuple(colour),
-                width=3 * bold,
-                mode="lines",
-            )
-        sizes = np.full(len(places), 6.0 * bold)
-        sizes[-1] *= 2.6
-        if inside.any():
-            self._mark(
-                f"{name} steps",
-                gl.GLScatterPlotItem,
-                pos=places[inside],
-                color=tuple(colour),
-                size=sizes[inside],
-            )
-
-    def _places(self, points: Floats, losses: Floats) -> Floats:
-        share = (losses - self._low) / self._span
-        if self.log_height:
-            share = np.log1p(1000 * np.maximum(share, 0)) / np.log1p(1000)
-        floor = 2 * (points - self._box[0]) / (self._box[1] - self._box[0]) - 1
-        return np.column_stack([floor, _HEIGHT * share])
-
-    def _draw_ground(self, snapshot: Snapshot, pair: list[int], theme: Theme) -> None:
-        problem, (x, y) = snapshot.problem, np.linspace(self._box[0], self._box[1], _GRID).T
-        losses = slice_losses(problem, pair, x, y)
-        known = np.abs(losses) < 1e300
-        values = losses[known] if known.any() else np.zeros(1)
-        self._low, self._span = values.min(), np.ptp(values) or 1.0
-        # A few towering corners would flatten the part that matters.
-        self.log_height = not problem.bowl and np.median(values) - self._low < 0.08 * self._span
-        grid = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
-        places = self._places(grid, np.where(known, losses, self._low).ravel())
-        index = np.arange(_GRID * _GRID).reshape(_GRID, _GRID)
-        a, b, c, d = index[:-1, :-1], index[:-1, 1:], index[1:, :-1], index[1:, 1:]
-        faces = np.vstack(
-            [np.stack(corners, axis=-1).reshape(-1, 3) for corners in ((a, b, c), (b, d, c))]
-        )
-        deep, high = (
-            _rgba(mix(theme.shade, theme.muted, 0.35)),
-            _rgba(mix(theme.paper, theme.shade, 0.4)),
-        )
-        colours = deep + (high - deep) * np.sqrt(np.clip(places[:, 2:] / _HEIGHT, 0, 1))
-        if "ground" not in self.marks:
-            self.marks["ground"] = gl.GLMeshItem(computeNormals=False, glOptions="opaque")
-            self.addItem(self.marks["ground"])
-        self.marks["ground"].setMeshData(
-            vertexes=places, faces=faces[known.ravel()[faces].all(axis=1)], vertexColors=colours
-        )
-        wires = np.vstack([index[::_WIRE_EVERY], index.T[::_WIRE_EVERY]])
-        strokes = np.stack([wires[:, :-1], wires[:, 1:]], axis=-1).reshape(-1, 2)
-        wire = places[strokes[known.ravel()[strokes].all(axis=1)].ravel()] + np.array(
-            [0, 0, _LIFT / 3]
-        )
-        frame = [(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0), (-1, -1, 0)]
-        muted = tuple(_rgba(theme.muted))
-        self._mark(
-            "wires",
-            gl.GLLinePlotItem,
-            pos=wire,
-            color=tuple(_rgba(mix(theme.rule, theme.muted, 0.4))),
-            mode="lines",
-            antialias=True,
-        )
-        self._mark(
-            "floor",
-            gl.GLLinePlotItem,
-            pos=np.array(frame, dtype=float),
-            color=muted,
-            antialias=True,
-        )
-        goal = goal_of(snapshot)
-        star = (
-            np.empty((0, 3))
-            if goal is None
-            else self._places(goal[None, pair], problem.losses(goal[None]))
-        )
-        self._mark(
-            "optimum",
-            gl.GLScatterPlotItem,
-            pos=star + np.array([0, 0, _LIFT]),
-            color=tuple(_rgba(theme.ink)),
-            size=9,
-        )
-        for axis, place in enumerate([(0, -1.3, -0.12), (-1.75, 0.45, -0.12)]):
-            low, high_end = (show(value, 3) for value in self._box[:, axis])
-            text = f"{problem.point_symbols[pair[axis]]}: {low} to {high_end}"
-            self._mark(
-                f"label {axis}",
-                gl.GLTextItem,
-                pos=place,
-                text=text,
-                color=QColor(theme.ink),
-                font=theme.font(0.9),
-            )
-        self.setBackgroundColor(theme.paper)

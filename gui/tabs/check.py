@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PySide6.QtWidgets import QFileDialog, QFrame, QPlainTextEdit, QTextBrowser
 
 from engine.errors import InputError
@@ -50,8 +51,8 @@ class CheckTab(Follower):
         explain(self.text, "Your program's output")
         explain(self.result, "The result of the check")
         self._sides = row(self.text, self.result)
-        self._sides.setStretch(0, 2)
-        self._sides.setStretch(1, 3)
+        self._sides.setStretch(0, 4)
+        self._sides.setStretch(1, 5)
         self.run_check = button(
             "Check", "Compare with the right numbers. Nothing is ever run.", self._check_text
         )
@@ -126,7 +127,8 @@ class CheckTab(Follower):
         self._say(checked.headline, f"{checked.detail}\n\n{checked.reading}", checked)
         self._tabulate(checked)
         points = session.run.problem.to_points(checked.theta)
-        self.controller.overlay(Trail("your numbers", GREY, checked.steps, points, checked.loss))
+        loss = np.where(np.isnan(checked.loss), session.run.problem.losses(points), checked.loss)
+        self.controller.overlay(Trail("your numbers", GREY, checked.steps, points, loss))
         self.controller.go_to(
             int(checked.steps[-1]) if checked.first_mismatch is None else checked.first_mismatch
         )

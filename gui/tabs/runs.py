@@ -103,7 +103,7 @@ class RunsTab(Follower):
             loss, state = "", "other problem"
         items = []
         for index, text in enumerate(
-            (name, f"{step:,}", loss, "not ended" if state == "running" else state)
+            (name, f"{step:,}", loss, "under way" if state == "running" else state)
         ):
             if (item := self.table.item(place, index)) is None:
                 item = QTableWidgetItem()

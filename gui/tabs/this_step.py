@@ -49,8 +49,6 @@ class ThisStepTab(Follower):
         self.digits.valueChanged.connect(self._again)
         self.copy = button("Copy", "Copy the arithmetic as text", self._copy, flat=True)
         working = column(self.board, self.rows)
-        working.setStretch(0, 2)
-        working.setStretch(1, 3)
         top = row(self.heading, self.show_rows, self.digits, self.copy, grow=self.heading)
         body = row(working, self.code, grow=working)
         self.setLayout(column(top, body, margin=4, grow=body))
@@ -87,6 +85,7 @@ class ThisStepTab(Follower):
         scrolled = self.board.verticalScrollBar().value()
         self.board.document().setDefaultFont(self.theme.font(1.0 if with_rows else 1.25))
         self.board.setHtml(html)
+        self.board.setMaximumHeight(3 * self.fontMetrics().height() + 2 if with_rows else 10_000)
         self.board.verticalScrollBar().setValue(scrolled)
         self.code.setVisible(phase is not None)
         if phase:

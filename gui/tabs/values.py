@@ -1,5 +1,7 @@
 """The parameters beside the exact ones, how good the fit is, and a prediction."""
 
+from collections.abc import Callable
+
 import numpy as np
 from PySide6.QtWidgets import QLineEdit
 
@@ -8,12 +10,13 @@ from engine.errors import InputError
 from engine.numerals import counted, parse_numbers, show, show_grouped
 from engine.problems.regression import RegressionProblem
 from engine.session.snapshot import Snapshot
+from engine.types import Floats
 from gui.controller import Controller
 from gui.follower import Follower
 from gui.long_table import LongTable
 from gui.widgets import Label, OneLine, column, explain, holding, row
 
-_DIGITS = 8
+_DIGITS = 6
 
 
 class ValuesTab(Follower):
@@ -32,30 +35,25 @@ class ValuesTab(Follower):
         self.setLayout(column(self.table, self.quality, self.predictor, margin=4, grow=self.table))
 
     def refresh(self, snapshot: Snapshot) -> None:
-        problem, start = snapshot.problem, snapshot.run.plan.start
+        problem, bowl, best = snapshot.problem, snapshot.known_bowl, snapshot.best
         columns, names = {"now": [*snapshot.theta, snapshot.loss]}, [*problem.symbols, "loss"]
-        facts = []
-        if (bowl := problem.bowl) and (exact := problem.exact(start)) is not None:
+        if bowl and (exact := problem.exact(snapshot.run.plan.start)) is not None:
             columns["exact"] = [*exact, bowl.lowest_loss]
-            if problem.scaled:
-                columns |= {
-                    "now, scaled": [*snapshot.point],
-                    "exact, scaled": [*bowl.nearest_minimum(start)],
-                }
-            facts.append(f"condition number {show_grouped(bowl.condition)}")
+        if problem.scaled:
+            columns["scaled"] = [*snapshot.point]
+            columns |= {} if best is None else {"its exact": [*best]}
+        facts = [f"condition number {show_grouped(bowl.condition)}"] if bowl else []
         self.predictor.setVisible(isinstance(problem, RegressionProblem))
         if isinstance(problem, RegressionProblem):
-            names[:-1] = (
-                f"{s}  {term}" for s, term in zip(problem.symbols, problem.term_names, strict=True)
-            )
-            now, best = snapshot.point, problem.bowl.bottom
+            terms = zip(problem.symbols, problem.term_names, strict=True)
+            names[:-1] = (f"{symbol} {term}" for symbol, term in terms)
             facts[:0] = [
-                f"R² {show(problem.r_squared(now), 5)} (best {show(problem.r_squared(best), 5)})",
-                f"RMSE {show(problem.rmse(now), 5)} (best {show(problem.rmse(best), 5)})",
+                _now_and_best("R²", problem.r_squared, snapshot),
+                _now_and_best("RMSE", problem.rmse, snapshot),
             ]
             self.where.setPlaceholderText(f"Predict at {', '.join(problem.data.x_names)}")
             self.prediction.say(self._predict(problem, snapshot))
-        self.quality.say("   ·   ".join(fact.replace(" ", "\u00a0") for fact in facts))
+        self.quality.say("     ".join(fact.replace(" ", "\u00a0") for fact in facts))
 
         def fetch(rows: range) -> list[list[str]]:
             return [
@@ -79,6 +77,13 @@ class ValuesTab(Follower):
             return str(error)
         if len(x) != len(features):
             return f"Type {counted(len(features), 'number')}, one per feature."
-        best = problem.bowl.nearest_minimum(snapshot.run.plan.start)
-        now, exact = (problem.predict(np.array([x]), point)[0] for point in (snapshot.point, best))
-        return f"{problem.data.y_name} = {show_grouped(now)} (best fit {show_grouped(exact)})"
+        return _now_and_best(
+            f"{problem.data.y_name} =",
+            lambda point: float(problem.predict(np.array([x]), point)[0]),
+            snapshot,
+        )
+
+
+def _now_and_best(name: str, measure: Callable[[Floats], float], snapshot: Snapshot) -> str:
+    best = "" if snapshot.best is None else f" (best {show_grouped(measure(snapshot.best))})"
+    return f"{name} {show_grouped(measure(snapshot.point))}{best}"
