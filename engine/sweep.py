@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.descent.auto_rate import auto_rate
 from engine.descent.plan import Plan
 from engine.descent.run import Run
 from engine.diagnosis.forecast import steps_needed
@@ -26,7 +25,7 @@ class Trial:
 
 def rates_to_try(plan: Plan, count: int = RATES) -> list[float]:
     """Four decades, the last of which holds the rate at which things go wrong."""
-    edge = plan.stable_limit or 6 * auto_rate(plan.problem, plan.settings, plan.start)
+    edge = plan.stable_limit or 6 * plan.suited_rate
     top = min(math.floor(math.log10(edge * 1.3)) + 1, 300)
     return [float(f"{rate:.3g}") for rate in np.logspace(top - 4, top, count)]
 

@@ -63,6 +63,8 @@ def _check_exports(arguments: Namespace) -> int:
         raise InputError(f"The name after --save must end in {SUFFIX}.")
     if arguments.picture and arguments.picture.suffix.lower() not in PICTURE_SUFFIXES:
         raise InputError(f"The name after --picture must end in {', '.join(PICTURE_SUFFIXES)}.")
+    if arguments.animation and arguments.animation.suffix.lower() != ".gif":
+        raise InputError("The name after --animation must end in .gif.")
     if (every := parse_count(arguments.every, "--every")) < 1:
         raise InputError("--every must be at least 1.")
     return min(every, 10**10)

@@ -72,9 +72,8 @@ def as_text(run: Run, facts: dict[str, Any]) -> str:
     labels: tuple[str, ...] = problem.names
     if isinstance(problem, RegressionProblem):
         labels, data = problem.term_names, problem.data
-        lines.append(
-            f"{data.table.name}: {data.y_name} against {', '.join(data.x_names)}, {counted(problem.rows, 'row')}"
-        )
+        model = f"{data.y_name} against {', '.join(data.x_names)}"
+        lines.append(f"{data.table.name}: {model}, {counted(problem.rows, 'row')}")
         lines += filter(None, [facts["skipped"]])
     limit = facts["stable_rate_limit"]
     lines.append(

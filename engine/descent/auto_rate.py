@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.numerals import round_down
+from engine.problems.downhill import foot_of_slope
 from engine.problems.problem import Problem
 from engine.problems.regression import RegressionProblem
 from engine.settings import Settings
@@ -12,13 +13,14 @@ from engine.types import Floats
 _SHARE = 0.3
 
 
+@np.errstate(all="ignore")
 def auto_rate(problem: Problem, settings: Settings, start: Floats) -> float:
     if settings.optimizer == "newton":
         return 1.0
     if settings.rule.rate_is == "distance":
         way = problem.bowl.nearest_minimum(start) - start if problem.bowl else start
         # AdaGrad's steps shrink from the first; the others keep theirs near the rate.
-        share = _SHARE if settings.optimizer == "adagrad" else 0.02
+        share = _SHARE if settings.rule.slows_itself else 0.02
         return round_down(share * (float(np.abs(way).max()) or 1.0))
     if problem.bowl:
         steepest, gentlest = (float(problem.bowl.curvatures[end]) for end in (0, -1))
@@ -38,7 +40,14 @@ def auto_rate(problem: Problem, settings: Settings, start: Floats) -> float:
 def _steepest_nearby(problem: Problem, start: Floats) -> float:
     reach = max(1.0, float(np.abs(start).max())) / 4
     offsets = np.vstack([np.zeros(problem.size), np.eye(problem.size), -np.eye(problem.size)])
-    steepest = max(np.abs(problem.curvatures(start + reach * way)).max() for way in offsets)
+    places, point = list(start + reach * offsets), start
+    # The rate must also suit the bottom, which may be far more curved than the start.
+    for _ in range(3 if problem.size > 1 else 1):
+        kind, point = foot_of_slope(problem, point)
+        if kind != "bottom":
+            break
+        places.append(point)
+    steepest = max(np.abs(problem.curvatures(place)).max() for place in places)
     return float(steepest) if 1e-100 < steepest < 1e100 else 0.0
 
 

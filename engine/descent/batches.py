@@ -1,46 +1,107 @@
 """Which rows each step of a mini-batch run sees. The step and the seed alone decide that."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from engine.descent.loop import Batch
 from engine.problems.regression import RegressionProblem
-from engine.types import Ints
+from engine.types import Floats, Ints
 
-_ROWS_AT_ONCE = 8192
+_CELLS_AT_ONCE = 2**16
+_ROWS_PER_DEAL = 8192
+_NO_ROW = -1
+
+
+def shuffles(seed: int, deal: int, epochs: int, rows: int) -> Ints:
+    """The order of the rows in each of the next few epochs."""
+    # Unlike default_rng, RandomState promises the same numbers in every numpy release.
+    random = np.random.RandomState([seed, deal])
+    return random.rand(epochs, rows).argsort() if epochs > 1 else random.permutation(rows)[None]
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    """The batches of consecutive steps. A short batch is filled up with rows of zeros."""
+
+    features: Floats  # by step, row and parameter
+    y: Floats
+    weights: Floats  # the cost's, for each step
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def for_loop(self, on_floats: bool) -> Iterable[Any]:
+        """What the lines of `batch_code` need at each step."""
+        weighted = self.features * self.weights[:, None, None]
+        if not on_floats:
+            return zip(self.features, self.y, weighted, strict=True)
+        both = np.concatenate([self.features, self.y[..., None]], axis=2)
+        across = weighted.transpose(0, 2, 1)
+        sums = across * both if both.shape[1] == 1 else across @ both
+        return zip(*sums.reshape(len(self), -1).T.tolist(), strict=True)
+
+    @np.errstate(all="ignore")
+    def losses(self, points: Floats) -> Floats:
+        """Each batch's loss at its own point, for as many batches as there are points."""
+        used = slice(len(points))
+        columns = np.ascontiguousarray(points)[..., None]
+        errors = (self.features[used] @ columns)[..., 0] - self.y[used]
+        return np.asarray(self.weights[used] / 2 * (errors * errors).sum(axis=1))
 
 
 class Batches:
     def __init__(self, problem: RegressionProblem, size: int, shuffle: bool, seed: int) -> None:
         self._problem, self.size, self._shuffle, self._seed = problem, size, shuffle, seed
-        self.per_epoch = -(-problem.rows // size)  # the last batch of an epoch may be short
-        # Unlike default_rng, RandomState promises the same numbers in every numpy release.
-        self._random = np.random.RandomState(seed)
-        self._orders: dict[int, Ints] = {}
+        self.per_epoch = -(-problem.rows // size)
+        self.short = problem.rows % size  # rows in the last batch of an epoch, if it is not full
+        # Seeding costs as much as dozens of steps, so short epochs are shuffled many at a time.
+        self.epochs_per_deal = max(1, _ROWS_PER_DEAL // problem.rows)
+        self._dealt: dict[int, Ints] = {}
 
-    def _order(self, epoch: int) -> Ints:
-        epoch *= self._shuffle
-        if epoch not in self._orders:
-            if len(self._orders) > 1:
-                del self._orders[next(iter(self._orders))]
-            self._random.seed([self._seed, epoch])
-            make = self._random.permutation if self._shuffle else np.arange
-            self._orders[epoch] = make(self._problem.rows)
-        return self._orders[epoch]
+    def _deal(self, deal: int) -> Ints:
+        """One line of rows for each step of a few epochs."""
+        deal, rows, epochs = deal * self._shuffle, self._problem.rows, self.epochs_per_deal
+        if (lines := self._dealt.pop(deal, None)) is None:
+            orders = np.full((epochs, self.per_epoch * self.size), _NO_ROW)
+            orders[:, :rows] = (
+                shuffles(self._seed, deal, epochs, rows) if self._shuffle else np.arange(rows)
+            )
+            lines = orders.reshape(-1, self.size)
+        self._dealt = dict([*self._dealt.items()][-1:]) | {deal: lines}
+        return lines
+
+    def _rows(self, first: int, last: int) -> Ints:
+        parts = []
+        while first < last:
+            deal, place = divmod(first, self.epochs_per_deal * self.per_epoch)
+            parts.append(self._deal(deal)[place : place + last - first])
+            first += len(parts[-1])
+        return np.concatenate(parts)
 
     def rows(self, step: int) -> Ints:
         """The rows that give the step from `step` to the next."""
-        epoch, place = divmod(step, self.per_epoch)
-        return self._order(epoch)[place * self.size : (place + 1) * self.size]
+        rows = self._rows(step, step + 1)[0]
+        return np.asarray(rows[rows != _NO_ROW])
+
+    def stacks(self, first: int, last: int) -> Iterator[Stack]:
+        problem = self._problem
+        at_once = max(1, _CELLS_AT_ONCE // (self.size * problem.size))
+        for begin in range(first, last, at_once):
+            rows = self._rows(begin, min(begin + at_once, last))
+            features = problem.features(problem.data.x[rows.ravel()])
+            features = np.ascontiguousarray(features).reshape(*rows.shape, -1)
+            y, missing = problem.data.y[rows], rows == _NO_ROW
+            features[missing], y[missing] = 0, 0
+            counts = self.size - missing.sum(axis=1) if problem.cost.averaged else np.ones(len(y))
+            yield Stack(features, y, problem.cost.weight(1) / counts)
 
     def between(self, first: int, last: int) -> Iterator[Batch]:
-        problem, at_once = self._problem, max(1, _ROWS_AT_ONCE // self.size)
-        for begin in range(first, last, at_once):
-            groups = [self.rows(step) for step in range(begin, min(begin + at_once, last))]
-            rows = np.concatenate(groups)
-            features = np.ascontiguousarray(problem.features(problem.data.x[rows]))
-            y, low = problem.data.y[rows], 0
-            for size in map(len, groups):
-                yield features[low : low + size], y[low : low + size], problem.cost.weight(size)
-                low += size
+        """Each step's batch by itself."""
+        for stack in self.stacks(first, last):
+            for features, y, weight in zip(stack.features, stack.y, stack.weights, strict=True):
+                first += 1
+                size = self.short if self.short and not first % self.per_epoch else self.size
+                yield features[:size], y[:size], float(weight)

@@ -11,7 +11,7 @@ from engine.errors import InputError
 from engine.formulas.code import evaluator
 from engine.formulas.functions import ARRAY
 from engine.formulas.parse import parse_condition, parse_expression
-from engine.formulas.tree import variables
+from engine.formulas.tree import Node, variables
 from engine.problems.problem import Problem
 from engine.types import Bools, Floats
 
@@ -46,7 +46,9 @@ def _quantities(problem: Problem) -> dict[str, Callable[[Steps], Any]]:
 class Quantity:
     """An expression over the numbers of a step, such as `theta1 - 28`."""
 
-    _parse = staticmethod(parse_expression)
+    @staticmethod
+    def _parse(text: str) -> Node:
+        return parse_expression(text)
 
     def __init__(self, text: str, problem: Problem) -> None:
         self.text = text.strip()
@@ -73,7 +75,9 @@ class Quantity:
 
 
 class Condition(Quantity):
-    _parse = staticmethod(parse_condition)
+    @staticmethod
+    def _parse(text: str) -> Node:
+        return parse_condition(text)
 
     def holds(self, steps: Steps) -> Bools:
         return self.values(steps).astype(bool, copy=False)

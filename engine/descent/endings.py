@@ -66,9 +66,14 @@ def _breakdown(plan: Plan, step: int, points: Floats) -> Ending:
 
 def measured(steps: Steps, rule: str) -> Floats:
     """The quantity that a stop rule watches."""
-    if rule == "loss-change":
-        return np.abs(steps.change)
-    return getattr(steps, {"step-size": "step_size", "gradient": "gradient_norm"}.get(rule, rule))  # type: ignore[no-any-return]
+    match rule:
+        case "loss-change":
+            return np.abs(steps.change)
+        case "step-size":
+            return steps.step_size
+        case "gradient":
+            return steps.gradient_norm
+    return steps.loss
 
 
 @np.errstate(all="ignore")

@@ -14,6 +14,7 @@ import numpy as np
 
 from engine.descent.equations import equations_of
 from engine.descent.rules import RULES
+from engine.descent.searches import newton_direction
 from engine.formulas.code import define, statements
 from engine.formulas.functions import ARRAY, SCALAR
 from engine.problems.problem import Problem
@@ -52,7 +53,7 @@ class Loop:
     parts: int  # of a state
 
     def run(
-        self, state: Floats, step: int, rates: Iterable[float], batches: Iterable[Batch] | None
+        self, state: Floats, step: int, rates: Iterable[float], batches: Iterable[Any] | None
     ) -> tuple[Floats, Exception | None]:
         """The states after `state`, one per rate, and what cut them short if anything did."""
         recorded: list[Any] = []
@@ -60,7 +61,7 @@ class Loop:
         failure = None
         size = self.width // self.parts
         if self.on_floats:
-            values = state.tolist()
+            values = state[: self.width].tolist()
         else:
             values = [state[i * size : (i + 1) * size].copy() for i in range(self.parts)]
         try:
@@ -73,15 +74,28 @@ class Loop:
         else:
             flat = np.concatenate([np.empty(0), *recorded])
         states = flat.reshape(-1, self.width)
-        if batches is not None:
+        if batch_losses:
             states = np.column_stack([states, batch_losses[: len(states)]])
         return states, failure
+
+
+def batch_code(size: int, on_floats: bool) -> list[str]:
+    """Lines that set the gradient from one item of `Stack.for_loop`."""
+    if not on_floats:
+        return ["x, y, weighted = batch", "g = (x.dot(theta) - y).dot(weighted)"]
+    # Σx·x and Σx·y are summed for many batches at once, which leaves g = Σx·x·θ − Σx·y.
+    every = range(size)
+    sums = [[*(f"xx_{i}_{j}" for j in every), f"xy_{i}"] for i in every]
+    return [
+        f"{', '.join(name for row in sums for name in row)} = batch",
+        *(f"g_{i} = {' + '.join(f'xx_{i}_{j}*theta_{j}' for j in every)} - xy_{i}" for i in every),
+    ]
 
 
 def scope_for(problem: Problem, optimizer: str, hyper: Mapping[str, float]) -> dict[str, Any]:
     """What a rule's code may refer to, when it runs on arrays."""
     search = RULES[optimizer].search
-    return {
+    scope = {
         **ARRAY,
         "pow": pow,
         **hyper,
@@ -91,11 +105,14 @@ def scope_for(problem: Problem, optimizer: str, hyper: Mapping[str, float]) -> d
         "height": problem.height,
         "batch_gradient": batch_gradient,
     }
+    if solve := problem.hessian_solver:
+        scope[newton_direction.__name__] = lambda theta, g, hessian: solve(g)
+    return scope
 
 
 def write_loop(problem: Problem, optimizer: str, hyper: Mapping[str, float], batched: bool) -> Loop:
     equations = equations_of(optimizer)
-    on_floats = bool(problem.gradient_code) and not batched and not RULES[optimizer].search
+    on_floats = bool(problem.gradient_code) and not RULES[optimizer].search
     suffixes = [f"_{index}" for index in range(problem.size)] if on_floats else [""]
     state = [name + suffix for name in equations.state for suffix in suffixes]
     sources = {"rate": "rates"}
@@ -103,7 +120,7 @@ def write_loop(problem: Problem, optimizer: str, hyper: Mapping[str, float], bat
         sources["t"] = "numbers"
     if batched:
         sources["batch"] = "batches"
-        gradient = ["g, loss = batch_gradient(theta, batch)", "batch_losses.append(loss)"]
+        gradient = batch_code(problem.size, on_floats)
     else:
         gradient = [*problem.gradient_code] if on_floats else ["g = gradient(theta)"]
     each_step = [

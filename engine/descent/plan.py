@@ -34,11 +34,12 @@ class Plan:
         self.start = self.problem.to_points(self.start_theta)
         self._check_start()
         self.batches = self._batches()
-        self.first_rate = settings.rate or auto_rate(self.problem, settings, self.start)
+        self.first_rate = settings.rate or self.suited_rate
         self._change_steps = [step for step, _ in settings.rate_changes]
         self._base_rates = [self.first_rate, *(rate for _, rate in settings.rate_changes)]
         batched = self.batches is not None
         self._loop = write_loop(self.problem, settings.optimizer, settings.hyperparameters, batched)
+        self.on_floats = self._loop.on_floats
         self.first_state = np.zeros(self._loop.width + batched)
         self.first_state[: self.problem.size] = self.start
 
@@ -93,6 +94,11 @@ class Plan:
         return Batches(problem, settings.batch, settings.shuffle, settings.seed)
 
     @cached_property
+    def suited_rate(self) -> float:
+        """The rate that "auto" stands for."""
+        return auto_rate(self.problem, self.settings, self.start)
+
+    @cached_property
     def stable_product(self) -> float | None:
         """The rule converges on a quadratic while rate × curvature stays below this."""
         if not self.rule.stable_below or self.batches:
@@ -137,5 +143,15 @@ class Plan:
 
     def advance(self, state: Floats, step: int, count: int) -> tuple[Floats, Exception | None]:
         """The states after `step`, and what cut them short if anything did."""
-        batches = self.batches.between(step, step + count) if self.batches else None
-        return self._loop.run(state, step, self._rates(step, step + count), batches)
+        if not self.batches:
+            return self._loop.run(state, step, self._rates(step, step + count), None)
+        parts, size = [np.empty((0, len(state)))], self.problem.size
+        for stack in self.batches.stacks(step, step + count):
+            rates = self._rates(step, step + len(stack))
+            states, failure = self._loop.run(state, step, rates, stack.for_loop(self.on_floats))
+            left = np.vstack([state[:size], states[:, :size]])[:-1]
+            parts.append(np.column_stack([states, stack.losses(left)]))
+            if failure:
+                return np.concatenate(parts), failure
+            state, step = parts[-1][-1], step + len(stack)
+        return np.concatenate(parts), None

@@ -46,6 +46,7 @@ class Rule:
     stable_below: str = ""
     search: Search | None = None
     momentum: str = ""  # the remembered name that carries earlier gradients forward
+    slows_itself: bool = False  # its steps shrink as the run goes on, with no schedule
 
 
 _MOMENTUM = {"beta": Hyper(0.9, "β", "Momentum: the share of the last velocity that is kept")}
@@ -89,6 +90,7 @@ RULES = {
         ),
         {"eps": _eps(1e-10)},
         rate_is="distance",
+        slows_itself=True,
     ),
     # Tieleman and Hinton, 2012
     "rmsprop": Rule(

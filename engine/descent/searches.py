@@ -19,8 +19,9 @@ def newton_direction(theta: Floats, g: Floats, hessian: Callable[[Floats], Float
     # Even out the units first: a badly scaled Hessian is not a singular one.
     unit = np.sqrt(np.abs(curvature.diagonal()))
     unit[unit == 0] = 1
-    even = curvature / np.outer(unit, unit)
-    if not np.isfinite(even).all() or np.linalg.matrix_rank(even, rtol=1e-15 * len(g)) < len(g):
+    even = curvature / unit / unit[:, None]
+    sizes = np.abs(np.linalg.eigvalsh(even)) if np.isfinite(even).all() else np.zeros(1)
+    if sizes.min() <= 1e-15 * len(g) * sizes.max():
         raise NoStep("the Hessian is singular here, so there is no Newton step")
     return np.asarray(np.linalg.solve(even, g / unit) / unit)
 
@@ -34,11 +35,12 @@ def backtrack(
     height: Callable[[Floats], float],
 ) -> float:
     """Shrink the rate until the step lowers the loss by enough."""
-    here, a = height(theta), rate
-    for _ in range(200):
-        if here - height(theta - a * g) >= armijo * a * (g @ g):
+    here, a, promised = height(theta), rate, armijo * g.dot(g)
+    for tries in range(1100):
+        trial = theta - a * g
+        if here - height(trial) >= a * promised:
             return a
-        a *= shrink
-        if (theta - a * g == theta).all():
+        if tries > 8 and (trial == theta).all():
             break
+        a *= shrink
     raise NoStep("the line search failed: no trial step along the gradient lowered the loss")

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from engine.descent.loop import batch_gradient, scope_for
+from engine.descent.batches import Stack
+from engine.descent.loop import batch_code, scope_for
 from engine.descent.plan import Plan
 from engine.descent.searches import NoStep
-from engine.formulas.code import evaluator
+from engine.formulas.code import define, evaluator
 from engine.formulas.functions import ARRAY
 from engine.formulas.tree import Node, variables
 from engine.types import Floats, Ints
@@ -59,6 +60,19 @@ def apply_rule(plan: Plan, values: Mapping[str, Any]) -> tuple[Assignment, ...]:
     return tuple(lines)
 
 
+def _on_batch(plan: Plan, point: Floats, stack: Stack) -> tuple[Floats, float]:
+    """The gradient, by the loop's own lines, and the loss."""
+    suffixes = [f"_{index}" for index in range(len(point))] if plan.on_floats else [""]
+    gradient_of = define(
+        ["batch", *(f"theta{suffix}" for suffix in suffixes)],
+        [*batch_code(len(point), plan.on_floats), f"return g{', g'.join(suffixes)}"],
+        {},
+    )
+    (batch,) = stack.for_loop(plan.on_floats)
+    gradient = gradient_of(batch, *(point.tolist() if plan.on_floats else [point]))
+    return np.atleast_1d(gradient), float(stack.losses(point[None])[0])
+
+
 @np.errstate(all="ignore")
 def work_out(plan: Plan, step: int, state: Floats) -> Working:
     problem, size = plan.problem, plan.problem.size
@@ -66,7 +80,7 @@ def work_out(plan: Plan, step: int, state: Floats) -> Working:
     try:
         if plan.batches:
             rows = plan.batches.rows(step)
-            gradient, loss = batch_gradient(point, next(plan.batches.between(step, step + 1)))
+            gradient, loss = _on_batch(plan, point, next(plan.batches.stacks(step, step + 1)))
         else:
             gradient = problem.gradient(point)
     except (ArithmeticError, ValueError):
@@ -78,7 +92,8 @@ def work_out(plan: Plan, step: int, state: Floats) -> Working:
         values[name] = state[index * size : (index + 1) * size].copy()
     try:
         if search := plan.rule.search:
-            values[search.name] = search.function(*map(values.get, plan.equations.search_arguments))
+            find = values[search.function.__name__]
+            values[search.name] = find(*map(values.get, plan.equations.search_arguments))
     except NoStep as error:
         return Working(plan, step, point, rows, loss, gradient, obstacle=str(error))
     lines = apply_rule(plan, values)

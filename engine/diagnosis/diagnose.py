@@ -6,24 +6,27 @@ from typing import Literal
 import numpy as np
 
 from engine.descent.run import Run
-from engine.diagnosis import rate, shape, stopping
+from engine.diagnosis import features, ground, rate, stopping, swings, valley
 from engine.diagnosis.evidence import Evidence
 from engine.diagnosis.finding import Finding
 
+Tone = Literal["good", "warning", "plain"]
+
 # Causes before their symptoms: the first one found is the one that the status line shows.
 _CHECKS = (
-    shape.stationary,
-    shape.unbounded,
+    ground.stationary,
+    ground.uphill,
+    ground.unbounded,
     rate.rate_too_large,
-    rate.overshot_domain,
-    shape.plateau,
-    shape.ill_conditioned,
+    rate.left_domain,
+    ground.plateau,
+    valley.ill_conditioned,
     rate.rate_too_small,
-    rate.noisy,
+    swings.noisy,
     stopping.unreachable_target,
     stopping.stopped_early,
-    rate.oscillating,
-    shape.collinear,
+    swings.oscillating,
+    features.collinear,
 )
 
 
@@ -33,21 +36,17 @@ class Diagnosis:
     outcome: str  # a word or two, for tables
     verdict: str
     findings: tuple[Finding, ...]
-
-    @property
-    def tone(self) -> Literal["good", "warning", "plain"]:
-        if self.outcome in ("running", "step limit") and not self.findings:
-            return "plain"
-        return "good" if self.converged else "warning"
+    tone: Tone
 
 
 @np.errstate(all="ignore")
 def diagnose(run: Run, step: int) -> Diagnosis:
     facts = Evidence(run, step)
     findings = tuple(finding for check in _CHECKS if (finding := check(facts)))
-    return Diagnosis(
-        facts.converged, outcome(run, step, facts.converged), _verdict(facts, findings), findings
-    )
+    word, arrived = outcome(run, step, facts.converged), _arrived(facts)
+    calm = word in ("running", "step limit", "converged") and not findings
+    tone: Tone = "good" if arrived else "plain" if calm else "warning"
+    return Diagnosis(facts.converged, word, _verdict(facts, findings, arrived), findings, tone)
 
 
 def outcome(run: Run, step: int, converged: bool) -> str:
@@ -59,29 +58,45 @@ def outcome(run: Run, step: int, converged: bool) -> str:
     )
 
 
-def _verdict(facts: Evidence, findings: tuple[Finding, ...]) -> str:
-    ending, problem = facts.ending, facts.problem
-    if facts.converged:
-        goal = "a local minimum" if not problem.bowl else "the minimum"
-        if problem.bowl and problem.bowl.flat.size:
-            goal = "a minimum"
-        lead = f"Converged to {goal}; stopped because {ending.reason}" if ending else f"At {goal}"
-    elif ending and ending.status == "diverged":
-        lead = f"Diverged: {ending.reason}"
+def _verdict(facts: Evidence, findings: tuple[Finding, ...], arrived: bool) -> str:
+    ending, headlines = facts.ending, [finding.headline for finding in findings[:1]]
+    if ending and facts.converged:
+        lead = f"Converged to {_goal(facts)}; stopped because {ending.reason}."
     elif ending:
-        lead = f"Stopped, not at a minimum, because {ending.reason}"
-    elif findings:
-        return findings[0].headline
+        lead = f"{'Diverged' if ending.status == 'diverged' else 'Not converged'}: {ending.reason}."
+    elif arrived:
+        lead = f"At {_goal(facts)}."
     else:
-        lead = _progress(facts)
-    return f"{lead}. {findings[0].headline}" if findings else f"{lead}."
+        return headlines[0] if headlines else _progress(facts)
+    return " ".join([lead, *headlines])
+
+
+def _goal(facts: Evidence) -> str:
+    if not (bowl := facts.problem.bowl):
+        return "a local minimum"
+    return "a minimum" if bowl.flat.size else "the minimum"
+
+
+def _arrived(facts: Evidence) -> bool:
+    """At a minimum, and not merely swinging or jittering through it."""
+    plan = facts.plan
+    memoryless = len(plan.equations.state) == 1 and not plan.batches
+    if not facts.converged or facts.ending or memoryless:
+        return facts.converged
+    wanderings = facts.trend.late.points[-32:] - facts.point
+    return bool(plan.problem.tolerances(facts.point, wanderings, plan.start).max() <= 1)
 
 
 def _progress(facts: Evidence) -> str:
-    if len(facts.path) < 2:
-        return "At the start"
+    trend = facts.trend
+    if facts.step == 0:
+        return "At the start."
     if facts.plan.batches:
-        return "Following one batch at a time, so the loss may go up as well as down"
-    if facts.path.loss[-1] > facts.path.loss[-2]:
-        return "That step overshot, and the loss went up"
-    return "Going downhill" if facts.path.loss[-1] < facts.path.loss[-2] else "The loss is level"
+        return "Following one batch at a time, so the loss may go up as well as down."
+    if facts.plan.rule.momentum and trend.has_risen:
+        return "Momentum carries the point past low ground, so the loss rises at times."
+    if trend.rises:
+        return "Some steps have raised the loss."
+    if not trend.age:
+        return "Carrying on at the new rate."
+    return "Going downhill." if trend.loss < trend.late.loss[0] else "The loss is level."

@@ -1,187 +1,159 @@
-"""Findings about the rate."""
+"""Findings about a rate that is too large or too small."""
 
 import math
 
+from engine.diagnosis.cures import first_that_works, larger_rate, smaller_rate
 from engine.diagnosis.evidence import Evidence
 from engine.diagnosis.finding import Cure, Finding
-from engine.numerals import round_down, show, show_estimate, show_grouped
+from engine.numerals import show, show_estimate, show_grouped
 
-_CRAWL = 0.02  # of the way to the bottom, per step, in the steepest direction
+_PATIENCE = 2000  # steps
 
 
 def rate_too_large(facts: Evidence) -> Finding | None:
     if facts.converged or facts.falls_forever:
         return None
-    plan, limit, rate = facts.plan, facts.plan.stable_limit, facts.rate
-    if facts.ending and facts.ending.status == "diverged":
-        rate = float(facts.path.rate.max())
-    if limit and rate >= limit * (1 - 1e-12):
-        at_limit = rate <= limit * (1 + 1e-12)
-        outcome = "as far out as it began" if at_limit else "further out than it began"
-        return Finding(
-            "rate-too-large",
-            f"The rate {show(rate)} is too large: it must be below {show(limit, 4)}.",
-            f"Each step jumps across the valley and lands {outcome}. The limit is "
-            f"{show(plan.stable_product or 2, 4)} divided by the largest curvature, "
-            f"{show_grouped(facts.steepest)}.",
-            facts.rate_cure(larger=False),
-        )
-    if limit:
-        return None
-    if facts.exploded and (plan.rule.rate_is != "share" or rate >= 2):
-        return Finding(
-            "rate-too-large",
-            f"The rate {show(rate)} is too large: the steps overshoot and the loss grows.",
-            f"The loss began at {show_grouped(facts.first_loss)} and is now "
-            f"{show_grouped(facts.loss)}.{_local_limit(facts, at_start=True)}",
-            facts.rate_cure(larger=False),
-        )
-    bouncing = facts.stalled and facts.reversals > len(facts.recent) / 3
-    if plan.stable_product and (bouncing or _mirrored(facts)):
-        return Finding(
-            "rate-too-large",
-            f"The rate {show(rate)} is too large to settle: the point keeps jumping across.",
-            f"The loss has stopped falling, at about {show_grouped(facts.loss, 4)}."
-            f"{_local_limit(facts, at_start=False)}",
-            facts.rate_cure(larger=False),
-        )
-    return None
-
-
-def _mirrored(facts: Evidence) -> bool:
-    """The last step crossed the valley to the same height, and so fooled the stop rule."""
-    fooled = facts.ending and facts.ending.rule == "loss-change" and len(facts.recent) > 1
-    return bool(fooled and facts.recent.gradient[-1] @ facts.recent.gradient[-2] < 0)
-
-
-def _local_limit(facts: Evidence, at_start: bool) -> str:
-    steepest = facts.problem.curvatures(facts.plan.start if at_start else facts.point)[0]
+    if limit := facts.plan.stable_limit:
+        return _beyond_the_limit(facts, limit)
     if (
-        not facts.plan.stable_product
-        or not 0 < (limit := facts.plan.stable_product / steepest) < facts.rate
+        facts.settings.optimizer == "newton"
+        and facts.rate >= 2
+        and (facts.problem.bowl or facts.trend.has_risen)
     ):
-        return ""
-    return (
-        f" The curvature {'at the start' if at_start else 'here'} allows at most {show(limit, 3)}."
+        return Finding(
+            "rate-too-large",
+            f"The rate {show(facts.rate)} is too large: for Newton's method it must be below 2.",
+            "A rate of 1 steps to the bottom of the bowl that fits here, so a rate of 2 lands as "
+            "high on the far side.",
+            smaller_rate(facts),
+        )
+    if facts.exploded and not (facts.plan.rule.search and facts.trend.steepest <= 0):
+        return Finding(
+            "rate-too-large",
+            f"The rate {show(facts.rate)} is too large: the steps overshoot and the loss soars.",
+            f"The loss began at {show_grouped(facts.first_loss)} and is now "
+            f"{show_grouped(facts.loss)}.",
+            smaller_rate(facts),
+        )
+    if not _bouncing(facts):
+        return None
+    detail = "Each step lands on the far side, and they have stopped closing in."
+    if (product := facts.plan.stable_product) and facts.rate * facts.trend.steepest > product:
+        detail += f" The curvature below allows at most {show(product / facts.trend.steepest, 3)}."
+    return Finding(
+        "rate-too-large",
+        f"The rate {show(facts.rate)} is too large to settle: the point keeps jumping across.",
+        detail,
+        smaller_rate(facts),
     )
 
 
-def overshot_domain(facts: Evidence) -> Finding | None:
+def _beyond_the_limit(facts: Evidence, limit: float) -> Finding | None:
+    bowl, rate = facts.problem.bowl, facts.rate
+    assert bowl
+    if facts.broke_down and rate < limit:
+        rate = facts.plan.first_rate  # a schedule brought it down too late
+    unstable = bowl.directions[
+        :, rate * bowl.curvatures >= limit * bowl.curvatures[0] * (1 - 1e-12)
+    ]
+    # A point exactly on the valley floor stays on it.
+    if not ((facts.trend.late.points - bowl.bottom) @ unstable).any():
+        return None
+    outcome = "never any nearer" if rate <= limit * (1 + 1e-12) else "further out each time"
+    return Finding(
+        "rate-too-large",
+        f"The rate {show(rate)} is too large: it must be below {show(limit, 4)}.",
+        f"The steps jump across the valley, {outcome}. The limit is "
+        f"{show(limit * bowl.curvatures[0], 4)} divided by the largest curvature, "
+        f"{show_grouped(bowl.curvatures[0])}.",
+        smaller_rate(facts),
+    )
+
+
+def _bouncing(facts: Evidence) -> bool:
+    plan, trend = facts.plan, facts.trend
+    if plan.batches or plan.rule.rate_is == "distance" or trend.foot.kind != "bottom":
+        return False
+    if facts.ending and facts.ending.rule == "loss-change" and trend.crossings > 0.5:
+        # A step that crosses to the same height fools this stop rule.
+        return bool(abs(trend.late.change[-1]) < 1e-3 * trend.pace * trend.late.gradient_norm[-1])
+    if trend.age < 8:
+        return False
+    if not plan.stable_product:
+        return trend.stalled and facts.settings.optimizer == "newton" and trend.crossings > 0.5
+    restless = trend.crossings >= 0.3 or trend.rises >= 0.2
+    if facts.rate * trend.steepest >= plan.stable_product:
+        return restless or (trend.has_risen and trend.age >= 64)
+    return restless and trend.age >= 512 and trend.stalled and not swings_for_long(facts)
+
+
+def swings_for_long(facts: Evidence) -> bool:
+    return facts.settings.hyperparameters.get("beta", 0) > 0.9
+
+
+def left_domain(facts: Evidence) -> Finding | None:
     if not facts.ending or "domain" not in facts.ending.reason:
         return None
-    return Finding(
-        "left-domain",
-        "The next step lands where the function has no value.",
+    detail = (
         "A root or logarithm of a negative number, or a division by zero, is what gives NaN in a "
-        "program. A smaller rate helps if the step jumped over the minimum. If the function falls "
-        "all the way to the edge of its domain, no rate will.",
-        facts.rate_cure(larger=False),
+        "program."
     )
-
-
-def oscillating(facts: Evidence) -> Finding | None:
-    plan = facts.plan
-    if plan.batches or facts.step == 0 or facts.exploded or facts.falls_forever:
-        return None
-    if plan.rule.rate_is == "distance":
-        return _hovering(facts)
-    if not plan.stable_product or (facts.stalled and not facts.converged):
-        return None
-    product = facts.rate * facts.steepest
-    if plan.rule.momentum:
-        return _swinging(facts) if product < plan.stable_product else None
-    seen = facts.problem.bowl or facts.converged or facts.reversals > len(facts.recent) / 2
-    if not seen or not 1 + 1e-9 < product < 2 * (1 - 1e-12):
-        return None
-    smooth = round_down(1 / facts.steepest)
-    return Finding(
-        "oscillating",
-        "Each step overshoots the valley floor, but by less each time, so the run still converges.",
-        f"The rate {show(facts.rate)} is between {show(1 / facts.steepest, 4)}, above which steps "
-        f"overshoot, and the stable limit {show(2 / facts.steepest, 4)}. Each swing is "
-        f"{show(product - 1, 3)} of the one before.",
-        Cure(f"Use rate {show(smooth)}", {"rate": smooth}),
-    )
-
-
-def _swinging(facts: Evidence) -> Finding | None:
-    """Some overshoot is how momentum works. It is a fault when it is what keeps the run going."""
-    beta = facts.settings.hyperparameters["beta"]
-    if facts.converged or beta <= 0.9 or not facts.rises:
-        return None
-    return Finding(
-        "oscillating",
-        "Momentum carries the point past the minimum and back.",
-        f"With β = {show(beta)}, the swings take about {show_estimate(2 * math.log(2) / -math.log(beta))} "
-        "steps to halve.",
-        Cure("Use β = 0.9", {"hyper": (("beta", 0.9),)}),
-    )
-
-
-def _hovering(facts: Evidence) -> Finding | None:
-    if facts.converged or not facts.stalled or facts.reversals < len(facts.recent) / 3:
-        return None
-    return Finding(
-        "oscillating",
-        f"{facts.plan.rule.title} keeps hopping to and fro instead of settling.",
-        f"It divides by the size of the gradient, so its steps stay near the rate, "
-        f"{show(facts.rate)}, however close it gets. A falling rate lets it land.",
-        _decay_cure(facts),
-    )
-
-
-def _decay_cure(facts: Evidence) -> Cure | None:
-    if facts.settings.schedule != "constant":
-        return None
-    return Cure("Let the rate decay", {"schedule": "inverse"})
-
-
-def noisy(facts: Evidence) -> Finding | None:
-    batches = facts.plan.batches
-    if not batches or not facts.ending or facts.converged or facts.exploded or not facts.stalled:
-        return None
-    return Finding(
-        "noisy",
-        "The point jitters around the minimum, because each batch pulls a slightly different way.",
-        f"This is noise, not divergence. Batches larger than {batches.size:,}, or a rate that "
-        "falls, make it smaller.",
-        _decay_cure(facts) or Cure("Use all rows", {"batch": None}),
-    )
+    if facts.trend.foot.kind in ("bottom", "corner"):
+        headline, cure = (
+            "The next step jumps over the lowest ground and beyond.",
+            smaller_rate(facts),
+        )
+    else:
+        headline, cure = "The function falls all the way to the edge of its domain.", None
+        detail += " A smaller rate would only take longer to get there."
+    return Finding("left-domain", headline, detail, cure)
 
 
 def rate_too_small(facts: Evidence) -> Finding | None:
-    plan, rate = facts.plan, facts.rate
-    if facts.converged or facts.terrain != "slope" or facts.falls_forever or facts.rises:
+    plan, trend = facts.plan, facts.trend
+    if facts.terrain != "slope" or facts.broke_down or facts.falls_forever:
         return None
-    if plan.rule.rate_is == "multiple":
-        push = rate / (1 - facts.settings.hyperparameters.get("beta", 0))
-        timid = 0 < push * facts.steepest < _CRAWL or push == 0
-    elif plan.rule.rate_is == "share":
-        timid = (
-            rate * (1 if plan.rule.search and plan.rule.search.per_parameter else facts.steepest)
-            < _CRAWL
-        )
-    else:
-        timid = facts.needed * rate > 0 and facts.needed > 1000 and not facts.reversals
-    unknown = math.isnan(facts.needed) and bool(facts.ending) and plan.rule.rate_is == "multiple"
-    if not timid or not (facts.too_slow or facts.needed > 2000 or unknown):
+    if trend.rises > 0.1 and not plan.batches:
         return None
-    if facts.ending and facts.ending.status in ("diverged", "undefined"):
+    if not facts.timid:
+        return _decayed_too_soon(facts)
+    if not _crawling(facts):
         return None
-    wait = "it barely moves the point"
-    if math.isfinite(facts.needed):
-        wait = f"about {show_estimate(facts.needed)} more steps are needed"
-    if rate < plan.base_rate(facts.step) / 10:
-        return Finding(
-            "rate-too-small",
-            f"The schedule has cut the rate to {show(rate, 3)} too soon: {wait}.",
-            f"It began at {show(plan.base_rate(facts.step))}, and it is still falling.",
-            Cure("Keep the rate constant", {"schedule": "constant"}),
-        )
+    wait = "each step covers only a sliver of the way"
+    if facts.estimate:
+        wait = f"about {show_estimate(facts.estimate)} more steps are needed"
     room = f"Rates up to {show(plan.stable_limit, 4)} are stable." if plan.stable_limit else ""
     return Finding(
         "rate-too-small",
-        f"The rate {show(rate)} is too small: {wait}.",
-        f"Each step goes the right way, but only a sliver of the distance. {room}".strip(),
-        facts.rate_cure(larger=True),
+        f"The rate {show(plan.base_rate(facts.step))} is too small: {wait}.",
+        f"About {show(plan.suited_rate)} would suit this problem. {room}".strip(),
+        larger_rate(facts),
+    )
+
+
+def _crawling(facts: Evidence) -> bool:
+    if not math.isnan(facts.needed):
+        return facts.takes_over(_PATIENCE)
+    if facts.plan.batches and facts.trend.stalled and facts.trend.rises > 0.1:
+        return False  # what is left is noise, which a larger rate would add to
+    return facts.takes_over(_PATIENCE) or facts.plan.base_rate(facts.step) < (
+        facts.plan.suited_rate / 100
+    )
+
+
+def _decayed_too_soon(facts: Evidence) -> Finding | None:
+    base, trend = facts.plan.base_rate(facts.step), facts.trend
+    if facts.rate > min(base, facts.plan.suited_rate) / 15 or trend.rises > 0.1:
+        return None
+    if not (facts.ending or facts.needed > facts.steps_left):
+        return None
+    cures = [
+        Cure("Keep the rate constant", {"schedule": "constant"}),
+        Cure("Use a constant rate that suits", {"schedule": "constant", "rate": None}),
+    ]
+    return Finding(
+        "rate-too-small",
+        "The schedule has cut the rate too soon, and the point barely moves.",
+        f"The rate began at {show(base)} and is down to {show(facts.rate, 3)}.",
+        first_that_works(facts, cures[base > facts.plan.suited_rate :], arrive=False),
     )

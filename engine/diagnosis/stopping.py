@@ -19,7 +19,9 @@ def unreachable_target(facts: Evidence) -> Finding | None:
         return None
     target = dict(facts.settings.stop or ())["loss"]
     why = "That is the value at the function's minimum"
-    if isinstance(facts.problem, RegressionProblem):
+    if isinstance(facts.problem, RegressionProblem) and target <= 0:
+        why = "A sum of squares is never negative"
+    elif isinstance(facts.problem, RegressionProblem):
         why = "No fit passes through every point, so even the best one leaves that much error"
     return Finding(
         "unreachable-target",
@@ -31,14 +33,14 @@ def unreachable_target(facts: Evidence) -> Finding | None:
 
 
 def stopped_early(facts: Evidence) -> Finding | None:
-    if not facts.ending or not facts.ending.rule or facts.converged or facts.terrain != "slope":
+    if not facts.ending or not facts.ending.rule or facts.terrain != "slope":
         return None
     exact = facts.problem.exact(facts.plan.start)
-    where = "" if exact is None else f" The minimum is at {show_point(exact[:6])}."
+    where = "" if exact is None or len(exact) > 6 else f" The minimum is at {show_point(exact)}."
     return Finding(
         "stopped-early",
         "The stop rule fired away from a minimum.",
         f"It only shows that {facts.ending.reason}. The gradient norm is still "
-        f"{show_grouped(facts.path[-1:].gradient_norm[0], 4)}.{where}",
+        f"{show_grouped(facts.here.gradient_norm[0], 4)}.{where}",
         _DEFAULT_STOP,
     )

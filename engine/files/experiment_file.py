@@ -50,7 +50,11 @@ def load_experiment(path: Path, progress: Progress = no_progress) -> Experiment:
         raise _damaged(path, f"it stops making sense at line {error.lineno}") from None
     except (ValueError, RecursionError):
         raise _damaged(path, "it is not readable text") from None
-    if not isinstance(document, dict) or type(version := document.pop(_KEY, None)) is not int:
+    if (
+        not isinstance(document, dict)
+        or type(version := document.pop(_KEY, None)) is not int
+        or version < 1
+    ):
         raise InputError(f"{path.name} is not a Descent Lab experiment.")
     if version > FORMAT:
         raise InputError(

@@ -1,6 +1,6 @@
 """Turns dataclasses into JSON values and back, checking each value against its annotation."""
 
-import math
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import MISSING, fields, is_dataclass
 from types import NoneType, UnionType
@@ -47,13 +47,12 @@ def from_json(kind: Any, value: Any, tables: Sequence[Table], where: str) -> Any
             return tables[value]
     elif is_dataclass(kind) and isinstance(value, dict):
         return _record(kind, value, tables, where)
-    elif (
-        kind is float and type(value) in (int, float) and abs(value) <= math.nextafter(math.inf, 0)
-    ):
+    elif kind is float and type(value) in (int, float) and abs(value) <= sys.float_info.max:
         return float(value)
-    elif kind in (int, bool, str, NoneType) and type(value) is kind:
-        if kind is not int or abs(value) < 2**53:
-            return value
+    elif kind is int and type(value) is int and abs(value) < 2**53:
+        return int(value)
+    elif kind in (bool, str, NoneType) and type(value) is kind:
+        return value
     raise _WrongType(where)
 
 

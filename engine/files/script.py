@@ -2,9 +2,10 @@
 
 import inspect
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from engine.descent.batches import Batches, shuffles
 from engine.descent.loop import update_code
 from engine.descent.plan import Plan
 from engine.descent.schedules import SCHEDULES
@@ -33,7 +34,9 @@ def script_lines(plan: Plan, steps: int, progress: Progress = no_progress) -> It
     elif isinstance(problem, FormulaProblem):
         yield from _formula(plan, problem)
     if plan.rule.search:
-        yield "\n" + _without_types(inspect.getsource(plan.rule.search.function))
+        yield "\n" + _without_types(plan.rule.search.function)
+    if plan.batches:
+        yield from _batches(plan, plan.batches)
     yield from _loop(plan, steps)
     yield '\nprint("loss:", loss(theta))'
     if problem.scaled:
@@ -108,9 +111,9 @@ def _formula(plan: Plan, problem: FormulaProblem) -> Iterator[str]:
         yield function("hessian", bends, f"np.reshape([{', '.join(bends)}], (len(theta), -1))")
 
 
-def _without_types(source: str) -> str:
-    """A search's own code, for a program that has none of this package's names."""
-    head, body = source.split(":\n", 1)
+def _without_types(function: Callable[..., object]) -> str:
+    """A function's own code, for a program that has none of this package's names."""
+    head, body = inspect.getsource(function).split(":\n", 1)
     names = ", ".join(re.findall(r"(\w+): ", head))
     return f"{head.split('(')[0]}({names}):\n" + body.replace("NoStep", "ArithmeticError")
 
@@ -133,20 +136,26 @@ def _loop(plan: Plan, steps: int) -> Iterator[str]:
         each_step += statements({"rate": schedule}, names, numpy=True)
     if "t" in equations.names:
         each_step.append("t = k + 1")
-    each_step += _gradient_of_batch(plan) if plan.batches else ["g = gradient(theta)"]
-    each_step += update_code(settings.optimizer, numpy=True)
-    yield f"\nfor k in range({steps:_}):"
-    yield from (f"    {line.replace('height', 'loss')}" for line in each_step)
-
-
-def _gradient_of_batch(plan: Plan) -> Iterable[str]:
-    assert plan.batches
-    settings, size = plan.settings, plan.batches.size
-    shuffled = f"np.random.RandomState([{settings.seed}, epoch]).permutation(len(y))"
-    return [
-        f"epoch, place = divmod(k, {plan.batches.per_epoch})",
-        "if place == 0:",
-        f"    order = {shuffled if settings.shuffle else 'np.arange(len(y))'}",
-        f"rows = order[place * {size} : (place + 1) * {size}]",
-        "g = gradient(theta, X[rows], y[rows])",
+    each_step.append(f"g = gradient(theta{', X[rows], y[rows]' if plan.batches else ''})")
+    update = [
+        line.replace("height", "loss") for line in update_code(settings.optimizer, numpy=True)
     ]
+    if "height" in equations.search_arguments:
+        give_up = "except ArithmeticError:  # at the minimum, rounding hides any further drop"
+        update[:1] = ["try:", f"    {update[0]}", give_up, "    break"]
+    numbers = f"range({steps:_})"
+    yield (
+        f"\nfor k, rows in zip({numbers}, batches()):" if plan.batches else f"\nfor k in {numbers}:"
+    )
+    yield from (f"    {line}" for line in (*each_step, *update))
+
+
+def _batches(plan: Plan, batches: Batches) -> Iterator[str]:
+    orders = "[np.arange(len(y))]"
+    if plan.settings.shuffle:
+        yield "\n" + _without_types(shuffles)
+        orders = f"shuffles({plan.settings.seed}, deal, {batches.epochs_per_deal}, len(y))"
+    yield "\ndef batches():\n    for deal in range(10**9):"
+    yield f"        for order in {orders}:"
+    yield f"            for first in range(0, len(y), {batches.size}):"
+    yield f"                yield order[first : first + {batches.size}]\n"

@@ -23,6 +23,8 @@ class StoredColumn:
     kind: Kind = "number"
     texts: dict[str, str] = field(default_factory=dict)
     doubt: str = ""
+    named: bool = True
+    aliases: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class StoredTable:
     # (row, line) wherever the source's line numbers stop following on; otherwise 1, 2, 3, …
     lines: tuple[tuple[int, int], ...] = ()
     totals: tuple[int, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 def store(table: Table, progress: Progress) -> StoredTable:
@@ -50,12 +53,14 @@ def store(table: Table, progress: Progress) -> StoredTable:
             column.kind,
             {str(row): text for row, text in column.texts.items()},
             column.doubt,
+            column.named,
+            column.aliases,
         )
         for place, column in enumerate(table.columns)
     )
     jumps = np.flatnonzero(np.diff(table.lines, prepend=0) != 1)
     lines = tuple(zip(jumps.tolist(), table.lines[jumps].tolist(), strict=True))
-    return StoredTable(table.name, columns, lines, tuple(sorted(table.totals)))
+    return StoredTable(table.name, columns, lines, tuple(sorted(table.totals)), table.notes)
 
 
 def restore(stored: StoredTable, progress: Progress) -> Table:
@@ -74,7 +79,11 @@ def restore(stored: StoredTable, progress: Progress) -> Table:
         values = np.concatenate(parts)
         if np.isinf(values).any() or not all(0 <= row < len(values) for row in texts):
             raise InputError(f"column “{column.name}” has a value or a row out of range")
-        columns.append(Column(column.name, values, column.kind, texts, column.doubt))
+        columns.append(
+            Column(
+                column.name, values, column.kind, texts, column.doubt, column.named, column.aliases
+            )
+        )
     if len({len(column.values) for column in columns}) != 1:
         raise InputError("a table's columns are missing or differ in length")
     if len({column.name.casefold() for column in columns}) != len(columns):
@@ -86,4 +95,6 @@ def restore(stored: StoredTable, progress: Progress) -> Table:
     for row, line in sorted(dict(stored.lines).items()):
         steps[row] += line - row - 1 - shift
         shift = line - row - 1
-    return Table(stored.name, tuple(columns), np.cumsum(steps), frozenset(stored.totals))
+    return Table(
+        stored.name, tuple(columns), np.cumsum(steps), frozenset(stored.totals), stored.notes
+    )

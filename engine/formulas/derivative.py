@@ -49,9 +49,9 @@ def _of_pair(node: Node, *parts: Node) -> Node:
             return multiply(multiply(v, power(u, subtract(v, ONE))), du)
         case "^":
             return multiply(node, add(multiply(dv, call("ln", u)), divide(multiply(v, du), u)))
-    # max and min are (u + v ± |u − v|) / 2.
-    gap = multiply(call("sign", subtract(u, v)), subtract(du, dv))
-    return divide((add if node.op == "max" else subtract)(add(du, dv), gap), TWO)
+    # max and min take the slope of the side that wins, and half of each in a tie.
+    lead = call("sign", subtract(u, v) if node.op == "max" else subtract(v, u))
+    return divide(add(multiply(add(ONE, lead), du), multiply(subtract(ONE, lead), dv)), TWO)
 
 
 def _chain(node: Node, inner_slope: Node) -> Node:

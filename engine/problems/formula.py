@@ -15,8 +15,10 @@ from engine.formulas.functions import ARRAY, FUNCTIONS, SCALAR
 from engine.formulas.parse import parse_formula
 from engine.formulas.tree import variables, walk
 from engine.problems.problem import NEAR, Bowl, Problem, lengths
-from engine.problems.terrain import terrain
+from engine.problems.terrain import Terrain, terrain
 from engine.types import Bools, Floats
+
+_LARGEST_SCALE = 10  # sin(x) has no larger features at x = 1e6 than at x = 1
 
 
 class FormulaProblem(Problem):
@@ -83,6 +85,10 @@ class FormulaProblem(Problem):
     def _hessian(self) -> Callable[..., tuple[Any, ...]]:
         return evaluator(self.bends, self.names, ARRAY)
 
+    @cached_property
+    def _height(self) -> Callable[..., tuple[Any, ...]]:
+        return evaluator([self.tree], self.names, SCALAR)
+
     @staticmethod
     def _at_rows(function: Callable[..., tuple[Any, ...]], points: Floats) -> Floats:
         with np.errstate(all="ignore"):
@@ -101,6 +107,12 @@ class FormulaProblem(Problem):
     def gradient(self, point: Floats) -> Floats:
         return np.array(self._gradient(*point.tolist()))
 
+    def height(self, point: Floats) -> float:
+        try:
+            return float(self._height(*point.tolist())[0])
+        except (ArithmeticError, ValueError):
+            return self.loss(point)
+
     def hessian(self, point: Floats) -> Floats:
         return self._at_rows(self._hessian, point[None]).reshape(self.size, self.size)
 
@@ -116,15 +128,17 @@ class FormulaProblem(Problem):
     def reach(self, point: Floats, start: Floats) -> float:
         """How close a minimum must be to count: a small share of the way travelled."""
         size, travelled = float(np.abs(point).max()), float(np.abs(point - start).max())
-        return NEAR * (min(max(travelled, min(size, 1)), max(size, 1)) or 1)
+        scale = min(max(travelled, min(size, 1)), max(size, 1), _LARGEST_SCALE) or 1
+        return max(NEAR * scale, 1e-9 * size)
 
-    def terrain(self, point: Floats, start: Floats) -> str:
-        return terrain(self, point, 2 * self.reach(point, start))
+    def terrain(self, point: Floats, start: Floats) -> Terrain:
+        return terrain(self, point, lambda place: self.reach(place, start))
 
+    @np.errstate(all="ignore")
     def is_minimum(self, point: Floats, start: Floats) -> bool:
         if self.bowl:
-            gap = point - self.bowl.nearest_minimum(point)
-            return bool(self.tolerances(point, gap[None], start)[0] <= 1)
+            best = self.bowl.nearest_minimum(point)
+            return bool(self.tolerances(best, (point - best)[None], start)[0] <= 1)
         return self.terrain(point, start) == "minimum"
 
     def tolerances(self, point: Floats, offsets: Floats, start: Floats) -> Floats:
@@ -137,7 +151,7 @@ class FormulaProblem(Problem):
         return 3 * draws
 
     def settled(self, points: Floats, start: Floats, moves: Floats) -> Bools:
-        scale = np.maximum(lengths(points), np.abs(start).max())
+        scale = np.maximum(lengths(points), min(np.abs(start).max(), 1))
         still: Bools = lengths(moves) <= 1e-12 * scale
         if still.any():
             # Tiny steps that are growing are the start of a slide off a saddle.

@@ -6,7 +6,7 @@ the data's own units. They differ only when features are scaled.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -93,6 +93,11 @@ class Problem(ABC):
     def settled(self, points: Floats, start: Floats, moves: Floats) -> Bools:
         """Where more steps would change nothing that matters. `moves` led to `points`."""
 
+    @property
+    def hessian_solver(self) -> Callable[[Floats], Floats] | None:
+        """A way to solve H·d = g that is better than starting from the Hessian, if there is one."""
+        return None
+
     def overflows(self, point: Floats) -> bool:
         """Whether a failure at this point is for size, rather than for leaving the domain."""
         return True
@@ -101,7 +106,7 @@ class Problem(ABC):
         return float(self.losses(point[None])[0])
 
     def height(self, point: Floats) -> float:
-        """The loss, less any constant that would drown small differences."""
+        """The loss, quickly, less any constant that would drown small differences."""
         return self.loss(point)
 
     def to_theta(self, points: Floats) -> Floats:

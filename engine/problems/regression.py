@@ -1,6 +1,7 @@
 """Least squares. A step costs the same for any number of rows."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -47,7 +48,9 @@ class RegressionProblem(Problem):
             np.linalg.qr(flat)[0].astype(float),
         )
         # The size against which a change in the predictions is large or small.
-        self.y_scale = reduction.y_spread or float(abs(data.y[0])) or 1.0
+        y_size = float(abs(data.y[0]))
+        self.y_varies = reduction.y_spread > 1e-15 * y_size
+        self.y_scale = max(reduction.y_spread, 1e-11 * y_size) if self.y_varies else y_size or 1.0
         if self.size <= NARROW:
             self._write_out()
 
@@ -68,6 +71,8 @@ class RegressionProblem(Problem):
         self.gradient_code = (*gaps, *(f"g_{i} = {dot(self._back[i], 'r')}" for i in every))
         thetas = [f"theta_{i}" for i in every]
         self._gaps_of = define(thetas, [*gaps, f"return {''.join(f'r_{i},' for i in every)}"], {})
+        squares = (f"{float(self._weight[i] / 2)!r}*r_{i}*r_{i}" for i in every)
+        self._height_of = define(thetas, [*gaps, f"return {' + '.join(squares)}"], {})
         self._gradient_of = define(
             thetas, [*self.gradient_code, f"return {''.join(f'g_{i},' for i in every)}"], {}
         )
@@ -87,7 +92,11 @@ class RegressionProblem(Problem):
         return total
 
     def height(self, point: Floats) -> float:
-        return float(self.heights(point[None])[0])
+        if self.gradient_code:
+            return float(self._height_of(*point.tolist()))
+        with np.errstate(all="ignore"):
+            gaps = self._upper.dot(point) - self._target
+            return float((self._weight * gaps).dot(gaps)) / 2
 
     def losses(self, points: Floats) -> Floats:
         return self.heights(points) + self.bowl.lowest_loss
@@ -101,10 +110,19 @@ class RegressionProblem(Problem):
     def gradient(self, point: Floats) -> Floats:
         if self.gradient_code:
             return np.array(self._gradient_of(*point.tolist()))
-        return self._back.dot(self._upper.dot(point) - self._target)  # type: ignore[no-any-return]
+        gradient: Floats = self._back.dot(self._upper.dot(point) - self._target)
+        return gradient
 
     def hessian(self, point: Floats) -> Floats:
         return self._hessian
+
+    @cached_property
+    def hessian_solver(self) -> Callable[[Floats], Floats] | None:
+        """Through the Hessian's factors, which keep twice the digits that it does."""
+        if len(self.redundant):
+            return None
+        inverse = solve_upper(self._upper, np.eye(self.size))
+        return lambda g: inverse.dot(g.dot(inverse) / self._weight)
 
     def root(self) -> Floats:
         """The matrix R with height = |R·(point − minimum)|² / 2."""
@@ -186,7 +204,7 @@ class RegressionProblem(Problem):
 
     def r_squared(self, point: Floats) -> float:
         """Against the mean of y, or against zero for a line through the origin."""
-        if not self.reduction.y_spread:
+        if not self.y_varies:
             return math.nan
         ratio = self.rmse(point) / self.reduction.y_spread
         return 1 - ratio * ratio

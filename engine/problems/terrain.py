@@ -1,64 +1,110 @@
 """Tells a minimum from a saddle, a maximum or a flat by looking around the point.
 
-Second derivatives alone misjudge x⁴, x³ and |x|. If the ground is higher all the way round a
-small circle, there is a minimum inside it.
+First find the level point or the corner nearby, if there is one. Second derivatives alone would
+misjudge x⁴, x³ and |x| there, so compare it with the ground on a small circle around it.
 """
+
+from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 
-from engine.problems.problem import Problem, length, lengths
+from engine.problems.downhill import foot_of_slope
+from engine.problems.problem import Problem, length
 from engine.types import Floats
 
+Terrain = Literal["minimum", "maximum", "saddle", "flat", "slope"]
+
 _ANGLES = np.linspace(0, np.pi, 24, endpoint=False)
+_NEWTON_STEPS = 12
+
+
+def _units(angles: Floats) -> Floats:
+    return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
 def directions(problem: Problem, point: Floats) -> Floats:
     """Unit vectors, followed by their opposites. They include the line of any thin valley."""
     if problem.size == 1:
         return np.array([[1.0], [-1.0]])
-    found = [np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]), problem.gradients(point[None])]
+    units = _units(_ANGLES)
     if np.isfinite(hessian := problem.hessian(point)).all():
-        found.append(np.linalg.eigh(hessian)[1].T.astype(float))
-    rows = np.vstack(found)
-    sizes = lengths(rows)
-    usable = np.isfinite(sizes) & (sizes > 0)
-    units = rows[usable] / sizes[usable, None]
+        units = np.vstack([units, np.linalg.eigh(hessian)[1].T])
     return np.vstack([units, -units])
 
 
 @np.errstate(all="ignore")
-def terrain(problem: Problem, point: Floats, radius: float) -> str:
-    """One of "minimum", "maximum", "saddle", "flat" and "slope"."""
-    here = problem.loss(point)
-    rises = problem.losses(point + radius * directions(problem, point)) - here
-    if not np.isfinite(rises).all():
+def terrain(problem: Problem, point: Floats, reach: Callable[[Floats], float]) -> Terrain:
+    """`reach` says how near to a place counts as being at it."""
+    radius = reach(point)
+    centre = _level_point(problem, point, radius)
+    if centre is not None and length(centre - point) <= reach(centre):
+        return _around(problem, centre, 2 * reach(centre))
+    slope = problem.gradients(point[None])[0]
+    further = point - radius * slope / length(slope)
+    if problem.gradients(further[None])[0] @ slope > 0:
         return "slope"
+    foot = foot_of_slope(problem, point)
+    near = length(foot.point - point) <= radius
+    at_corner = foot.kind == "corner" or not np.isfinite(slope).all()
+    return "minimum" if near and at_corner and _enclosed(problem, foot.point, radius) else "slope"
+
+
+def _level_point(problem: Problem, point: Floats, radius: float) -> Floats | None:
+    """Where the gradient is zero, by Newton's method, unless that is beyond `radius`."""
+    centre, sizes = point, list[float]()
+    for _ in range(_NEWTON_STEPS):
+        slope = problem.gradients(centre[None])[0]
+        if not slope.any():
+            return centre
+        if not np.isfinite(hessian := problem.hessian(centre)).all():
+            return None
+        curvatures, ways = np.linalg.eigh(hessian)
+        parts = slope @ ways
+        step: Floats = ways @ np.where(
+            np.abs(parts) <= 1e-12 * length(slope), 0, parts / curvatures
+        )
+        centre = centre - step
+        if not length(centre - point) <= radius or not np.isfinite(slope).all():
+            return None
+        sizes.append(length(step))
+        if sizes[-1] <= 1e-9 * radius:
+            return centre
+    # A flat bottom is approached slowly, but it must be approached.
+    return centre if sizes[-1] < max(sizes[0] / 2, 1e-6 * radius) else None
+
+
+def _around(problem: Problem, centre: Floats, radius: float) -> Terrain:
+    here, outwards = problem.loss(centre), directions(problem, centre)
+    rises = problem.losses(centre + radius * outwards) - here
+    if not np.isfinite(rises).all():  # the domain ends close by
+        rises = problem.losses(centre + 1e-4 * radius * outwards) - here
+        return "minimum" if (rises > 0).all() else "slope"
     most = np.abs(rises).max()
     noise = 1e-15 * abs(here) + 1e-11 * most
-    if most <= noise:
-        return _beyond_rounding(problem, point, radius)
+    if most <= 4 * noise:
+        # A large constant hides every rise, but not the slopes: do they all point inwards?
+        rises, noise = (problem.gradients(centre + radius * outwards) * outwards).sum(axis=1), 0
     ahead, behind = np.split(rises, 2)
-    if rises.min() >= -noise and (np.minimum(ahead, behind) > noise).any():
-        return "slope" if _valley_runs_on(problem, point, radius) else "minimum"
-    if rises.max() <= noise and (np.maximum(ahead, behind) < -noise).any():
-        return "maximum"
     if rises.min() >= -noise:
-        return "flat"
-    return "saddle" if length(problem.gradients(point[None])[0]) * radius < most / 4 else "slope"
+        return "minimum" if (np.minimum(ahead, behind) > noise).any() else "flat"
+    if rises.max() <= noise:
+        return "maximum" if (np.maximum(ahead, behind) < -noise).any() else "flat"
+    return "saddle"
 
 
-def _beyond_rounding(problem: Problem, point: Floats, radius: float) -> str:
-    """A large constant hides every rise, but not the slopes: do they all point inwards?"""
-    outwards = directions(problem, point)
-    slopes = (problem.gradients(point + radius * outwards) * outwards).sum(axis=1)
-    return "minimum" if (slopes > 0).all() else "maximum" if (slopes < 0).all() else "flat"
-
-
-def _valley_runs_on(problem: Problem, point: Floats, radius: float) -> bool:
-    """In a thin curved valley every straight probe hits a wall, though the floor still falls."""
-    curvatures = problem.curvatures(point)
-    if curvatures[-1] <= 1e-13 * curvatures[0] or curvatures[-1] <= 0:
-        return False
-    slope = problem.gradients(point[None])[0]
-    remaining = np.linalg.solve(problem.hessian(point), slope).astype(float)
-    return length(remaining) > radius and problem.loss(point - remaining) < problem.loss(point)
+def _enclosed(problem: Problem, corner: Floats, radius: float) -> bool:
+    """No way out of a circle leads lower, not even along a crease between the probes."""
+    here = problem.loss(corner)
+    if problem.size == 1:
+        return bool((problem.losses(corner + radius * directions(problem, corner)) > here).all())
+    angles, spacing = np.concatenate([_ANGLES, _ANGLES + np.pi]), _ANGLES[1]
+    rises = problem.losses(corner + 2 * radius * _units(angles)) - here
+    slack = 1e-7 * rises.max()
+    dips = angles[(rises <= np.roll(rises, 1)) & (rises <= np.roll(rises, -1))]
+    for _ in range(6):
+        angles = dips[:, None] + spacing * np.linspace(-1, 1, 33)
+        rises = problem.losses(corner + 2 * radius * _units(angles.ravel())) - here
+        lowest = rises.reshape(angles.shape).argmin(axis=1)
+        dips, spacing = angles[np.arange(len(dips)), lowest], spacing / 16
+    return bool(slack > 0 and rises.min() >= -slack)

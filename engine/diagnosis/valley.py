@@ -1,0 +1,98 @@
+"""The finding that a valley is too long and thin to get along."""
+
+import numpy as np
+
+from engine.diagnosis.cures import ADAM, first_that_works
+from engine.diagnosis.evidence import Evidence
+from engine.diagnosis.finding import Cure, Finding
+from engine.diagnosis.stopping import impossible_target
+from engine.numerals import show_estimate, show_grouped
+from engine.problems.regression import RegressionProblem
+
+_THIN = 100  # the condition number from which a valley counts as ill-conditioned
+_PATIENCE = 10_000  # steps
+_FASTER_RULES = (
+    Cure("Use momentum", {"optimizer": "momentum"}),
+    ADAM,
+    Cure("Use Newton's method", {"optimizer": "newton", "rate": None}),
+)
+
+
+def _condition(facts: Evidence) -> float:
+    if bowl := facts.problem.bowl:
+        return bowl.condition
+    curvatures = facts.problem.curvatures(facts.trend.point)
+    return float(curvatures[0] / abs(curvatures[-1]))
+
+
+def is_thin(facts: Evidence) -> bool:
+    return _condition(facts) >= _THIN
+
+
+def _held_up(facts: Evidence) -> bool:
+    """The valley, and nothing else, is what makes the run slow."""
+    trend = facts.trend
+    if facts.terrain != "slope" or facts.settings.optimizer == "newton":
+        return False
+    # A curved valley is thinner in some places than in others.
+    if not _condition(facts) >= (_THIN if facts.problem.bowl else _THIN / 3):
+        return False
+    if facts.plan.rule.rate_is == "distance":
+        # These rules cope with many a thin valley, so only a long run that failed shows it.
+        failed = facts.ending and facts.step >= 1000 and not facts.broke_down
+        return bool(failed and facts.problem.bowl and (facts.plan.batches or trend.rises < 0.1))
+    if facts.problem.bowl:
+        hopeless = not facts.linear and _condition(facts) > _PATIENCE
+        return hopeless or facts.takes_over(_PATIENCE)
+    if facts.timid or facts.exploded or trend.foot.kind != "bottom" or not trend.age:
+        return False
+    return trend.pace < 1e-3 * trend.span and facts.takes_over(_PATIENCE)
+
+
+def ill_conditioned(facts: Evidence) -> Finding | None:
+    if not _held_up(facts):
+        return None
+    problem, condition = facts.problem, _condition(facts)
+    ratio = (
+        show_grouped(round(condition, 0)) if problem.bowl else f"about {show_estimate(condition)}"
+    )
+    why = (
+        f"The loss curves {ratio if condition < 1e15 else 'over 1e15'} times more sharply across "
+        "the valley than along it (the condition number). Steps that are safe across it barely "
+        "move along it."
+    )
+    if facts.estimate:
+        why += f" At this rate about {show_estimate(facts.estimate)} more steps are needed."
+    headline = "The valley is so long and thin that the point only creeps along it."
+    if not isinstance(problem, RegressionProblem):
+        return Finding("ill-conditioned", headline, why, first_that_works(facts, _FASTER_RULES))
+    changes = {"scale": "whiten" if problem.scaled else "auto", "rate": None}
+    if impossible_target(facts):
+        changes["stop"] = None
+    if problem.scaled:
+        why += " The features are scaled, but the valley stays thin. Decorrelating them rounds it."
+    else:
+        why += " Scaling the features makes the valley a round bowl."
+    label = "Decorrelate the features" if problem.scaled else "Scale and choose the rate"
+    return Finding(
+        "ill-conditioned", _looks_right(facts, problem) or headline, why, Cure(label, changes)
+    )
+
+
+def _looks_right(facts: Evidence, problem: RegressionProblem) -> str:
+    """When the fit passes by eye, name the coefficient that is furthest out."""
+    worst_lately = max(problem.height(facts.point), problem.height(facts.trend.point))
+    if worst_lately > 0.001 * problem.loss_unit * problem.y_scale**2:
+        return ""
+    theta, best = facts.here.theta[0], problem.exact(facts.plan.start)
+    yardstick = np.maximum(np.abs(best), problem.y_scale / problem.term_sizes())
+    worst = int((np.abs(theta - best) / yardstick).argmax())
+    name = f"the coefficient of {problem.term_names[worst]}"
+    if worst == 0 and problem.basis.intercept:
+        name = "the intercept"
+    gap = float(theta[worst] - best[worst])
+    off = "too high" if gap > 0 else "short" if best[worst] > 0 else "too low"
+    return (
+        f"The {'line' if problem.size == 2 else 'fit'} looks right, but {name} is "
+        f"{show_grouped(abs(gap), 2)} {off}: the point only creeps along a thin valley."
+    )
