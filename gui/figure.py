@@ -49,7 +49,7 @@ class Figure:
 
     def present(self, snapshot: Snapshot) -> None:
         self._caption = where_it_stands(snapshot)
-        for plot in self.plots * 2:  # the first pass settles how wide the axes are
+        for plot in self.plots:
             plot.present(snapshot)
 
     def _paint(self, device: QPaintDevice) -> None:

@@ -73,7 +73,6 @@ class ContourPlot(Landscape):
         if isinstance(problem, RegressionProblem) and not problem.scaled:
             return region
         # Both axes are in the same units, so a round bowl must look round.
-        self.plotItem.layout.activate()
         size = np.maximum([self.view.width(), self.view.height()], 1)
         per_pixel = (region[1] - region[0]) / size
         if per_pixel.max() > 8 * per_pixel.min() and not problem.scaled:

@@ -127,10 +127,13 @@ class Plot(pg.PlotWidget):
         self._busy, self.snapshot, self._drawn = True, snapshot, []
         try:
             with np.errstate(all="ignore"):
-                box = self.frame(snapshot)
-                if box is not None and not self.zoomed:
-                    self.set_box(box)
-                self.plotItem.layout.activate()
+                for _ in range(3):  # new tick labels can change the room that there is to fill
+                    room, box = self.view.size(), self.frame(snapshot)
+                    if box is not None and not self.zoomed:
+                        self.set_box(box)
+                    self.plotItem.layout.activate()
+                    if self.view.size() == room:
+                        break
                 self.screen_map = Screen(self.view)
                 self.draw(snapshot)
         finally:

@@ -1,0 +1,45 @@
+import threading
+
+import pytest
+from PySide6.QtCore import QEvent, QSettings, Qt
+from PySide6.QtWidgets import QApplication
+
+from engine.lessons import load_lesson
+from engine.session.session import Session
+from gui.window import MainWindow
+from tests.gui.driver import Driver
+
+
+@pytest.fixture
+def launch(qtbot, qapp, tmp_path):
+    """Opens windows, and checks at the end that each closes with nothing left running."""
+    qapp.setStyle("Fusion")
+    qapp.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "own"))
+    windows, threads = [], threading.active_count()
+
+    def open_window(size=(1366, 768)):
+        windows.append(window := MainWindow(Session(load_lesson("houses"))))
+        if size:
+            window.resize(*size)
+        with qtbot.waitExposed(window):
+            window.show()
+        driver = Driver(window)
+        driver.regain_focus()
+        return driver
+
+    yield open_window
+    while dialog := QApplication.activeModalWidget():
+        dialog.reject()
+    for window in windows:
+        window.document.may_discard = lambda closing=False: True
+        assert window.close()
+        assert not window.controller.player.active
+        window.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    assert threading.active_count() == threads
+
+
+@pytest.fixture
+def app(launch):
+    return launch()

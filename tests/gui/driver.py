@@ -1,0 +1,205 @@
+"""Works the real window as a person would, and reads back what it shows."""
+
+import numpy as np
+from PySide6.QtCore import QEvent, QEventLoop, QPointF, Qt, QTimer
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit
+
+LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
+AREAS = np.array([150, 200, 250, 300, 350, 400, 600.0])
+PRICES = np.array([6450, 7450, 8450, 9450, 11450, 15450, 18450.0])
+
+
+def by_hand(rates, start=(1700.0, 60.0), x=AREAS, y=PRICES):
+    """Textbook descent on the half mean squared error, one step per rate."""
+    a, b = start
+    for rate in rates:
+        errors = a + b * x - y
+        a, b = a - rate * errors.mean(), b - rate * (errors * x).mean()
+    return np.array([a, b])
+
+
+def spin(milliseconds):
+    """Unlike QTest.qWait, this lets worker threads run."""
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+
+
+class Driver:
+    def __init__(self, window):
+        self.window, self.controller, self.tabs = window, window.controller, window.tabs
+
+    @property
+    def session(self):
+        return self.controller.session
+
+    @property
+    def theta(self):
+        return self.controller.snapshot.theta
+
+    @property
+    def status(self):
+        return self.window.status.values.text()
+
+    @property
+    def verdict(self):
+        return self.window.status.verdict.text()
+
+    def wait_until(self, done, seconds=60):
+        for _ in range(seconds * 200):
+            if done():
+                return
+            spin(5)
+        raise AssertionError("timed out")
+
+    def settle(self):
+        QApplication.processEvents()
+        self.wait_until(lambda: not (self.controller.jobs.running or self.controller.player.active))
+        QApplication.processEvents()
+
+    def press(self, name, times=1):
+        """A toolbar button."""
+        for _ in range(times):
+            self.click(self.window.toolbar.widgetForAction(self.window.menus.actions[name]))
+
+    def click(self, button):
+        assert button.isVisible()
+        QTest.mouseClick(
+            button,
+            LEFT,
+            pos=button.rect().center()
+            if button.width() < 150
+            else QPointF(8, button.height() / 2).toPoint(),
+        )
+
+    def click_named(self, parent, text):
+        self.click(
+            next(
+                b for b in parent.findChildren(QAbstractButton) if text in b.text().replace("&", "")
+            )
+        )
+
+    def menu(self, name):
+        action = self.window.menus.actions[name]
+        assert action.isEnabled()
+        action.trigger()
+
+    def key(self, key, modifier=Qt.KeyboardModifier.NoModifier):
+        QTest.keyClick(QApplication.focusWidget() or self.window, key, modifier)
+
+    def lesson(self, name):
+        self.window.opener.open_lesson(name)
+        self.settle()
+
+    def field(self, name):
+        field = self.window.panel.form.fields[name]
+        if self.window.panel.more.isAncestorOf(field):
+            self.window.panel.more_button.setChecked(True)
+            QApplication.processEvents()
+        return field
+
+    def type(self, target, text, enter=True):
+        edit = target if isinstance(target, QLineEdit) else self.field(target).control
+        assert edit.isVisible()
+        edit.setFocus()
+        edit.selectAll()
+        QTest.keyClick(edit, Qt.Key.Key_Delete)
+        if text.isascii():
+            QTest.keyClicks(edit, text)
+        else:
+            edit.insert(text)
+        if enter:
+            QTest.keyClick(edit, Qt.Key.Key_Return)
+
+    def choose(self, target, key):
+        box = self.field(target).control if isinstance(target, str) else target
+        assert box.findData(key) >= 0
+        box.setCurrentIndex(box.findData(key))
+        box.activated.emit(box.currentIndex())
+
+    def tab(self, page):
+        bar = self.tabs.tabBar()
+        QTest.mouseClick(bar, LEFT, pos=bar.tabRect(self.tabs.indexOf(page)).center())
+        QApplication.processEvents()
+        assert page.isVisible()
+        return page
+
+    def plot(self, kind):
+        QApplication.processEvents()
+        view = self.window.area.panes[kind].view
+        assert view.isVisible()
+        return view
+
+    def mark(self, kind, name):
+        """The points that a plot holds under this name, or None if they are not on show."""
+        mark = self.plot(kind).marks.get(name)
+        return np.column_stack(mark.getData()) if mark and mark.isVisible() else None
+
+    def drawn_line(self, kind, name="line"):
+        """The intercept and slope of a straight line on a plot."""
+        return np.polyfit(*self.mark(kind, name).T, 1)[::-1]
+
+    def mouse(self, widget, spots, button=LEFT, release=True):
+        """Press at the first spot, move through the rest, and let go."""
+        events = [(QEvent.Type.MouseButtonPress, spots[0], button, button)]
+        events += [(QEvent.Type.MouseMove, s, Qt.MouseButton.NoButton, button) for s in spots[1:]]
+        events += [
+            (QEvent.Type.MouseButtonRelease, spots[-1], button, Qt.MouseButton.NoButton)
+        ] * release
+        for kind, spot, changed, held in events:
+            if kind == QEvent.Type.MouseMove:
+                spin(12)  # pyqtgraph drops moves that come faster than this
+            event = QMouseEvent(
+                kind, spot, widget.mapToGlobal(spot), changed, held, Qt.KeyboardModifier.NoModifier
+            )
+            QApplication.sendEvent(widget, event)
+
+    def mouse_on(self, plot, *places, **options):
+        """As `mouse`, in the plot's own units."""
+        plot.scene().minDragTime = 0
+        spots = [QPointF(plot.mapFromScene(plot.view.mapViewToScene(QPointF(*p)))) for p in places]
+        self.mouse(plot.viewport(), spots, **options)
+
+    def dialog(self):
+        self.wait_until(QApplication.activeModalWidget)
+        return QApplication.activeModalWidget()
+
+    def answering(self, *answers):
+        """Have the next dialogs answered: a path for a file dialog, else a button's text."""
+        timer, waiting = QTimer(self.window, interval=5), list(answers)
+
+        def answer():
+            if not (dialog := QApplication.activeModalWidget()):
+                return
+            given = waiting.pop(0)
+            if not waiting:
+                timer.stop()
+            if isinstance(dialog, QFileDialog):
+                dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+                dialog.findChild(QLineEdit, "fileNameEdit").setText(str(given))
+                dialog.accept()
+            else:
+                next(b for b in dialog.buttons() if dialog.standardButton(b).name == given).click()
+
+        timer.timeout.connect(answer)
+        timer.start()
+
+    def through_file_dialog(self, command, path):
+        self.answering(path)
+        self.menu(command)
+        self.settle()
+
+    def dismiss(self):
+        """Close the message on show, and return its text."""
+        box = self.dialog()
+        text = box.text()
+        box.accept()
+        self.regain_focus()
+        return text
+
+    def regain_focus(self):
+        """With no window manager, nothing hands the focus back after a dialog."""
+        self.window.activateWindow()
+        self.wait_until(self.window.isActiveWindow)

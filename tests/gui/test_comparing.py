@@ -1,0 +1,115 @@
+import numpy as np
+from PySide6.QtCore import Qt
+from pytest import approx
+
+from gui.plots.contours import ContourPlot
+from gui.plots.curve import CurvePlot
+from gui.plots.data import DataPlot
+from gui.plots.loss import LossPlot
+from tests.gui.driver import AREAS, PRICES, by_hand
+
+
+def column(table, place):
+    return [table.item(row, place).text() for row in range(table.rowCount())]
+
+
+def test_a_pin_stays_on_every_plot_in_its_own_colour(app):
+    app.press("step", 4)
+    app.press("pin")
+    app.type("rate", "2e-6")
+    app.press("step")
+    assert app.drawn_line(DataPlot, "pin 0") == approx(by_hand([1e-6] * 4))
+    assert app.drawn_line(DataPlot) == approx(by_hand([2e-6]))
+    pens = [
+        (app.plot(kind).marks["pin 0"], app.plot(kind).marks[name])
+        for kind, name in [(DataPlot, "line"), (ContourPlot, "path"), (LossPlot, "loss")]
+    ]
+    colours = {tuple(mark.opts["pen"].color().name() for mark in pair) for pair in pens}
+    assert [len(set(pair)) for pair in colours] == [2]
+
+
+def test_pins_are_renamed_hidden_removed_and_limited_to_eight(app):
+    app.press("pin", 9)
+    assert "8" in app.dismiss()
+    runs = app.tabs.runs
+    runs.table.item(1, 0).setText("<i>slow</i>")
+    runs.table.item(8, 0).setCheckState(Qt.CheckState.Unchecked)
+    assert [pin.name for pin in app.controller.snapshot.pins][:1] == ["<i>slow</i>"]
+    assert app.mark(LossPlot, "pin 7") is None
+    runs.table.selectRow(1)
+    app.click(runs.remove)
+    assert "<i>slow</i>" not in column(runs.table, 0)
+    assert runs.table.rowCount() == 8
+
+
+def test_other_costs_and_scalings_are_compared_in_common_units(app):
+    app.press("step", 4)
+    app.press("pin")
+    app.choose("cost", "sse")
+    app.click(app.field("scaled").control)
+    a, b = by_hand([1e-6] * 4)
+    assert app.mark(LossPlot, "pin 0")[-1, 1] == approx(((a + b * AREAS - PRICES) ** 2).sum())
+    assert app.mark(ContourPlot, "pin head 0")[0] == approx([a + b * AREAS.mean(), b * AREAS.std()])
+
+
+def test_three_rates_race_on_one_timeline(app):
+    app.lesson("parabola")
+    app.menu("rates")
+    app.controller.go_to(5)
+    heads = [app.mark(CurvePlot, name)[0, 0] for name in ("point", "pin head 0", "pin head 1")]
+    assert heads == approx([2 - 2 * (1 - rate) ** 5 for rate in (0.1, 0.03, 0.3)])
+    app.press("end")
+    app.settle()
+    steps = [int(text) for text in column(app.tabs.runs.table, 1)]
+    assert steps[2] < steps[0] == 84 < steps[1] == app.session.cursor
+
+
+def test_a_run_that_diverges_leaves_the_race_and_the_axes_usable(app):
+    app.lesson("parabola")
+    app.type("rate", "0.9")
+    app.menu("rates")
+    app.press("end")
+    app.settle()
+    assert column(app.tabs.runs.table, 3) == ["converged", "converged", "diverged"]
+    assert app.plot(LossPlot).box[1, 1] < 20
+    assert app.plot(CurvePlot).box[:, 0] == approx([-1, 6])
+
+
+def test_all_optimizers_race(app):
+    app.lesson("bowl")
+    app.menu("optimizers")
+    app.controller.go_to(600)
+    app.settle()
+    assert len({pin.run.settings.optimizer for pin in app.session.pins}) == 7
+    for index in range(7):
+        assert app.mark(ContourPlot, f"pin head {index}")[0] == approx([10, 10], abs=2)
+
+
+def test_the_step_splits_into_gradient_and_momentum(app):
+    app.lesson("momentum")
+    app.press("step")
+    first = np.array([-9, 75.0])
+    here = np.array([-9, 1.5]) - 0.035 * first
+    corner = here - 0.035 * here * [1, 50]
+    assert app.mark(ContourPlot, "gradient part")[:2] == approx(np.array([here, corner]))
+    assert app.mark(ContourPlot, "momentum part")[1] == approx(corner - 0.035 * 0.6 * first)
+
+
+def test_batches_show_their_rows_their_loss_and_the_epoch(app):
+    app.type("batch", "3")
+    app.click(app.field("shuffle").control)
+    app.press("step", 4)
+    assert app.mark(DataPlot, "batch")[:, 0] == approx(AREAS[3:6])
+    assert "epoch 2" in app.status
+    first = ((1700 + 60 * AREAS - PRICES)[:3] ** 2).mean() / 2
+    assert app.mark(LossPlot, "batch loss")[0] == approx([0, first])
+
+
+def test_the_sweep_ranges_itself_marks_the_limit_and_gives_its_rate(app):
+    app.menu("sweep")
+    app.settle()
+    plot = app.tabs.sweep.plots[0]
+    assert (plot.trials[0].rate, plot.trials[-1].rate) == approx((1e-8, 1e-4))
+    assert 10 ** plot.marks["limit"].getData()[0][0] == approx(1.633e-5, rel=1e-3)
+    app.mouse_on(plot, (-7, plot.box[:, 1].mean()))
+    assert app.session.settings.rate == approx(1e-7, rel=0.15)

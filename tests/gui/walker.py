@@ -1,0 +1,251 @@
+"""Every action of the window, chosen at random, with the views checked after each."""
+
+import random
+import re
+
+import numpy as np
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QLineEdit
+from pytest import approx
+
+from engine.descent.run import Run
+from engine.lessons import lesson_files
+from gui.long_table import LongTable
+from gui.plots.contours import ContourPlot
+from gui.plots.curve import CurvePlot
+from gui.plots.plot import Plot
+from tests.gui.driver import LEFT, RIGHT, spin
+
+NUMBERS = [
+    "0",
+    "1",
+    "2",
+    "3",
+    "7",
+    "40",
+    "0.5",
+    "0,01",
+    "1e-6",
+    "1e-300",
+    "-3",
+    "1e150",
+    "1e308",
+    "auto",
+    "",
+    "x",
+    "1,2,3",
+    "2000",
+]
+FORMULAS = [
+    "x^2",
+    "x^2-y^2",
+    "sqrt(x)",
+    "ln(x)+y",
+    "1/x",
+    "tan(x)y",
+    "|x|+|y|",
+    "e^(x^2)",
+    "x",
+    "x-x",
+    "(x",
+    "1e300x^2",
+    "sqrt(1-x^2-y^2)",
+    "sin(1/x)",
+]
+CONDITIONS = ["loss < 1", "change > 0", "flips > 0", "theta1 > 30", "step = 5", "y >"]
+FILES = {
+    "plain.csv": "a,b\n1,2\n2,5\n4,7\n",
+    "one-row.csv": "a,b\n1,2\n",
+    "flat.csv": "a,b\n3,5\n3,5\n3,5\n",
+    "far.csv": "t,v\n1000000001,1e-9\n1000000002,3e-9\n1000000004,4e-9\n",
+    "dates.csv": "day;n;note\n2024-01-05;1,5;a\n2024-03-01;;b\n2025-06-30;4;c\n2025-07-30;5;c\n",
+    "wide.csv": "\n".join(",".join(str(r * c * c % 11) for c in range(1, 13)) for r in range(9)),
+    "long.csv": "".join(f"{n % 97},{n % 89}\n" for n in range(5000)),
+    "bad.csv": "nothing here",
+}
+# These wait for a file name or end the walk. They are taken in other ways below.
+NEEDS_AN_ANSWER = {
+    "open",
+    "save",
+    "save as",
+    "save data",
+    "picture",
+    "animation",
+    "history",
+    "script",
+    "quit",
+}
+SLOW = {"projector", "larger", "smaller", "normal", "theme light", "theme dark", "theme contrast"}
+
+
+class Walker:
+    def __init__(self, app, folder, seed):
+        self.app, self.window, self.folder = app, app.window, folder
+        self.random = random.Random(seed)
+        self.window.document.may_discard = lambda closing=False: True
+        for name, text in FILES.items():
+            (folder / name).write_text(text)
+        self.weights = {
+            self.move: 30,
+            self.command: 14,
+            self.scrub: 5,
+            self.edit: 20,
+            self.press: 12,
+            self.use_plot: 8,
+            self.use_table: 4,
+            self.look: 5,
+            self.add_breakpoint: 1,
+            self.switch_lesson: 2,
+            self.load: 2,
+            self.write: 0.3,
+            self.let_it_run: 3,
+        }
+
+    def act(self):
+        (action,) = self.random.choices(list(self.weights), self.weights.values())
+        action()
+        QApplication.processEvents()
+        while dialog := QApplication.activeModalWidget():
+            buttons = dialog.buttons() if callable(dialog.buttons) else dialog.buttons.buttons()
+            self.random.choice(buttons).click()
+            if dialog.isVisible():
+                dialog.reject()
+        while popup := QApplication.activePopupWidget():
+            offered = [a for a in popup.actions() if not a.menu() and "…" not in a.text()]
+            popup.close()
+            if offered:
+                self.random.choice(offered).trigger()
+        self.check()
+
+    def one_of(self, kind, parent=None):
+        found = (parent or self.window.centralWidget()).findChildren(kind)
+        usable = [each for each in found if each.isVisible() and each.isEnabled()]
+        return self.random.choice(usable) if usable else None
+
+    def move(self):
+        name = self.random.choice(["step", "step", "step", "back", "into", "run", "end", "reset"])
+        self.window.menus.actions[name].trigger()
+
+    def command(self):
+        name = self.random.choice(sorted(self.window.menus.actions.keys() - NEEDS_AN_ANSWER))
+        if name not in SLOW or self.random.random() < 0.1:
+            QApplication.clipboard().setText(self.random.choice(list(FILES.values())))
+            self.window.menus.actions[name].trigger()
+
+    def scrub(self):
+        slider = self.random.choice([self.window.timeline.slider, self.window.panel.rate.slider])
+        if slider.isVisible() and slider.isEnabled():
+            self.app.mouse(slider, [QPointF(self.random.uniform(0, slider.width()), 9)])
+
+    def edit(self):
+        self.window.panel.more_button.setChecked(True)
+        name, field = self.random.choice(list(self.window.panel.form.fields.items()))
+        control = field.control
+        if not control.isVisible() or not control.isEnabled():
+            return
+        if isinstance(control, QLineEdit):
+            self.app.type(control, self.random.choice(FORMULAS if name == "formula" else NUMBERS))
+        elif isinstance(control, QCheckBox):
+            control.click()
+        else:
+            self.app.choose(control, control.itemData(self.random.randrange(control.count())))
+
+    def press(self):
+        button = self.one_of(QAbstractButton)
+        if button and button is not self.window.tabs.check.open:
+            button.click()
+
+    def use_plot(self):
+        if not (plot := self.one_of(Plot)):
+            return
+        places = [[self.random.uniform(*side) for side in plot.box.T] for _ in range(2)]
+        mark = plot.marks.get(self.random.choice(["data", "point", "handles"]))
+        if mark and len(mark.getData()[0]) and self.random.random() < 0.6:
+            places[0] = np.column_stack(mark.getData())[0]
+        kind = self.random.random()
+        if kind < 0.15:
+            spot, turn = QPointF(plot.rect().center()), QPoint(0, self.random.choice([-1200, 1200]))
+            modes = (
+                Qt.MouseButton.NoButton,
+                Qt.KeyboardModifier.NoModifier,
+                Qt.ScrollPhase.NoScrollPhase,
+            )
+            QApplication.sendEvent(
+                plot.viewport(),
+                QWheelEvent(spot, plot.mapToGlobal(spot), QPoint(), turn, *modes, False),
+            )
+        else:
+            self.app.mouse_on(
+                plot, *places[: 1 + (kind < 0.4)], button=RIGHT if kind > 0.85 else LEFT
+            )
+
+    def use_table(self):
+        if table := self.one_of(LongTable):
+            table.choose(self.random.randrange(table.count + 1), self.random.random() < 0.2)
+            if table is self.window.tabs.data.table and (cell := table.grid.item(0, 1)):
+                cell.setText(self.random.choice(NUMBERS))
+        elif self.window.tabs.runs.isVisible():
+            table = self.window.tabs.runs.table
+            table.selectRow(row := self.random.randrange(table.rowCount()))
+            if row:
+                table.item(row, 0).setCheckState(
+                    self.random.choice([Qt.CheckState.Checked, Qt.CheckState.Unchecked])
+                )
+
+    def look(self):
+        tabs = self.window.tabs
+        tabs.setCurrentIndex(
+            self.random.choice([i for i in range(tabs.count()) if tabs.isTabVisible(i)])
+        )
+        if tabs.check.isVisible():
+            tabs.check.text.setPlainText(
+                self.random.choice(["1,2,3\n2,nan,inf", "x=0.2", "0.1 0.2", "?"])
+            )
+
+    def add_breakpoint(self):
+        self.window.menus.actions["breakpoints"].trigger()
+        if self.window.tabs.breakpoints.entry.isVisible():
+            self.app.type(self.window.tabs.breakpoints.entry, self.random.choice(CONDITIONS))
+
+    def switch_lesson(self):
+        self.window.opener.open_lesson(self.random.choice(list(lesson_files())))
+
+    def load(self):
+        self.window.opener.open_file(self.folder / self.random.choice([*FILES, "saved.descent"]))
+        spin(self.random.choice([0, 30]))
+
+    def write(self):
+        command, name = self.random.choice(
+            [("save as", "saved.descent"), ("picture", "p.svg"), ("script", "s.py")]
+        )
+        self.app.controller.jobs.cancel(*self.app.controller.jobs.running)
+        if self.window.menus.actions[command].isEnabled():
+            self.app.answering(self.folder / name)
+            self.app.menu(command)
+
+    def let_it_run(self):
+        spin(20)
+
+    def check(self):
+        app, session = self.app, self.app.session
+        if session.blank or app.controller.player.active or session.preview:
+            return
+        step, snapshot = session.step, app.controller.snapshot
+        assert (snapshot.run, snapshot.step) == (session.run, step)
+        assert app.status.startswith(f"Step {step:,} ")
+        shown = f"{app.status} {app.verdict} {self.window.tabs.this_step.board.toPlainText()}"
+        assert not re.search(r"\b(nan|inf)\b", shown), shown
+        if step <= 300:
+            afresh = Run(session.settings)
+            assert afresh.advance(0, step)[0] == step
+            assert afresh.steps(step, step).points[0].tobytes() == snapshot.point.tobytes()
+        for kind in (ContourPlot, CurvePlot):
+            pane = self.window.area.panes.get(kind)
+            if pane and pane.isVisible():
+                plot = pane.view
+                place = plot.project(snapshot.trail)[-1]
+                if plot.screen_map.holds(place):
+                    assert np.ravel(plot.marks["point"].getData()) == approx(place)
+                else:
+                    assert plot.marks["beyond"].isVisible()
