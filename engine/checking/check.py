@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.checking import finals, wording
 from engine.checking.compare import Agreement, Comparer, wanted_steps
-from engine.checking.evidence import is_at_best_fit
+from engine.checking.evidence import is_at_best_fit, is_beyond_chance
 from engine.checking.labels import Vocabulary
 from engine.checking.layouts import Layout, possible_layouts
 from engine.checking.mistakes import in_either_units
@@ -52,7 +52,7 @@ class _Check:
         if right.layout.is_final_only:
             early = finals.elsewhere(self._layouts, self._program, self._effort)
             if early and not finals.says_when_to_end(self._settings):
-                return self._match(early, [wording.ANY_STEP])
+                return self._match(early, [])
         # Allowing for rounding error comes second, so that it never hides a known mistake.
         findings = search.known_mistakes()
         if not findings and (close := search.right_but_for_rounding()):
@@ -77,10 +77,14 @@ class _Check:
         steps = right.layout.steps
         where = f"at all {counted(len(steps), 'printed step')}"
         where = where if len(steps) > 1 else f"at step {steps[0]:,}"
+        if right.layout.is_final_only and not finals.says_when_to_end(self._settings):
+            notes = [wording.ANY_STEP, *notes]
+        if not is_beyond_chance(right, right.comparer.program, minimum_counts=True):
+            notes = [*notes, wording.PROVES_LITTLE]
         if not right.layout.roles.has_parameters:
-            notes = [*notes, "Only the loss was compared. Print the parameters for a surer check."]
+            notes = [*notes, wording.ONLY_LOSS_PRINTED]
         if steps[-1] == 0:
-            notes = ["That is only the start, so it says nothing about your updates."]
+            notes = [wording.ONLY_THE_START]
         return self._checked("match", f"Your numbers are right {where}.", notes, right, right)
 
     def _mistake(self, findings: list[Finding], right: Agreement, notes: list[str]) -> Checked:
@@ -94,7 +98,7 @@ class _Check:
             beside = right  # the mistake only shows in how the rows must be read
         notes = [*wording.explanation(fits), *notes]
         if not read.is_whole:
-            notes.append("That explains your parameters but not your loss, so check that too.")
+            notes.append(wording.NOT_THE_LOSS)
         others = f" (or {counted(len(fits) - 1, 'other cause')})" if len(fits) > 1 else ""
         return self._checked("mistake", f"{fits[0].title}{others}.", notes, read, beside, fits)
 

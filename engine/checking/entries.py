@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from engine.checking.labels import ROW_INDEX, UNLABELLED, Label, Vocabulary
-from engine.checking.lines import UNSIGNED
+from engine.checking.lines import MAX_LINES, TOO_LONG, UNSIGNED
+from engine.errors import InputError
 
 _TOKEN = re.compile(
     rf"(?P<number>(?:(?<!-)[-+])?(?:{UNSIGNED}|(?:nan|inf(?:inity)?)\b))(?P<unit>[\w%]++|\.\d[\d.]*+)?"
@@ -17,6 +18,7 @@ _TOKEN = re.compile(
 _WORD = re.compile(r"[^\W\d]\w*+")
 _START = re.compile(r"\b(?:init|start|before)", re.IGNORECASE)
 _HEADER_SEPARATORS = [re.compile(text) for text in (r"[,;|\t]", r"\s{2,}|\t", r"\s+")]
+_MOST_TOKENS = 4 * MAX_LINES  # a whole history may be on one line
 
 
 class Key(NamedTuple):
@@ -39,20 +41,16 @@ class _Run:
 
 
 def lines_of(texts: list[str], vocabulary: Vocabulary) -> Iterator[Line]:
-    header: str | None = None
-    titles: dict[int, list[Label] | None] = {}
+    header: list[list[Label]] = []
     for text in _with_lists_joined(_with_subscripts_as_steps(texts, vocabulary)):
         runs, brackets = _runs(text)
         if not runs[0].numbers:
-            if runs[0].words:
-                header, titles = text, {}
+            header = _cuts(text, vocabulary) if runs[0].words else header
             continue
         named = list(_labelled(runs, vocabulary))
-        if header and not any(run.words for run in runs):
-            if len(named) not in titles:
-                titles[len(named)] = _titles(header, len(named), vocabulary)
-            if labels := titles[len(named)]:
-                named = list(zip(labels, runs[0].numbers, strict=True))
+        is_bare = not any(run.words for run in runs)
+        if is_bare and (titles := _titles(header, len(named), vocabulary.size)):
+            named = list(zip(titles, runs[0].numbers, strict=True))
         seen: Counter[Label] = Counter()
         cells = {}
         for label, number in named:
@@ -91,7 +89,9 @@ def _with_lists_joined(texts: list[str]) -> Iterator[str]:
 
 def _runs(text: str) -> tuple[list[_Run], int]:
     runs, brackets, after_number = [_Run()], 0, False
-    for number, unit, word, close in _TOKEN.findall(text):
+    if len(tokens := _TOKEN.findall(text)) > _MOST_TOKENS:
+        raise InputError(TOO_LONG, "trace")
+    for number, unit, word, close in tokens:
         if word:
             if runs[-1].numbers:
                 runs.append(_Run())
@@ -130,18 +130,24 @@ def _labelled(runs: list[_Run], vocabulary: Vocabulary) -> Iterator[tuple[Label,
         yield from ((labels[-1] if labels else UNLABELLED, number) for number in numbers)
 
 
-def _titles(header: str, count: int, vocabulary: Vocabulary) -> list[Label] | None:
-    """The header's labels, if it can be cut into one for each of `count` numbers."""
-    for separator in _HEADER_SEPARATORS:
-        cells = [_WORD.findall(cell) for cell in separator.split(header)]
-        labels = [vocabulary.labels(words)[-1] for words in cells if words]
-        vectors = [at for at, label in enumerate(labels) if label.role in ("vector", "slope")]
+def _cuts(header: str, vocabulary: Vocabulary) -> list[list[Label]]:
+    """The header's labels, for each way of cutting it up."""
+    cuts = (map(_WORD.findall, separator.split(header)) for separator in _HEADER_SEPARATORS)
+    return [[vocabulary.labels(words)[-1] for words in cells if words] for cells in cuts]
+
+
+def _titles(cuts: list[list[Label]], count: int, size: int) -> list[Label] | None:
+    """One label for each of `count` numbers, if a cut of the header has that many."""
+    for labels in cuts:
         if len(labels) == count:
             return labels
-        if len(vectors) == 1 and len(labels) + vocabulary.size - 1 == count:
+        if len(labels) not in (count - 1, count - size + 1):
+            continue
+        roles = [label.role for label in labels]
+        vectors = [at for at, role in enumerate(roles) if role in ("vector", "slope")]
+        if len(labels) + size - 1 == count and len(vectors) == 1 and "intercept" not in roles:
             at = vectors[0]
-            if not any(label.role == "intercept" for label in labels):
-                return labels[:at] + [labels[at]] * vocabulary.size + labels[at + 1 :]
-        if len(labels) == count - 1 and all(label.role != "unknown" for label in labels):
+            return labels[:at] + [labels[at]] * size + labels[at + 1 :]
+        if len(labels) == count - 1 and "unknown" not in roles:
             return [ROW_INDEX, *labels]  # pandas gives its index no title
     return None

@@ -33,7 +33,7 @@ class _Printed(NamedTuple):
         """A number tells little if it is near the minimum, where any descent ends."""
         cells = self.cells
         from_best = np.maximum(np.abs(cells.theirs - self.best) - cells.tolerance, 0)
-        digits = np.log10(1 + np.fmin(surprise, from_best) / cells.tolerance)
+        digits = np.log10(1 + np.minimum(np.fmin(surprise, from_best) / cells.tolerance, 1e17))
         return np.where(np.isfinite(digits) & cells.agree, digits, 0.0).ravel()
 
 

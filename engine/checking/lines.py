@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from engine.errors import InputError
+from engine.types import Progress
 
 MAX_CHARACTERS = 5_000_000
 MAX_LINES = 100_000
@@ -61,7 +62,7 @@ _THOUSANDS = _pattern(
 )
 
 
-def tidy_lines(text: str) -> list[str]:
+def tidy_lines(text: str, progress: Progress) -> list[str]:
     if len(text) > MAX_CHARACTERS or len(lines := text.splitlines()) > MAX_LINES:
         raise InputError(TOO_LONG, "trace")
     text = unicodedata.normalize("NFKC", "\n".join(_without_chatter(lines)))
@@ -70,7 +71,8 @@ def tidy_lines(text: str) -> list[str]:
         text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
     else:
         text = re.sub(r"(?<=\d),(?=\d)", ".", text)
-    for pattern, replacement in _REWRITES:
+    for index, (pattern, replacement) in enumerate(_REWRITES):
+        progress(index / len(_REWRITES))
         text = pattern.sub(replacement, text)
     return list(_with_arrays_joined(text.split("\n")))
 

@@ -14,7 +14,7 @@ from engine.descent.plan import Plan
 from engine.errors import InputError
 from engine.numerals import exact_text, show, show_point
 from engine.problems.regression import RegressionProblem
-from engine.settings import COSTS, SCALES
+from engine.settings import SCALES
 from engine.table import table_of
 from engine.types import Floats
 
@@ -63,42 +63,51 @@ def _wrong_sign(right: Program) -> Iterator[Suspect]:
 
 
 def in_the_step_length(right: Program) -> Iterator[Suspect]:
-    problem, settings = right.plan.problem, right.plan.settings
-    if isinstance(problem, RegressionProblem):
-        for name, cost in sorted(COSTS.items(), key=lambda c: c[1].halved != problem.cost.halved):
-            if cost.averaged != problem.cost.averaged:
-                title, fix = "The gradient is summed over the rows, not averaged", "Divide it by"
-                if cost.averaged:
-                    title, fix = "The gradient is averaged, not summed", "Do not divide it by"
-                fix += " the number of rows" + (" in the batch." if right.plan.batches else ".")
-                if cost.halved != problem.cost.halved:
-                    fix += f" It is also off by a factor of 2: yours is that of {cost.equation}."
-                for program in changed(right, cost=name):
-                    # Its losses stay in our units, in which every convention is tried anyway.
-                    program = replace(program, wrong_losses=problem.losses)
-                    yield Suspect(Fit("sum-not-mean", title, fix), program)
+    for kind in (_sum_not_mean, _factor_two, _one_row_too_few):
+        yield from kind(right)
+
+
+def _sum_not_mean(right: Program) -> Iterator[Suspect]:
+    if not isinstance(problem := right.plan.problem, RegressionProblem):
+        return
+    rows = "len(batch[1])" if right.plan.batches else str(problem.rows)
+    if problem.cost.averaged:
+        title, verb, by = "The gradient is summed over the rows, not averaged", "Divide", "*"
+    else:
+        title, verb, by = "The gradient is averaged, not summed", "Do not divide", "/"
+    fix = f"{verb} it by the number of rows{' in the batch' if right.plan.batches else ''}."
+    for factor in (1.0, 2.0 if problem.cost.halved else 0.5):
+        also = f" It is also off by a factor of 2: the cost here is {problem.cost.equation}."
+        fit = Fit("sum-not-mean", title, fix + also * (factor != 1))
+        yield Suspect(fit, replace(right, before_update=(f"g# = {factor}*g#{by}{rows}",)))
+
+
+def _factor_two(right: Program) -> Iterator[Suspect]:
+    fix = "Check the 2 that comes from differentiating a square."
+    if isinstance(problem := right.plan.problem, RegressionProblem):
+        fate = "cancels against the ½" if problem.cost.halved else "stays"
+        fix = (
+            f"The cost here is {problem.cost.equation}, so the 2 from the square {fate}. "
+            "If your course defines the cost otherwise, choose that cost in the settings."
+        )
     for factor, size in ((2.0, "twice"), (0.5, "half")):
-        fix = "Check the 2 that comes from differentiating a square."
-        if isinstance(problem, RegressionProblem):
-            fate = "cancels against the ½" if problem.cost.halved else "stays"
-            fix = (
-                f"The cost here is {problem.cost.equation}, so the 2 from the square {fate}. "
-                "If your course defines the cost otherwise, choose that cost in the settings."
-            )
         fit = Fit("factor-two", f"The gradient is {size} what it should be", fix)
         yield Suspect(fit, replace(right, before_update=(f"g# = {factor}*g#",)))
-        if settings.rule.rate_is == "multiple":
+        if right.plan.settings.rule.rate_is == "multiple":
             program = replace(right, rate_factor=factor * right.rate_factor)
             yield Suspect(different_rate(program, right), program)
+
+
+def _one_row_too_few(right: Program) -> Iterator[Suspect]:
+    problem = right.plan.problem
     if isinstance(problem, RegressionProblem) and problem.cost.averaged and problem.rows > 2:
-        program = replace(right, rate_factor=right.rate_factor * problem.rows / (problem.rows - 1))
+        rows = problem.rows
         fit = Fit(
             "different-rate",
-            f"The steps are as if the rate were {show(program.rate)}",
-            f"That is what dividing by {problem.rows - 1:,} does. Divide by the number of rows, "
-            f"which is {problem.rows:,}.",
+            f"The steps are as if the rate were {show(right.rate * rows / (rows - 1))}",
+            f"That is what dividing by {rows - 1:,} does. Divide by the number of rows, {rows:,}.",
         )
-        yield Suspect(fit, program)
+        yield Suspect(fit, replace(right, before_update=(f"g# = g#*{rows / (rows - 1)}",)))
 
 
 def _missing_x(right: Program) -> Iterator[Suspect]:
@@ -231,9 +240,8 @@ def changed(right: Program, **changes: Any) -> Iterator[Program]:
     with suppress(InputError):
         plan = Plan(settings.but(start=tuple(start.tolist()), **changes))
         factor = right.rate / plan.first_rate  # an automatic rate changes with the problem
-        # Someone who scales the features types the start for the scaled ones.
-        rescaled = "scale" in changes
-        yield replace(right, plan=plan, rate_factor=factor, start=start if rescaled else plan.start)
+        # Whoever scales the features types the start for the scaled ones.
+        yield replace(right, plan=plan, rate_factor=factor, start=start)
 
 
 def different_rate(program: Program, right: Program) -> Fit:

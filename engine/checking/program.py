@@ -25,7 +25,7 @@ class Program:
     """The plan's own update rule, with lines of Python put around it.
 
     In those lines `#` marks a name that each parameter has its own copy of. `kept#` is carried
-    from step to step and starts at 0.
+    from step to step and starts at 0. With mini-batches, `batch` is this step's.
     """
 
     plan: Plan

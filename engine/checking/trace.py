@@ -61,10 +61,10 @@ def last_place(text: str) -> int:
 
 
 def parse_trace(text: str, vocabulary: Vocabulary, progress: Progress) -> Trace:
-    texts, lines = tidy_lines(text), []
+    texts, lines = tidy_lines(text, lambda done: progress(done / 4)), []
     for index, line in enumerate(lines_of(texts, vocabulary)):
         if index % 1000 == 0:
-            progress(index / len(texts))
+            progress(0.25 + 0.75 * index / len(texts))
         cells = {
             key: number
             for key, number in line.cells.items()

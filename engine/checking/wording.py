@@ -37,6 +37,10 @@ PRINT_MORE = "Printing the first few steps, with six digits, gives the most to g
 ANY_STEP = (
     "No number of steps is set, so every step was tried. Check that your loop took this many."
 )
+PROVES_LITTLE = "So few digits could agree by chance."
+ONLY_LOSS_PRINTED = "Only the loss was compared. Print the parameters for a surer check."
+ONLY_THE_START = "That is only the start, so it says nothing about your updates."
+NOT_THE_LOSS = "That explains your parameters but not your loss, so check that too."
 NO_RATE = "No rate is set, so one was chosen automatically. Set the rate that you used."
 
 

@@ -132,6 +132,20 @@ def test_says_which_rate(rate, every):
     assert f"The rate is {rate}," in checked.headline
 
 
+def test_a_summed_gradient_with_a_summed_loss():
+    path = descend(4, "sum-not-mean")
+    text = "\n".join(f"step {i} loss {2 * len(X) * cost(*at):.3f}" for i, at in enumerate(path))
+    checked = check(towns(), text)
+    assert checked.mistake == "sum-not-mean"
+    assert "as SSE" in checked.reading
+    assert np.allclose(checked.loss, [cost(*at) for at in path], rtol=1e-5)
+
+
+def test_a_mean_where_the_cost_is_a_sum():
+    checked = check(towns(cost="half-sse"), as_csv(descend(4)))
+    assert (checked.mistake, "Do not divide" in checked.detail) == ("sum-not-mean", True)
+
+
 def test_dividing_by_one_row_too_few():
     checked = check(towns(), as_csv(descend(8, rate=0.01 * 11 / 10)))
     assert checked.mistake == "different-rate"

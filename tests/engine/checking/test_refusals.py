@@ -86,6 +86,22 @@ def test_any_text_gives_a_result_or_a_refusal(problem, pieces):
     assert gives_a_sound_answer(problem, " ".join(pieces))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a " * 50_000 + "\n" + "\n".join("1 " * width for width in range(2, 30)),
+        "loss(" + "a" * 100_000,
+        "f(" * 50_000,
+        "[1\n" * 5_000,
+        " 1" + ",000" * 50_000 + ".5",
+        "step 1 w=1e" + "9" * 300 + " b=0." + "0" * 390 + "1",
+    ],
+    ids=["header", "word", "calls", "brackets", "groups", "exponents"],
+)
+def test_long_repeats(text):
+    assert gives_a_sound_answer(PROBLEMS[0], text)
+
+
 def test_progress_only_rises_and_can_cancel():
     text, seen = as_csv(descend(20, "squared-error")), []
     check(towns(), text, seen.append)
