@@ -51,7 +51,7 @@ def _symbols(plan: Plan, index: int | None = None) -> dict[str, str]:
         )
     written = {
         name: name.replace("_hat", "\u0302") + ("" if name in plan.equations.shared else mark)
-        for name in plan.equations.names
+        for name in plan.equations.names | {"g"}
     }
     written |= {name: hyper.symbol for name, hyper in plan.rule.hyper.items()}
     return written | {"rate": "α", "theta": "θ" if index is None else problem.point_symbols[index]}
@@ -149,7 +149,7 @@ class Board:
             yield Line(f"J = {display(tree)}", display(tree, numbers), self._show(working.loss))
             return
         for index, tree in enumerate(problem.slopes):
-            name = _symbols(self._plan, index).get("g", "g")
+            name = _symbols(self._plan, index)["g"]
             result = self._show(working.gradient[index])
             yield Line(f"{name} = {display(tree)}", display(tree, numbers), result)
 

@@ -1,5 +1,6 @@
 """Breakpoint conditions, tested on a whole block of steps at once."""
 
+import re
 from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
@@ -17,6 +18,7 @@ from engine.types import Bools, Floats
 
 READY_MADE = {"The loss went up": "change > 0", "A gradient changed sign": "flips > 0"}
 
+_HYPHENATED = re.compile("loss-change|step-size", re.IGNORECASE)
 _QUANTITIES: dict[str, Callable[[Steps], Any]] = {
     "step": lambda steps: steps.numbers.astype(float),
     "loss": attrgetter("loss"),
@@ -53,9 +55,7 @@ class Quantity:
     def __init__(self, text: str, problem: Problem) -> None:
         self.text = text.strip()
         # The stop rules' names have hyphens, and people will type them here too.
-        tree = self._parse(
-            text.replace("loss-change", "loss_change").replace("step-size", "step_size")
-        )
+        tree = self._parse(_HYPHENATED.sub(lambda name: name[0].replace("-", "_"), text))
         known, names = _quantities(problem), sorted(variables(tree))
         if not names:
             raise InputError("The condition names nothing that changes, such as loss.", "condition")

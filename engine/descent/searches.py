@@ -38,7 +38,8 @@ def backtrack(
     here, a, promised = height(theta), rate, armijo * g.dot(g)
     for tries in range(1100):
         trial = theta - a * g
-        if here - height(trial) >= a * promised:
+        drop = here - height(trial)
+        if drop >= a * promised and (drop > 0 or not g.any()):
             return a
         if tries > 8 and (trial == theta).all():
             break

@@ -83,7 +83,7 @@ def _arrived(facts: Evidence) -> bool:
     memoryless = len(plan.equations.state) == 1 and not plan.batches
     if not facts.converged or facts.ending or memoryless:
         return facts.converged
-    wanderings = facts.trend.late.points[-32:] - facts.point
+    wanderings = facts.trend.late.points - facts.point
     return bool(plan.problem.tolerances(facts.point, wanderings, plan.start).max() <= 1)
 
 

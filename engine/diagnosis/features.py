@@ -62,7 +62,7 @@ def _nearly_collinear(problem: RegressionProblem) -> Finding | None:
     terms, first = problem.reduction.in_terms, int(problem.basis.intercept)
     if problem.basis.degree > 1:
         return None  # powers of one feature are always alike
-    unexplained = terms.weight[first:] / (terms.weight[first:] @ terms.upper[first:, first:] ** 2)
+    unexplained = terms.weight[first:] / terms.sizes(first)[first:] ** 2
     if not unexplained.min() <= 1e-6:
         return None
     feature = int(unexplained.argmin())

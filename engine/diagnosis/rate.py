@@ -27,7 +27,7 @@ def rate_too_large(facts: Evidence) -> Finding | None:
             "high on the far side.",
             smaller_rate(facts),
         )
-    if facts.exploded and not (facts.plan.rule.search and facts.trend.steepest <= 0):
+    if facts.exploded and (not facts.plan.rule.search or facts.trend.crossings > 0.5):
         return Finding(
             "rate-too-large",
             f"The rate {show(facts.rate)} is too large: the steps overshoot and the loss soars.",

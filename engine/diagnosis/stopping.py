@@ -1,5 +1,7 @@
 """Findings about the stop rules."""
 
+import math
+
 from engine.diagnosis.evidence import Evidence
 from engine.diagnosis.finding import Cure, Finding
 from engine.numerals import show_grouped, show_point
@@ -37,10 +39,11 @@ def stopped_early(facts: Evidence) -> Finding | None:
         return None
     exact = facts.problem.exact(facts.plan.start)
     where = "" if exact is None or len(exact) > 6 else f" The minimum is at {show_point(exact)}."
+    norm = facts.here.gradient_norm[0]
+    slope = f" The gradient norm is still {show_grouped(norm, 4)}." if math.isfinite(norm) else ""
     return Finding(
         "stopped-early",
         "The stop rule fired away from a minimum.",
-        f"It only shows that {facts.ending.reason}. The gradient norm is still "
-        f"{show_grouped(facts.here.gradient_norm[0], 4)}.{where}",
+        f"It only shows that {facts.ending.reason}.{slope}{where}",
         _DEFAULT_STOP,
     )

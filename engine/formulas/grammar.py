@@ -50,7 +50,8 @@ comparison: sum (COMPARE sum)+
 ?bracket: "(" sum ")" | "[" sum "]" | "{" sum "}"
 ?run: numeral | simple | run simple -> side_by_side
 exponent: POWER signed | SUPERSCRIPT
-function_power: POWER NUMBER -> counted_power | SUPERSCRIPT -> exponent
+function_power: POWER NUMBER -> counted_power | POWER MINUS NUMBER -> inverse_power
+    | SUPERSCRIPT -> exponent
 
 POWER.2: "^" | "**"
 PLUS: "+"

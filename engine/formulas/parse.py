@@ -131,6 +131,12 @@ def _levels(node: Node, below: list[int]) -> int:
     )
 
 
+def _compare(op: str, left: Node, right: Node) -> Node:
+    if op == "!=":  # like the others, it must be false of a value that does not exist
+        return call("or", call("<", left, right), call(">", left, right))
+    return call("==" if op == "=" else op, left, right)
+
+
 @v_args(inline=True)
 class _Builder(Transformer_NonRecursive[Token, Node]):
     """One method per rule of the grammar."""
@@ -180,6 +186,9 @@ class _Builder(Transformer_NonRecursive[Token, Node]):
     def counted_power(self, token: Token, count: Token) -> tuple[Token, Node]:
         return token, self.number(count)
 
+    def inverse_power(self, token: Token, minus: Token, count: Token) -> tuple[Token, Node]:
+        return token, number(-1)  # sin^-1 has two readings, so apply_power refuses it
+
     def power(self, base: Node, exponent: tuple[Token, Node]) -> Node:
         if base.op == "number" and base.name == "e":
             return self._make("exp", *exponent)
@@ -223,7 +232,7 @@ class _Builder(Transformer_NonRecursive[Token, Node]):
     def comparison(self, *parts: Node | Token) -> Node:
         sides = [part for part in parts if isinstance(part, Node)]
         tests = [
-            call("==" if token == "=" else str(token), left, right)
+            _compare(str(token), left, right)
             for left, token, right in zip(sides, parts[1::2], sides[1:], strict=False)
         ]
         return reduce(lambda left, right: call("and", left, right), tests)

@@ -14,6 +14,7 @@ import numpy as np
 from engine.dataset import Dataset
 from engine.errors import InputError
 from engine.problems.basis import Basis
+from engine.problems.problem import lengths
 from engine.types import Floats
 
 MAX_TERMS = 100
@@ -32,6 +33,10 @@ class Squares:
         """The same sum, from a triangle with any diagonal."""
         diagonal = upper.diagonal()
         return Squares(upper / diagonal[:, None], weight * diagonal**2, target / diagonal)
+
+    def sizes(self, skip: int = 0) -> Floats:
+        """Each term's root mean square. Skipping an intercept makes that its deviation."""
+        return lengths((np.sqrt(self.weight[skip:, None]) * self.upper[skip:]).T)
 
 
 @dataclass(frozen=True, eq=False)

@@ -142,8 +142,7 @@ class RegressionProblem(Problem):
         return solve_upper(self.reduction.in_terms.upper, self.reduction.in_terms.target)
 
     def term_sizes(self) -> Floats:
-        terms = self.reduction.in_terms
-        sizes: Floats = np.sqrt(terms.weight @ terms.upper**2)
+        sizes = self.reduction.in_terms.sizes()
         return np.where(sizes > 0, sizes, 1.0)
 
     @np.errstate(all="ignore")

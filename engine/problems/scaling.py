@@ -59,7 +59,7 @@ def _shift_and_divide(reduction: Reduction, name: str) -> Scaling:
     terms, basis = reduction.in_terms, reduction.basis
     shift, spread = np.zeros(basis.size), np.ones(basis.size)
     if name == "standard" and basis.intercept:
-        shift, spread = terms.upper[0].copy(), np.sqrt(terms.weight[1:] @ terms.upper[1:] ** 2)
+        shift, spread = terms.upper[0].copy(), terms.sizes(skip=1)
     elif name == "standard":
         spread = _per_term(reduction, np.std)
     elif name == "range":

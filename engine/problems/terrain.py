@@ -45,9 +45,12 @@ def terrain(problem: Problem, point: Floats, reach: Callable[[Floats], float]) -
     if problem.gradients(further[None])[0] @ slope > 0:
         return "slope"
     foot = foot_of_slope(problem, point)
-    near = length(foot.point - point) <= radius
-    at_corner = foot.kind == "corner" or not np.isfinite(slope).all()
-    return "minimum" if near and at_corner and _enclosed(problem, foot.point, radius) else "slope"
+    if foot.kind not in ("bottom", "corner") or length(foot.point - point) > radius:
+        return "slope"
+    lowest, highest = _rim(problem, foot.point, 2 * radius)
+    # A crease may be level, as in |x − y|. Smooth ground that seems level is still falling.
+    margin = (-1e-7 if foot.kind == "corner" else 1e-7) * highest
+    return "minimum" if highest > 0 and lowest > margin else "slope"
 
 
 def _level_point(problem: Problem, point: Floats, radius: float) -> Floats | None:
@@ -93,18 +96,19 @@ def _around(problem: Problem, centre: Floats, radius: float) -> Terrain:
     return "saddle"
 
 
-def _enclosed(problem: Problem, corner: Floats, radius: float) -> bool:
-    """No way out of a circle leads lower, not even along a crease between the probes."""
-    here = problem.loss(corner)
+def _rim(problem: Problem, centre: Floats, radius: float) -> tuple[float, float]:
+    """The least and the greatest rise on a circle, following any crease between the probes."""
+    here = problem.loss(centre)
     if problem.size == 1:
-        return bool((problem.losses(corner + radius * directions(problem, corner)) > here).all())
+        rises = problem.losses(centre + radius * directions(problem, centre)) - here
+        return float(rises.min()), float(rises.max())
     angles, spacing = np.concatenate([_ANGLES, _ANGLES + np.pi]), _ANGLES[1]
-    rises = problem.losses(corner + 2 * radius * _units(angles)) - here
-    slack = 1e-7 * rises.max()
+    rises = problem.losses(centre + radius * _units(angles)) - here
+    highest = float(rises.max())
     dips = angles[(rises <= np.roll(rises, 1)) & (rises <= np.roll(rises, -1))]
     for _ in range(6):
         angles = dips[:, None] + spacing * np.linspace(-1, 1, 33)
-        rises = problem.losses(corner + 2 * radius * _units(angles.ravel())) - here
+        rises = problem.losses(centre + radius * _units(angles.ravel())) - here
         lowest = rises.reshape(angles.shape).argmin(axis=1)
         dips, spacing = angles[np.arange(len(dips)), lowest], spacing / 16
-    return bool(slack > 0 and rises.min() >= -slack)
+    return float(rises.min(initial=np.inf)), highest

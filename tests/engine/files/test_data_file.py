@@ -1,0 +1,18 @@
+import numpy as np
+
+from engine.files.data_file import write_table
+from engine.table import Column, Table
+
+
+def test_a_table_is_saved_exactly_and_its_text_stays_text(tmp_path):
+    columns = (
+        Column("=1+1", np.array([0.1 + 0.2, -2])),
+        Column("day", np.array([19_000.5, np.nan]), "date"),
+        Column("a, b", np.full(2, np.nan), "text", {0: "@cmd", 1: "-"}),
+    )
+    write_table(tmp_path / "data.csv", Table("data", columns, np.arange(2)))
+    assert (tmp_path / "data.csv").read_text().splitlines() == [
+        '\'=1+1,day,"a, b"',
+        "0.30000000000000004,2022-01-08 12:00:00,'@cmd",
+        "-2,,-",
+    ]

@@ -1,0 +1,110 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from engine.dataset import select
+from engine.descent.run import Run
+from engine.errors import InputError
+from engine.experiment import Breakpoint, Experiment, Lesson
+from engine.files.experiment_file import load_experiment, save_experiment
+from engine.settings import Settings
+from engine.table import table_of
+from tests.engine.examples import textbook
+
+FIXTURE = Path(__file__).parents[2] / "fixtures" / "format-1.descent"
+DAYS = np.array([19000, 19001.5, 19004, 19007, 19008])
+SIZES, PRICES = np.array([1.5, 2.25, 4, 5.5, 0.1 + 0.2]), np.array([4, 5.5, 9.25, 12, 1.5])
+
+
+def theta_at(settings, step):
+    run = Run(settings)
+    run.advance(0, step)
+    return run.steps(step, step).theta[0]
+
+
+def test_format_1_still_holds_what_it_held():
+    experiment = load_experiment(FIXTURE)
+    table = experiment.settings.table
+    assert experiment.breakpoints == (Breakpoint("loss < 0.1"), Breakpoint("flips > 0", False))
+    assert experiment.lesson.notes == "Notes stay <i>text</i>.\nSecond line: θ₀"
+    assert (experiment.step, experiment.racing, experiment.view.log_loss) == (25, True, True)
+    assert [pin.branch for pin in experiment.pins] == [False, True, False]
+    assert experiment.pins[0].settings.table is table
+    assert [column.kind for column in table.columns[1:4]] == ["date", "number", "text"]
+    assert table.columns[3].texts == {0: "Århus", 1: "<b>Bonn</b>", 3: "=1+1"}
+    assert (table.lines.tolist(), table.totals) == ([3, 4, 5, 7, 8, 9, 11], {6})
+    assert select(table).x_names == ("day",)
+    assert select(table, ["m²"]).x[:, 0].tolist() == SIZES.tolist()
+
+
+def test_format_1_still_gives_the_same_numbers():
+    experiment = load_experiment(FIXTURE)
+    x = np.column_stack([DAYS, SIZES])
+    mean, spread = x.mean(axis=0), x.std(axis=0)
+    rows = np.column_stack([np.ones(5), (x - mean) / spread])
+    rates = [(0.1 if k < 10 else 0.05) * 0.8 ** (k // 7) for k in range(25)]
+    start = [1 + 0.5 * mean[1], 0, 0.5 * spread[1]]
+    end = textbook("momentum", lambda p, _: (rows @ p - PRICES) @ rows / 5, start, rates, beta=0.5)[
+        -1
+    ]
+    expected = [end[0] - end[1:] @ (mean / spread), *end[1:] / spread]
+    assert theta_at(experiment.settings, 25) == pytest.approx(expected, rel=1e-9)
+    noisy, _, bowl = experiment.pins
+    assert theta_at(bowl.settings, bowl.step) == pytest.approx([0.8**5, 0.4**5])
+    # Recorded when the format was fixed: the random start and the shuffles are part of it.
+    assert theta_at(noisy.settings, noisy.step) == pytest.approx([0.9856702, 2.046591004], rel=1e-6)
+
+
+def test_saving_what_was_loaded_changes_nothing(tmp_path):
+    save_experiment(tmp_path / "again.descent", load_experiment(FIXTURE))
+    assert json.loads((tmp_path / "again.descent").read_bytes()) == json.loads(FIXTURE.read_bytes())
+
+
+@settings(max_examples=25, deadline=None)
+@given(
+    st.lists(st.floats(allow_infinity=False), max_size=9),
+    st.text(st.characters(exclude_categories=["Cs"])),
+)
+def test_any_numbers_and_text_come_back_exactly(tmp_path_factory, values, text):
+    path = tmp_path_factory.getbasetemp() / "any.descent"
+    save_experiment(
+        path, Experiment(Settings(table=table_of(text, {text: values * 120})), Lesson(text))
+    )
+    loaded = load_experiment(path)
+    (column,) = loaded.settings.table.columns
+    assert (loaded.lesson.title, column.name) == (text, text)
+    assert np.array_equal(column.values, values * 120, equal_nan=True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        ('format": 1', 'format": 2', "newer Descent Lab"),
+        ('format": 1', 'format": 0', "not a Descent Lab experiment"),
+        ('"tables"', '"tables" }', "stops making sense at line"),
+        ('"rate": 0.1', '"rate": NaN', "“rate” has the wrong kind"),
+        ('"rate": 0.1', '"rate": -1', "must be above 0"),
+        ('"rate": 0.1', '"pace": 0.1', "unknown entry “pace”"),
+        ('"steps": 500', '"steps": true', "“steps” has the wrong kind"),
+        ('"step": 25', '"step": -1', "step is out of range"),
+        ('"colour": 3', '"colour": 99', "colour is out of range"),
+        ('"table": 0', '"table": 1', "“table” has the wrong kind"),
+        ('"momentum"', '"os.system"', "No optimizer"),
+        ("1.5 2.25", "1.5 two", "not a number"),
+        ("1.5 2.25", "1.5 1e999", "out of range"),
+        ("1.5 2.25", "1.5", "differ in length"),
+        ('"name": "town"', '"name": "DAY"', "same name"),
+        ("{", "[" * 100_000, "damaged"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_damaged_or_newer_file_is_refused(tmp_path, old, new, complaint):
+    (path := tmp_path / "bad.descent").write_text(
+        FIXTURE.read_text("utf-8").replace(old, new, 1), "utf-8"
+    )
+    with pytest.raises(InputError, match=complaint):
+        load_experiment(path)
