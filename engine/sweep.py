@@ -26,7 +26,7 @@ class Trial:
 def rates_to_try(plan: Plan, count: int = RATES) -> list[float]:
     """Four decades, the last of which holds the rate at which things go wrong."""
     edge = plan.stable_limit or 6 * plan.suited_rate
-    top = min(math.floor(math.log10(edge * 1.3)) + 1, 300)
+    top = math.floor(math.log10(min(max(edge * 1.3, 1e-300), 1e300))) + 1
     return [float(f"{rate:.3g}") for rate in np.logspace(top - 4, top, count)]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from engine.problems.regression import RegressionProblem
 from engine.types import Floats, Ints
 
 _CELLS_AT_ONCE = 2**16
+_CELLS_KEPT = 2**19
 _ROWS_PER_DEAL = 8192
 _NO_ROW = -1
 
@@ -35,9 +37,9 @@ class Stack:
 
     def for_loop(self, on_floats: bool) -> Iterable[Any]:
         """What the lines of `batch_code` need at each step."""
-        weighted = self.features * self.weights[:, None, None]
         if not on_floats:
-            return zip(self.features, self.y, weighted, strict=True)
+            return zip(self.features, self.y, self.weights.tolist(), strict=True)
+        weighted = self.features * self.weights[:, None, None]
         both = np.concatenate([self.features, self.y[..., None]], axis=2)
         across = weighted.transpose(0, 2, 1)
         sums = across * both if both.shape[1] == 1 else across @ both
@@ -86,14 +88,23 @@ class Batches:
         rows = self._rows(step, step + 1)[0]
         return np.asarray(rows[rows != _NO_ROW])
 
+    def _features(self, rows: Ints) -> Floats:
+        problem = self._problem
+        if problem.rows * problem.size <= _CELLS_KEPT:
+            return self._all_features.take(rows, axis=0)
+        features = problem.features(problem.data.x[rows.ravel()])
+        return np.ascontiguousarray(features).reshape(*rows.shape, -1)
+
+    @cached_property
+    def _all_features(self) -> Floats:
+        return np.ascontiguousarray(self._problem.features(self._problem.data.x))
+
     def stacks(self, first: int, last: int) -> Iterator[Stack]:
         problem = self._problem
         at_once = max(1, _CELLS_AT_ONCE // (self.size * problem.size))
         for begin in range(first, last, at_once):
             rows = self._rows(begin, min(begin + at_once, last))
-            features = problem.features(problem.data.x[rows.ravel()])
-            features = np.ascontiguousarray(features).reshape(*rows.shape, -1)
-            y, missing = problem.data.y[rows], rows == _NO_ROW
+            features, y, missing = self._features(rows), problem.data.y[rows], rows == _NO_ROW
             features[missing], y[missing] = 0, 0
             counts = self.size - missing.sum(axis=1) if problem.cost.averaged else np.ones(len(y))
             yield Stack(features, y, problem.cost.weight(1) / counts)

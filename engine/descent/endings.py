@@ -12,6 +12,7 @@ from engine.numerals import show
 from engine.settings import STOP_RULES
 from engine.types import Bools, Floats
 
+SETTLED = "more steps would change nothing that matters"
 _LONGEST_STREAK = 1000
 
 
@@ -80,7 +81,7 @@ def measured(steps: Steps, rule: str) -> Floats:
 def _stop_tests(steps: Steps) -> list[tuple[str, str, Bools]]:
     plan = steps.plan
     if plan.settings.stop is None:
-        return [("", "more steps would change nothing that matters", _settled(steps))]
+        return [("", SETTLED, _settled(steps))]
     tests = []
     for rule, value in plan.settings.stop:
         fired = measured(steps, rule) < value

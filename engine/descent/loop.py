@@ -45,7 +45,10 @@ def batch_gradient(point: Floats, batch: Batch) -> tuple[Floats, float]:
 
 @dataclass(frozen=True)
 class Loop:
-    """A state is one row: the point, then each thing the rule remembers, then any batch loss."""
+    """A state is one row: the point, then each thing the rule remembers, then any batch loss.
+
+    That last column is added here if `function` records it. Plan works it out afterwards instead.
+    """
 
     function: Callable[..., None]
     width: int
@@ -82,7 +85,7 @@ class Loop:
 def batch_code(size: int, on_floats: bool) -> list[str]:
     """Lines that set the gradient from one item of `Stack.for_loop`."""
     if not on_floats:
-        return ["x, y, weighted = batch", "g = (x.dot(theta) - y).dot(weighted)"]
+        return ["x, y, weight = batch", "g = weight * (x.dot(theta) - y).dot(x)"]
     # Σx·x and Σx·y are summed for many batches at once, which leaves g = Σx·x·θ − Σx·y.
     every = range(size)
     sums = [[*(f"xx_{i}_{j}" for j in every), f"xy_{i}"] for i in every]

@@ -18,9 +18,11 @@ def _group_size(step: int) -> int:
 
 def _extremes(loss: Floats, size: int) -> Ints:
     firsts = np.arange(0, len(loss), size)
-    groups = np.pad(loss, (0, -len(loss) % size), mode="edge").reshape(-1, size)
+    groups = np.append(loss, np.full(-len(loss) % size, loss[-1])).reshape(-1, size)
     picks = np.concatenate([firsts + groups.argmin(axis=1), firsts + groups.argmax(axis=1)])
-    return np.unique(np.minimum(np.concatenate([picks, picks + 1]), len(loss) - 1))
+    kept = np.zeros(len(loss) + 1, dtype=bool)
+    kept[picks] = kept[picks + 1] = True
+    return np.flatnonzero(kept[:-1])
 
 
 class Overview:

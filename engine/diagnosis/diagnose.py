@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from engine.descent.endings import SETTLED
 from engine.descent.run import Run
 from engine.diagnosis import features, ground, rate, stopping, swings, valley
 from engine.diagnosis.evidence import Evidence
@@ -62,6 +63,8 @@ def _verdict(facts: Evidence, findings: tuple[Finding, ...], arrived: bool) -> s
     ending, headlines = facts.ending, [finding.headline for finding in findings[:1]]
     if ending and facts.converged:
         lead = f"Converged to {_goal(facts)}; stopped because {ending.reason}."
+    elif ending and ending.reason == SETTLED:
+        lead = "Not converged: the point has stopped moving."
     elif ending:
         lead = f"{'Diverged' if ending.status == 'diverged' else 'Not converged'}: {ending.reason}."
     elif arrived:

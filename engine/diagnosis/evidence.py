@@ -45,7 +45,8 @@ class Evidence:
         if self.ending and self.ending.status == "diverged":
             return self.loss > self.first_loss or (self.step == 0 and self.linear)
         depth = max(self.first_loss - (bowl.lowest_loss if bowl else 0), abs(self.first_loss))
-        if trend.age >= 4 and trend.rises == 1 and trend.loss - self.first_loss > 3 * depth:
+        climb = (3 if trend.age >= 4 else 100) * depth
+        if trend.age >= 2 and trend.rises == 1 and trend.loss - self.first_loss > climb:
             return True
         recovering = trend.age >= 2 and trend.late.loss.max() < trend.early.loss.max() / 2
         return bool(trend.late.loss.min() - self.first_loss > 100 * depth > 0 and not recovering)
@@ -80,6 +81,16 @@ class Evidence:
             return steps_needed(plan, trend.bowl, self.point, self.rate)
         needed = steps_needed(plan, trend.bowl, trend.point, self.rate)
         return max(needed - (self.step - trend.step), 1)
+
+    @property
+    def unstable(self) -> bool:
+        """Curvature says that the steps grow, rather than that they are too small to count."""
+        return self.needed == math.inf and self.mean_rate * self.trend.steepest > 1
+
+    @property
+    def decayed(self) -> bool:
+        """A schedule has left only a sliver of a useful rate."""
+        return self.rate <= _TIMID * min(self.plan.base_rate(self.step), self.plan.suited_rate)
 
     @property
     def estimate(self) -> float | None:

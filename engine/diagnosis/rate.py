@@ -35,6 +35,13 @@ def rate_too_large(facts: Evidence) -> Finding | None:
             f"{show_grouped(facts.loss)}.",
             smaller_rate(facts),
         )
+    if facts.plan.batches and facts.unstable:
+        return Finding(
+            "rate-too-large",
+            f"The rate {show(facts.rate)} is too large: the steps overshoot wildly.",
+            "This is more than the noise of batches. With all the rows, it would diverge.",
+            smaller_rate(facts),
+        )
     if not _bouncing(facts):
         return None
     detail = "Each step lands on the far side, and they have stopped closing in."
@@ -143,7 +150,7 @@ def _crawling(facts: Evidence) -> bool:
 
 def _decayed_too_soon(facts: Evidence) -> Finding | None:
     base, trend = facts.plan.base_rate(facts.step), facts.trend
-    if facts.rate > min(base, facts.plan.suited_rate) / 15 or trend.rises > 0.1:
+    if not facts.decayed or trend.rises > 0.1:
         return None
     if not (facts.ending or facts.needed > facts.steps_left):
         return None

@@ -107,7 +107,7 @@ def noisy(facts: Evidence) -> Finding | None:
     batches, bowl, trend = facts.plan.batches, facts.problem.bowl, facts.trend
     if not batches or not bowl or not facts.ending or facts.converged or facts.exploded:
         return None
-    if not trend.stalled or trend.rises < 0.1:
+    if not trend.stalled or trend.rises < 0.1 or facts.unstable:
         return None
     points = np.concatenate([trend.early.points, trend.late.points])
     offsets = (points - bowl.bottom) @ bowl.directions
@@ -116,7 +116,7 @@ def noisy(facts: Evidence) -> Finding | None:
         return None
     return Finding(
         "noisy",
-        "The point jitters near the minimum, because each batch pulls a different way.",
+        "The point jitters around the minimum, because each batch pulls a different way.",
         f"This is noise, not divergence. Batches larger than {batches.size:,}, or a rate that "
         "falls, make it smaller.",
         _quieter(facts, batches, bowl),

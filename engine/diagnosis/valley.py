@@ -42,8 +42,10 @@ def _held_up(facts: Evidence) -> bool:
         failed = facts.ending and facts.step >= 1000 and not facts.broke_down
         return bool(failed and facts.problem.bowl and (facts.plan.batches or trend.rises < 0.1))
     if facts.problem.bowl:
-        hopeless = not facts.linear and _condition(facts) > _PATIENCE
-        return hopeless or facts.takes_over(_PATIENCE)
+        hopeless = _condition(facts) > _PATIENCE
+        if facts.unstable or facts.decayed or (hopeless and not facts.linear):
+            return hopeless
+        return facts.takes_over(_PATIENCE) and not facts.step + facts.needed < _PATIENCE / 10
     if facts.timid or facts.exploded or trend.foot.kind != "bottom" or not trend.age:
         return False
     return trend.pace < 1e-3 * trend.span and facts.takes_over(_PATIENCE)
@@ -64,6 +66,8 @@ def ill_conditioned(facts: Evidence) -> Finding | None:
     if facts.estimate:
         why += f" At this rate about {show_estimate(facts.estimate)} more steps are needed."
     headline = "The valley is so long and thin that the point only creeps along it."
+    if facts.unstable:
+        headline = "The valley is so long and thin that every stable rate is slow."
     if not isinstance(problem, RegressionProblem):
         return Finding("ill-conditioned", headline, why, first_that_works(facts, _FASTER_RULES))
     changes = {"scale": "whiten" if problem.scaled else "auto", "rate": None}
@@ -82,7 +86,7 @@ def ill_conditioned(facts: Evidence) -> Finding | None:
 def _looks_right(facts: Evidence, problem: RegressionProblem) -> str:
     """When the fit passes by eye, name the coefficient that is furthest out."""
     worst_lately = max(problem.height(facts.point), problem.height(facts.trend.point))
-    if worst_lately > 0.001 * problem.loss_unit * problem.y_scale**2:
+    if facts.unstable or worst_lately > 0.001 * problem.loss_unit * problem.y_scale**2:
         return ""
     theta, best = facts.here.theta[0], problem.exact(facts.plan.start)
     yardstick = np.maximum(np.abs(best), problem.y_scale / problem.term_sizes())

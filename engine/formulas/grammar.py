@@ -83,7 +83,7 @@ def parser(start: str, whole_words: bool) -> Lark:
         name, end = rf"pi|({_one_of([*GREEK])}|[A-Za-zα-ω])(_?[0-9]+|[₀-₉]+)?", ""
     terminals = (
         f"NAME: /{name}/\n"
-        f"FUNCTION.2: /({_one_of([*FUNCTIONS, *ALIASES])}){end}/i\n"
-        f"PAIR_FUNCTION.2: /({_one_of([*PAIR_FUNCTIONS])}){end}/i\n"
+        f"FUNCTION.2: /(?ai:{_one_of([*FUNCTIONS, *ALIASES])}){end}/\n"
+        f"PAIR_FUNCTION.2: /(?ai:{_one_of([*PAIR_FUNCTIONS])}){end}/\n"
     )
     return Lark(_GRAMMAR + terminals, start=start, parser="lalr")

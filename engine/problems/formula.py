@@ -82,8 +82,12 @@ class FormulaProblem(Problem):
         ]
 
     @cached_property
-    def _hessian(self) -> Callable[..., tuple[Any, ...]]:
+    def _hessians(self) -> Callable[..., tuple[Any, ...]]:
         return evaluator(self.bends, self.names, ARRAY)
+
+    @cached_property
+    def _hessian(self) -> Callable[..., tuple[Any, ...]]:
+        return evaluator(self.bends, self.names, SCALAR)
 
     @cached_property
     def _height(self) -> Callable[..., tuple[Any, ...]]:
@@ -114,7 +118,11 @@ class FormulaProblem(Problem):
             return self.loss(point)
 
     def hessian(self, point: Floats) -> Floats:
-        return self._at_rows(self._hessian, point[None]).reshape(self.size, self.size)
+        try:
+            bends = np.array(self._hessian(*point.tolist()))
+        except (ArithmeticError, ValueError):  # arrays give infinity or NaN instead
+            bends = self._at_rows(self._hessians, point[None])
+        return bends.reshape(self.size, self.size)
 
     def overflows(self, point: Floats) -> bool:
         try:

@@ -5,12 +5,16 @@ import pytest
 from engine.descent.plan import Plan
 from engine.errors import Cancelled
 from engine.sweep import rates_to_try, sweep
-from tests.engine.examples import HOUSES, PARABOLA, ROSENBROCK, finished
+from tests.engine.examples import HOUSES, PARABOLA, ROSENBROCK, finished, formula
 
 
 def test_the_range_comes_from_the_problem():
     rates = rates_to_try(Plan(HOUSES))
     assert (rates[0], rates[-1], len(rates)) == (1e-8, 1e-4, 50)
+
+
+def test_the_range_stays_finite_from_an_extreme_start():
+    assert rates_to_try(Plan(formula("sin(x)", 1e308, optimizer="adagrad")))[-1] < math.inf
 
 
 def test_each_trial_matches_the_closed_form():

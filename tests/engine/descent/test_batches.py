@@ -24,6 +24,13 @@ def test_without_shuffling_rows_come_in_file_order():
     assert sizes == [(10, 0.1), (3, 1 / 3), (10, 0.1)]
 
 
+@pytest.mark.parametrize("scale", ["range", "whiten"])
+def test_data_too_large_to_keep_as_features_gives_the_same_steps(monkeypatch, scale):
+    kept = thetas(finished(NARROW, batch=5, steps=50, scale=scale))
+    monkeypatch.setattr("engine.descent.batches._CELLS_KEPT", 0)
+    assert (thetas(finished(NARROW, batch=5, steps=50, scale=scale)) == kept).all()
+
+
 def test_the_seed_decides_the_run():
     first, same, other = (thetas(finished(NARROW, batch=2, steps=50, seed=s)) for s in (1, 1, 2))
     assert (first == same).all()

@@ -21,6 +21,7 @@ from tests.engine.examples import (
 
 LESSON = HOUSES.but(start=(1700.0, 60.0), rate=1e-6, steps=500_000, stop=(("loss", 100.0),))
 SCALED = HOUSES.but(scale="auto")
+OFF_CENTRE = data([1, 3, 5, 8, 10], [2, 3, 7, 8, 12])
 HIMMELBLAU = formula("(x^2+y-11)^2 + (x+y^2-7)^2", 0, 0)
 RASTRIGIN = formula("20 + x^2 + y^2 - 10cos(2pi x) - 10cos(2pi y)", 2.3, 3.4)
 DOUBLE_WELL = formula("x^4 - 3x^2 + x", 2)
@@ -35,6 +36,8 @@ CURABLE = [
     ("rate-too-large", formula("x^4 + x^2", 1, rate=1 / 3, stop=(("loss-change", 1e-8),))),
     ("rate-too-large", HOUSES.but(rate=1e-3)),
     ("rate-too-large", SCALED.but(rate=4.0, batch=2)),
+    ("rate-too-large", SCALED.but(rate=2.1, batch=6, steps=3)),
+    ("rate-too-small", OFF_CENTRE.but(rate=0.01, schedule="step")),
     ("rate-too-large", HIMMELBLAU.but(rate=0.1)),
     ("rate-too-large", DOUBLE_WELL.but(rate=0.16, steps=100)),
     ("rate-too-large", RASTRIGIN.but(rate=0.03, steps=100)),

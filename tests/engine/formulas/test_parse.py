@@ -83,6 +83,7 @@ def test_formulas_mean_what_people_mean(text, expected):
         ("42", "needs a variable"),
         ("xyz", "3 variables"),
         ("__import__('os').getcwd()", "position 1"),
+        ("ſin(x)", "position 1"),
         ("x.real", "position 2"),
         ("x+" * 500 + "x", "1,000"),
         ("(" * 51 + "x" + ")" * 51, "50 levels"),
