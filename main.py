@@ -1,5 +1,6 @@
 """Descent Lab: reads the arguments, then opens the window or runs a command."""
 
+import gc
 import os
 import sys
 from argparse import Namespace
@@ -19,6 +20,9 @@ def main(words: Sequence[str] | None = None) -> int:
         sys.path.insert(0, home)
     # The matrices here are small: more threads only cost start-up time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+    # Importing makes many objects and no garbage, so looking for it early is wasted time.
+    gc.set_threshold(100_000)
 
     from engine.cli.arguments import parse_arguments
     from engine.cli.console import make_output_safe

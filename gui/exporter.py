@@ -53,7 +53,8 @@ class Exporter(QObject):
             return
         figure = self._figure(pane)
         try:
-            figure.save(path)
+            finish = figure.begin_saving(path)
+            self._controller.jobs.start(f"write {path}", "Saving", lambda _: finish())
         except InputError as error:
             self._controller.jobs.failed.emit(error)
         finally:

@@ -1,7 +1,8 @@
 """Plots laid out off screen, to be saved or copied."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QMarginsF, QRect, QRectF, QSize, QSizeF, Qt
@@ -16,6 +17,12 @@ from gui.theme import Theme
 
 _ALONE, _AMONG_OTHERS = QSize(800, 500), QSize(520, 320)
 _SHARPNESS = 2  # pixels per point in a PNG
+
+
+def _write_png(image: QImage, path: Path) -> None:
+    with replacing(path) as scratch:
+        if not image.save(str(scratch)):
+            raise OSError("the picture could not be written")
 
 
 class Figure:
@@ -83,21 +90,18 @@ class Figure:
         image.setDevicePixelRatio(1)
         return image
 
-    def save(self, path: Path) -> None:
-        """As PNG, SVG or PDF, by the file's ending."""
+    def begin_saving(self, path: Path) -> Callable[[], None]:
+        """As PNG, SVG or PDF, by the file's ending. Returns the rest, which any thread can do."""
         kind = path.suffix.lower()
         if kind not in (".png", ".svg", ".pdf"):
             raise InputError(
                 f"Can't write {path.name}: a picture's name ends in .png, .svg or .pdf."
             )
+        if kind == ".png":
+            return partial(_write_png, self.image(), path)
         with replacing(path) as scratch:
-            if kind == ".png":
-                if not self.image().save(str(scratch)):
-                    raise OSError("the picture could not be written")
-            elif kind == ".svg":
-                self._write_svg(scratch)
-            else:
-                self._write_pdf(scratch)
+            (self._write_svg if kind == ".svg" else self._write_pdf)(scratch)
+        return lambda: None
 
     def _write_svg(self, path: Path) -> None:
         from PySide6.QtSvg import QSvgGenerator

@@ -1,5 +1,6 @@
 """Long jobs, kept off the window's thread so that it never stalls."""
 
+import gc
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -37,7 +38,7 @@ class Jobs(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.running: dict[str, Job] = {}
-        self._threads: list[threading.Thread] = []
+        self._threads: dict[Job, threading.Thread] = {}
         self._ended.connect(self._finish, Qt.ConnectionType.QueuedConnection)
 
     def start(
@@ -56,9 +57,10 @@ class Jobs(QObject):
             except Exception as error:
                 self._ended.emit(job, None, error)
 
-        self._threads = [thread for thread in self._threads if thread.is_alive()]
-        self._threads.append(threading.Thread(target=run))
-        self._threads[-1].start()
+        # A collection on the worker's thread could destroy Qt objects that belong to this one.
+        gc.disable()
+        self._threads[job] = threading.Thread(target=run)
+        self._threads[job].start()
 
     def start_in_slices(
         self, key: str, label: str, slices: Iterator[float], done: Callable[[], None]
@@ -84,6 +86,7 @@ class Jobs(QObject):
         return job
 
     def _finish(self, job: Job, result: Any, error: Exception | None) -> None:
+        self._reap(job)
         self.running = {key: each for key, each in self.running.items() if each is not job}
         try:
             if job.cancelled:
@@ -112,5 +115,11 @@ class Jobs(QObject):
 
     def close(self) -> None:
         self.cancel(*self.running)
-        for thread in self._threads:
+        for job in list(self._threads):
+            self._reap(job)
+
+    def _reap(self, job: Job) -> None:
+        if thread := self._threads.pop(job, None):
             thread.join()
+        if not self._threads:
+            gc.enable()

@@ -63,6 +63,14 @@ def report_surprise(
     box.open()
 
 
+def keep_responsive() -> None:
+    # Painting takes the interpreter's lock hundreds of times a frame, and waits this long each
+    # time that a worker has it.
+    sys.setswitchinterval(0.0002)
+    gc.freeze()  # a full collection over Qt's and numpy's objects would drop frames
+    gc.set_threshold(5000)
+
+
 def open_window(source: Source, lesson: str | None, until: str | None) -> int:
     session = Session(source.experiment)
     if until is not None:
@@ -72,14 +80,11 @@ def open_window(source: Source, lesson: str | None, until: str | None) -> int:
 
     sys.excepthook = report_surprise
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    # Painting takes the interpreter's lock hundreds of times a frame, and waits this long each
-    # time that a worker has it.
-    sys.setswitchinterval(0.0002)
     window = MainWindow(session, source.path)
     window.opener.lesson = lesson
     window.show()
     window.show_notes(bool(session.lesson.notes and (source.path or lesson)))
-    gc.freeze()  # a full collection over Qt's and numpy's objects would drop frames
+    keep_responsive()
     return application.exec()
 
 
@@ -103,7 +108,7 @@ def draw_without_window(
     )
     if picture:
         figure.present(session.snapshot())
-        figure.save(picture)
+        figure.begin_saving(picture)()
     if animation:
         film = Animation(figure, session, session.cursor)
         for _ in film.draw():

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 from gui.widgets import explain, row
 
 Fetch = Callable[[range], Sequence[Sequence[str]]]
+_MOST_IN_VIEW = 60  # columns
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -57,6 +58,7 @@ class LongTable(QWidget):
         grid.installEventFilter(self)
         grid.viewport().installEventFilter(self)
         self.bar.valueChanged.connect(self._fill)
+        grid.horizontalScrollBar().valueChanged.connect(self._fill)
         self._refit = QTimer(self, singleShot=True, interval=0)  # filling can itself resize
         self._refit.timeout.connect(self._resized)
         self.setLayout(row(grid, self.bar))
@@ -129,9 +131,9 @@ class LongTable(QWidget):
             ]
             grid.verticalHeader().setDefaultSectionSize(self._row_height())
             grid.setRowCount(len(lines))
+            self._size_columns(lines)
             for index, line in enumerate(lines):
                 self._fill_row(index, line, rows[index] if index < len(rows) else None)
-            self._size_columns(lines)
         finally:
             self._filling = False
 
@@ -145,7 +147,8 @@ class LongTable(QWidget):
             else palette.base()
         )
         fore = palette.highlightedText() if picked else palette.text()
-        for place, text in enumerate(line):
+        first = max(0, self.grid.columnAt(0))
+        for place, text in enumerate(line[first : first + _MOST_IN_VIEW], first):
             if (item := self.grid.item(index, place)) is None:
                 item = QTableWidgetItem()
                 item.setTextAlignment(_RIGHT)

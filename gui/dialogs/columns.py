@@ -48,6 +48,7 @@ class ColumnsDialog(Dialog):
         except InputError:
             x, y = (), None
         names = [each.name for each in table.columns if each.kind != "text"]
+        self.x_picker.setUniformItemSizes(True)
         self.y_picker.offer({name: name for name in names})
         self.y_picker.choose(y or "")
         self.x_picker.blockSignals(True)

@@ -14,7 +14,7 @@ from gui.plots.contours import ContourPlot
 from gui.plots.data import DataPlot
 from gui.plots.loss import LossPlot
 from gui.plots.plot import Plot
-from gui.plots.surface import Surface
+from gui.plots.surface import Surface, load_opengl
 from gui.theme import Theme
 from gui.widgets import button
 
@@ -33,6 +33,7 @@ class PlotArea(QSplitter):
         self.panes: dict[Kind, Pane] = {}
         self.enlarged: QWidget | None = None
         self._kinds: list[Kind] = []
+        self._opengl_loaded = False
         self.addWidget(self.top)
         self.addWidget(self.bottom)
         self._pane(LossPlot)
@@ -166,12 +167,21 @@ class PlotArea(QSplitter):
                 pane.view.present(snapshot)
 
     def _present_surface(self) -> None:
-        if Surface in self._kinds and self.panes[Surface].isVisible():
+        if Surface not in self._kinds or not self.panes[Surface].isVisible():
+            return
+        if not self._opengl_loaded:
+            if "3-D" not in self._controller.jobs.running:
+                self._controller.jobs.start("3-D", "Starting 3-D", load_opengl, self._loaded_opengl)
+        else:
             surface, contours = self.panes[Surface].view, self.panes[ContourPlot].view
             assert isinstance(surface, Surface) and isinstance(contours, ContourPlot)
             surface.show_region(
                 self._controller.snapshot, contours.pair, contours.framed_box(), self.theme
             )
+
+    def _loaded_opengl(self, _: None) -> None:
+        self._opengl_loaded = True
+        self._present_surface()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

@@ -67,7 +67,7 @@ class DataPlot(Plot):
         y = problem.predict(x[:, None], point)
         if len(x) == 2 and y[0] != y[1]:
             # Cut a steep line to the view, so that it crosses at the right place.
-            reach = np.clip(y, *padded(self.box, 1)[:, 1])
+            reach = np.clip(y, *screen.heights(0.5))
             x, y = x[0] + (reach - y[0]) / (y[1] - y[0]) * (x[1] - x[0]), reach
         return np.column_stack([x, y])
 
@@ -132,7 +132,7 @@ class DataPlot(Plot):
         theme, problem, phase = self.theme, fit_of(snapshot), snapshot.phase
         actual = self._places(problem, rows)
         heights = np.clip(
-            problem.predict(actual[:, :1], snapshot.point), *padded(self.box, 2)[:, 1]
+            problem.predict(actual[:, :1], snapshot.point), *self.screen_map.heights(2)
         )
         predicted = np.column_stack([actual[:, 0], heights])
         if snapshot.view.squares or phase == "loss":

@@ -59,6 +59,11 @@ class Screen:
     def to_points(self, pixels: Floats) -> Floats:
         return np.asarray(self.centre + pixels * self.per_pixel)
 
+    def heights(self, margin: float) -> tuple[float, float]:
+        """The range of y in view, and this many views more on each side."""
+        spill = margin * (self.high[1] - self.low[1])
+        return self.low[1] - spill, self.high[1] + spill
+
     def holds(self, point: Floats) -> bool:
         return bool(((self.low <= point) & (point <= self.high)).all())
 

@@ -1,6 +1,9 @@
 """The loss as a surface that can be turned, with the paths drawn over it."""
 
+import sys
+from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,7 +22,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.numerals import show
 from engine.session.snapshot import Snapshot, Trail
-from engine.types import Floats
+from engine.types import Floats, Progress
 from gui.plots.marks import DOTTED_STEPS, brush, pen, simplified, too_much_ink
 from gui.theme import Theme
 
@@ -37,6 +40,12 @@ def has_opengl() -> bool:
     return context.create() and context.format().version() >= (2, 1)
 
 
+def load_opengl(progress: Progress) -> None:
+    """The libraries take a third of a second to import, which is best done on a worker thread."""
+    with suppress(ImportError, OSError, AttributeError):  # as PyOpenGL fails with no driver
+        import_module("gui.plots.relief")
+
+
 class Surface(QWidget):
     retitled = Signal()
 
@@ -48,11 +57,12 @@ class Surface(QWidget):
         self._picture: QImage | None = None
         self._held_at: QPointF | None = None
         self.setAccessibleName("Surface of the loss")
-        self.setAccessibleDescription("" if has_opengl() else NO_OPENGL)
 
     def show_region(self, snapshot: Snapshot, pair: list[int], box: Floats, theme: Theme) -> None:
         self._snapshot, self._pair, self._box, self._theme = snapshot, pair, box, theme
-        if not has_opengl():
+        if not has_opengl() or "gui.plots.relief" not in sys.modules:
+            self.setAccessibleDescription(NO_OPENGL)
+            self.update()
             return
         if self.relief is None:
             from gui.plots.relief import Relief

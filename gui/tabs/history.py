@@ -4,6 +4,7 @@ import math
 
 from PySide6.QtWidgets import QApplication
 
+from engine.descent.run import Run
 from engine.files.history import history_rows, history_titles, rows_as_text
 from engine.numerals import counted, show
 from engine.session.snapshot import Snapshot
@@ -14,6 +15,10 @@ from gui.long_table import LongTable
 from gui.widgets import MUTED, OneLine, button, column, row
 
 _MOST_COPIED_CELLS = 100_000
+
+
+def _values(run: Run, steps: range) -> Floats:
+    return history_rows(run.steps(steps.start - 1, steps.stop - 1))[-len(steps) :]
 
 
 class HistoryTab(Follower):
@@ -30,18 +35,13 @@ class HistoryTab(Follower):
         self.table.copy_asked.connect(lambda: self._copy_rows(self.table.selection))
         self.setLayout(column(self.table, row(self.note, self.copy, grow=self.note), margin=4))
 
-    def _values(self, steps: range) -> Floats:
-        rows = history_rows(self.controller.session.run.steps(steps.start - 1, steps.stop - 1))
-        return rows[-len(steps) :]
-
     def refresh(self, snapshot: Snapshot) -> None:
         problem = snapshot.problem
 
         def fetch(steps: range) -> list[list[str]]:
-            steps = range(steps.start, min(steps.stop, self.controller.session.run.last + 1))
             return [
                 [f"{step:,.0f}", *map(show, values), "" if math.isnan(change) else show(change, 4)]
-                for step, *values, change in (self._values(steps).tolist() if steps else ())
+                for step, *values, change in _values(snapshot.run, steps).tolist()
             ]
 
         slopes = (f"∂J/∂{symbol}" for symbol in problem.point_symbols)
@@ -63,7 +63,9 @@ class HistoryTab(Follower):
         copied = steps[: _MOST_COPIED_CELLS // len(titles)]
         if copied:
             QApplication.clipboard().setText(
-                "\t".join(titles) + "\n" + rows_as_text(self._values(copied), "\t")
+                "\t".join(titles)
+                + "\n"
+                + rows_as_text(_values(self.controller.snapshot.run, copied), "\t")
             )
             rest = "" if copied == steps else f" of {len(steps):,}. File ▸ Export has them all"
             self.note.say(f"Copied {counted(len(copied), 'row')}{rest}.")

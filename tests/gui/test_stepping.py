@@ -178,6 +178,7 @@ def test_without_opengl_the_surface_says_so_and_the_rest_works(app, monkeypatch)
     monkeypatch.setattr("gui.plots.surface.has_opengl", lambda: False)
     app.lesson("bowl")
     app.press("step")
+    app.settle()
     assert "needs OpenGL" in app.plot(Surface).accessibleDescription()
     assert app.mark(ContourPlot, "point")[0] == approx([82, 82])
 

@@ -1,0 +1,124 @@
+"""The engine alone."""
+
+import random
+
+import numpy as np
+import psutil
+
+from engine.descent.conditions import Condition
+from engine.descent.rules import RULES
+from engine.descent.run import Run
+from engine.lessons import load_lesson
+from engine.settings import Settings
+from engine.sweep import sweep
+from tests.benchmarks.measure import (
+    MILLION,
+    best_of,
+    duration,
+    faster,
+    made_up,
+    report,
+    seconds,
+    within,
+)
+
+HOUSES = load_lesson("houses").settings
+FRAME = 1 / 60
+
+
+def textbook_loop():
+    """Three passes over the rows per step, and nothing recorded."""
+    xs, ys = (column.values.tolist() for column in HOUSES.table.columns)
+    (a, b), rate, m = HOUSES.start, HOUSES.rate, len(xs)
+    rows = list(zip(xs, ys, strict=True))
+    for _ in range(HOUSES.steps):
+        slope_a = sum([a + b * x - y for x, y in rows]) / m
+        slope_b = sum([(a + b * x - y) * x for x, y in rows]) / m
+        a, b = a - rate * slope_a, b - rate * slope_b
+        if sum([(a + b * x - y) ** 2 for x, y in rows]) / (2 * m) < 100:
+            break
+
+
+def numpy_batches(table, size, steps):
+    """The usual mini-batch loop, with nothing recorded and no full loss."""
+    *columns, y = (column.values for column in table.columns)
+    x = np.column_stack([np.ones(len(y)), *columns])
+    theta, order = np.zeros(x.shape[1]), np.random.default_rng(0).permutation(len(y))
+    for step in range(steps):
+        rows = order[step * size % len(y) :][:size]
+        batch = x[rows]
+        theta = theta - 1e-9 * batch.T @ (batch @ theta - y[rows]) / size
+
+
+def settings_for(table, **more):
+    return Settings(table=table, x=table.names[:-1], y="y", stop=(), **more)
+
+
+def per_step(settings):
+    Run(settings.but(steps=1))  # reducing the data is timed elsewhere
+    run = Run(settings)
+    return seconds(lambda: run.finish(0.3)) / max(run.last, 1)
+
+
+def watched():
+    run = Run(HOUSES)
+    run.advance(0, HOUSES.steps, watch=[Condition("theta0 > 1800 and loss < 1e6", run.problem)])
+
+
+def run_all():
+    ours, armed, theirs = best_of(7, lambda: Run(HOUSES).finish(), watched, textbook_loop)
+    faster("500,000 houses steps", ours, theirs, "a plain-Python loop", 10)
+    report(
+        "The same with a breakpoint armed",
+        f"{armed / ours - 1:+.0%}",
+        "under +30%",
+        armed < 1.3 * ours,
+    )
+
+    few, many = (settings_for(made_up(rows), rate=1e-9) for rows in (7, MILLION))
+    few, many = best_of(5, lambda: Run(few).finish(), lambda: Run(many).finish())
+    report(
+        "A step on a million rows, against one on 7",
+        f"{many / few:.2f}× the time",
+        "the same",
+        many < 1.1 * few,
+    )
+
+    before, run = psutil.Process().memory_info().rss, Run(HOUSES.but(steps=30 * MILLION))
+    run.advance(0, 10 * MILLION)
+    jumps = [seconds(lambda: run.path(random.randrange(run.last))) for _ in range(200)]
+    within("The slowest of 200 jumps in 10 million steps", max(jumps), 2 * FRAME)
+    grown = (psutil.Process().memory_info().rss if run.finish() else 0) - before
+    report(
+        "Memory at 30 million steps",
+        f"{grown / 2**20:+.0f} MiB",
+        "under +100 MiB",
+        grown < 100 * 2**20,
+    )
+
+    for name in ("houses", "rosenbrock"):
+        plan = Run(load_lesson(name).settings).plan
+        within(f"A sweep of 50 rates on {name}", *best_of(3, lambda plan=plan: sweep(plan)), 0.1)
+
+    for features, size in ((1, 1), (1, 32), (10, 32)):
+        table, steps = made_up(MILLION, features), 30_000
+        settings = settings_for(table, rate=1e-9, batch=size, steps=steps)
+        ours, theirs = best_of(
+            3,
+            lambda s=settings: Run(s).finish(),
+            lambda t=table, n=size: numpy_batches(t, n, 30_000),
+        )
+        work = f"A batch of {size} from a million rows × {features}"
+        faster(work, ours / steps, theirs / steps, "a numpy loop", 2)
+
+    problems = [
+        load_lesson("beale").settings.but(stop=()),
+        *(settings_for(made_up(1000, n)) for n in (1, 10, 50)),
+    ]
+    for name, rule in RULES.items():
+        slow = {"rate": 1e-4} if name == "newton" else {"rate": None}  # or it ends at once
+        times = (per_step(each.but(optimizer=name, **slow)) for each in problems)
+        report(
+            f"{rule.title}: a step on a formula, and on 1, 10, 50 features",
+            ", ".join(map(duration, times)),
+        )

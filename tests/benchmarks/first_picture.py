@@ -1,0 +1,46 @@
+"""Starts the program, opens a file if given one, and leaves when the plots have been painted.
+
+Prints the seconds from Open to that picture, and the peak memory in MiB.
+"""
+
+import gc
+import os
+import resource
+import sys
+from pathlib import Path
+from time import perf_counter
+
+import main
+
+# What main does first. Here Qt and numpy load before it gets the chance.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(100_000)
+
+
+def measure(application):
+    (window,) = (each for each in application.topLevelWidgets() if each.inherits("QMainWindow"))
+    while not window.windowHandle().isExposed():
+        application.processEvents()
+    began = perf_counter()
+    for name in sys.argv[1:]:
+        window.opener.open_file(Path(name))
+        while window.controller.jobs.running:
+            application.processEvents(application_waits)
+    window.repaint()
+    print(
+        perf_counter() - began,
+        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+        flush=True,
+    )
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    from PySide6.QtCore import QEventLoop, QTimer
+
+    from gui.launch import start_qt
+
+    application_waits = QEventLoop.ProcessEventsFlag.WaitForMoreEvents
+    application = start_qt()
+    QTimer.singleShot(0, lambda: measure(application))
+    main.main([])
