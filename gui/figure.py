@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QMarginsF, QRect, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
+from PySide6.QtWidgets import QStyleOptionGraphicsItem
 
 from engine.errors import InputError
 from engine.files.atomic import replacing
@@ -17,6 +18,25 @@ from gui.theme import Theme
 
 _ALONE, _AMONG_OTHERS = QSize(800, 500), QSize(520, 320)
 _SHARPNESS = 2  # pixels per point in a PNG
+
+
+def _paint_plot(painter: QPainter, plot: Plot, place: QRect) -> None:
+    """Item by item, each with its own clip. Scene.render leaves SVG items with stale ones."""
+    plot.scene().prepareForPaint()
+    option, inside = QStyleOptionGraphicsItem(), plot.view.mapRectToScene(plot.view.rect())
+    for item in plot.scene().items(Qt.SortOrder.AscendingOrder):
+        if not item.isVisible():
+            continue
+        if hasattr(item, "setExportMode"):
+            item.setExportMode(True, {"painter": painter, "resolutionScale": 1.0})
+        painter.save()
+        painter.translate(place.topLeft())
+        painter.setClipRect(inside if plot.canvas.isAncestorOf(item) else QRectF(plot.rect()))
+        painter.setTransform(item.sceneTransform(), combine=True)
+        option.exposedRect = item.boundingRect()
+        item.paint(painter, option, None)
+        painter.restore()
+    painter.setClipRect(painter.window())
 
 
 def _write_png(image: QImage, path: Path) -> None:
@@ -65,7 +85,7 @@ class Figure:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.fillRect(0, 0, self.size.width(), self.size.height(), QColor(theme.paper))
             for plot, place in zip(self.plots, self._places, strict=True):
-                plot.paint_on(painter, QRectF(place))
+                _paint_plot(painter, plot, place)
                 painter.setPen(QColor(theme.ink))
                 painter.setFont(theme.font(bold=True))
                 painter.drawText(

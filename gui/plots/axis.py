@@ -11,6 +11,7 @@ from PySide6.QtGui import QFontMetrics
 
 from engine.edits import date_text
 from engine.numerals import show_grouped
+from gui.plots.marks import pen
 from gui.theme import Theme
 
 Scale = Literal["plain", "whole", "log", "date"]
@@ -43,7 +44,7 @@ class Axis(pg.AxisItem):
         font = theme.font(0.9)
         metrics = QFontMetrics(font)
         self._line_height = metrics.height()
-        self.setPen(theme.muted)
+        self.setPen(pen(theme.muted, 1))
         self.setTextPen(theme.ink)
         self.setStyle(tickFont=font, tickTextOffset=3, hideOverlappingLabels=False)
         self.label.setFont(theme.font())

@@ -33,9 +33,10 @@ class Bands(pg.GraphicsObject):
         self._rect = screen.rect
         for depth, band in enumerate(bands, 1):
             if band.outlines:
-                points = np.vstack([np.vstack([ring, ring[0]]) for ring in band.outlines])
+                rings = [np.vstack([ring, ring[0]]) for ring in band.outlines]
+                points = screen.to_pixels(np.vstack(rings))
                 joined = np.ones(len(points), dtype=np.int32)
-                joined[np.cumsum([len(ring) + 1 for ring in band.outlines]) - 1] = 0
+                joined[np.cumsum([len(ring) for ring in rings]) - 1] = 0
                 path = pg.arrayToQPath(*np.ascontiguousarray(points.T), connect=joined)
                 self._shapes.append(
                     (path, brush(mix(theme.paper, theme.shade, (depth / len(bands)) ** 1.5)))

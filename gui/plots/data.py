@@ -148,10 +148,12 @@ class DataPlot(Plot):
         """True squares on the screen, so that areas compare as squared errors do."""
         screen, path = self.screen_map, QPainterPath()
         path.setFillRule(Qt.FillRule.WindingFill)
-        for (x, y), (_, height) in zip(actual.tolist(), predicted.tolist(), strict=True):
-            width = abs(height - y) * screen.per_pixel[0] / screen.per_pixel[1]
-            left = x - width if x > screen.centre[0] else x
-            path.addRect(QRectF(left, min(y, height), width, abs(height - y)))
+        for x, y, _, top in np.hstack(
+            [screen.to_pixels(actual), screen.to_pixels(predicted)]
+        ).tolist():
+            side = abs(top - y)
+            if max(abs(x), abs(y)) < 1e5:
+                path.addRect(QRectF(x - side if x > 0 else x, min(y, top), side, side))
         item = self.mark("squares", QGraphicsPathItem)
         item.setPen(pen(colour, 1, opacity=0.6))
         item.setBrush(brush(colour, 0.2))

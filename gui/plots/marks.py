@@ -1,4 +1,8 @@
-"""Lines, dots and arrows that stay cheap and safe whatever numbers they are given."""
+"""Lines, dots and arrows that stay cheap and safe whatever numbers they are given.
+
+Marks are drawn in pixels, not in the plot's units. A line's width then survives a sharp screen and
+any SVG viewer, and no transform has to cope with 1e150.
+"""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -19,8 +23,8 @@ _MOST_INK = 12_000  # pixels of line, beyond which a thick smooth pen costs more
 @lru_cache(maxsize=256)
 def pen(colour: str, width: float, dashed: bool = False, opacity: float = 1.0) -> QPen:
     made = QPen(brush(colour, opacity), width)
-    made.setCosmetic(True)
-    made.setCapStyle(Qt.PenCapStyle.FlatCap if dashed else Qt.PenCapStyle.RoundCap)
+    made.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+    made.setCapStyle(Qt.PenCapStyle.FlatCap if dashed else Qt.PenCapStyle.SquareCap)
     if dashed:
         made.setDashPattern([4, 3])
     return made
@@ -36,11 +40,12 @@ def brush(colour: str, opacity: float = 1.0) -> QBrush:
 class Screen:
     """Converts between a view's own units and pixels from its centre."""
 
-    def __init__(self, view: pg.ViewBox) -> None:
+    def __init__(self, view: pg.ViewBox, for_export: bool) -> None:
+        self.for_export = for_export
         self.low, self.high = np.array(view.viewRange()).T
         self.size = np.maximum([view.width(), view.height()], 1.0)
         self.centre, self.per_pixel = (self.low + self.high) / 2, (self.high - self.low) / self.size
-        self.rect = QRectF(*self.low, *(self.high - self.low))
+        self.rect = QRectF(*(-self.size / 2), *self.size)
         self.key = np.array([self.low, self.high, self.size]).tobytes()
 
     @np.errstate(all="ignore")
@@ -122,8 +127,10 @@ class _Mark:
     def boundingRect(self) -> QRectF:
         return self._rect
 
+    viewRect = boundingRect
+
     def _is_current(self, screen: Screen, points: Floats, *style: object) -> bool:
-        if screen.rect.getRect() != self._rect.getRect():  # == on rectangles is fuzzy
+        if screen.rect != self._rect:
             self.prepareGeometryChange()
         before, self._made_from = self._made_from, (screen.key, points.tobytes(), style)
         self._rect = screen.rect
@@ -133,11 +140,7 @@ class _Mark:
 class Line(_Mark, pg.PlotCurveItem):
     """Rows of (x, y), with a row of NaN for each gap."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.setSegmentedLineMode("on")
-
-    def draw(self, screen: Screen, points: Floats, line_pen: QPen, separate: bool = False) -> None:
+    def draw(self, screen: Screen, points: Floats, line_pen: QPen, separate: bool) -> None:
         """With `separate`, each pair of rows is a stroke of its own."""
         if self._is_current(screen, points, line_pen, separate):
             return
@@ -148,15 +151,12 @@ class Line(_Mark, pg.PlotCurveItem):
             starts, ends = (pixels[::2], pixels[1::2]) if separate else (pixels[:-1], pixels[1:])
             pixels, separate = _cropped(starts, ends, screen.size / 2 + 20), True
         strokes = pixels[1::2] - pixels[::2] if separate else np.diff(pixels, axis=0)
-        smooth = not too_much_ink(strokes)
-        if not smooth:
-            line_pen = pen(line_pen.color().name(), 1, opacity=line_pen.color().alphaF())
+        heavy = too_much_ink(strokes)
         # Segments are quicker with a thick pen, but a dash pattern would restart on each one.
-        whole = line_pen.style() != Qt.PenStyle.SolidLine or not smooth
+        whole = heavy or screen.for_export or line_pen.style() != Qt.PenStyle.SolidLine
         self.opts["segmentedLineMode"] = "off" if whole else "on"
-        self.opts["pen"] = line_pen
-        x, y = screen.to_points(pixels).T
-        self.setData(x, y, connect="pairs" if separate else "finite", antialias=smooth)
+        self.opts["pen"] = pen(line_pen.color().name(), 1) if heavy else line_pen
+        self.setData(*pixels.T, connect="pairs" if separate else "finite", antialias=not heavy)
 
 
 class Dots(_Mark, pg.ScatterPlotItem):
@@ -166,8 +166,9 @@ class Dots(_Mark, pg.ScatterPlotItem):
         if self._is_current(screen, points, size, fill, edge, symbol):
             return
         pixels = screen.to_pixels(points)
-        points = points[(np.abs(pixels) <= screen.size).all(axis=1)]
-        self.setData(x=points[:, 0], y=points[:, 1], size=size, brush=fill, pen=edge, symbol=symbol)
+        x, y = pixels[(np.abs(pixels) <= screen.size).all(axis=1)].T
+        edge = pen(edge.color().name(), edge.widthF() / size)  # a symbol is scaled with its pen
+        self.setData(x=x, y=y, size=size, brush=fill, pen=edge, symbol=symbol)
 
 
 def arrow(screen: Screen, tail: Floats, tip: Floats, head: float) -> Floats:

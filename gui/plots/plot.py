@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
-from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QTransform
 from PySide6.QtWidgets import QGraphicsItem
 
 from engine.session.snapshot import Snapshot
@@ -89,6 +89,9 @@ class Plot(pg.PlotWidget):
         self.plotItem.hideButtons()
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAcceptDrops(False)
+        self.canvas = pg.ItemGroup()  # its units are pixels, up and right from the centre
+        self.canvas.setParentItem(self.view)
+        self.canvas.setTransform(QTransform.fromScale(1, -1))
         self.marks: dict[str, Any] = {}
         self.title, self.zoomed = "", False
         self.snapshot: Snapshot | None = None
@@ -134,7 +137,8 @@ class Plot(pg.PlotWidget):
                     self.plotItem.layout.activate()
                     if self.view.size() == room:
                         break
-                self.screen_map = Screen(self.view)
+                self.screen_map = Screen(self.view, self.for_export)
+                self.canvas.setPos(*(self.screen_map.size / 2))
                 self.draw(snapshot)
         finally:
             self._busy = False
@@ -190,7 +194,7 @@ class Plot(pg.PlotWidget):
     def mark(self, name: str, make: Callable[[], Item]) -> Any:
         if name not in self.marks:
             self.marks[name] = make()
-            self.view.addItem(self.marks[name], ignoreBounds=True)
+            self.marks[name].setParentItem(self.canvas)
         if self.marks[name].zValue() != len(self._drawn):
             self.marks[name].setZValue(len(self._drawn))
         self._drawn.append(name)
@@ -243,7 +247,7 @@ class Plot(pg.PlotWidget):
             item.fill = brush(self.theme.paper, 0.75)
             item.setText(text, colour)
             item.setAnchor(anchor)
-        item.setPos(*as_points(place)[0])
+        item.setPos(*self.screen_map.to_pixels(as_points(place))[0])
 
     def key(self, entries: Sequence[tuple[str, str]]) -> None:
         """A legend of (name, colour) in the top right corner."""
@@ -259,7 +263,7 @@ class Plot(pg.PlotWidget):
             item.setAnchor((1, 0))
             if not self.for_export:
                 item.textItem.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
-        item.setPos(*self.screen_map.high)
+        item.setPos(*(self.screen_map.size / 2))
 
     def remark(self, text: str) -> None:
         """A few words along the top edge."""
@@ -288,15 +292,6 @@ class Plot(pg.PlotWidget):
         """A place rounded to the digits that a pixel can tell apart."""
         digits = -np.floor(np.log10(self.screen_map.per_pixel))
         return np.array([round(float(v), int(d)) for v, d in zip(place, digits, strict=True)])
-
-    def paint_on(self, painter: QPainter, place: QRectF) -> None:
-        items = [item for item in self.scene().items() if hasattr(item, "setExportMode")]
-        for item in items:
-            item.setExportMode(True, {"painter": painter, "resolutionScale": 1.0})
-        self.scene().prepareForPaint()
-        self.scene().render(painter, place, self.sceneRect())
-        for item in items:
-            item.setExportMode(False)
 
     def adopt_view(self, other: "Plot") -> None:
         """Look at what another plot of this kind is looking at."""

@@ -27,6 +27,13 @@ def spin(milliseconds):
     loop.exec()
 
 
+def drawn(plot, name):
+    mark = plot.marks.get(name)
+    if not mark or not mark.isVisible():
+        return None
+    return plot.screen_map.to_points(np.column_stack(mark.getData()))
+
+
 class Driver:
     def __init__(self, window):
         self.window, self.controller, self.tabs = window, window.controller, window.tabs
@@ -134,8 +141,7 @@ class Driver:
 
     def mark(self, kind, name):
         """The points that a plot holds under this name, or None if they are not on show."""
-        mark = self.plot(kind).marks.get(name)
-        return np.column_stack(mark.getData()) if mark and mark.isVisible() else None
+        return drawn(self.plot(kind), name)
 
     def drawn_line(self, kind, name="line"):
         """The intercept and slope of a straight line on a plot."""

@@ -6,7 +6,7 @@ from gui.plots.contours import ContourPlot
 from gui.plots.curve import CurvePlot
 from gui.plots.data import DataPlot
 from gui.plots.loss import LossPlot
-from tests.gui.driver import AREAS, PRICES, by_hand
+from tests.gui.driver import AREAS, PRICES, by_hand, drawn
 
 
 def column(table, place):
@@ -110,6 +110,6 @@ def test_the_sweep_ranges_itself_marks_the_limit_and_gives_its_rate(app):
     app.settle()
     plot = app.tabs.sweep.plots[0]
     assert (plot.trials[0].rate, plot.trials[-1].rate) == approx((1e-8, 1e-4))
-    assert 10 ** plot.marks["limit"].getData()[0][0] == approx(1.633e-5, rel=1e-3)
+    assert 10 ** drawn(plot, "limit")[0, 0] == approx(1.633e-5, rel=1e-3)
     app.mouse_on(plot, (-7, plot.box[:, 1].mean()))
     assert app.session.settings.rate == approx(1e-7, rel=0.15)

@@ -178,9 +178,8 @@ def test_squares_are_square_on_the_screen(app):
     plot = app.plot(DataPlot)
     squares = plot.marks["squares"].path().toSubpathPolygons()
     sides = np.array([s.boundingRect().size().toTuple() for s in squares])
-    assert sides[:, 1] == approx(1700 + 60 * AREAS - PRICES)
-    on_screen = sides / plot.screen_map.per_pixel
-    assert on_screen[:, 0] == approx(on_screen[:, 1])
+    assert sides[:, 1] * plot.screen_map.per_pixel[1] == approx(1700 + 60 * AREAS - PRICES)
+    assert sides[:, 0] == approx(sides[:, 1])
 
 
 def test_a_polynomial_draws_its_curve_and_values_predicts(app):

@@ -1,5 +1,6 @@
 import ast
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -39,6 +40,9 @@ def test_the_svg_shows_what_the_png_shows(app, tmp_path):
     with Image.open(tmp_path / "all.png") as png, Image.open(tmp_path / "drawn.png") as svg:
         expected, found = run_coloured(png), run_coloured(svg)
     assert len(expected) > 30
+    # Many viewers ignore this, and would draw lines at any width.
+    lines = re.findall("<polyline[^>]*>", (tmp_path / "all.svg").read_text(encoding="utf-8"))
+    assert lines and not any("non-scaling-stroke" in line for line in lines)
     assert len(expected & found) > 0.85 * len(expected | found)
     assert {"area", "price"} <= {
         text.strip() for text in ElementTree.parse(tmp_path / "all.svg").getroot().itertext()

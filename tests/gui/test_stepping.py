@@ -200,3 +200,11 @@ def test_the_surface_shows_the_point_and_can_be_turned(app):
     before = spot()
     app.mouse(surface, [QPointF(100, 100), QPointF(160, 100)])
     assert abs(spot() - before) > 10
+
+
+def test_a_point_is_painted_where_the_axes_say_it_is(app):
+    app.press("step", 2)
+    plot = app.plot(ContourPlot)
+    spot = plot.mapFromScene(plot.view.mapViewToScene(QPointF(*by_hand([1e-6] * 2))))
+    image = plot.viewport().grab().toImage()
+    assert image.pixelColor(spot).name() == plot.theme.run(0)

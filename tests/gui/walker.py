@@ -7,7 +7,6 @@ import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QLineEdit
-from pytest import approx
 
 from engine.descent.run import Run
 from engine.lessons import lesson_files
@@ -15,7 +14,7 @@ from gui.long_table import LongTable
 from gui.plots.contours import ContourPlot
 from gui.plots.curve import CurvePlot
 from gui.plots.plot import Plot
-from tests.gui.driver import LEFT, RIGHT, spin
+from tests.gui.driver import LEFT, RIGHT, drawn, spin
 
 NUMBERS = [
     "0",
@@ -160,9 +159,9 @@ class Walker:
         if not (plot := self.one_of(Plot)):
             return
         places = [[self.random.uniform(*side) for side in plot.box.T] for _ in range(2)]
-        mark = plot.marks.get(self.random.choice(["data", "point", "handles"]))
-        if mark and len(mark.getData()[0]) and self.random.random() < 0.6:
-            places[0] = np.column_stack(mark.getData())[0]
+        handles = drawn(plot, self.random.choice(["data", "point", "handles"]))
+        if handles is not None and len(handles) and self.random.random() < 0.6:
+            places[0] = handles[0]
         kind = self.random.random()
         if kind < 0.15:
             spot, turn = QPointF(plot.rect().center()), QPoint(0, self.random.choice([-1200, 1200]))
@@ -246,6 +245,8 @@ class Walker:
                 plot = pane.view
                 place = plot.project(snapshot.trail)[-1]
                 if plot.screen_map.holds(place):
-                    assert np.ravel(plot.marks["point"].getData()) == approx(place)
+                    assert (
+                        np.abs(drawn(plot, "point")[0] - place) <= plot.screen_map.per_pixel
+                    ).all()
                 else:
                     assert plot.marks["beyond"].isVisible()
