@@ -21,6 +21,7 @@ _SEARCH_COST = 40  # of a step that searches, in plain steps
 
 PLAIN_DESCENT = Cure("Use gradient descent", {"optimizer": "gd", "rate": None})
 ADAM = Cure("Use Adam", {"optimizer": "adam", "rate": None})
+NEWTON = Cure("Use Newton's method", {"optimizer": "newton", "rate": None})
 LINE_SEARCH = Cure("Use line search", {"optimizer": "line-search", "rate": None})
 
 

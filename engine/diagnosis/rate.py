@@ -2,7 +2,7 @@
 
 import math
 
-from engine.diagnosis.cures import first_that_works, larger_rate, smaller_rate
+from engine.diagnosis.cures import ADAM, NEWTON, first_that_works, larger_rate, smaller_rate
 from engine.diagnosis.evidence import Evidence
 from engine.diagnosis.finding import Cure, Finding
 from engine.numerals import show, show_estimate, show_grouped
@@ -90,7 +90,7 @@ def _bouncing(facts: Evidence) -> bool:
         return trend.stalled and facts.settings.optimizer == "newton" and trend.crossings > 0.5
     restless = trend.crossings >= 0.3 or trend.rises >= 0.2
     if facts.rate * trend.steepest >= plan.stable_product:
-        return restless or (trend.has_risen and trend.age >= 64)
+        return restless or (trend.was_lower and trend.age >= 64)
     return restless and trend.age >= 512 and trend.stalled and not swings_for_long(facts)
 
 
@@ -123,7 +123,7 @@ def rate_too_small(facts: Evidence) -> Finding | None:
     if trend.rises > 0.1 and not plan.batches:
         return None
     if not facts.timid:
-        return _decayed_too_soon(facts)
+        return _decayed_too_soon(facts) or _outgrown(facts)
     if not _crawling(facts):
         return None
     wait = "each step covers only a sliver of the way"
@@ -145,6 +145,22 @@ def _crawling(facts: Evidence) -> bool:
         return False  # what is left is noise, which a larger rate would add to
     return facts.takes_over(_PATIENCE) or facts.plan.base_rate(facts.step) < (
         facts.plan.suited_rate / 100
+    )
+
+
+def _outgrown(facts: Evidence) -> Finding | None:
+    """The rate had to suit a steep start, and the run has left that behind."""
+    trend, problem = facts.trend, facts.problem
+    if problem.bowl or not facts.linear or facts.decayed or trend.foot.kind != "bottom":
+        return None
+    curvature = max(*abs(problem.curvatures(trend.point)), trend.steepest)
+    if not trend.age or facts.rate * curvature > 1e-3 or not facts.takes_over(_PATIENCE):
+        return None
+    return Finding(
+        "rate-too-small",
+        f"The rate {show(facts.plan.base_rate(facts.step))} is too small for the ground here.",
+        "Near the start the ground is far more curved, so no one rate suits the whole way.",
+        first_that_works(facts, [ADAM, NEWTON]),
     )
 
 

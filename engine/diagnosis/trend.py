@@ -35,6 +35,7 @@ class Trend:
         self.early, self.late = run.steps(halfway - span, halfway), run.steps(step - span, step)
         loss = (path := run.path(step)).loss[path.numbers >= step - age]
         self.has_risen = bool((np.diff(loss) > 1e-12 * np.abs(loss[1:])).any())
+        self.was_lower = bool(loss.min() < loss[-1] - 1e-12 * abs(loss[-1]))
         self.point, self.loss = self.late.points[-1], float(self.late.loss[-1])
         self.span = max(1.0, length(self.point))  # the size of the neighbourhood
 

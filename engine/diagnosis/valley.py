@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.diagnosis.cures import ADAM, first_that_works
+from engine.diagnosis.cures import ADAM, NEWTON, first_that_works
 from engine.diagnosis.evidence import Evidence
 from engine.diagnosis.finding import Cure, Finding
 from engine.diagnosis.stopping import impossible_target
@@ -11,11 +11,7 @@ from engine.problems.regression import RegressionProblem
 
 _THIN = 100  # the condition number from which a valley counts as ill-conditioned
 _PATIENCE = 10_000  # steps
-_FASTER_RULES = (
-    Cure("Use momentum", {"optimizer": "momentum"}),
-    ADAM,
-    Cure("Use Newton's method", {"optimizer": "newton", "rate": None}),
-)
+_FASTER_RULES = (Cure("Use momentum", {"optimizer": "momentum"}), ADAM, NEWTON)
 
 
 def _condition(facts: Evidence) -> float:

@@ -155,14 +155,18 @@ class RegressionProblem(Problem):
 
     def is_minimum(self, point: Floats, start: Floats) -> bool:
         best = self.bowl.nearest_minimum(point)
-        return bool(self.tolerances(best, (point - best)[None], start)[0] <= 1)
+        near = self.tolerances(best, (point - best)[None], start)[0] <= 1
+        return bool(near or self._arrived(point[None])[0])
 
     @np.errstate(all="ignore")
-    def settled(self, points: Floats, start: Floats, moves: Floats) -> Bools:
+    def _arrived(self, points: Floats) -> Bools:
+        """Where the predictions are the best ones, to within rounding."""
         weight = self.scaling.squares.weight
         slack = 1e-12 * self.y_scale / np.sqrt(weight) + 2e-15 * np.abs(self._target)
-        arrived = (np.abs(self._gaps(points)) <= slack[:, None]).all(axis=0)
-        return np.asarray(arrived | ~np.ascontiguousarray(moves.T).any(axis=0))
+        return np.asarray((np.abs(self._gaps(points)) <= slack[:, None]).all(axis=0))
+
+    def settled(self, points: Floats, start: Floats, moves: Floats) -> Bools:
+        return np.asarray(self._arrived(points) | ~np.ascontiguousarray(moves.T).any(axis=0))
 
     def default_start(self) -> Floats:
         return np.zeros(self.size)

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from engine.problems.downhill import foot_of_slope
-from engine.problems.problem import Problem, length
+from engine.problems.problem import Problem, length, lengths
 from engine.types import Floats
 
 Terrain = Literal["minimum", "maximum", "saddle", "flat", "slope"]
@@ -38,7 +38,11 @@ def terrain(problem: Problem, point: Floats, reach: Callable[[Floats], float]) -
     """`reach` says how near to a place counts as being at it."""
     radius = reach(point)
     centre = _level_point(problem, point, radius)
-    if centre is not None and length(centre - point) <= reach(centre):
+    if (
+        centre is not None
+        and length(centre - point) <= reach(centre)
+        and not _is_pole(problem, centre, radius)
+    ):
         return _around(problem, centre, 2 * reach(centre))
     slope = problem.gradients(point[None])[0]
     further = point - radius * slope / length(slope)
@@ -47,6 +51,8 @@ def terrain(problem: Problem, point: Floats, reach: Callable[[Floats], float]) -
     foot = foot_of_slope(problem, point)
     if foot.kind not in ("bottom", "corner") or length(foot.point - point) > radius:
         return "slope"
+    if foot_of_slope(problem, 2 * point - further, -slope).kind == "bottomless":
+        return "slope"  # seen from outside, this is a pole such as that of ln|x|
     lowest, highest = _rim(problem, foot.point, 2 * radius)
     # A crease may be level, as in |x − y|. Smooth ground that seems level is still falling.
     margin = (-1e-7 if foot.kind == "corner" else 1e-7) * highest
@@ -64,17 +70,23 @@ def _level_point(problem: Problem, point: Floats, radius: float) -> Floats | Non
             return None
         curvatures, ways = np.linalg.eigh(hessian)
         parts = slope @ ways
-        step: Floats = ways @ np.where(
-            np.abs(parts) <= 1e-12 * length(slope), 0, parts / curvatures
-        )
+        # Go down to a valley's floor before asking whether the floor itself slopes.
+        parts[np.abs(parts) <= 1e-4 * length(slope)] = 0
+        step: Floats = ways @ np.where(parts == 0, 0, parts / curvatures)
         centre = centre - step
         if not length(centre - point) <= radius or not np.isfinite(slope).all():
             return None
         sizes.append(length(step))
-        if sizes[-1] <= 1e-9 * radius:
+        if len(sizes) > 1 and max(sizes[-2:]) <= 1e-9 * radius:
             return centre
     # A flat bottom is approached slowly, but it must be approached.
     return centre if sizes[-1] < max(sizes[0] / 2, 1e-6 * radius) else None
+
+
+def _is_pole(problem: Problem, centre: Floats, radius: float) -> bool:
+    """Newton's steps are also tiny where the ground is far steeper than most of the ground around."""
+    around = lengths(problem.gradients(centre + radius * directions(problem, centre)))
+    return bool(length(problem.gradients(centre[None])[0]) > 10 * np.sort(around)[len(around) // 2])
 
 
 def _around(problem: Problem, centre: Floats, radius: float) -> Terrain:

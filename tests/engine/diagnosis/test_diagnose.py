@@ -49,6 +49,7 @@ CURABLE = [
     ("rate-too-small", SCALED.but(rate=1e-3, optimizer="adam", steps=100)),
     ("rate-too-small", SCALED.but(rate=1e-5, batch=2, steps=100)),
     ("rate-too-small", HIMMELBLAU.but(rate=1e-6, steps=100)),
+    ("rate-too-small", formula("cosh(3x)", 4, steps=3000)),
     ("ill-conditioned", LESSON),
     ("ill-conditioned", HOUSES.but(optimizer="line-search", steps=100)),
     ("ill-conditioned", HOUSES.but(batch=2, steps=1000)),
@@ -195,6 +196,11 @@ def test_the_steps_said_to_be_needed_are_about_right(settings):
 def test_a_rate_above_the_limit_is_no_fault_on_the_valley_floor():
     run = finished(formula("x^2 + 50y^2", 4, 0), rate=0.1)
     assert ids(diagnose(run, 3)) == []
+
+
+def test_sliding_down_a_gutter_is_not_blamed_on_the_rate():
+    run = finished(formula("cosh(x) + x^2 + x + y", 0.9, 0.6), optimizer="momentum", steps=30_000)
+    assert "rate-too-large" not in ids(at_end(run))
 
 
 def test_after_a_change_of_rate_the_new_one_is_judged():
