@@ -75,6 +75,9 @@ def choose_columns(
             f"A fit needs two columns of numbers, and {table.name} has too few. {_listing(table)}",
             "y" if x_columns else "x",
         )
+    named = {name_key(column.name): column for column in free}
+    if len(free) == 2 and named.keys() == {"x", "y"} and not x_columns and not y_column:
+        return (named["x"],), named["y"]  # NIST, for one, puts y first
     # `max` takes the first of equals, so these are the last and the first fit for the part.
     worth = {column: _worth(column, table) for column in free}
     y_column = y_column or max(reversed(free), key=lambda c: (worth[c], c.kind == "number"))

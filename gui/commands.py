@@ -51,6 +51,9 @@ def _file(window: "MainWindow") -> dict[str, Command]:
         "open": Command(
             "&Open…", opener.choose_file, "Ctrl+O", "A data file, a workbook or a saved experiment"
         ),
+        "reread": Command(
+            "Reread with o&ptions…", opener.reread, enabled=lambda: opener.last_read is not None
+        ),
         "save": Command("&Save", document.save, "Ctrl+S", enabled=has_run),
         "save as": Command("Save &as…", document.save_as, "Ctrl+Shift+S", enabled=has_run),
         "save data": Command("Save &data as…", exporter.data, enabled=_has_data(window)),

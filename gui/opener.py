@@ -51,6 +51,7 @@ class Opener(QObject):
         super().__init__(window)
         self._controller, self._document, self._preferences = controller, document, preferences
         self._window, self._jobs = window, controller.jobs
+        self.last_read: tuple[Read, Path | None] | None = None
         self.lesson: str | None = None  # the name of the built-in lesson that is open
 
     def _begin(
@@ -120,18 +121,31 @@ class Opener(QObject):
         else:
             self._jobs.failed.emit(InputError("There is nothing to paste. Copy some cells first."))
 
-    def _read(self, read: "Read", source: Path | None) -> None:
-        def done(reading: "Reading") -> None:
+    def reread(self) -> None:
+        if self.last_read:
+            self._read(*self.last_read, always_preview=True)
+
+    def _read(self, read: "Read", source: Path | None, always_preview: bool = False) -> None:
+        def preview(outcome: "Reading | InputError") -> None:
             from gui.dialogs.preview import PreviewDialog
 
-            if reading.plain:
+            self.last_read = read, source
+            PreviewDialog(
+                outcome, read, self._jobs, partial(self._fit, source), self._window
+            ).open()
+
+        def done(reading: "Reading") -> None:
+            self.last_read = read, source
+            if reading.plain and not always_preview:
                 self._fit(source, reading.table)
             else:
-                PreviewDialog(
-                    reading, read, self._jobs, partial(self._fit, source), self._window
-                ).open()
+                preview(reading)
 
-        self._jobs.start("open", "Reading", partial(read, ReadOptions()), done)
+        def failed(error: InputError) -> None:
+            an_option_may_help = error.field in vars(ReadOptions())
+            (preview if an_option_may_help else self._jobs.failed.emit)(error)
+
+        self._jobs.start("open", "Reading", partial(read, ReadOptions()), done, failed)
 
     def _fit(
         self, source: Path | None, table: Table, x: tuple[str, ...] = (), y: str | None = None

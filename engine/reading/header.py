@@ -131,6 +131,8 @@ def _has_row_names(header: Row, body: Sequence[Row], separator: str | None) -> b
     firsts = [row.cells[0].strip() for row in body]
     if not (body and all(firsts)) or len(set(firsts)) < len(firsts):
         return False
+    if all(row.kinds.endswith(EMPTY) for row in body):
+        return False  # the extra cell is a separator at the end of each line
     if header.text.startswith('"') and all(row.text.startswith('"') for row in body):
         return True
     indented = header.text.startswith(" ")

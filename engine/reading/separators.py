@@ -10,6 +10,7 @@ from engine.reading.splitting import CHARACTERS, Splitter, aligned_like, split_p
 
 # Unlike commas and spaces, these are seldom in a file for any other reason.
 _DELIBERATE = ("tab", "semicolon", "pipe")
+_CUT_AT_THOUSANDS = re.compile(r"0\d\d,\d+")  # as 10 000,5 is by its space
 _POINT = re.compile(r"\s*+[(\[][-\d.]++[,;][-\d.,; ]++[)\]]")
 
 
@@ -18,13 +19,14 @@ class _Attempt:
     splitter: Splitter
     rows: list[Row]
 
-    def rank(self) -> tuple[float, bool, bool, int]:
+    def rank(self) -> tuple[float, bool, bool, bool, int]:
         pattern = find_pattern(self.rows)
         if pattern is None:
-            return 0, False, False, 0
+            return 0, False, False, False, 0
         words = sum(map(pattern.example.kinds.count, TEXT + MEASURE))
         deliberate = self.splitter.separator in _DELIBERATE
-        return pattern.score(self.rows), deliberate, self._has_header(pattern), -words
+        whole = not any(_CUT_AT_THOUSANDS.fullmatch(c) for row in self.rows[:50] for c in row.cells)
+        return pattern.score(self.rows), deliberate, self._has_header(pattern), whole, -words
 
     def _has_header(self, pattern: Pattern) -> bool:
         spaced = self.splitter.separator == "spaces"

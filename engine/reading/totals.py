@@ -108,7 +108,7 @@ def _is_category(column: Column, label: str, row: int, totals: set[int]) -> bool
 def _is_unlabelled_sum(numbers: Sequence[Floats]) -> bool:
     """Whether the last row is exactly the sum of the rest, in two columns or more."""
     filled = [values for values in numbers if np.isfinite(values[-1])]
-    if len(numbers[0]) < 4 or len(filled) < 2:
+    if len(numbers[0]) < 5 or len(filled) < 2:
         return False
     sums = [v for v in filled if v[-1] and np.isclose(v[-1], np.nansum(v[:-1]), 1e-9, 0)]
     if len(sums) < max(2, len(filled) - 1):

@@ -30,17 +30,16 @@ _CAPTIONS = {
 
 class PreviewDialog(ColumnsDialog):
     def __init__(
-        self, reading: Reading, read: Read, jobs: Jobs, chosen: Chosen, parent: QWidget
+        self, outcome: Reading | InputError, read: Read, jobs: Jobs, chosen: Chosen, parent: QWidget
     ) -> None:
         grid = QGridLayout()
-        super().__init__(f"Open {reading.table.name}", chosen, parent, [grid])
+        super().__init__("Open data", chosen, parent, [grid])
         self._read, self._jobs = read, jobs
         self._asked = ReadOptions()
-        self.choices = {
-            name: Choice() for name in (("sheet",) if reading.sheets else ()) + tuple(_CHOICES)
-        }
+        is_workbook = isinstance(outcome, Reading) and bool(outcome.sheets)
+        self.choices = {name: Choice() for name in ("sheet",) * is_workbook + tuple(_CHOICES)}
         self.edits = {"header": QLineEdit(), "encoding": QLineEdit()}
-        if reading.sheets:
+        if is_workbook:
             del self.choices["separator"], self.edits["encoding"]
         for place, (name, control) in enumerate((self.choices | self.edits).items()):
             explain(control, *_CAPTIONS[name])
@@ -51,21 +50,29 @@ class PreviewDialog(ColumnsDialog):
                 self._read_again
             )
         self.finished.connect(lambda: jobs.cancel("preview"))
-        self._show(reading)
+        if isinstance(outcome, Reading):
+            self._show(outcome)
+        else:
+            self._offer_options(ReadOptions(), ())
+            self._unreadable(outcome)
 
-    def _show(self, reading: Reading) -> None:
+    def _offer_options(self, used: ReadOptions, sheets: tuple[str, ...]) -> None:
         for name, box in self.choices.items():
-            asked, found = getattr(self._asked, name), getattr(reading.used, name)
+            asked, found = getattr(self._asked, name), getattr(used, name)
             if name == "sheet":
-                box.offer({sheet: sheet for sheet in reading.sheets})
+                box.offer({sheet: sheet for sheet in sheets})
                 box.choose(found)
                 continue
             automatic = f"auto: {found}" if found and not asked else "auto"
             box.offer({"": automatic} | {choice: choice for choice in _CHOICES[name]})
             box.choose(asked or "")
         for name, edit in self.edits.items():
-            found = getattr(reading.used, name)
+            found = getattr(used, name)
             edit.setPlaceholderText("auto" if found is None else f"auto: {found or 'none'}")
+
+    def _show(self, reading: Reading) -> None:
+        self.setWindowTitle(f"Open {reading.table.name}")
+        self._offer_options(reading.used, reading.sheets)
         self.show_table(reading.table, self.ticked(), self.y_picker.currentData())
 
     def _read_again(self) -> None:

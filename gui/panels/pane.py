@@ -1,7 +1,7 @@
 """A plot with a title bar. Double-clicking the title enlarges it."""
 
 from PySide6.QtCore import QSize, Signal
-from PySide6.QtGui import QMouseEvent, QPalette, QResizeEvent
+from PySide6.QtGui import QHideEvent, QMouseEvent, QPalette, QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu
 
 from gui.plots.loss import LossPlot
@@ -65,6 +65,9 @@ class Pane(QFrame):
         self.menu.addAction("Copy", self.copy_asked.emit)
         if isinstance(self.view, Plot):
             self.menu.addAction("Export…", self.export_asked.emit)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.menu.close()  # a file that finishes loading may take this plot away
 
     def minimumSizeHint(self) -> QSize:
         return QSize(170, 150)

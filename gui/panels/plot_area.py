@@ -115,6 +115,8 @@ class PlotArea(QSplitter):
             if self._kinds == [BlankPlot] and DataPlot in kinds:
                 self._carry_on_drawing()
         for kind, pane in self.panes.items():
+            if isinstance(pane.view, BlankPlot):
+                pane.view.settings = session.settings
             wanted = kind in kinds or (kind is LossPlot and not session.blank)
             if isinstance(pane.view, Plot) and not wanted:
                 pane.view.snapshot = None
@@ -155,11 +157,9 @@ class PlotArea(QSplitter):
     def present(self) -> None:
         if not self.isVisible():
             return
-        session, snapshot = self._controller.session, self._controller.snapshot
+        snapshot = self._controller.snapshot
         solid = Surface in self._kinds and self.panes[Surface].isVisible()
         for kind, pane in self.panes.items():
-            if isinstance(pane.view, BlankPlot):
-                pane.view.settings = session.settings
             # The surface covers the region that the contours frame.
             if isinstance(pane.view, Plot) and (
                 pane.isVisible() or (kind is ContourPlot and solid)

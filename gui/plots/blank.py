@@ -10,7 +10,7 @@ from gui.plots.plot import Plot
 
 
 class BlankPlot(Plot):
-    settings: Settings
+    settings: Settings  # set before each snapshot
 
     def _names(self) -> tuple[str, str]:
         return (*self.settings.x, "x")[0], self.settings.y or "y"

@@ -224,3 +224,24 @@ def test_the_generator(app):
     app.settle()
     assert len(app.mark(DataPlot, "data")) == 12
     assert app.drawn_line(DataPlot, "best") == approx([2, 1.5])
+
+
+def test_how_a_file_was_read_can_be_overruled(app, tmp_path):
+    (tmp_path / "ru.csv").write_bytes("Рост;Вес\n1;2\n2;5\n".encode("cp1251"))
+    app.through_file_dialog("open", tmp_path / "ru.csv")
+    app.menu("reread")
+    dialog = app.dialog()
+    app.type(dialog.edits["encoding"], "cp1251", enter=False)
+    app.settle()
+    app.click(dialog.buttons.buttons()[0])
+    app.settle()
+    assert app.plot(DataPlot).axes[0].labelText == "Рост"
+
+
+def test_a_refusal_that_an_option_settles_opens_the_preview(app, tmp_path):
+    opened(app, tmp_path / "odd.csv", "my,points\n1,2,5\n2,4,1\n4,7,3\n")
+    dialog = app.dialog()
+    assert "names 2 columns" in dialog.message.text()
+    app.type(dialog.edits["header"], "0", enter=False)
+    app.settle()
+    assert dialog.rows.texts()[-1] == ["4", "4", "7", "3"]
