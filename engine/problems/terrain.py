@@ -84,7 +84,7 @@ def _level_point(problem: Problem, point: Floats, radius: float) -> Floats | Non
 
 
 def _is_pole(problem: Problem, centre: Floats, radius: float) -> bool:
-    """Newton's steps are also tiny where the ground is far steeper than most of the ground around."""
+    """Newton's steps are also tiny at a spot far steeper than the ground around it."""
     around = lengths(problem.gradients(centre + radius * directions(problem, centre)))
     return bool(length(problem.gradients(centre[None])[0]) > 10 * np.sort(around)[len(around) // 2])
 
