@@ -70,13 +70,13 @@ def _edit(window: "MainWindow") -> dict[str, Command]:
     return {
         "undo": Command(
             "&Undo",
-            controller.undo,
+            controller.editor.undo,
             "Ctrl+Z",
             enabled=lambda: bool(controller.session.undo.earlier),
         ),
         "redo": Command(
             "&Redo",
-            controller.redo,
+            controller.editor.redo,
             "Ctrl+Shift+Z Ctrl+Y",
             enabled=lambda: bool(controller.session.undo.later),
         ),
@@ -101,26 +101,36 @@ def _run(window: "MainWindow") -> dict[str, Command]:
         return controller.session.cursor > 0 or controller.session.phase is not None
 
     return {
-        "run": Command("&Run", controller.run_or_pause, "Space", "Run or pause", has_run),
-        "step": Command("&Step", controller.step, "Right PgDown", "Take one step", can_go_on),
+        "run": Command("&Run", controller.transport.run_or_pause, "Space", "Run or pause", has_run),
+        "step": Command(
+            "&Step", controller.transport.step, "Right PgDown", "Take one step", can_go_on
+        ),
         "into": Command(
             "Step &into",
-            controller.step_into,
+            controller.transport.step_into,
             "Shift+Right F7",
             "Go through a step phase by phase",
             can_go_on,
         ),
-        "back": Command("&Back", controller.back, "Left PgUp", "Go back one step", can_go_back),
+        "back": Command(
+            "&Back", controller.transport.back, "Left PgUp", "Go back one step", can_go_back
+        ),
         "end": Command(
             "To &end",
-            controller.to_end,
+            controller.transport.to_end,
             "End",
             "Run flat out to the end, or to a breakpoint",
             can_go_on,
         ),
-        "rewind": Command("Re&wind", lambda: controller.go_to(0), "Home", enabled=can_go_back),
+        "rewind": Command(
+            "Re&wind", lambda: controller.transport.go_to(0), "Home", enabled=can_go_back
+        ),
         "reset": Command(
-            "Rese&t", controller.reset, "Ctrl+R", "Start afresh with the settings shown", has_run
+            "Rese&t",
+            controller.transport.reset,
+            "Ctrl+R",
+            "Start afresh with the settings shown",
+            has_run,
         ),
         "go to": Command(
             "&Go to step…", lambda: GoToDialog(controller, window).open(), "Ctrl+G", enabled=has_run
@@ -145,25 +155,27 @@ def _compare(window: "MainWindow") -> dict[str, Command]:
     return {
         "pin": Command(
             "&Pin",
-            controller.pin,
+            controller.comparer.pin,
             "Ctrl+P",
             "Keep this run on the plots while you try another",
             has_run,
         ),
         "race": Command(
             "&Race the pinned runs",
-            lambda: controller.set_racing(not controller.session.racing),
+            lambda: controller.comparer.set_racing(not controller.session.racing),
             enabled=has_pins,
             checked=lambda: controller.session.racing,
         ),
-        "rates": Command("&Three rates", lambda: controller.race(three_rates), enabled=has_run),
+        "rates": Command(
+            "&Three rates", lambda: controller.comparer.race(three_rates), enabled=has_run
+        ),
         "optimizers": Command(
-            "All &optimizers", lambda: controller.race(all_optimizers), enabled=has_run
+            "All &optimizers", lambda: controller.comparer.race(all_optimizers), enabled=has_run
         ),
         "sweep": Command("Rate &sweep", lambda: controller.set_view(tab="sweep"), enabled=has_run),
         "unpin": Command(
             "Remove &all pins",
-            lambda: controller.remove_pins([*controller.session.pins]),
+            lambda: controller.comparer.remove_pins([*controller.session.pins]),
             enabled=has_pins,
         ),
     }

@@ -94,8 +94,8 @@ def draw_without_window(
     if sys.platform == "linux":  # elsewhere there is always a display, and offscreen has no fonts
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     start_qt()
-    from gui.animation import Animation
-    from gui.figure import Figure
+    from gui.files.animation import Animation
+    from gui.files.figure import Figure
     from gui.plots.catalogue import plots_for
 
     plots = plots_for(run.problem)

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QMainWindow, QMenu
 
 from engine.lessons import lesson_files, load_lesson
 from gui.commands import Command
-from gui.opener import Opener
+from gui.files.opener import Opener
 from gui.preferences import Preferences
 from gui.theme import THEMES
-from gui.widgets import tip
+from gui.widgets.basic import tip
 
 # A dash is a separator, and a name with & is another menu.
 _BAR = ("&File", "&Edit", "&Run", "&Compare", "&View", "&Lessons", "&Help")

@@ -11,13 +11,13 @@ from engine.lessons import RESOURCES
 from engine.session.session import Session
 from gui.appearance import Appearance
 from gui.commands import commands_of
-from gui.controller import Controller
+from gui.control.controller import Controller
 from gui.dialogs.dialog import message_box
-from gui.document import Document
-from gui.exporter import Exporter
+from gui.files.document import Document
+from gui.files.exporter import Exporter
+from gui.files.opener import Opener
 from gui.keyboard import KeySharing
 from gui.menus import Menus
-from gui.opener import Opener
 from gui.panels.lesson import LessonPane
 from gui.panels.parameters import ParameterPanel
 from gui.panels.plot_area import PlotArea
@@ -26,7 +26,7 @@ from gui.panels.timeline import Timeline
 from gui.panels.toolbar import Toolbar
 from gui.preferences import Preferences
 from gui.tabs.tabs import Tabs
-from gui.widgets import column, holding, row
+from gui.widgets.basic import column, holding, row
 
 _FIRST_SIZE = 1366, 768
 
@@ -165,7 +165,7 @@ class MainWindow(QMainWindow):
         event.accept()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.controller.pause()
+        self.controller.transport.pause()
         self.controller.jobs.cancel("open")
         self.controller.jobs.wait_for_writing()
         if not self.document.may_discard(closing=True):

@@ -9,6 +9,7 @@ from engine.descent.conditions import Condition
 from engine.descent.run import Run
 from engine.errors import InputError
 from engine.experiment import Experiment, settings_for_data, with_columns_named
+from engine.problems.regression import RegressionProblem
 from engine.session.pins import Pin, Pins, run_to
 from engine.session.snapshot import GREY, Snapshot, Trail
 from engine.session.undo import UndoStack
@@ -22,7 +23,11 @@ _LOOK_AHEAD_SECONDS = 0.004
 
 
 def prepared(settings: Settings) -> Run:
-    return Run(settings).finish(_LOOK_AHEAD_SECONDS)
+    """A run that is ready to show. This may be on a worker thread, so passes over rows go here."""
+    run = Run(settings).finish(_LOOK_AHEAD_SECONDS)
+    if isinstance(run.problem, RegressionProblem):
+        _ = run.problem.sample
+    return run
 
 
 class Session:
@@ -71,7 +76,9 @@ class Session:
     def start(self, run: Run) -> None:
         """Make this the current run, at step 0."""
         if run.problem is not self.run.problem:
-            self.row = self.student = None
+            self.row = None
+        if run.settings != self.run.settings:
+            self.student = None
         self.run, self.preview = run, None
         self.blank: Settings | None = None  # set while the data has no rows, and so no run
         self.furthest = 0  # that the cursor has been

@@ -10,9 +10,9 @@ from engine.errors import InputError
 from engine.numerals import counted
 from engine.table import Table
 from gui.dialogs.dialog import Button, Dialog
-from gui.long_table import LongTable
 from gui.tabs.data import cells_of
-from gui.widgets import MUTED, Choice, Label, Part, column, explain, holding, row
+from gui.widgets.basic import MUTED, Choice, Label, Part, column, explain, holding, row
+from gui.widgets.long_table import LongTable
 
 Chosen = Callable[[Table, tuple[str, ...], str], None]
 _QUICK_ROWS = 100_000

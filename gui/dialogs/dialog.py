@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QMessageBox, QWidget
 
 from engine.errors import InputError
-from gui.widgets import WARNING, Label, Part, column
+from gui.widgets.basic import WARNING, Label, Part, column
 
 Button = QDialogButtonBox.StandardButton
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialogButtonBox, QFrame, QTextBrowser, QWidget
 from engine.diagnosis.diagnose import Diagnosis
 from engine.diagnosis.finding import Cure
 from gui.dialogs.dialog import Dialog
-from gui.widgets import explain, paragraphs
+from gui.widgets.basic import explain, paragraphs
 
 
 class FindingsDialog(Dialog):

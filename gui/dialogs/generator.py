@@ -9,7 +9,7 @@ from engine.generate import Recipe, generate
 from engine.numerals import exact_text, parse_count, parse_number
 from engine.table import Table
 from gui.dialogs.dialog import Dialog
-from gui.widgets import Label, explain
+from gui.widgets.basic import Label, explain
 
 _MEANINGS = {
     "intercept": "Where the true line crosses x = 0",

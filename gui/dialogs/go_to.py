@@ -4,9 +4,9 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.errors import InputError
 from engine.numerals import parse_count
-from gui.controller import Controller
+from gui.control.controller import Controller
 from gui.dialogs.dialog import Dialog
-from gui.widgets import Label, explain
+from gui.widgets.basic import Label, explain
 
 
 class GoToDialog(Dialog):
@@ -21,4 +21,4 @@ class GoToDialog(Dialog):
         step, end = parse_count(self.step.text(), "step"), self._controller.session.end
         if not 0 <= step <= end:
             raise InputError(f"The step must be from 0 to {end:,}.")
-        self._controller.go_to(step)
+        self._controller.transport.go_to(step)

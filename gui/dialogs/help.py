@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMessageBox, QTextBrowser, QWidget
 
 from engine import VERSION
 from gui.dialogs.dialog import Dialog, message_box
-from gui.widgets import explain
+from gui.widgets.basic import explain
 
 
 class ShortcutsDialog(Dialog):

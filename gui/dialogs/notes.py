@@ -7,9 +7,9 @@ from engine.errors import InputError
 from engine.experiment import Lesson, Question
 from engine.numerals import parse_count
 from engine.settings import MAX_STEPS
-from gui.controller import Controller
+from gui.control.controller import Controller
 from gui.dialogs.dialog import Dialog
-from gui.widgets import explain
+from gui.widgets.basic import explain
 
 
 class NotesDialog(Dialog):

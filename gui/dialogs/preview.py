@@ -11,10 +11,10 @@ from engine.numerals import parse_count
 from engine.reading.options import DATE_ORDERS, DECIMALS, SEPARATORS, ReadOptions
 from engine.reading.reader import Reading
 from engine.types import Progress
+from gui.control.jobs import Jobs
 from gui.dialogs.columns import Chosen, ColumnsDialog
 from gui.dialogs.dialog import Button
-from gui.jobs import Jobs
-from gui.widgets import Choice, Label, explain
+from gui.widgets.basic import Choice, Label, explain
 
 Read = Callable[[ReadOptions, Progress], Reading]
 _CHOICES = {"separator": SEPARATORS, "decimal": DECIMALS, "dates": DATE_ORDERS}

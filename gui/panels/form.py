@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 from engine.descent.plan import Plan
 from engine.errors import InputError
 from engine.settings_text import parse_setting
-from gui.controller import Controller
-from gui.widgets import WARNING, Choice, Label, column, explain, row
+from gui.control.controller import Controller
+from gui.widgets.basic import WARNING, Choice, Label, column, explain, row
 
 Changes = dict[str, Any]
 Read = Callable[[Any], Changes]
@@ -180,7 +180,7 @@ class Form(QObject):
             for name in entries
         }
         self.release(*entries)
-        self.controller.change(
+        self.controller.editor.change(
             failed, **{k: v for each in entries.values() for k, v in each.items()}
         )
 

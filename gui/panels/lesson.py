@@ -7,8 +7,8 @@ from engine.errors import InputError
 from engine.experiment import Lesson
 from engine.numerals import parse_number
 from engine.session.answers import answer, feedback
-from gui.controller import Controller
-from gui.widgets import Label, OneLine, button, column, explain, holding, paragraphs, row
+from gui.control.controller import Controller
+from gui.widgets.basic import Label, OneLine, button, column, explain, holding, paragraphs, row
 
 _WORTH_WATCHING = 150  # steps; a longer run jumps to its answer
 
@@ -75,7 +75,7 @@ class LessonPane(QWidget):
             return
         self.result.say("")
         self.guess.clearFocus()
-        self._controller.restart(
+        self._controller.editor.restart(
             self._controller.session.asked_about, lambda: self._play(prediction)
         )
 

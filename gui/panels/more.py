@@ -10,7 +10,7 @@ from engine.descent.schedules import SCHEDULES
 from engine.numerals import exact_text, parse_number
 from engine.settings import COSTS, STOP_RULES
 from gui.panels.form import Changes, Form
-from gui.widgets import column, explain
+from gui.widgets.basic import column, explain
 
 _SCALE_TITLES = {
     "none": "None",
@@ -139,7 +139,7 @@ class MoreControls(QWidget):
         return exact_text(plan.settings.hyperparameters[name])
 
     def _read_hyper(self, name: str, text: str) -> Changes:
-        hyper = dict(self._form.controller.session.settings.hyper)
+        hyper = dict(self._form.controller.editor.settings.hyper)
         return {"hyper": tuple((hyper | {name: parse_number(text, name)}).items())}
 
     @staticmethod
@@ -148,7 +148,7 @@ class MoreControls(QWidget):
         return "" if value is None else exact_text(value)
 
     def _read_stop(self, rule: str, text: str) -> Changes:
-        rules = {k: v for k, v in self._form.controller.session.settings.stop or () if k != rule}
+        rules = {k: v for k, v in self._form.controller.editor.settings.stop or () if k != rule}
         if text.strip():
             rules[rule] = parse_number(text, "stop value")
         return {"stop": tuple(rules.items())}

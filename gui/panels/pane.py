@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QMenu
 from gui.plots.loss import LossPlot
 from gui.plots.plot import Plot
 from gui.plots.surface import Surface
-from gui.widgets import Button, OneLine, button, column, holding, menu_button, row, tip
+from gui.widgets.basic import Button, OneLine, button, column, holding, menu_button, row, tip
 
 
 class Pane(QFrame):

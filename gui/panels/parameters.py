@@ -4,13 +4,13 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QFrame, QMenu, QScrollArea
 
 from engine.descent.plan import Plan
-from gui.controller import Controller
+from gui.control.controller import Controller
 from gui.panels.form import Field, Form
 from gui.panels.more import MoreControls
 from gui.panels.problem import ProblemControl
 from gui.panels.rate import RateControl
 from gui.panels.start import StartControl
-from gui.widgets import button, column, holding
+from gui.widgets.basic import button, column, holding
 
 
 class ParameterPanel(QScrollArea):

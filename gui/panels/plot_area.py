@@ -5,7 +5,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from engine.problems.regression import RegressionProblem
-from gui.controller import Controller
+from gui.control.controller import Controller
 from gui.panels.pane import Pane
 from gui.panels.plot_options import PlotOptions
 from gui.plots.blank import BlankPlot
@@ -16,7 +16,7 @@ from gui.plots.loss import LossPlot
 from gui.plots.plot import Plot
 from gui.plots.surface import Surface, load_opengl
 from gui.theme import Theme
-from gui.widgets import button
+from gui.widgets.basic import button
 
 Kind = type[Plot] | type[Surface]
 
@@ -58,7 +58,9 @@ class PlotArea(QSplitter):
             else:
                 plot = kind(self.theme)
                 plot.dragged.connect(
-                    lambda changes, first, last: self._controller.drag(first, last, **changes)
+                    lambda changes, first, last: self._controller.editor.drag(
+                        first, last, **changes
+                    )
                 )
                 if isinstance(plot, DataPlot):
                     plot.row_chosen.connect(self._controller.choose_row)

@@ -4,13 +4,13 @@ from PySide6.QtWidgets import QMenu
 
 from engine.problems.regression import RegressionProblem
 from engine.session.snapshot import Snapshot
-from gui.controller import Controller
+from gui.control.controller import Controller
 from gui.plots.contours import ContourPlot
 from gui.plots.data import DataPlot
 from gui.plots.landscape import Landscape, parameter_title
 from gui.plots.loss import LossPlot
 from gui.plots.plot import Plot
-from gui.widgets import Button, button, menu_button
+from gui.widgets.basic import Button, button, menu_button
 
 
 class PlotOptions:

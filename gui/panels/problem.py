@@ -8,7 +8,7 @@ from engine.numerals import counted
 from engine.problems.formula import FormulaProblem
 from engine.problems.regression import RegressionProblem
 from gui.panels.form import Changes, Form
-from gui.widgets import MUTED, WARNING, Choice, Label, OneLine, column, menu_button, row, tip
+from gui.widgets.basic import MUTED, WARNING, Choice, Label, OneLine, column, menu_button, row, tip
 
 _SEVERAL = "\n"  # no column has this name
 _LONGEST = 160

@@ -8,8 +8,8 @@ from engine.descent.plan import Plan
 from engine.numerals import exact_text, show
 from engine.sweep import rates_to_try
 from gui.panels.form import Form
-from gui.panels.sliders import MarkedSlider
-from gui.widgets import MUTED, Label, button, column, explain
+from gui.widgets.basic import MUTED, Label, button, column, explain
+from gui.widgets.sliders import MarkedSlider
 
 _PER_DECADE = 40
 
@@ -40,7 +40,7 @@ class RateControl(QWidget):
         self.unscale = button(
             "Turn scaling off",
             "Step on the raw features",
-            lambda: self._controller.change(scale="none"),
+            lambda: self._controller.editor.change(scale="none"),
         )
         self.setLayout(column(self.field, self.slider, self.note, self.scaled_note, self.unscale))
         self.slider.setPageStep(_PER_DECADE)
@@ -48,7 +48,7 @@ class RateControl(QWidget):
         self.slider.setTracking(False)
         self.slider.sliderMoved.connect(self._dragged)
         self.slider.valueChanged.connect(self._chosen)
-        self.slider.sliderReleased.connect(self._controller.preview)
+        self.slider.sliderReleased.connect(self._controller.editor.preview)
         form.synced.connect(self._sync)
         self._controller.moved.connect(self._follow_changes)
 
@@ -70,11 +70,11 @@ class RateControl(QWidget):
 
     def _dragged(self, position: int) -> None:
         self.field.display(exact_text(self._rate_at(position)))
-        self._controller.preview(rate=self._rate_at(position))
+        self._controller.editor.preview(rate=self._rate_at(position))
 
     def _chosen(self, position: int) -> None:
         self._form.release("rate")
-        self._controller.change(rate=self._rate_at(position))
+        self._controller.editor.change(rate=self._rate_at(position))
 
     def _follow_changes(self) -> None:
         plan = self._controller.session.run.plan

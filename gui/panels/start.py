@@ -9,7 +9,7 @@ from engine.numerals import exact_text, parse_number
 from engine.problems.regression import RegressionProblem
 from engine.settings import MAX_SEED
 from gui.panels.form import Changes, Form
-from gui.widgets import Label, button, column, row
+from gui.widgets.basic import Label, button, column, row
 
 _SEPARATE = 2
 _MEANING = "Where the descent begins, in the data's own units. You can also click the plot."
@@ -53,7 +53,7 @@ class StartControl(QWidget):
         settings = self._form.controller.session.settings
         self._form.release("start", *(f"start{index}" for index in range(_SEPARATE)))
         seed = (settings.seed + (settings.start == "random")) % (MAX_SEED + 1)
-        self._form.controller.change(start="random", seed=seed)
+        self._form.controller.editor.change(start="random", seed=seed)
 
     def _sync(self, plan: Plan) -> None:
         problem = plan.problem

@@ -7,11 +7,11 @@ from engine.diagnosis.diagnose import Diagnosis, diagnose
 from engine.numerals import show, show_grouped
 from engine.problems.regression import RegressionProblem
 from engine.session.snapshot import Snapshot
-from gui.controller import Controller
+from gui.control.controller import Controller
 from gui.dialogs.findings import FindingsDialog
-from gui.follower import Follower
 from gui.panels.job_bar import JobBar
-from gui.widgets import GOOD, INK, WARNING, Label, OneLine, button, column, explain, row
+from gui.widgets.basic import GOOD, INK, WARNING, Label, OneLine, button, column, explain, row
+from gui.widgets.follower import Follower
 
 _TONES = {"good": GOOD, "warning": WARNING, "plain": INK}
 
@@ -88,8 +88,8 @@ class StatusArea(Follower):
 
     def _apply_cure(self) -> None:
         if self.diagnosis and (cure := self.diagnosis.findings[0].cure):
-            self.controller.cure(cure)
+            self.controller.editor.cure(cure)
 
     def _explain(self) -> None:
         if self.diagnosis:
-            FindingsDialog(self.diagnosis, self.controller.cure, self).open()
+            FindingsDialog(self.diagnosis, self.controller.editor.cure, self).open()

@@ -4,9 +4,9 @@ import math
 
 from PySide6.QtWidgets import QLabel, QWidget
 
-from gui.controller import Controller
-from gui.panels.sliders import MarkedSlider
-from gui.widgets import MUTED, explain, row
+from gui.control.controller import Controller
+from gui.widgets.basic import MUTED, explain, row
+from gui.widgets.sliders import MarkedSlider
 
 # A longer run gets a log scale: most of what happens, happens early.
 _POSITIONS = 2000
@@ -21,7 +21,9 @@ class Timeline(QWidget):
         explain(self.slider, "Timeline", "Drag to revisit any step. A mark is a change of rate.")
         self.setLayout(row(self.slider, self.last, grow=self.slider))
         self.setContentsMargins(6, 0, 8, 0)
-        self.slider.valueChanged.connect(lambda position: controller.go_to(self._step_at(position)))
+        self.slider.valueChanged.connect(
+            lambda position: controller.transport.go_to(self._step_at(position))
+        )
         controller.moved.connect(self._follow)
 
     def _position_of(self, step: int) -> int:

@@ -7,10 +7,10 @@ from PySide6.QtCore import QEvent, QPointF, QSize, Qt
 from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap, QPolygonF
 from PySide6.QtWidgets import QLabel, QMenu, QToolBar
 
-from gui.controller import Controller
-from gui.panels.sliders import MarkedSlider
-from gui.player import SPEEDS
-from gui.widgets import explain, menu_button
+from gui.control.controller import Controller
+from gui.control.player import SPEEDS
+from gui.widgets.basic import explain, menu_button
+from gui.widgets.sliders import MarkedSlider
 
 Shape = list[tuple[float, float]]
 

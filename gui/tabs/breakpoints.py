@@ -7,9 +7,9 @@ from engine.descent.conditions import READY_MADE, Condition
 from engine.errors import InputError
 from engine.experiment import Breakpoint
 from engine.session.snapshot import Snapshot
-from gui.controller import Controller
-from gui.follower import Follower
-from gui.widgets import WARNING, Label, button, column, explain, row
+from gui.control.controller import Controller
+from gui.widgets.basic import WARNING, Label, button, column, explain, row
+from gui.widgets.follower import Follower
 
 _HELP = (
     "Run pauses at the step where this turns true. Use step, loss, change (in the loss), gradient "

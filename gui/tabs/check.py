@@ -12,10 +12,10 @@ from engine.numerals import show
 from engine.session.snapshot import GREY, Snapshot, Trail
 from engine.settings import Settings
 from engine.types import Progress
-from gui.controller import Controller
-from gui.follower import Follower
-from gui.long_table import LongTable
-from gui.widgets import button, column, explain, paragraphs, row
+from gui.control.controller import Controller
+from gui.widgets.basic import button, column, explain, paragraphs, row
+from gui.widgets.follower import Follower
+from gui.widgets.long_table import LongTable
 
 if TYPE_CHECKING:
     from engine.checking.result import Checked
@@ -129,7 +129,7 @@ class CheckTab(Follower):
         points = session.run.problem.to_points(checked.theta)
         loss = np.where(np.isnan(checked.loss), session.run.problem.losses(points), checked.loss)
         self.controller.overlay(Trail("your numbers", GREY, checked.steps, points, loss))
-        self.controller.go_to(
+        self.controller.transport.go_to(
             int(checked.steps[-1]) if checked.first_mismatch is None else checked.first_mismatch
         )
 
@@ -151,4 +151,4 @@ class CheckTab(Follower):
 
     def _go_to_row(self, place: int) -> None:
         if self.checked:
-            self.controller.go_to(self.checked.rows[place].step)
+            self.controller.transport.go_to(self.checked.rows[place].step)

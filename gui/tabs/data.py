@@ -9,11 +9,11 @@ from engine.errors import InputError
 from engine.problems.regression import RegressionProblem
 from engine.session.snapshot import Snapshot
 from engine.table import Table
-from gui.controller import Controller
-from gui.follower import Follower
-from gui.long_table import Fetch, LongTable
+from gui.control.controller import Controller
 from gui.plots.data import fit_of
-from gui.widgets import MUTED, WARNING, OneLine, button, column, row, tip
+from gui.widgets.basic import MUTED, WARNING, OneLine, button, column, row, tip
+from gui.widgets.follower import Follower
+from gui.widgets.long_table import Fetch, LongTable
 
 _HINT = "Double-click a cell to change it."
 
@@ -43,6 +43,12 @@ class DataTab(Follower):
     def _data(self) -> Dataset:
         return fit_of(self.controller.snapshot).data
 
+    @property
+    def _latest(self) -> Table:
+        """With any edit to its cells that is still being fitted."""
+        asked, shown = self.controller.editor.settings.table, self._data.table
+        return asked if asked is not None and len(asked) >= len(shown) else shown
+
     def refresh(self, snapshot: Snapshot) -> None:
         if isinstance(snapshot.problem, RegressionProblem) and self._shown != (
             self._data,
@@ -69,14 +75,14 @@ class DataTab(Follower):
 
     def _apply(self, table: Table) -> None:
         self._say(_HINT)
-        self.controller.change(self._refused, table=table)
+        self.controller.editor.change(self._refused, table=table)
 
     def _chosen(self, row: int) -> None:
         place = int(np.searchsorted(self._data.rows, row))
         self.controller.choose_row(place if row in self._data.rows[place : place + 1] else None)
 
     def _edited(self, row: int, place: int, text: str) -> None:
-        table = self._data.table
+        table = self._latest
         try:
             if not place or table.columns[place - 1].kind == "text":
                 raise InputError("Only numbers and dates can be changed.")
@@ -86,9 +92,9 @@ class DataTab(Follower):
             self._refused(error)
 
     def _add(self) -> None:
-        self._apply(add_row(self._data.table, {}))
+        self._apply(add_row(self._latest, {}))
         self.table.choose(self.table.count - 1)
 
     def _delete(self) -> None:
         if self.table.selection:
-            self._apply(delete_rows(self._data.table, self.table.selection))
+            self._apply(delete_rows(self._latest, self.table.selection))

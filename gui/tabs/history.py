@@ -9,10 +9,10 @@ from engine.files.history import history_rows, history_titles, rows_as_text
 from engine.numerals import counted, show
 from engine.session.snapshot import Snapshot
 from engine.types import Floats
-from gui.controller import Controller
-from gui.follower import Follower
-from gui.long_table import LongTable
-from gui.widgets import MUTED, OneLine, button, column, row
+from gui.control.controller import Controller
+from gui.widgets.basic import MUTED, OneLine, button, column, row
+from gui.widgets.follower import Follower
+from gui.widgets.long_table import LongTable
 
 _MOST_COPIED_CELLS = 100_000
 
@@ -31,7 +31,7 @@ class HistoryTab(Follower):
             self._copy,
             flat=True,
         )
-        self.table.chosen.connect(controller.go_to)
+        self.table.chosen.connect(controller.transport.go_to)
         self.table.copy_asked.connect(lambda: self._copy_rows(self.table.selection))
         self.setLayout(column(self.table, row(self.note, self.copy, grow=self.note), margin=4))
 

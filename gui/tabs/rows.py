@@ -6,9 +6,9 @@ from engine.board import feature_symbols
 from engine.numerals import show
 from engine.session.snapshot import Snapshot
 from engine.types import Ints
-from gui.controller import Controller
-from gui.long_table import LongTable
+from gui.control.controller import Controller
 from gui.plots.data import fit_of
+from gui.widgets.long_table import LongTable
 
 
 class RowTable(LongTable):

@@ -9,10 +9,10 @@ from engine.diagnosis.diagnose import outcome
 from engine.numerals import show_grouped
 from engine.session.pins import Pin
 from engine.session.snapshot import Snapshot, Trail
-from gui.controller import Controller
-from gui.follower import Follower
+from gui.control.controller import Controller
 from gui.theme import Theme
-from gui.widgets import button, column, explain, row, tip
+from gui.widgets.basic import button, column, explain, row, tip
+from gui.widgets.follower import Follower
 
 _PLAIN = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 _TITLES = ("run", "steps", "loss", "outcome")
@@ -37,15 +37,17 @@ class RunsTab(Follower):
         table.itemChanged.connect(self._altered)
         table.itemSelectionChanged.connect(self._enable)
         self.race = button("Race", "Step all the shown runs together", toggles=True)
-        self.race.clicked.connect(controller.set_racing)
+        self.race.clicked.connect(controller.comparer.set_racing)
         self.restore = button(
             "Return to",
             "Make this run's settings the current ones",
-            lambda: controller.return_to(self._selected()[0]),
+            lambda: controller.comparer.return_to(self._selected()[0]),
         )
         self.rename = button("Rename", "Or double-click a name", self._rename)
         self.remove = button(
-            "Remove", "Forget the selected runs", lambda: controller.remove_pins(self._selected())
+            "Remove",
+            "Forget the selected runs",
+            lambda: controller.comparer.remove_pins(self._selected()),
         )
         self.setLayout(
             column(table, row(self.race, None, self.restore, self.rename, self.remove), margin=4)
@@ -66,7 +68,7 @@ class RunsTab(Follower):
 
     def _altered(self, item: QTableWidgetItem) -> None:
         pin = list(self.controller.session.pins)[item.row() - 1]
-        self.controller.alter_pin(
+        self.controller.comparer.alter_pin(
             pin, item.text().strip() or pin.name, item.checkState() == Qt.CheckState.Checked
         )
 

@@ -7,11 +7,11 @@ from engine.numerals import show, show_estimate
 from engine.session.snapshot import Snapshot
 from engine.settings import Settings
 from engine.sweep import STEPS, Trial, sweep
-from gui.controller import Controller
-from gui.follower import Follower
+from gui.control.controller import Controller
 from gui.plots.sweep import SweepPlot
 from gui.theme import Theme
-from gui.widgets import MUTED, OneLine, button, column, row
+from gui.widgets.basic import MUTED, OneLine, button, column, row
+from gui.widgets.follower import Follower
 
 
 class SweepTab(Follower):
@@ -31,7 +31,7 @@ class SweepTab(Follower):
         self._swept = None
 
     def _adopt(self, rate: float) -> None:
-        self.controller.restart(self.controller.session.settings.but(rate=rate))
+        self.controller.editor.restart(self.controller.session.settings.but(rate=rate))
 
     def _adopt_best(self) -> None:
         if self._best:

@@ -2,8 +2,7 @@
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from gui.controller import Controller
-from gui.follower import Follower
+from gui.control.controller import Controller
 from gui.tabs.breakpoints import BreakpointsTab
 from gui.tabs.check import CheckTab
 from gui.tabs.data import DataTab
@@ -13,6 +12,7 @@ from gui.tabs.sweep import SweepTab
 from gui.tabs.this_step import ThisStepTab
 from gui.tabs.values import ValuesTab
 from gui.theme import Theme
+from gui.widgets.follower import Follower
 
 
 class Tabs(QTabWidget):

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QApplication, QFrame, QLabel, QSpinBox, QTextBrows
 from engine.board import Board, Line, phases_of, pseudocode
 from engine.problems.regression import RegressionProblem
 from engine.session.snapshot import Snapshot
-from gui.controller import Controller
-from gui.follower import Follower
+from gui.control.controller import Controller
 from gui.tabs.rows import RowTable
 from gui.theme import Theme
-from gui.widgets import OneLine, button, column, explain, row
+from gui.widgets.basic import OneLine, button, column, explain, row
+from gui.widgets.follower import Follower
 
 _TITLES = {
     "predict": "Predict",

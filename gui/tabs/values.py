@@ -11,10 +11,10 @@ from engine.numerals import counted, parse_numbers, show, show_grouped
 from engine.problems.regression import RegressionProblem
 from engine.session.snapshot import Snapshot
 from engine.types import Floats
-from gui.controller import Controller
-from gui.follower import Follower
-from gui.long_table import LongTable
-from gui.widgets import Label, OneLine, column, explain, holding, row
+from gui.control.controller import Controller
+from gui.widgets.basic import Label, OneLine, column, explain, holding, row
+from gui.widgets.follower import Follower
+from gui.widgets.long_table import LongTable
 
 _DIGITS = 6
 

@@ -30,14 +30,14 @@ def painted(act, times=60):
 def frame_time(app, step=None):
     """Text follows at its own slower pace, as it does when running."""
     if step is not None:
-        app.controller.go_to(step)
+        app.controller.transport.go_to(step)
     app.settle()
     player = app.controller.player
     player.set_speed(60)
     player.play()
     with QSignalBlocker(player._timer):  # the ticks are ours to give
         time = painted(player._tick)
-    app.controller.pause()
+    app.controller.transport.pause()
     return time
 
 
@@ -82,7 +82,7 @@ def frames(app):
     steps = count(0, 99_991)
     within(
         "Scrubbing through those steps",
-        painted(lambda: app.controller.go_to(next(steps))),
+        painted(lambda: app.controller.transport.go_to(next(steps))),
         2 * FRAME,
     )
     show(app, settings_for(made_up(MILLION), rate=1e-7))
@@ -104,9 +104,11 @@ def frames(app):
         within(f"A frame of eight runs racing on {name}", frame_time(app, 300), FRAME)
 
     show(app, load_lesson("houses").settings)
-    moves, drag = count(1), app.controller.drag
+    moves, drag = count(1), app.controller.editor.drag
     within(
-        "Previewing a rate", painted(lambda: app.controller.preview(rate=next(moves) * 1e-7)), FRAME
+        "Previewing a rate",
+        painted(lambda: app.controller.editor.preview(rate=next(moves) * 1e-7)),
+        FRAME,
     )
     within(
         "Dragging the start",
@@ -121,7 +123,7 @@ def frames(app):
         ),
         2 * FRAME,
     )
-    app.controller.preview()
+    app.controller.editor.preview()
 
 
 def jobs(app, folder):
@@ -148,7 +150,7 @@ def jobs(app, folder):
         app, "Showing the 3-D view for the first time", app.window.area.options.solid.click
     )
     app.window.area.options.solid.click()
-    longest_stall(app, "Running houses to the end", app.controller.to_end)
+    longest_stall(app, "Running houses to the end", app.controller.transport.to_end)
     for command, name in [
         ("history", "h.csv"),
         ("animation", "a.gif"),
@@ -179,7 +181,9 @@ def jobs(app, folder):
     longest_stall(
         app, "Opening a million rows", opening(write_csv(folder / "tall.csv", made_up(MILLION)))
     )
-    longest_stall(app, "Refitting them at degree 10", lambda: app.controller.change(degree=10))
+    longest_stall(
+        app, "Refitting them at degree 10", lambda: app.controller.editor.change(degree=10)
+    )
     longest_stall(app, "Exporting their script", exporting("script", "s.py"))
     longest_stall(app, "Saving them as an experiment", exporting("save as", "e.descent"))
     longest_stall(app, "Reopening it", opening(folder / "e.descent"))

@@ -55,7 +55,7 @@ def test_other_costs_and_scalings_are_compared_in_common_units(app):
 def test_three_rates_race_on_one_timeline(app):
     app.lesson("parabola")
     app.menu("rates")
-    app.controller.go_to(5)
+    app.controller.transport.go_to(5)
     heads = [app.mark(CurvePlot, name)[0, 0] for name in ("point", "pin head 0", "pin head 1")]
     assert heads == approx([2 - 2 * (1 - rate) ** 5 for rate in (0.1, 0.03, 0.3)])
     app.press("end")
@@ -78,7 +78,7 @@ def test_a_run_that_diverges_leaves_the_race_and_the_axes_usable(app):
 def test_all_optimizers_race(app):
     app.lesson("bowl")
     app.menu("optimizers")
-    app.controller.go_to(600)
+    app.controller.transport.go_to(600)
     app.settle()
     assert len({pin.run.settings.optimizer for pin in app.session.pins}) == 7
     for index in range(7):

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QLineEdi
 
 from engine.descent.run import Run
 from engine.lessons import lesson_files
-from gui.long_table import LongTable
 from gui.plots.contours import ContourPlot
 from gui.plots.curve import CurvePlot
 from gui.plots.plot import Plot
+from gui.widgets.long_table import LongTable
 from tests.gui.driver import LEFT, RIGHT, drawn, spin
 
 NUMBERS = [

@@ -8,7 +8,7 @@ from PIL import Image
 
 from engine.files.atomic import replacing
 from engine.session.session import Session
-from gui.figure import Figure
+from gui.files.figure import Figure
 
 _MOST_FRAMES = 64
 _FRAME_MS, _FIRST_MS, _LAST_MS = 120, 700, 2000

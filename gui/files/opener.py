@@ -17,9 +17,9 @@ from engine.session.session import Session
 from engine.settings import Settings
 from engine.table import Table
 from engine.types import Progress
-from gui.controller import Controller, warmed
-from gui.document import Document
-from gui.file_picker import pick_to_open
+from gui.control.controller import Controller
+from gui.files.document import Document
+from gui.files.picker import pick_to_open
 from gui.preferences import Preferences
 
 if TYPE_CHECKING:
@@ -67,9 +67,7 @@ class Opener(QObject):
 
     def _build(self, make: Callable[[Progress], Experiment], source: Path | None) -> None:
         def work(progress: Progress) -> Session:
-            session = Session(make(progress), progress)
-            warmed(session.run)
-            return session
+            return Session(make(progress), progress)
 
         def done(session: Session) -> None:
             self._begin(session, source)
@@ -158,7 +156,9 @@ class Opener(QObject):
         settings = self._controller.session.settings
         if settings.table is not None:
             dialog = ColumnsDialog(
-                "Choose columns", lambda _, x, y: self._controller.change(x=x, y=y), self._window
+                "Choose columns",
+                lambda _, x, y: self._controller.editor.change(x=x, y=y),
+                self._window,
             )
             dialog.show_table(settings.table, settings.x, settings.y)
             dialog.open()

@@ -13,9 +13,9 @@ from engine.errors import InputError
 from engine.session.pins import run_to
 from engine.session.session import Session
 from engine.types import Progress
-from gui.controller import Controller
-from gui.document import Document
-from gui.figure import Figure
+from gui.control.controller import Controller
+from gui.files.document import Document
+from gui.files.figure import Figure
 from gui.panels.pane import Pane
 from gui.panels.plot_area import PlotArea
 from gui.plots.plot import Plot
@@ -101,7 +101,7 @@ class Exporter(QObject):
             )
 
     def animation(self) -> None:
-        from gui.animation import Animation
+        from gui.files.animation import Animation
 
         if not (path := self._document.ask_where("Export an animation", {".gif": "GIF"})):
             return

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gui.widgets import explain, row
+from gui.widgets.basic import explain, row
 
 Fetch = Callable[[range], Sequence[Sequence[str]]]
 _MOST_IN_VIEW = 60  # columns

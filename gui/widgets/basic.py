@@ -1,4 +1,4 @@
-"""Small controls that are used all over the window."""
+"""Labels, buttons and layouts."""
 
 from collections.abc import Callable, Mapping
 from html import escape

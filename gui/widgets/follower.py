@@ -5,7 +5,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from engine.session.snapshot import Snapshot
-from gui.controller import Controller
+from gui.control.controller import Controller
 
 _WHILE_RUNNING_MS = 90  # under a step's length at ten steps a second
 

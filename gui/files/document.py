@@ -14,9 +14,9 @@ from engine.experiment import Experiment, ViewOptions
 from engine.files.atomic import refuse_to_overwrite
 from engine.files.experiment_file import SUFFIX, is_experiment, save_experiment
 from engine.session.session import Session
-from gui.controller import Controller
+from gui.control.controller import Controller
 from gui.dialogs.dialog import message_box
-from gui.file_picker import pick_to_save
+from gui.files.picker import pick_to_save
 from gui.preferences import Preferences
 
 _Answer = QMessageBox.StandardButton
@@ -72,7 +72,7 @@ class Document(QObject):
         self._controller.about_to_move.emit()
         if not self.edited or (self.only_tinkered_with and not closing):
             return True
-        self._controller.pause()
+        self._controller.transport.pause()
         box = message_box(
             self._window, f"Save the changes to “{self.name}”?", QMessageBox.Icon.Question
         )

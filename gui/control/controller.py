@@ -1,0 +1,80 @@
+"""Holds the session and tells the views when it changes. Views never talk to each other."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from engine.experiment import Breakpoint, Lesson
+from engine.session.session import Session
+from engine.session.snapshot import Snapshot, Trail
+from gui.control.comparer import Comparer
+from gui.control.editor import Editor
+from gui.control.jobs import Jobs
+from gui.control.player import Player
+from gui.control.transport import Transport
+
+
+class Controller(QObject):
+    opened = Signal()  # another experiment
+    changed = Signal()  # settings, pins, breakpoints or options
+    moved = Signal()  # anything at all: there is a new snapshot
+    lesson_edited = Signal()
+    about_to_move = Signal()  # a last chance to apply what has been typed
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self.session = session
+        self.snapshot: Snapshot = session.snapshot()
+        self.jobs = Jobs(self)
+        self.player = Player(lambda: self.session, self)
+        self.player.moved.connect(self.show)
+        self.transport, self.editor, self.comparer = Transport(self), Editor(self), Comparer(self)
+
+    def show(self) -> None:
+        """Call after moving the cursor, or changing what is drawn at it."""
+        self.snapshot = self.session.snapshot()
+        self.moved.emit()
+
+    def announce(self) -> None:
+        """Call after any other change to the session."""
+        self.snapshot = self.session.snapshot()
+        self.changed.emit()
+        self.moved.emit()
+
+    def still(self) -> Session:
+        """The session, paused, with whatever was typed applied."""
+        self.about_to_move.emit()
+        self.player.pause()
+        return self.session
+
+    def open(self, session: Session) -> None:
+        self.player.pause()
+        self.jobs.cancel("settings", "check", "sweep")
+        self.session, self.snapshot = session, session.snapshot()
+        self.opened.emit()
+        self.announce()
+
+    def set_breakpoints(self, breakpoints: Sequence[Breakpoint]) -> None:
+        self.session.breakpoints = tuple(breakpoints)
+        self.player.rearm()
+        self.announce()
+
+    def set_view(self, **options: Any) -> None:
+        if (view := replace(self.session.view, **options)) != self.session.view:
+            self.session.view = view
+            self.announce()
+
+    def set_lesson(self, lesson: Lesson) -> None:
+        self.session.lesson, self.session.asked_about = lesson, self.session.run.settings
+        self.announce()
+        self.lesson_edited.emit()
+
+    def choose_row(self, row: int | None) -> None:
+        self.session.row = row
+        self.show()
+
+    def overlay(self, student: Trail | None) -> None:
+        self.session.student = student
+        self.show()

@@ -1,0 +1,160 @@
+"""Changes the settings and the data. A change that is refused leaves the current run as it was."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from engine.descent.run import Run
+from engine.diagnosis.finding import Cure
+from engine.errors import InputError
+from engine.problems.build import fitting_start
+from engine.session.session import prepared
+from engine.settings import Settings
+
+if TYPE_CHECKING:
+    from gui.control.controller import Controller
+
+Failed = Callable[[InputError], None]
+
+_REREAD_FOR = ("table", "x", "y", "degree", "intercept", "scale", "cost")
+_HEAVY_CELLS = 200_000  # a pass over more than this would be felt as a stall
+_KEEP_THE_PLACE = {"steps", "stop", "table"}
+_FURTHEST_WHILE_DRAGGING = 10_000
+
+
+def _nothing(*_: object) -> None:
+    pass
+
+
+class Editor:
+    def __init__(self, controller: "Controller") -> None:
+        self._controller, self._jobs = controller, controller.jobs
+        self._being_fitted = controller.session.settings
+        self._drag_noted = False
+
+    @property
+    def settings(self) -> Settings:
+        """The latest that were asked for, so that a quick second change builds on the first."""
+        fitting = "settings" in self._jobs.running
+        return self._being_fitted if fitting else self._controller.session.settings
+
+    def _carries_on(self, changes: dict[str, Any]) -> bool:
+        session = self._controller.session
+        only_a_rate = changes.keys() == {"rate"} and changes["rate"] is not None
+        return only_a_rate and session.can_carry_on and self.settings is session.settings
+
+    def change(self, failed: Failed | None = None, **changes: Any) -> None:
+        session, failed = self._controller.session, failed or self._jobs.failed.emit
+        keeps_place = changes.keys() <= _KEEP_THE_PLACE
+        try:
+            if self._carries_on(changes):
+                session.change_rate_here(changes["rate"])
+                self._controller.announce()
+                return
+            settings = self._changed(changes)
+        except InputError as error:
+            failed(error)
+            return
+        step = session.cursor if keeps_place else 0
+        self._adopt(settings, session.undo.record, step, failed, own_start="start" in changes)
+
+    def _changed(self, changes: dict[str, Any]) -> Settings:
+        session, implied = self._controller.session, dict[str, Any]()
+        if "formula" in changes:
+            implied["bounds"] = ()
+        if self.settings.rate_changes and not changes.keys() <= _KEEP_THE_PLACE:
+            implied["rate"] = session.run.plan.base_rate(session.step)  # the one that is showing
+        return self.settings.but(**implied | changes)
+
+    def restart(
+        self, settings: Settings, then: Callable[[], None] = _nothing, step: int = 0
+    ) -> None:
+        self._adopt(settings, self._controller.session.undo.record, step, then=then)
+
+    def cure(self, cure: Cure) -> None:
+        self.restart(self._changed(dict(cure.changes)), then=self._controller.transport.to_end)
+
+    def undo(self) -> None:
+        stack = self._controller.session.undo
+        self._adopt(stack.earlier[-1], stack.went_back)
+
+    def redo(self) -> None:
+        stack = self._controller.session.undo
+        self._adopt(stack.later[-1], stack.went_forward)
+
+    def preview(self, **changes: Any) -> None:
+        """Draw the whole path that these changes would give. With none, stop doing so."""
+        session = self._controller.session
+        session.preview = None
+        with suppress(InputError):
+            if self._carries_on(changes):
+                session.preview = session.run.branch(session.step, changes["rate"]).finish(0.003)
+            elif changes:
+                session.preview = prepared(session.settings.but(**changes))
+        self._controller.show()
+
+    def drag(self, first: bool, last: bool, **changes: Any) -> None:
+        """Follow a drag, or a click, which is both first and last. All of it is one Undo."""
+        session, settings = self._controller.session, self._changed(changes)
+        self._drag_noted &= not first
+        if not last and self._is_heavy(settings):
+            return
+
+        def note(replaced: Settings) -> None:
+            if not self._drag_noted:
+                session.undo.record(replaced)
+            self._drag_noted = True
+
+        step = min(session.cursor, _FURTHEST_WHILE_DRAGGING) if "table" in changes else 0
+        self._adopt(settings, note, step, None if first and last else _nothing, previewing=not last)
+        if last and session.preview:
+            self.preview()
+
+    def _adopt(
+        self,
+        settings: Settings,
+        note_replaced: Callable[[Settings], None],
+        step: int = 0,
+        failed: Failed | None = None,
+        own_start: bool = False,
+        previewing: bool = False,
+        then: Callable[[], None] = _nothing,
+    ) -> None:
+        controller, failed = self._controller, failed or self._jobs.failed.emit
+        session = controller.session
+
+        def build(*_: object) -> Run | None:
+            if settings.table is not None and not len(settings.table):
+                return None
+            return prepared(settings if own_start else fitting_start(settings))
+
+        def install(run: Run | None) -> None:
+            controller.player.pause()
+            note_replaced(session.settings)
+            session.start(run or session.run)
+            session.blank = None if run else settings
+            if run:
+                session.advance(min(step, run.last))
+                session.preview = run if previewing and not step else None
+            controller.announce()
+            if run and step > session.cursor and not session.at_end:
+                controller.player.seek(step)
+            then()
+
+        self._jobs.cancel("settings")
+        if self._is_heavy(settings):
+            self._being_fitted = settings
+            self._jobs.start("settings", "Fitting", build, install, failed)
+            return
+        try:
+            run = build()
+        except InputError as error:
+            failed(error)
+        else:
+            install(run)
+
+    def _is_heavy(self, settings: Settings) -> bool:
+        current = self._controller.session.run.settings
+        cells = len(settings.table or ()) * len(settings.x) * settings.degree
+        rereads = any(getattr(settings, name) != getattr(current, name) for name in _REREAD_FOR)
+        return rereads and cells > _HEAVY_CELLS

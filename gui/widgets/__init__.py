@@ -1,0 +1,1 @@
+"""Controls that are used all over the window."""
