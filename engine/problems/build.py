@@ -1,6 +1,9 @@
 """From settings to a problem. The slow parts are remembered, so a new rate costs nothing."""
 
+from collections.abc import Callable, Hashable
 from functools import lru_cache
+from typing import Any, ParamSpec, TypeVar, cast
+from weakref import WeakValueDictionary
 
 from engine.dataset import select
 from engine.errors import InputError
@@ -10,6 +13,9 @@ from engine.problems.reduction import Reduction, reduce_data
 from engine.problems.regression import RegressionProblem
 from engine.settings import Settings
 from engine.table import Table
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 def problem_for(settings: Settings) -> Problem:
@@ -26,7 +32,20 @@ def _formula(text: str) -> FormulaProblem:
     return FormulaProblem(text)
 
 
-@lru_cache(maxsize=2)
+def _while_in_use(make: Callable[P, T]) -> Callable[P, T]:
+    """Remembers the latest result, and any other for as long as some run holds on to it."""
+    made = WeakValueDictionary[Hashable, T]()
+
+    @lru_cache(maxsize=1)
+    def remembered(*arguments: Any) -> T:
+        if (found := made.get(arguments)) is None:
+            found = made[arguments] = cast(Callable[..., T], make)(*arguments)
+        return found
+
+    return cast(Callable[P, T], remembered)
+
+
+@_while_in_use
 def _reduction(
     table: Table, x: tuple[str, ...], y: str | None, degree: int, intercept: bool
 ) -> Reduction:
@@ -36,7 +55,7 @@ def _reduction(
     return reduction
 
 
-@lru_cache(maxsize=2)
+@_while_in_use
 def _regression(reduction: Reduction, cost: str, scale: str) -> RegressionProblem:
     return RegressionProblem(reduction, cost, scale)
 

@@ -66,6 +66,20 @@ def watched():
 
 
 def run_all():
+    # First, while the process has no freed memory to use again.
+    before, run = psutil.Process().memory_info().rss, Run(HOUSES.but(steps=30 * MILLION))
+    run.advance(0, 10 * MILLION)
+    jumps = [seconds(lambda: run.path(random.randrange(run.last))) for _ in range(200)]
+    within("The slowest of 200 jumps in 10 million steps", max(jumps), 2 * FRAME)
+    run.finish()
+    grown = psutil.Process().memory_info().rss - before
+    report(
+        "Memory at 30 million steps",
+        f"{grown / 2**20:+.0f} MiB",
+        "under +100 MiB",
+        grown < 100 * 2**20,
+    )
+
     ours, armed, theirs = best_of(7, lambda: Run(HOUSES).finish(), watched, textbook_loop)
     faster("500,000 houses steps", ours, theirs, "a plain-Python loop", 10)
     report(
@@ -82,18 +96,6 @@ def run_all():
         f"{many / few:.2f}× the time",
         "the same",
         many < 1.1 * few,
-    )
-
-    before, run = psutil.Process().memory_info().rss, Run(HOUSES.but(steps=30 * MILLION))
-    run.advance(0, 10 * MILLION)
-    jumps = [seconds(lambda: run.path(random.randrange(run.last))) for _ in range(200)]
-    within("The slowest of 200 jumps in 10 million steps", max(jumps), 2 * FRAME)
-    grown = (psutil.Process().memory_info().rss if run.finish() else 0) - before
-    report(
-        "Memory at 30 million steps",
-        f"{grown / 2**20:+.0f} MiB",
-        "under +100 MiB",
-        grown < 100 * 2**20,
     )
 
     for name in ("houses", "rosenbrock"):
