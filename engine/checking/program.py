@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from engine.descent.loop import Loop, scope_for, update_code
+from engine.descent.loop import Batch, Loop, loop_around, scope_for, update_code
 from engine.descent.plan import Plan
-from engine.formulas.code import define
 from engine.formulas.functions import SCALAR
 from engine.types import Floats
 
@@ -18,6 +17,13 @@ from engine.types import Floats
 _TO_FLOAT32 = ("big = theta# * 536870913.0", "theta# = big - (big - theta#)")
 _ARRAY_STEP_COST = 25  # a step on arrays, counted in steps on floats
 _rule_code = cache(update_code)  # a fit writes hundreds of programs
+
+
+def _on_batch(point: Floats, batch: Batch) -> tuple[Floats, float]:
+    """The gradient and the loss."""
+    features, y, weight = batch
+    errors = features.dot(point) - y
+    return weight * errors.dot(features), weight / 2 * errors.dot(errors)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +83,17 @@ class Program:
         if self._is_right and self.rate_factor == 1:
             return plan.advance(state, step, count)[0]  # the very bits that are on screen
         rates = plan.rates_at(np.arange(step, step + count)) * self.rate_factor
-        batches = plan.batches.between(step, step + count) if plan.batches else None
-        return self._loop.run(state, step, rates.tolist(), batches)[0]
+        if not plan.batches:
+            return self._loop.run(state, step, rates.tolist(), repeat(None))[0]
+        self._batch_losses.clear()
+        batches = plan.batches.between(step, step + count)
+        states = self._loop.run(state, step, rates.tolist(), batches)[0]
+        return np.column_stack([states, self._batch_losses[: len(states)]])
+
+    @cached_property
+    def _batch_losses(self) -> list[float]:
+        """Where the loop leaves each step's loss on its batch."""
+        return []
 
     @property
     def _is_right(self) -> bool:
@@ -94,8 +109,6 @@ class Program:
     def _loop(self) -> Loop:
         plan, size = self.plan, self.plan.problem.size
         parts = [*plan.equations.state, *["kept"] * ("kept#" in "".join(self.before_update))]
-        suffixes = [f"_{index}" for index in range(size)] if self._on_floats else [""]
-        state = [name + suffix for name in parts for suffix in suffixes]
         each_step = []
         for turn in self.turns or (tuple(range(size)),):
             each_step += self._gradient_code()
@@ -108,16 +121,8 @@ class Program:
             else:
                 each_step += self._update_code([""])
         if plan.batches:
-            each_step.insert(0, "batch_losses.append(batch_gradient(theta, batch)[1])")
-        body = [
-            f"{', '.join(state)}, = state",
-            "for rate, t, batch in zip(rates, numbers, batches or repeat(None)):",
-            *(f" {line}" for line in each_step),
-            *(f" recorded.append({name})" for name in state),
-        ]
-        arguments = ["state", "numbers", "rates", "batches", "recorded", "batch_losses"]
-        function = define(arguments, body, self._scope())
-        return Loop(function, len(parts) * size, self._on_floats, len(parts))
+            each_step.insert(0, "batch_losses.append(on_batch(theta, batch)[1])")
+        return loop_around(each_step, parts, size, self._on_floats, self._scope())
 
     def _scope(self) -> dict[str, Any]:
         settings = self.plan.settings
@@ -127,7 +132,7 @@ class Program:
         else:
             scope = scope_for(self.plan.problem, settings.optimizer, hyper)
             scope |= {"trunc": np.trunc, "where": np.where, "linear": self.linear_gradient}
-        return scope | {"repeat": repeat}
+        return scope | {"on_batch": _on_batch, "batch_losses": self._batch_losses}
 
     def _gradient_code(self) -> list[str]:
         if self.linear_gradient and self._on_floats:
@@ -140,9 +145,7 @@ class Program:
             return ["slopes, offsets = linear(batch)", "g = slopes.dot(theta) - offsets"]
         if self._on_floats:
             return [*self.plan.problem.gradient_code]
-        return [
-            "g = batch_gradient(theta, batch)[0]" if self.plan.batches else "g = gradient(theta)"
-        ]
+        return ["g = on_batch(theta, batch)[0]" if self.plan.batches else "g = gradient(theta)"]
 
     def _update_code(self, suffixes: Iterable[str]) -> list[str]:
         after = (*self.after_update, *(_TO_FLOAT32 if self.float32 else ()))

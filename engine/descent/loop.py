@@ -4,8 +4,9 @@ With few parameters, each gets its own float variable and the equations are repe
 fifteen times faster than numpy calls on tiny arrays. Otherwise the same equations run on arrays.
 """
 
+import re
 import struct
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -21,6 +22,7 @@ from engine.problems.problem import Problem
 from engine.types import Floats
 
 Batch = tuple[Floats, Floats, float]  # features, y, and the cost's weight
+_SOURCES = {"rate": "rates", "t": "numbers", "batch": "batches"}
 
 
 def update_code(optimizer: str, suffix: str = "", numpy: bool = False) -> list[str]:
@@ -36,19 +38,9 @@ def update_code(optimizer: str, suffix: str = "", numpy: bool = False) -> list[s
     return lines
 
 
-def batch_gradient(point: Floats, batch: Batch) -> tuple[Floats, float]:
-    """The gradient and the loss on one batch."""
-    features, y, weight = batch
-    errors = features.dot(point) - y
-    return weight * errors.dot(features), weight / 2 * errors.dot(errors)
-
-
 @dataclass(frozen=True)
 class Loop:
-    """A state is one row: the point, then each thing the rule remembers, then any batch loss.
-
-    That last column is added here if `function` records it. Plan works it out afterwards instead.
-    """
+    """A state is one row: the point, then each thing that is remembered."""
 
     function: Callable[..., None]
     width: int
@@ -60,7 +52,6 @@ class Loop:
     ) -> tuple[Floats, Exception | None]:
         """The states after `state`, one per rate, and what cut them short if anything did."""
         recorded: list[Any] = []
-        batch_losses: list[float] = []
         failure = None
         size = self.width // self.parts
         if self.on_floats:
@@ -69,17 +60,14 @@ class Loop:
             values = [state[i * size : (i + 1) * size].copy() for i in range(self.parts)]
         try:
             with np.errstate(all="ignore"):
-                self.function(values, count(step + 1), rates, batches, recorded, batch_losses)
+                self.function(values, count(step + 1), rates, batches, recorded)
         except (ArithmeticError, ValueError) as error:
             failure = error
         if self.on_floats:
             flat = np.frombuffer(struct.pack(f"{len(recorded)}d", *recorded))
         else:
             flat = np.concatenate([np.empty(0), *recorded])
-        states = flat.reshape(-1, self.width)
-        if batch_losses:
-            states = np.column_stack([states, batch_losses[: len(states)]])
-        return states, failure
+        return flat.reshape(-1, self.width), failure
 
 
 def batch_code(size: int, on_floats: bool) -> list[str]:
@@ -106,38 +94,45 @@ def scope_for(problem: Problem, optimizer: str, hyper: Mapping[str, float]) -> d
         "gradient": problem.gradient,
         "hessian": problem.hessian,
         "height": problem.height,
-        "batch_gradient": batch_gradient,
     }
     if solve := problem.hessian_solver:
         scope[newton_direction.__name__] = lambda theta, g, hessian: solve(g)
     return scope
 
 
-def write_loop(problem: Problem, optimizer: str, hyper: Mapping[str, float], batched: bool) -> Loop:
-    equations = equations_of(optimizer)
-    on_floats = bool(problem.gradient_code) and not RULES[optimizer].search
-    suffixes = [f"_{index}" for index in range(problem.size)] if on_floats else [""]
-    state = [name + suffix for name in equations.state for suffix in suffixes]
-    sources = {"rate": "rates"}
-    if "t" in equations.names:
-        sources["t"] = "numbers"
-    if batched:
-        sources["batch"] = "batches"
-        gradient = batch_code(problem.size, on_floats)
-    else:
-        gradient = [*problem.gradient_code] if on_floats else ["g = gradient(theta)"]
-    each_step = [
-        *gradient,
-        *(line for suffix in suffixes for line in update_code(optimizer, suffix)),
-        *(f"recorded.append({name})" for name in state),
-    ]
+def suffixes_for(size: int, on_floats: bool) -> list[str]:
+    return [f"_{index}" for index in range(size)] if on_floats else [""]
+
+
+def loop_around(
+    each_step: Sequence[str],
+    parts: Sequence[str],
+    size: int,
+    on_floats: bool,
+    scope: Mapping[str, Any],
+) -> Loop:
+    """`parts` are the names to carry and record. The lines may use `rate`, `t` and `batch`."""
+    state = [name + suffix for name in parts for suffix in suffixes_for(size, on_floats)]
+    used = {"rate", *re.findall(r"\w+", " ".join(each_step))}
+    sources = {name: source for name, source in _SOURCES.items() if name in used}
     walked = ", ".join(sources.values())
     body = [
         f"{', '.join(state)}, = state",
         f"for {', '.join(sources)} in {f'zip({walked})' if len(sources) > 1 else walked}:",
         *(f" {line}" for line in each_step),
+        *(f" recorded.append({name})" for name in state),
     ]
+    function = define(["state", "numbers", "rates", "batches", "recorded"], body, scope)
+    return Loop(function, len(parts) * size, on_floats, len(parts))
+
+
+def write_loop(problem: Problem, optimizer: str, hyper: Mapping[str, float], batched: bool) -> Loop:
+    on_floats = bool(problem.gradient_code) and not RULES[optimizer].search
+    if batched:
+        each_step = batch_code(problem.size, on_floats)
+    else:
+        each_step = [*problem.gradient_code] if on_floats else ["g = gradient(theta)"]
+    for suffix in suffixes_for(problem.size, on_floats):
+        each_step += update_code(optimizer, suffix)
     scope = SCALAR | dict(hyper) if on_floats else scope_for(problem, optimizer, hyper)
-    arguments = ["state", "numbers", "rates", "batches", "recorded", "batch_losses"]
-    parts = len(equations.state)
-    return Loop(define(arguments, body, scope), parts * problem.size, on_floats, parts)
+    return loop_around(each_step, equations_of(optimizer).state, problem.size, on_floats, scope)
