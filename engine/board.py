@@ -10,8 +10,8 @@ from engine.descent.plan import Plan
 from engine.descent.run import Run
 from engine.descent.schedules import SCHEDULES
 from engine.descent.working import Working
+from engine.formulas.built_in import built_in
 from engine.formulas.display import display, symbol
-from engine.formulas.parse import parse_expression
 from engine.formulas.tree import variables
 from engine.numerals import SUBSCRIPTS, show
 from engine.problems.formula import FormulaProblem
@@ -131,7 +131,7 @@ class Board:
     def _scheduled_rate(self) -> Iterator[Line]:
         plan, step, settings = self._plan, self._working.step, self._plan.settings
         if settings.schedule != "constant":
-            tree = parse_expression(SCHEDULES[settings.schedule].equation)
+            tree = built_in(SCHEDULES[settings.schedule].equation)
             numbers = {
                 "rate": self._show(plan.base_rate(step)),
                 "decay": self._show(settings.decay_in_use),

@@ -11,7 +11,6 @@ from engine.descent.steps import Steps
 from engine.errors import InputError
 from engine.formulas.code import evaluator
 from engine.formulas.functions import ARRAY
-from engine.formulas.parse import parse_condition, parse_expression
 from engine.formulas.tree import Node, variables
 from engine.problems.problem import Problem
 from engine.types import Bools, Floats
@@ -50,6 +49,8 @@ class Quantity:
 
     @staticmethod
     def _parse(text: str) -> Node:
+        from engine.formulas.parse import parse_expression  # lark is slow to load
+
         return parse_expression(text)
 
     def __init__(self, text: str, problem: Problem) -> None:
@@ -77,6 +78,8 @@ class Quantity:
 class Condition(Quantity):
     @staticmethod
     def _parse(text: str) -> Node:
+        from engine.formulas.parse import parse_condition
+
         return parse_condition(text)
 
     def holds(self, steps: Steps) -> Bools:

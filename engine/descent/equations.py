@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from engine.descent.rules import RULES
-from engine.formulas.parse import parse_expression
+from engine.formulas.built_in import built_in
 from engine.formulas.tree import Node, variables
 
 
@@ -25,7 +25,7 @@ class Equations:
 def equations_of(optimizer: str) -> Equations:
     rule = RULES[optimizer]
     sides = [equation.split(" = ") for equation in rule.equations]
-    lines = tuple((name, parse_expression(text)) for name, text in sides)
+    lines = tuple((name, built_in(text)) for name, text in sides)
     read: set[str] = set()
     state = ["theta"]
     for name, tree in lines:

@@ -15,9 +15,9 @@ from engine.descent.equations import equations_of
 from engine.descent.loop import write_loop
 from engine.descent.schedules import SCHEDULES
 from engine.errors import InputError
+from engine.formulas.built_in import built_in
 from engine.formulas.code import evaluator
 from engine.formulas.functions import ARRAY
-from engine.formulas.parse import parse_expression
 from engine.numerals import counted, show_point
 from engine.problems.build import problem_for
 from engine.problems.regression import RegressionProblem
@@ -104,7 +104,7 @@ class Plan:
         if not self.rule.stable_below or self.batches:
             return None
         hyper = self.settings.hyperparameters
-        bound = evaluator([parse_expression(self.rule.stable_below)], [*hyper], {})
+        bound = evaluator([built_in(self.rule.stable_below)], [*hyper], {})
         return float(bound(*hyper.values())[0])
 
     @property
@@ -132,7 +132,7 @@ class Plan:
 
     @cached_property
     def _schedule(self) -> Callable[..., tuple[Any, ...]]:
-        tree = parse_expression(SCHEDULES[self.settings.schedule].equation)
+        tree = built_in(SCHEDULES[self.settings.schedule].equation)
         return evaluator([tree], ["rate", "decay", "k", "drops"], ARRAY)
 
     def _rates(self, first: int, last: int) -> Iterable[float]:

@@ -10,8 +10,8 @@ from engine.descent.loop import update_code
 from engine.descent.plan import Plan
 from engine.descent.schedules import SCHEDULES
 from engine.files.atomic import writing
+from engine.formulas.built_in import built_in
 from engine.formulas.code import statements
-from engine.formulas.parse import parse_expression
 from engine.formulas.tree import Node, variables
 from engine.problems.formula import FormulaProblem
 from engine.problems.regression import RegressionProblem
@@ -123,7 +123,7 @@ def _loop(plan: Plan, steps: int) -> Iterator[str]:
     yield f"\ntheta = {_array(plan.start)}"
     yield from (f"{name} = np.zeros_like(theta)" for name in equations.state[1:])
     yield from (f"{name} = {value!r}" for name, value in settings.hyperparameters.items())
-    schedule = parse_expression(SCHEDULES[settings.schedule].equation)
+    schedule = built_in(SCHEDULES[settings.schedule].equation)
     rate = "rate" if settings.schedule == "constant" else "base_rate"
     yield f"{rate} = {plan.first_rate!r}"
     each_step = []

@@ -12,8 +12,8 @@ from engine.formulas.algebra import (
     power,
     subtract,
 )
+from engine.formulas.built_in import built_in
 from engine.formulas.functions import FUNCTIONS
-from engine.formulas.parse import parse_expression
 from engine.formulas.tree import Node, call, fold
 
 
@@ -58,7 +58,7 @@ def _chain(node: Node, inner_slope: Node) -> Node:
     def put_in(part: Node, args: list[Node]) -> Node:
         return node.args[0] if part.op == "name" else call(part.op, *args) if args else part
 
-    outer = fold(parse_expression(FUNCTIONS[node.op].derivative), put_in)
+    outer = fold(built_in(FUNCTIONS[node.op].derivative), put_in)
     if outer.op == "/":
         return divide(multiply(outer.args[0], inner_slope), outer.args[1])
     return multiply(inner_slope, outer)

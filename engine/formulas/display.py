@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from engine.formulas.grammar import GREEK
+from engine.formulas.functions import GREEK
 from engine.formulas.tree import Node, fold
 from engine.numerals import SUBSCRIPTS, SUPERSCRIPTS, show
 

@@ -1,4 +1,4 @@
-"""The functions that a formula may use, for single numbers and for arrays."""
+"""The functions, constants and spelled-out letters that a formula may use."""
 
 import math
 from collections.abc import Callable
@@ -51,6 +51,18 @@ PAIR_FUNCTIONS = {
     "pow": Function(math.pow, "power", ""),
 }
 CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e}
+GREEK = {
+    "theta": "θ",
+    "alpha": "α",
+    "beta": "β",
+    "gamma": "γ",
+    "lambda": "λ",
+    "mu": "μ",
+    "sigma": "σ",
+    "phi": "φ",
+    "rho": "ρ",
+    "omega": "ω",
+}
 
 ALL_FUNCTIONS = FUNCTIONS | PAIR_FUNCTIONS
 SCALAR: dict[str, Any] = {name: f.scalar for name, f in ALL_FUNCTIONS.items()}

@@ -5,20 +5,8 @@ from functools import cache
 
 from lark import Lark
 
-from engine.formulas.functions import ALIASES, FUNCTIONS, PAIR_FUNCTIONS
+from engine.formulas.functions import ALIASES, FUNCTIONS, GREEK, PAIR_FUNCTIONS
 
-GREEK = {
-    "theta": "θ",
-    "alpha": "α",
-    "beta": "β",
-    "gamma": "γ",
-    "lambda": "λ",
-    "mu": "μ",
-    "sigma": "σ",
-    "phi": "φ",
-    "rho": "ρ",
-    "omega": "ω",
-}
 OPEN_BAR, CLOSE_BAR = "⟦", "⟧"
 
 # A side-by-side product has no sign or bare number on its right: x -2 subtracts, x 2 is a slip.

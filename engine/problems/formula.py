@@ -12,7 +12,6 @@ from engine.formulas.code import evaluator, statements
 from engine.formulas.derivative import derivative
 from engine.formulas.display import display
 from engine.formulas.functions import ARRAY, FUNCTIONS, SCALAR
-from engine.formulas.parse import parse_formula
 from engine.formulas.tree import variables, walk
 from engine.problems.problem import NEAR, Bowl, Problem, lengths
 from engine.problems.terrain import Terrain, terrain
@@ -23,6 +22,8 @@ _LARGEST_SCALE = 10  # sin(x) has no larger features at x = 1e6 than at x = 1
 
 class FormulaProblem(Problem):
     def __init__(self, text: str) -> None:
+        from engine.formulas.parse import parse_formula  # lark is slow to load
+
         self.tree = parse_formula(text)
         self.names = tuple(sorted(variables(self.tree), key=lambda name: (name.lower(), name)))
         self._check_variables()

@@ -29,16 +29,27 @@ class Pattern:
     def _kinds(self) -> str:
         return self.example.kinds_at(self.places)
 
+    @cached_property
+    def _counted(self) -> dict[str, tuple[int, int]]:
+        """Values and labels by a row's kinds, of which a table has only a few."""
+        return {}
+
+    def _count(self, row: Row) -> tuple[int, int]:
+        if row.kinds not in self._counted:
+            kinds = row.kinds_at(self.places)
+            labels = sum(
+                kind == TEXT or (usual == NUMBER and kind in (MEASURE, DATE))
+                for kind, usual in zip(kinds, self._kinds, strict=True)
+            )
+            self._counted[row.kinds] = len(kinds) - sum(map(kinds.count, GAPS)) - labels, labels
+        return self._counted[row.kinds]
+
     def count_values(self, row: Row) -> int:
-        kinds = row.kinds_at(self.places)
-        return len(kinds) - sum(map(kinds.count, GAPS)) - self.count_labels(row)
+        return self._count(row)[0]
 
     def count_labels(self, row: Row) -> int:
         """How many cells hold words, or "2019 sales", where numbers belong."""
-        return sum(
-            kind == TEXT or (usual == NUMBER and kind in (MEASURE, DATE))
-            for kind, usual in zip(row.kinds_at(self.places), self._kinds, strict=True)
-        )
+        return self._count(row)[1]
 
     def is_whole(self, row: Row) -> bool:
         return self.count_values(row) == len(self.places) and not row.is_comment

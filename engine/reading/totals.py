@@ -110,7 +110,10 @@ def _is_unlabelled_sum(numbers: Sequence[Floats]) -> bool:
     filled = [values for values in numbers if np.isfinite(values[-1])]
     if len(numbers[0]) < 5 or len(filled) < 2:
         return False
-    sums = [v for v in filled if v[-1] and np.isclose(v[-1], np.nansum(v[:-1]), 1e-9, 0)]
+    totals = (values[:-1].sum(where=~np.isnan(values[:-1])) for values in filled)
+    sums = [
+        v for v, t in zip(filled, totals, strict=True) if v[-1] and np.isclose(v[-1], t, 1e-9, 0)
+    ]
     if len(sums) < max(2, len(filled) - 1):
         return False
     # In 1, 2, 3, 6 against 2, 4, 6, 12, the second sum follows from the first and proves nothing.

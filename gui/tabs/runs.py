@@ -64,7 +64,9 @@ class RunsTab(Follower):
         self.remove.setEnabled(count > 0)
 
     def _rename(self) -> None:
-        self.table.edit(self.table.model().index(self.table.selectedIndexes()[-1].row(), 0))
+        if self.table.state() != QAbstractItemView.State.EditingState:
+            row = max(index.row() for index in self.table.selectedIndexes())
+            self.table.edit(self.table.model().index(row, 0))
 
     def _altered(self, item: QTableWidgetItem) -> None:
         pin = list(self.controller.session.pins)[item.row() - 1]

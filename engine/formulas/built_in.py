@@ -1,0 +1,31 @@
+"""Reads the program's own equations. Typed text never comes here: it goes to parse.py.
+
+These are Python but for ^, so a fit to data can start without building the grammar.
+"""
+
+import ast
+from functools import cache
+
+from engine.formulas.tree import Node, call, number
+
+_OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^"}
+
+
+@cache
+def built_in(text: str) -> Node:
+    return _tree(ast.parse(text.replace("^", "**"), mode="eval").body)
+
+
+def _tree(node: ast.expr) -> Node:
+    match node:
+        case ast.Constant(value=int() | float() as value):
+            return number(value)
+        case ast.Name(id=name):
+            return Node("name", name=name)
+        case ast.UnaryOp(op=ast.USub(), operand=operand):
+            return call("neg", _tree(operand))
+        case ast.BinOp(left=left, op=op, right=right):
+            return call(_OPERATORS[type(op)], _tree(left), _tree(right))
+        case ast.Call(func=ast.Name(id=function), args=arguments):
+            return call(function, *map(_tree, arguments))
+    raise SyntaxError(f"an equation can't use {ast.unparse(node)}")
