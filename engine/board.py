@@ -84,6 +84,7 @@ def _weighted(problem: RegressionProblem, total: str, rows: str) -> str:
 class Board:
     def __init__(self, run: Run, working: Working, digits: int = 6) -> None:
         self._run, self._working, self._plan = run, working, run.plan
+        self._digits = digits
         self._show: Callable[[float], str] = lambda value: show(value, digits)
 
     def lines(self, phase: str, row: int | None = None) -> list[Line]:
@@ -143,7 +144,11 @@ class Board:
 
     def _formula(self, problem: FormulaProblem, phase: str) -> Iterator[Line]:
         working = self._working
-        numbers = dict(zip(problem.names, map(self._show, working.point), strict=True))
+        digits = self._enough_digits(problem)
+        numbers = {
+            name: show(value, digits)
+            for name, value in zip(problem.names, working.point, strict=True)
+        }
         if phase == "loss":
             tree = problem.tree
             yield Line(f"J = {display(tree)}", display(tree, numbers), self._show(working.loss))
@@ -152,6 +157,18 @@ class Board:
             name = _symbols(self._plan, index)["g"]
             result = self._show(working.gradient[index])
             yield Line(f"{name} = {display(tree)}", display(tree, numbers), result)
+
+    def _enough_digits(self, problem: FormulaProblem) -> int:
+        """Near a minimum, 2·(10.0001 − 10) = 0.000177 would look like a slip."""
+        point = self._working.point
+        exact = problem.gradients(point[None])
+        for digits in range(self._digits, 17):
+            rounded = np.array([[float(f"{value:.{digits}g}") for value in point]])
+            if np.allclose(
+                problem.gradients(rounded), exact, 10.0 ** -(self._digits // 2), 0, True
+            ):
+                return digits
+        return 17
 
     def _sums(self, problem: RegressionProblem, phase: str) -> Iterator[Line]:
         working, cost = self._working, problem.cost

@@ -46,6 +46,11 @@ class Dataset:
     def rows_skipped(self) -> int:
         return len(self.table) - len(self.rows)
 
+    @property
+    def date_note(self) -> str:
+        dated = any(column.kind == "date" for column in (*self.x_columns, self.y_column))
+        return "Dates count as days since 1970-01-01." * dated
+
     def describe_skipped(self) -> str:
         """How many rows went, which lines and why, and what else the reader left out."""
         sentences = list(self.table.notes)

@@ -7,12 +7,12 @@ from engine.problems.regression import RegressionProblem
 from engine.settings import SCALES
 
 
-def run_name(plan: Plan) -> str:
+def run_name(plan: Plan, among_optimizers: bool = False) -> str:
     """What tells this run from others on the same problem."""
     settings = plan.settings
     rates = [plan.first_rate, *(rate for _, rate in settings.rate_changes[-2:])]
     parts = [f"rate {' → '.join(map(show, rates))}"]
-    if settings.optimizer != "gd":
+    if settings.optimizer != "gd" or among_optimizers:
         parts.insert(0, plan.rule.title)
     parts += [f"{plan.rule.hyper[name].symbol} {show(value)}" for name, value in settings.hyper]
     if settings.schedule != "constant":

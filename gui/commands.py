@@ -137,7 +137,7 @@ def _run(window: "MainWindow") -> dict[str, Command]:
         ),
         "breakpoints": Command(
             "Break&points",
-            lambda: controller.set_view(tab="breakpoints"),
+            window.tabs.add_breakpoint,
             "Ctrl+B",
             enabled=has_run,
         ),

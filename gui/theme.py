@@ -91,12 +91,16 @@ def mix(first: str, second: str, share: float) -> str:
 
 
 def apply_theme(theme: Theme) -> None:
+    dark = QColor(theme.window).lightness() < 128
     role, palette = QPalette.ColorRole, QPalette(QColor(theme.window), QColor(theme.window))
     for roles, colour in (
         ((role.Base, role.ToolTipBase, role.HighlightedText), theme.paper),
         ((role.WindowText, role.Text, role.ButtonText, role.ToolTipText), theme.ink),
         ((role.AlternateBase, role.Window), theme.window),
-        ((role.Button,), mix(theme.window, theme.shade, 0.3)),
+        (
+            (role.Button,),
+            mix(theme.window, theme.ink, 0.22) if dark else mix(theme.window, theme.shade, 0.3),
+        ),
         ((role.Highlight, role.Link, role.Accent), theme.runs[0]),
         ((role.PlaceholderText,), theme.muted),
         ((role.Mid,), theme.rule),
@@ -109,5 +113,15 @@ def apply_theme(theme: Theme) -> None:
         palette.setColor(
             QPalette.ColorGroup.Disabled, each, QColor(mix(theme.window, theme.ink, 0.45))
         )
-    QApplication.setPalette(palette)
-    QApplication.setFont(theme.font())
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    if application.styleSheet():
+        application.setStyleSheet("")  # it would hold on to the old colours and font
+    application.setPalette(palette)
+    application.setFont(theme.font())
+    if dark:  # Fusion's outlines are darker than the window, and so invisible
+        outline = f"border: 1px solid {theme.muted}; border-radius: 2px"
+        application.setStyleSheet(
+            f"QLineEdit {{ {outline}; padding: 2px }} "
+            f"QCheckBox::indicator:unchecked {{ {outline} }}"
+        )

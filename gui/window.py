@@ -107,7 +107,8 @@ class MainWindow(QMainWindow):
         self.lesson.next.setVisible(self.opener.next_lesson() is not None)
         self.lesson.setVisible(shown)
         if appears:
-            self.splitter.setSizes([7400, 2600])
+            notes = self.width() * 21 // 100
+            self.splitter.setSizes([max(1, self.width() - self.panel.width() - notes), notes])
 
     def escape(self) -> None:
         if self.appearance.projector and self.area.enlarged is None and self.area.hasFocus():
@@ -126,6 +127,7 @@ class MainWindow(QMainWindow):
         state, panel_hidden, lesson_hidden = before or (Qt.WindowState.WindowFullScreen, True, True)
         self.panel.setHidden(panel_hidden)
         self.show_notes(not lesson_hidden)
+        self.toolbar.show_only_transport(before is None)
         self.appearance.set_projector(before is None)
         self.setWindowState(state)
         self.area.setFocus()

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.checking import finals, wording
+from engine.checking.aftermath import trouble
 from engine.checking.compare import Agreement, Comparer, wanted_steps
 from engine.checking.evidence import is_at_best_fit, is_beyond_chance
 from engine.checking.labels import Vocabulary
@@ -25,6 +26,7 @@ from engine.types import Progress, no_progress
 __all__ = ["Checked", "Fit", "Row", "check"]
 
 _READING_SHARE = 0.2
+_OF_THE_SETTINGS = ("scaling", "different-rate", "different-start")
 
 
 def check(settings: Settings, text: str, progress: Progress = no_progress) -> Checked:
@@ -85,13 +87,21 @@ class _Check:
             notes = [*notes, wording.ONLY_LOSS_PRINTED]
         if steps[-1] == 0:
             notes = [wording.ONLY_THE_START]
+        notes = [*self._trouble(right), *notes]
         return self._checked("match", f"Your numbers are right {where}.", notes, right, right)
+
+    def _trouble(self, found: Agreement) -> list[str]:
+        return trouble(found.comparer.program, int(found.layout.steps[-1]), self._effort)
 
     def _mistake(self, findings: list[Finding], right: Agreement, notes: list[str]) -> Checked:
         fits, read = tuple(finding.fit for finding in findings), findings[0].agreement
         layout = read.layout
         if layout.last_steps is not None:
             layout = layout.ending_at(layout.steps[-1:])
+        theirs = read.comparer.program.plan.settings
+        if theirs.scale != self._settings.scale and fits[0].id not in _OF_THE_SETTINGS:
+            # What they should have printed is what their own program will print once it is fixed.
+            self._program = Program(plan := Plan(self._settings.but(scale="none")), plan.start)
         beside = self._right_run([layout])
         beside = replace(beside, loss=read.loss)
         if all(row.agrees for row in side_by_side(beside).rows):
@@ -99,6 +109,8 @@ class _Check:
         notes = [*wording.explanation(fits), *notes]
         if not read.is_whole:
             notes.append(wording.NOT_THE_LOSS)
+        if fits[0].id in _OF_THE_SETTINGS:
+            notes += self._trouble(read)
         others = f" (or {counted(len(fits) - 1, 'other cause')})" if len(fits) > 1 else ""
         return self._checked("mistake", f"{fits[0].title}{others}.", notes, read, beside, fits)
 
@@ -138,6 +150,11 @@ class _Check:
         differing = next((row for row in rows if not row.agrees), None)
         if differing:
             notes = [wording.difference(differing, columns), *notes]
+        if verdict != "match" and (changes := self._settings.rate_changes):
+            notes = [
+                *notes,
+                f"The rate here changes at step {changes[0][0]:,}. If yours does not, Reset.",
+            ]
         theta, loss = their_path(read)
         return Checked(
             verdict=verdict,

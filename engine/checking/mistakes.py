@@ -15,6 +15,7 @@ from engine.errors import InputError
 from engine.numerals import exact_text, show, show_point
 from engine.problems.regression import RegressionProblem
 from engine.settings import SCALES
+from engine.summary import scaling_used
 from engine.table import table_of
 from engine.types import Floats
 
@@ -218,7 +219,7 @@ _SCALINGS: dict[str, tuple[Callable[[Floats], Floats], bool]] = {
 
 
 def _scaling(how: str, right: Program) -> Fit:
-    ours = SCALES[right.plan.settings.scale]
+    ours = SCALES[scaling_used(right.plan)]
     return Fit(
         "scaling",
         "The features are scaled differently",

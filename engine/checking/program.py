@@ -80,7 +80,7 @@ class Program:
     def advance(self, state: Floats, step: int, count: int) -> Floats:
         """The states after `step`. There are fewer than `count` if the arithmetic breaks down."""
         plan = self.plan
-        if self._is_right and self.rate_factor == 1:
+        if self.is_right and self.rate_factor == 1:
             return plan.advance(state, step, count)[0]  # the very bits that are on screen
         rates = plan.rates_at(np.arange(step, step + count)) * self.rate_factor
         if not plan.batches:
@@ -96,7 +96,7 @@ class Program:
         return []
 
     @property
-    def _is_right(self) -> bool:
+    def is_right(self) -> bool:
         changes = self.before_update, self.after_update, self.turns, self.linear_gradient
         return not (any(changes) or self.float32)
 

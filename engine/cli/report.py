@@ -74,7 +74,7 @@ def as_text(run: Run, facts: dict[str, Any]) -> str:
         labels, data = problem.term_names, problem.data
         model = f"{data.y_name} against {', '.join(data.x_names)}"
         lines.append(f"{data.table.name}: {model}, {counted(problem.rows, 'row')}")
-        lines += filter(None, [facts["skipped"]])
+        lines += filter(None, [facts["skipped"], data.date_note])
     limit = facts["stable_rate_limit"]
     lines.append(
         f"Run with {run_name(run.plan)}" + (f" (stable below {show(limit, 4)})" if limit else "")

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.descent.endings import SETTLED
 from engine.descent.run import Run
+from engine.descent.working import work_out
 from engine.diagnosis import features, ground, rate, stopping, swings, valley
 from engine.diagnosis.evidence import Evidence
 from engine.diagnosis.finding import Finding
@@ -30,6 +31,8 @@ _CHECKS = (
     features.collinear,
 )
 
+_OF_THE_LONG_RUN = ("ill-conditioned", "unreachable-target")
+
 
 @dataclass(frozen=True)
 class Diagnosis:
@@ -44,10 +47,21 @@ class Diagnosis:
 def diagnose(run: Run, step: int) -> Diagnosis:
     facts = Evidence(run, step)
     findings = tuple(finding for check in _CHECKS if (finding := check(facts)))
+    if _falling_fast(facts, run):
+        findings = tuple(finding for finding in findings if finding.id not in _OF_THE_LONG_RUN)
     word, arrived = outcome(run, step, facts.converged), _arrived(facts)
     calm = word in ("running", "step limit", "converged") and not findings
     tone: Tone = "good" if arrived else "plain" if calm else "warning"
     return Diagnosis(facts.converged, word, _verdict(facts, findings, arrived), findings, tone)
+
+
+def _falling_fast(facts: Evidence, run: Run) -> bool:
+    """While the steps are still making headway, talk of creeping would contradict the plots."""
+    bowl = facts.problem.bowl
+    if facts.ending or not bowl or not facts.step or facts.plan.batches:
+        return False
+    before, now = run.steps(facts.step - 1, facts.step).loss - bowl.lowest_loss
+    return bool(len(facts.plan.equations.state) == 1 and now < 0.99 * before)
 
 
 def outcome(run: Run, step: int, converged: bool) -> str:
@@ -61,7 +75,9 @@ def outcome(run: Run, step: int, converged: bool) -> str:
 
 def _verdict(facts: Evidence, findings: tuple[Finding, ...], arrived: bool) -> str:
     ending, headlines = facts.ending, [finding.headline for finding in findings[:1]]
-    if ending and facts.converged:
+    if facts.converged and _bounces_off(facts):
+        lead = f"On {_goal(facts)} only in passing: the next step jumps away again."
+    elif ending and facts.converged:
         lead = f"Converged to {_goal(facts)}; stopped because {ending.reason}."
     elif ending and ending.reason == SETTLED:
         lead = "Not converged: the point has stopped moving."
@@ -80,8 +96,20 @@ def _goal(facts: Evidence) -> str:
     return "a minimum" if bowl.flat.size else "the minimum"
 
 
+def _bounces_off(facts: Evidence) -> bool:
+    """As on |x|, where a fixed rate lands on the minimum and leaves it by turns."""
+    plan = facts.plan
+    if plan.batches or facts.problem.bowl or len(plan.equations.state) > 1:
+        return False
+    ahead = work_out(plan, facts.step, facts.point).next_point
+    jump = None if ahead is None else (ahead - facts.point)[None]
+    return jump is not None and facts.problem.tolerances(facts.point, jump, plan.start)[0] > 4
+
+
 def _arrived(facts: Evidence) -> bool:
     """At a minimum, and not merely swinging or jittering through it."""
+    if facts.converged and _bounces_off(facts):
+        return False
     plan = facts.plan
     memoryless = len(plan.equations.state) == 1 and not plan.batches
     if not facts.converged or facts.ending or memoryless:

@@ -6,18 +6,12 @@ from engine.experiment import Question
 from engine.numerals import show_grouped
 
 
-def answer(question: Question, run: Run) -> tuple[int, float]:
-    """The step that the question is about, and its quantity there."""
+def answer(question: Question, run: Run) -> float:
     step, _ = run.advance(0, run.settings.steps if question.step is None else question.step)
-    return step, float(
-        Quantity(question.quantity, run.problem).values(run.steps(step - 1, step))[-1]
-    )
+    return float(Quantity(question.quantity, run.problem).values(run.steps(step - 1, step))[-1])
 
 
-def feedback(guess: float, step: int, value: float) -> str:
-    verdict = f"You said {show_grouped(guess)}."
-    if abs(guess - value) <= 5e-3 * abs(value) + 1e-9:
-        verdict = "You were right."
-    elif abs(guess - value) <= 0.15 * abs(value):
-        verdict += " Close."
-    return f"At step {step:,} the answer is {show_grouped(value)}. {verdict}"
+def feedback(guess: float, value: float) -> str:
+    right = abs(guess - value) <= 5e-3 * abs(value) + 1e-9
+    verdict = "You were right." if right else f"You said {show_grouped(guess)}."
+    return f"The answer is {show_grouped(value)}. {verdict}"

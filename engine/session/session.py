@@ -146,8 +146,11 @@ class Session:
 
     @property
     def can_carry_on(self) -> bool:
-        """A new rate takes over from the cursor, unless there is nothing before or after it."""
-        return self.step > 0 and not self.run.ending_at(self.step)
+        """Whether a new rate takes over from the cursor, rather than starting again.
+
+        After a check it was the program that moved the cursor, and a new rate is a correction.
+        """
+        return self.step > 0 and not self.run.ending_at(self.step) and self.student is None
 
     def change_rate_here(self, rate: float) -> None:
         step, run = self.step, self.run.branch(self.step, rate)
@@ -202,9 +205,10 @@ class Session:
             for pin in self.pins.drawn_with(self.run)
         )
         preview = None
-        if self.preview:
+        if self.preview and not self.view.hide_best:
             preview = Trail.of(self.preview.path(self.preview.last), problem, colour=self.colour)
-        trail = Trail.of(path, problem, run_name(self.run.plan), self.colour)
+        mixed = any(pin.run.settings.optimizer != "gd" for pin in self.pins)
+        trail = Trail.of(path, problem, run_name(self.run.plan, mixed), self.colour)
         return Snapshot(
             self.run,
             self.cursor,

@@ -72,7 +72,9 @@ class Editor:
         self._adopt(settings, self._controller.session.undo.record, step, then=then)
 
     def cure(self, cure: Cure) -> None:
-        self.restart(self._changed(dict(cure.changes)), then=self._controller.transport.to_end)
+        """Breakpoints were set for the run that failed, so they do not hold this one up."""
+        cured, transport = self._changed(dict(cure.changes)), self._controller.transport
+        self.restart(cured, then=lambda: transport.go_to(cured.steps))
 
     def undo(self) -> None:
         stack = self._controller.session.undo

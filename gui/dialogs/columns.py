@@ -1,5 +1,6 @@
 """Shows a table and asks which columns to fit."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt
@@ -16,6 +17,13 @@ from gui.widgets.long_table import LongTable
 
 Chosen = Callable[[Table, tuple[str, ...], str], None]
 _QUICK_ROWS = 100_000
+
+
+def _in_the_window(message: str) -> str:
+    """The reader names command-line options. Here they are boxes in the preview."""
+    return re.sub(
+        r"--(\w+)(?: ([\w-]*\w))?", lambda m: f"{m[1].capitalize()}: {m[2] or '…'}", message
+    )
 
 
 class ColumnsDialog(Dialog):
@@ -65,7 +73,7 @@ class ColumnsDialog(Dialog):
         return tuple(item.text() for item in items if item.checkState() == Qt.CheckState.Checked)
 
     def refuse(self, error: InputError) -> None:
-        self.message.say(str(error))
+        self.message.say(_in_the_window(str(error)))
         self.buttons.button(Button.Ok).setEnabled(False)
 
     def _review(self) -> None:

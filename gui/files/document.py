@@ -73,9 +73,12 @@ class Document(QObject):
         if not self.edited or (self.only_tinkered_with and not closing):
             return True
         self._controller.transport.pause()
-        box = message_box(
-            self._window, f"Save the changes to “{self.name}”?", QMessageBox.Icon.Question
+        question = (
+            f"Save the changes to “{self.name}”?"
+            if self.path
+            else "Save this work as an experiment?"
         )
+        box = message_box(self._window, question, QMessageBox.Icon.Question)
         box.setStandardButtons(_Answer.Save | _Answer.Discard | _Answer.Cancel)
         box.setDefaultButton(_Answer.Save)
         answer = box.exec()

@@ -98,6 +98,6 @@ class LessonPane(QWidget):
         elif session.cursor >= self._target():
             self._prediction = None
             try:
-                self.result.say(feedback(prediction, *answer(session.lesson.question, session.run)))
+                self.result.say(feedback(prediction, answer(session.lesson.question, session.run)))
             except InputError as error:
                 self.result.say(str(error))

@@ -97,5 +97,6 @@ class ProblemControl(QWidget):
             field.control.offer(names | extra)
         self.title.say(data.table.name)
         self.title.setToolTip(tip(data.table.name))
-        self.note.say(counted(len(data.y), "row"))
+        rows = 0 if self._form.controller.session.blank else len(data.y)
+        self.note.say(f"{counted(rows, 'row')}\n{data.date_note}".strip())
         self.skipped.say(data.describe_skipped())

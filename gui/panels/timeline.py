@@ -51,4 +51,4 @@ class Timeline(QWidget):
         self.slider.set_marks(
             [self._position_of(step) for step, _ in session.settings.rate_changes]
         )
-        self.setEnabled(session.blank is None)
+        self.setVisible(session.blank is None)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel, QMenu, QToolBar
 
 from gui.control.controller import Controller
 from gui.control.player import SPEEDS
-from gui.widgets.basic import explain, menu_button
+from gui.widgets.basic import button, explain, menu_button
 from gui.widgets.sliders import MarkedSlider
 
 Shape = list[tuple[float, float]]
@@ -58,9 +58,17 @@ class Toolbar(QToolBar):
         self.toggleViewAction().setVisible(False)
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.lessons = menu_button("Lessons ▾", "The course, and some famous landscapes", lessons)
-        self.addWidget(self.lessons)
-        self.addAction(actions["open"])
-        self.addSeparator()
+        self.open = button(
+            "Open…",
+            "A data file, a workbook or a saved experiment",
+            actions["open"].trigger,
+            flat=True,
+        )
+        self._also_in_menus = (
+            self.addWidget(self.lessons),
+            self.addWidget(self.open),
+            self.addSeparator(),
+        )
         self.addActions([actions[name] for name in ("reset", "back", "step", "into", "run", "end")])
         self.speed, self.speed_text = MarkedSlider(), QLabel()
         self.speed.setRange(0, len(SPEEDS) - 1)
@@ -74,6 +82,11 @@ class Toolbar(QToolBar):
         self.addAction(actions["pin"])
         self._restyle()
         controller.moved.connect(self._follow)
+
+    def show_only_transport(self, only: bool) -> None:
+        """Larger type needs the room."""
+        for action in self._also_in_menus:
+            action.setVisible(not only)
 
     def change_speed(self, notches: int) -> None:
         self.speed.setValue(self.speed.value() + notches)

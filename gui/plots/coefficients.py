@@ -4,6 +4,7 @@ import numpy as np
 
 from engine.session.snapshot import Snapshot
 from engine.types import Floats
+from gui.plots.data import fit_of
 from gui.plots.framing import must_show
 from gui.plots.over_time import OverTime
 from gui.plots.plot import padded
@@ -22,7 +23,7 @@ class CoefficientsPlot(OverTime):
             ends = must_show(snapshot, range(problem.size))
             self._heights = padded([(0, ends.min()), (0, ends.max())], 0.15)[:, 1]
         steps = self.step_range(snapshot)
-        steps[1] += 0.12 * (steps[1] - steps[0])  # room for the names
+        steps[1] += 0.4 * (steps[1] - steps[0])  # room for the names
         return np.column_stack([steps, self._heights])
 
     def draw(self, snapshot: Snapshot) -> None:
@@ -39,14 +40,17 @@ class CoefficientsPlot(OverTime):
         self.line("coefficients", lines, mix(colour, theme.paper, 0.15), 2)
         ends = lines[:, -2]
         self.dots("ends", ends, colour, 7)
-        labelled, gap = -np.inf, 17 * theme.zoom * self.screen_map.per_pixel[1]
+        self._label(snapshot, ends)
+
+    def _label(self, snapshot: Snapshot, ends: Floats) -> None:
+        """Names are pushed apart where there is room for all, and else thinned out."""
+        screen, names = self.screen_map, fit_of(snapshot).term_names
+        gap, last = 17 * self.theme.zoom * screen.per_pixel[1], -np.inf
+        roomy = len(ends) * gap < (screen.high[1] - screen.low[1]) / 2
         for index in np.argsort(ends[:, 1]):
-            if ends[index, 1] - labelled >= gap and self.screen_map.holds(ends[index]):
-                labelled = ends[index, 1]
+            x, y = ends[index]
+            if screen.holds(ends[index]) and (roomy or y >= last + gap):
+                last = max(y, last + gap)
                 self.text(
-                    f"name {index}",
-                    ends[index],
-                    problem.point_symbols[index],
-                    theme.ink,
-                    (-0.2, 0.5),
+                    f"name {index}", (x, last), names[index][:12], self.theme.ink, (-0.05, 0.5)
                 )

@@ -7,6 +7,9 @@ from engine.types import Floats
 from gui.plots.landscape import Landscape, parameter_title
 from gui.plots.plot import padded
 
+# Slightly uneven, so that waves too short to see look like a blur and not like longer waves.
+_SAMPLES = (np.arange(-1, 1501) + np.arange(1502) ** 2 * 0.618 % 1) / 1500
+
 
 class CurvePlot(Landscape):
     def project(self, trail: Trail) -> Floats:
@@ -35,7 +38,7 @@ class CurvePlot(Landscape):
     def draw(self, snapshot: Snapshot) -> None:
         theme, screen, problem = self.theme, self.screen_map, snapshot.problem
         if self.is_stale("curve", problem):
-            x = np.linspace(screen.low[0], screen.high[0], 1500)
+            x = screen.low[0] + (screen.high[0] - screen.low[0]) * _SAMPLES
             y, span = problem.losses(x[:, None]), screen.high[1] - screen.low[1]
             y[1:][np.abs(np.diff(y)) > 3 * span] = np.nan  # do not join across a pole
             self.line("curve", np.column_stack([x, y]), theme.ink)

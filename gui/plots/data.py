@@ -44,7 +44,7 @@ class DataPlot(Plot):
         title = (
             "Click adds, drag moves, right-click deletes"
             if self.editing
-            else f"Data and {shape} (best dashed)"
+            else f"Data and {shape}{' (best dashed)' * (snapshot.best is not None)}"
         )
         self.name(title, data.x_names[0], data.y_name, scales)
         fresh = self.is_new("columns", (data.table.name, data.x_names, data.y_name))

@@ -59,6 +59,9 @@ class LossPlot(OverTime):
                 max(min(losses[losses > 0].min(), floor if floor > 1e-20 * high else high), 1e-300)
             )
             high = math.log10(high)
+            if len(trails) > 2:  # one run that lands exactly must not flatten the rest
+                usual = np.median([max(trail.loss.min(), 1e-300) for trail in trails])
+                low = max(low, math.log10(usual) - 4)
         else:
             low, high = max(low, -1e6 * scale), min(high, 1e6 * scale)
             if snapshot.pins and first > low:

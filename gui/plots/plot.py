@@ -265,10 +265,11 @@ class Plot(pg.PlotWidget):
                 item.textItem.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         item.setPos(*(self.screen_map.size / 2))
 
-    def remark(self, text: str) -> None:
-        """A few words along the top edge."""
+    def remark(self, text: str, below: bool = False) -> None:
+        """A few words along the top edge, or the bottom."""
         screen = self.screen_map
-        self.text("remark", (screen.centre[0], screen.high[1]), text, self.theme.warning, (0.5, 0))
+        place = screen.centre[0], (screen.low if below else screen.high)[1]
+        self.text("remark", place, text, self.theme.warning, (0.5, float(below)))
 
     def current_point(self, place: Floats, colour: str, glowing: bool = False) -> None:
         """The point, or a sign at the edge if it has left the view."""
@@ -278,11 +279,11 @@ class Plot(pg.PlotWidget):
         if screen.holds(place):
             self.dots("point", place, colour, 14)
             return
-        way = screen.to_pixels(place)
-        edge = way / np.abs(way / (screen.size / 2 - 4)).max()
-        tail = edge * (1 - 26 / np.hypot(*edge))
+        pixel = np.nan_to_num((place - screen.centre) / screen.per_pixel)
+        edge = np.clip(pixel, 4 - screen.size / 2, screen.size / 2 - 4)
+        tail = edge - 24 * np.sign(pixel - edge)
         self.arrow("beyond", screen.to_points(tail), screen.to_points(edge), colour, 4)
-        self.remark("The point is off the chart")
+        self.remark("The point is off the chart", below=edge[1] > 0)
 
     def is_near(self, place: Floats, target: Floats) -> bool:
         gap = np.diff(self.screen_map.to_pixels(np.array([place, target])), axis=0)[0]

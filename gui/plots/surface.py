@@ -162,7 +162,9 @@ class Surface(QWidget):
     def _paint_labels(self, painter: QPainter) -> None:
         theme, symbols = self._theme, self._snapshot.problem.point_symbols
         for axis, index in enumerate(self._pair):
-            low, high = (show(value, 3) for value in self._box[:, axis])
+            ends = self._box[:, axis]
+            digits = 3 + int(np.log10(max(np.abs(ends).max() / np.ptp(ends), 1)))
+            low, high = (show(value, digits) for value in ends)
             for along, text in ((-0.85, low), (0, symbols[index]), (0.9, high)):
                 place = (along, -1.22, 0) if axis == 0 else (-1.3, along, 0)
                 x, y = self.pixels(np.array([place], dtype=float))[0]

@@ -32,7 +32,14 @@ class RowTable(LongTable):
             predicted = features @ working.point
             errors = predicted - y
             table = np.column_stack(
-                [features[:, first:], y, predicted, errors, errors[:, None] * features[:, first:]]
+                [
+                    features[:, first:],
+                    y,
+                    predicted,
+                    errors,
+                    errors[:, None] * features[:, first:],
+                    errors**2,
+                ]
             )
             return [
                 [f"{row + 1:,}", *(show(v, digits) for v in line)]
@@ -43,8 +50,13 @@ class RowTable(LongTable):
         sums = [
             show(float(slope) / problem.cost.weight(count), digits) for slope in working.gradient
         ]
-        footer = ["Σ", *[""] * (len(factors) + 3 - first), *sums]
-        titles = ["row", *factors, "y", "ŷ", "e = ŷ − y", *(f"e·{factor}" for factor in factors)]
+        footer = [
+            f"Σ {count:,}",
+            *[""] * (len(factors) + 3 - first),
+            *sums,
+            show(2 * working.loss / problem.cost.weight(count), digits),
+        ]
+        titles = ["row", *factors, "y", "ŷ", "e", *(f"e·{factor}" for factor in factors), "e²"]
         current = -1 if snapshot.row is None else snapshot.row
         if batch is not None:
             current = int([*np.flatnonzero(batch == current), -1][0])

@@ -52,6 +52,10 @@ class Tabs(QTabWidget):
         if isinstance(page := self.currentWidget(), Follower):
             page.refresh(self._controller.snapshot)
 
+    def add_breakpoint(self) -> None:
+        self._controller.set_view(tab="breakpoints")
+        self.breakpoints.entry.setFocus()
+
     def _chosen(self, index: int) -> None:
         if not self._syncing:
             self._controller.set_view(tab=list(self._pages)[index])

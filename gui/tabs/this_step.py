@@ -67,7 +67,7 @@ class ThisStepTab(Follower):
         heading = (
             f"Step {step:,} → {step + 1:,}"
             if not snapshot.run.ending_at(step)
-            else f"Ended at {step:,}. Next would be"
+            else "Ended. The next step would be"
         )
         self.heading.say(f"{heading}: {_TITLES[phase].lower()}" if phase else heading)
         self.show_rows.setVisible(is_fit)
@@ -85,7 +85,7 @@ class ThisStepTab(Follower):
         scrolled = self.board.verticalScrollBar().value()
         self.board.document().setDefaultFont(self.theme.font(1.0 if with_rows else 1.25))
         self.board.setHtml(html)
-        self.board.setMaximumHeight(3 * self.fontMetrics().height() + 2 if with_rows else 10_000)
+        self.board.setMaximumHeight(2 * self.fontMetrics().height() + 16 if with_rows else 10_000)
         self.board.verticalScrollBar().setValue(scrolled)
         self.code.setVisible(phase is not None)
         if phase:

@@ -58,7 +58,9 @@ def design(x, degree=1, intercept=True):
 
 def exact_fit(rows, y):
     """The normal equations, solved in fractions."""
-    both = [[*row, Fraction(value)] for row, value in zip(rows, np.asarray(y).tolist(), strict=True)]
+    both = [
+        [*row, Fraction(value)] for row, value in zip(rows, np.asarray(y).tolist(), strict=True)
+    ]
     size = len(rows[0])
     system = [[sum(r[i] * r[j] for r in both) for j in range(size + 1)] for i in range(size)]
     for i in range(size):

@@ -232,10 +232,10 @@ def test_every_number_that_a_lesson_states(name):
 )
 def test_answers_come_from_the_engine(name, expected):
     lesson = Lesson(name)
-    step, value = answer(lesson.question, lesson.run)
+    value = answer(lesson.question, lesson.run)
     assert value == approx(expected)
-    assert "right" in feedback(expected, step, value)
-    assert "right" not in feedback(expected + 1, step, value)
+    assert "right" in feedback(expected, value)
+    assert "right" not in feedback(expected + 1, value)
 
 
 def test_every_lesson_of_the_course_has_notes_and_a_question():

@@ -1,5 +1,5 @@
 import numpy as np
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication
 from pytest import approx
 
@@ -32,10 +32,12 @@ def test_the_rows_add_up_to_the_gradient_and_pick_out_their_points(app):
     app.settle()
     *rows, sums = tab.rows.texts()
     errors = 1700 + 60 * AREAS - PRICES
-    assert [[number(cell) for cell in row[-2:]] for row in rows] == approx(
-        np.column_stack([errors, errors * AREAS])
+    assert [[number(cell) for cell in row[-3:]] for row in rows] == approx(
+        np.column_stack([errors, errors * AREAS, errors**2])
     )
-    assert [number(cell) for cell in sums[-2:]] == approx([errors.sum(), errors @ AREAS])
+    assert [number(cell) for cell in sums[-3:]] == approx(
+        [errors.sum(), errors @ AREAS, errors @ errors]
+    )
     grid = tab.rows.grid
     app.mouse(grid.viewport(), [QPointF(grid.visualItemRect(grid.item(4, 1)).center())])
     app.window.area.enlarge(None)
@@ -131,3 +133,30 @@ def test_check_says_why_it_cannot_read_something(app):
     app.settle()
     assert tab.checked is None
     assert "no parameters" in tab.result.toPlainText()
+
+
+def test_a_rate_corrected_after_a_check_applies_from_the_start(app):
+    lines = [f"{n},{a:.6g},{b:.6g}" for n in range(1, 9) for a, b in [by_hand([1e-3] * n)]]
+    tab = app.tab(app.tabs.check)
+    tab.text.setPlainText("\n".join(["step,theta0,theta1", *lines]))
+    for mistake in ("different-rate", None):
+        app.click(tab.run_check)
+        app.settle()
+        assert tab.checked.mistake == mistake
+        assert "0.001 is too large" in tab.result.toPlainText()
+        app.type("rate", "0.001")
+
+
+def test_the_walk_through_in_the_manual(app):
+    app.key(Qt.Key.Key_B, Qt.KeyboardModifier.ControlModifier)
+    assert app.tabs.breakpoints.entry.hasFocus()
+    for condition, step in (("loss < 1e6", 18), ("theta0 > 1703", 279_750)):
+        app.type(app.tabs.breakpoints.entry, condition)
+        app.press("end")
+        app.settle()
+        assert app.session.cursor == step
+        assert app.window.status.cure.isVisible() == (step > 18)
+    app.click(app.window.status.cure)
+    app.settle()
+    assert app.theta == approx(np.polyfit(AREAS, PRICES, 1)[::-1])
+    assert app.session.cursor < 100

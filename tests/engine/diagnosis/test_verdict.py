@@ -1,0 +1,18 @@
+from engine.descent.run import Run
+from engine.diagnosis.diagnose import diagnose
+from engine.lessons import load_lesson
+from engine.settings import Settings
+
+
+def test_landing_on_a_minimum_every_other_step_is_not_called_converging():
+    run = Run(Settings(formula="abs(x)", start=(1.0,), rate=0.1, steps=1000)).finish()
+    diagnosis = diagnose(run, run.last)
+    assert "only in passing" in diagnosis.verdict
+    assert diagnosis.tone != "good"
+
+
+def test_the_thin_valley_is_named_once_the_quick_fall_is_over():
+    run = Run(load_lesson("houses").settings).finish()
+    named = [bool(diagnose(run, step).findings) for step in range(1, 200)]
+    assert named == sorted(named)
+    assert not named[20] and named[60]
