@@ -199,7 +199,7 @@ def _view(window: "MainWindow") -> dict[str, Command]:
         ),
         "panel": Command(
             "P&arameter panel",
-            lambda: window.panel.setVisible(window.panel.isHidden()),
+            lambda: window.workspace.show_parts(panel=window.panel.isHidden()),
             "F9",
             checked=lambda: not window.panel.isHidden(),
         ),

@@ -99,7 +99,7 @@ def apply_theme(theme: Theme) -> None:
         ((role.AlternateBase, role.Window), theme.window),
         (
             (role.Button,),
-            mix(theme.window, theme.ink, 0.22) if dark else mix(theme.window, theme.shade, 0.3),
+            mix(theme.window, theme.ink, 0.12) if dark else mix(theme.window, theme.shade, 0.3),
         ),
         ((role.Highlight, role.Link, role.Accent), theme.runs[0]),
         ((role.PlaceholderText,), theme.muted),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
-from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu, QSplitter
+from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu
 
 from engine.errors import InputError
 from engine.lessons import RESOURCES
@@ -24,9 +24,10 @@ from gui.panels.plot_area import PlotArea
 from gui.panels.status import StatusArea
 from gui.panels.timeline import Timeline
 from gui.panels.toolbar import Toolbar
+from gui.panels.workspace import Workspace
 from gui.preferences import Preferences
 from gui.tabs.tabs import Tabs
-from gui.widgets.basic import column, holding, row
+from gui.widgets.basic import column, holding
 
 _FIRST_SIZE = 1366, 768
 
@@ -45,6 +46,8 @@ class MainWindow(QMainWindow):
         self.area = PlotArea(controller, self.tabs, self.appearance.theme)
         self.timeline, self.status = Timeline(controller), StatusArea(controller)
         self.lesson = LessonPane(controller)
+        plots = holding(column(self.area, self.timeline, grow=self.area))
+        self.workspace = Workspace(self.panel, plots, self.lesson)
         self.exporter = Exporter(controller, self.document, self.area)
         self.menus = Menus(self, commands_of(self), new_menu, self.opener, self.preferences)
         self.toolbar = Toolbar(controller, self.menus.actions, self.menus.menus["&Lessons"])
@@ -57,14 +60,7 @@ class MainWindow(QMainWindow):
 
     def _arrange(self) -> None:
         self.addToolBar(self.toolbar)
-        self.splitter = QSplitter()
-        self.splitter.setChildrenCollapsible(False)
-        self.splitter.addWidget(holding(column(self.area, self.timeline, grow=self.area)))
-        self.splitter.addWidget(self.lesson)
-        self.splitter.setStretchFactor(0, 1)
-        self.lesson.hide()
-        body = row(self.panel, self.splitter, grow=self.splitter)
-        layout = column(body, self.status, grow=body)
+        layout = column(self.workspace, self.status, grow=self.workspace)
         layout.setSpacing(0)
         self.setCentralWidget(holding(layout))
         self.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
@@ -78,6 +74,7 @@ class MainWindow(QMainWindow):
         controller.lesson_edited.connect(lambda: self.show_notes(True))
         controller.jobs.failed.connect(self._report)
         self.document.renamed.connect(self._retitle)
+        self.appearance.changed.connect(lambda: self.workspace.show_parts())
         self.appearance.changed.connect(self.area.set_theme)
         self.appearance.changed.connect(self.tabs.set_theme)
         self.opener.notes_wanted.connect(self.show_notes)
@@ -97,18 +94,14 @@ class MainWindow(QMainWindow):
         message_box(self, str(error)).open()
 
     def _edit_formula(self) -> None:
-        self.panel.show()
+        self.workspace.show_parts(panel=True)
         if isinstance(edit := self.panel.problem.formula.control, QLineEdit):
             edit.setFocus()
             edit.selectAll()
 
     def show_notes(self, shown: bool) -> None:
-        appears = shown and self.lesson.isHidden()
         self.lesson.next.setVisible(self.opener.next_lesson() is not None)
-        self.lesson.setVisible(shown)
-        if appears:
-            notes = self.width() * 21 // 100
-            self.splitter.setSizes([max(1, self.width() - self.panel.width() - notes), notes])
+        self.workspace.show_parts(notes=shown)
 
     def escape(self) -> None:
         if self.appearance.projector and self.area.enlarged is None and self.area.hasFocus():
@@ -125,7 +118,7 @@ class MainWindow(QMainWindow):
                 self.lesson.isHidden(),
             )
         state, panel_hidden, lesson_hidden = before or (Qt.WindowState.WindowFullScreen, True, True)
-        self.panel.setHidden(panel_hidden)
+        self.workspace.show_parts(panel=not panel_hidden)
         self.show_notes(not lesson_hidden)
         self.toolbar.show_only_transport(before is None)
         self.appearance.set_projector(before is None)

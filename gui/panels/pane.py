@@ -4,7 +4,6 @@ from PySide6.QtCore import QSize, Signal
 from PySide6.QtGui import QHideEvent, QMouseEvent, QPalette, QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu
 
-from gui.plots.loss import LossPlot
 from gui.plots.plot import Plot
 from gui.plots.surface import Surface
 from gui.widgets.basic import Button, OneLine, button, column, holding, menu_button, row, tip
@@ -40,6 +39,7 @@ class Pane(QFrame):
         self.title.say(self.view.title)
         self.title.setToolTip(tip(f"{self.view.title}\nDouble-click to enlarge."))
         self.fit.setVisible(isinstance(self.view, Plot) and self.view.zoomed)
+        self._share_header()
 
     def _fit(self) -> None:
         if isinstance(self.view, Plot) and self.view.snapshot:
@@ -73,8 +73,11 @@ class Pane(QFrame):
         return QSize(170, 150)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._share_header()
+
+    def _share_header(self) -> None:
         """In a narrow pane the switches give way to the title. The menu still has them."""
-        title = self.fontMetrics().horizontalAdvance(
-            "Loss" if isinstance(self.view, LossPlot) else "Contours of the loss"
-        )
-        self._option_bar.setVisible(self.width() - self._option_bar.sizeHint().width() > title + 50)
+        metrics = self.fontMetrics()
+        title = 1.16 * metrics.horizontalAdvance(self.view.title[:27])  # it is drawn in bold
+        room = self.width() - self._option_bar.sizeHint().width() - 2.6 * metrics.height()
+        self._option_bar.setVisible(room > title)

@@ -48,7 +48,7 @@ class Axis(pg.AxisItem):
         self.setTextPen(theme.ink)
         self.setStyle(tickFont=font, tickTextOffset=3, hideOverlappingLabels=False)
         self.label.setFont(theme.font())
-        self._fit_title()
+        self.resizeEvent()  # fits the title, and centres it
         if self.orientation == "left":
             self._fit_width()
         else:

@@ -67,7 +67,7 @@ class ContourPlot(Landscape):
         problem = snapshot.problem
         if max(self.pair) >= problem.size:
             self.pair = [0, 1]
-        title = "Contours of the loss" if problem.size == 2 else "Slice; the rest at their best"
+        title = "Contours of the loss" if problem.size == 2 else "Slice (others at best)"
         across, up = (parameter_title(problem, index) for index in self.pair)
         self.name(title, across, up)
         region = self.region(snapshot)

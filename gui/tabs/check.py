@@ -42,7 +42,6 @@ class CheckTab(Follower):
         self._checked_with: Settings | None = None
         self._shown_trace = ""
         self.text = QPlainTextEdit(placeholderText="Paste your output here")
-        self.text.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.text.setTabChangesFocus(True)
         self.text.textChanged.connect(self._typed)
         self.result, self.table = QTextBrowser(), LongTable("Your numbers beside the right ones")

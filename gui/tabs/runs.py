@@ -79,7 +79,7 @@ class RunsTab(Follower):
         table.blockSignals(True)
         table.setRowCount(1 + len(session.pins))
         table.verticalHeader().setDefaultSectionSize(metrics.height() + 3)
-        for place, widest in enumerate(("1,000,000", "0.000123456", "stopped short"), 1):
+        for place, widest in enumerate((f"{session.end:,}  ", "1.23456e-10", "stopped short"), 1):
             table.setColumnWidth(place, metrics.horizontalAdvance(widest) + 10)
         self._fill(
             0,

@@ -122,7 +122,7 @@ def test_nothing_is_pushed_out_of_a_small_window(launch, size, lesson):
     app.press("step", 3)
     app.settle()
     assert app.window.size().toTuple() == size
-    assert app.window.lesson.width() < size[0] / 4
+    assert app.window.area.width() > 0.58 * size[0]
     assert app.window.toolbar.sizeHint().width() <= size[0]
     panel = app.window.panel
     assert panel.widget().width() <= panel.viewport().width()
