@@ -1,5 +1,7 @@
 """The data, to read and edit. The file that it came from is never touched."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from PySide6.QtCore import QTimer
 
@@ -18,11 +20,21 @@ from gui.widgets.long_table import Fetch, LongTable
 _HINT = "Double-click a cell to change it."
 
 
+@dataclass(frozen=True)
+class _TableRow:
+    """The line number, then the cells."""
+
+    table: Table
+    row: int
+
+    def __getitem__(self, place: int) -> str:
+        if not place:
+            return str(self.table.lines[self.row])
+        return cell_text(self.table.columns[place - 1], self.row)
+
+
 def cells_of(table: Table) -> Fetch:
-    """Each row's line number, then its cells."""
-    return lambda rows: [
-        [str(table.lines[r]), *(cell_text(c, r) for c in table.columns)] for r in rows
-    ]
+    return lambda rows: [_TableRow(table, row) for row in rows]
 
 
 class DataTab(Follower):

@@ -1,6 +1,7 @@
 """A table of any length. Only the rows in view exist: Qt's own views keep something per row."""
 
 from collections.abc import Callable, Sequence
+from typing import Protocol
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QWheelEvent
@@ -16,7 +17,14 @@ from PySide6.QtWidgets import (
 
 from gui.widgets.basic import explain, row
 
-Fetch = Callable[[range], Sequence[Sequence[str]]]
+
+class Cells(Protocol):
+    """A row's texts by column. Only those in view are asked for."""
+
+    def __getitem__(self, place: int, /) -> str: ...
+
+
+Fetch = Callable[[range], Sequence[Cells]]
 _MOST_IN_VIEW = 60  # columns
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -125,19 +133,22 @@ class LongTable(QWidget):
             self.bar.setPageStep(page)
             self.bar.setVisible(self.count > page)
             rows = range(self.bar.value(), min(self.bar.value() + page, self.count))
-            lines = [
+            first = max(0, grid.columnAt(0))
+            places = range(first, min(first + _MOST_IN_VIEW, len(self._titles)))
+            whole: list[Cells] = [
                 *(self._fetch(rows) if rows else ()),
-                *([self._footer] if self._footer else []),
+                *filter(None, [self._footer]),
             ]
+            lines = [{place: line[place] for place in places} for line in whole]
             grid.verticalHeader().setDefaultSectionSize(self._row_height())
             grid.setRowCount(len(lines))
-            self._size_columns(lines)
+            self._size_columns(places, lines)
             for index, line in enumerate(lines):
                 self._fill_row(index, line, rows[index] if index < len(rows) else None)
         finally:
             self._filling = False
 
-    def _fill_row(self, index: int, line: Sequence[str], number: int | None) -> None:
+    def _fill_row(self, index: int, line: dict[int, str], number: int | None) -> None:
         palette, picked = self.palette(), number is not None and number in self.selection
         back = (
             palette.highlight()
@@ -147,8 +158,7 @@ class LongTable(QWidget):
             else palette.base()
         )
         fore = palette.highlightedText() if picked else palette.text()
-        first = max(0, self.grid.columnAt(0))
-        for place, text in enumerate(line[first : first + _MOST_IN_VIEW], first):
+        for place, text in line.items():
             if (item := self.grid.item(index, place)) is None:
                 item = QTableWidgetItem()
                 item.setTextAlignment(_RIGHT)
@@ -158,15 +168,15 @@ class LongTable(QWidget):
                 item.setBackground(back)
                 item.setForeground(fore)
 
-    def _size_columns(self, lines: Sequence[Sequence[str]]) -> None:
+    def _size_columns(self, places: range, lines: list[dict[int, str]]) -> None:
         """Columns only ever widen, so that they do not twitch during a run."""
         metrics = self.fontMetrics()
-        for place, title in enumerate(self._titles):
-            longest = max((title, *(line[place] for line in lines)), key=len)[:30]
+        for place in places:
+            longest = max((self._titles[place], *(line[place] for line in lines)), key=len)[:30]
             self._widths[place] = max(self._widths[place], metrics.horizontalAdvance(longest) + 12)
         spare = max(0, self.grid.viewport().width() - sum(self._widths)) // len(self._widths)
-        for place, width in enumerate(self._widths):
-            self.grid.setColumnWidth(place, width + spare)
+        for place in places:
+            self.grid.setColumnWidth(place, self._widths[place] + spare)
 
     def choose(self, number: int, extend: bool = False) -> None:
         if self.count:

@@ -5,7 +5,7 @@ Prints the seconds from Open to that picture, and the peak memory in MiB.
 
 import gc
 import os
-import resource
+import re
 import sys
 from pathlib import Path
 from time import perf_counter
@@ -27,11 +27,9 @@ def measure(application):
         while window.controller.jobs.running:
             application.processEvents(application_waits)
     window.repaint()
-    print(
-        perf_counter() - began,
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
-        flush=True,
-    )
+    # ru_maxrss would count the memory of the process that started this one.
+    peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
+    print(perf_counter() - began, int(peak) / 1024, flush=True)
     os._exit(0)
 
 
