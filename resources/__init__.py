@@ -1,1 +1,1 @@
-"""Lessons, landscapes, sample data and the icon."""
+"""Lessons, landscapes and the icon."""

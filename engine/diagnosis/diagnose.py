@@ -77,6 +77,7 @@ def _verdict(facts: Evidence, findings: tuple[Finding, ...], arrived: bool) -> s
     ending, headlines = facts.ending, [finding.headline for finding in findings[:1]]
     if facts.converged and _bounces_off(facts):
         lead = f"On {_goal(facts)} only in passing: the next step jumps away again."
+        lead += f" Stopped because {ending.reason}." if ending else ""
     elif ending and facts.converged:
         lead = f"Converged to {_goal(facts)}; stopped because {ending.reason}."
     elif ending and ending.reason == SETTLED:

@@ -43,9 +43,18 @@ class Editor:
         only_a_rate = changes.keys() == {"rate"} and changes["rate"] is not None
         return only_a_rate and session.can_carry_on and self.settings is session.settings
 
+    def _in_force(self, name: str) -> Any:
+        session = self._controller.session
+        if name == "rate" and self.settings.rate_changes:
+            return session.run.plan.base_rate(session.step)
+        return getattr(self.settings, name)
+
     def change(self, failed: Failed | None = None, **changes: Any) -> None:
         session, failed = self._controller.session, failed or self._jobs.failed.emit
         keeps_place = changes.keys() <= _KEEP_THE_PLACE
+        if all(self._in_force(name) == value for name, value in changes.items()):
+            self._controller.announce()  # choosing what is already chosen must not restart
+            return
         try:
             if self._carries_on(changes):
                 session.change_rate_here(changes["rate"])
@@ -59,11 +68,11 @@ class Editor:
         self._adopt(settings, session.undo.record, step, failed, own_start="start" in changes)
 
     def _changed(self, changes: dict[str, Any]) -> Settings:
-        session, implied = self._controller.session, dict[str, Any]()
+        implied: dict[str, Any] = {}
         if "formula" in changes:
             implied["bounds"] = ()
         if self.settings.rate_changes and not changes.keys() <= _KEEP_THE_PLACE:
-            implied["rate"] = session.run.plan.base_rate(session.step)  # the one that is showing
+            implied["rate"] = self._in_force("rate")
         return self.settings.but(**implied | changes)
 
     def restart(

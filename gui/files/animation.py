@@ -44,13 +44,8 @@ class Animation:
             self._figure.close()
 
     def save(self, path: Path) -> None:
-        # One palette for all, so that colours do not flicker and unchanged pixels cost nothing.
-        width, height = self._frames[0].size
-        both = Image.new("RGB", (width, 2 * height))
-        both.paste(self._frames[0])
-        both.paste(self._frames[-1], (0, height))
-        palette = both.quantize(255, Image.Quantize.MAXCOVERAGE)
-        first, *rest = (f.quantize(palette=palette, dither=Image.Dither.NONE) for f in self._frames)
+        # A palette for each frame: mapping onto a shared one turns white slightly grey.
+        first, *rest = (frame.quantize(255, Image.Quantize.MEDIANCUT) for frame in self._frames)
         durations = [_FIRST_MS, *[_FRAME_MS] * len(rest)]
         durations[-1] = _LAST_MS
         with replacing(path) as scratch:

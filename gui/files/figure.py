@@ -31,7 +31,7 @@ def _paint_plot(painter: QPainter, plot: Plot, place: QRect) -> None:
             item.setExportMode(True, {"painter": painter, "resolutionScale": 1.0})
         painter.save()
         painter.translate(place.topLeft())
-        painter.setClipRect(inside if plot.canvas.isAncestorOf(item) else QRectF(plot.rect()))
+        painter.setClipRect(inside if plot.layer.isAncestorOf(item) else QRectF(plot.rect()))
         painter.setTransform(item.sceneTransform(), combine=True)
         option.exposedRect = item.boundingRect()
         item.paint(painter, option, None)

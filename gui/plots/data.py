@@ -15,7 +15,8 @@ from engine.types import Floats, Ints
 from gui.plots.axis import Scale
 from gui.plots.density import density_image
 from gui.plots.marks import brush, pen
-from gui.plots.plot import GRAB_PIXELS, Dragger, Plot, padded
+from gui.plots.mouse import Dragger
+from gui.plots.plot import GRAB_PIXELS, Plot, padded
 from gui.theme import Theme, mix
 
 MOST_DOTS = 3000

@@ -10,7 +10,8 @@ from engine.session.snapshot import Snapshot, Trail
 from engine.types import Floats
 from gui.plots import framing
 from gui.plots.marks import DOTTED_STEPS
-from gui.plots.plot import Dragger, Plot
+from gui.plots.mouse import Dragger
+from gui.plots.plot import Plot
 from gui.theme import Theme, mix
 
 

@@ -41,7 +41,7 @@ class ValuesTab(Follower):
             columns["exact"] = [*exact, bowl.lowest_loss]
         if problem.scaled:
             columns["scaled"] = [*snapshot.point]
-            columns |= {} if best is None else {"its exact": [*best]}
+            columns |= {} if best is None else {"exact, scaled": [*best]}
         facts = [f"condition number {show_grouped(bowl.condition)}"] if bowl else []
         self.predictor.setVisible(isinstance(problem, RegressionProblem))
         if isinstance(problem, RegressionProblem):

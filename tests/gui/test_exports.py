@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QApplication
 from pytest import approx
 
 from gui.plots.loss import LossPlot
+from gui.system import DEBIAN_PACKAGES
 from tests.gui.driver import by_hand
 
 MAIN = Path(__file__).parents[2] / "main.py"
@@ -68,6 +69,7 @@ def test_history_script_and_animation_cover_the_run_so_far(app, tmp_path):
     assert ast.literal_eval(printed.splitlines()[-1]) == approx(by_hand([1e-6] * 4))
     with Image.open(tmp_path / "a.gif") as gif:
         assert gif.n_frames == 5
+        assert gif.convert("RGB").getpixel((1, 1)) == (255, 255, 255)
     assert app.session.cursor == 4
 
 
@@ -107,3 +109,8 @@ def test_a_platform_that_cannot_load_names_the_packages():
     )
     assert done.returncode == 2
     assert "libxcb-cursor0" in done.stderr
+
+
+def test_the_readme_names_the_same_packages():
+    readme = (MAIN.parent / "README.md").read_text(encoding="utf-8").replace("\\", " ")
+    assert DEBIAN_PACKAGES in " ".join(readme.split())

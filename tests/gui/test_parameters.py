@@ -166,3 +166,11 @@ def test_hyperparameters_schedules_and_stop_rules(app):
         v = 0.5 * v + x - 2
         x, steps = x - 0.1 * 0.9**steps * v, steps + 1
     assert (app.session.cursor, app.theta[0]) == (steps, approx(x))
+
+
+def test_choosing_what_is_already_chosen_changes_nothing(app):
+    app.press("step", 2)
+    run = app.session.run
+    app.choose("x", "area")
+    app.type("rate", "0.000001")
+    assert (app.session.run, app.session.cursor) == (run, 2)
