@@ -1,6 +1,6 @@
 """The current run and the pinned ones, side by side."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
 
@@ -64,9 +64,10 @@ class RunsTab(Follower):
         self.remove.setEnabled(count > 0)
 
     def _rename(self) -> None:
-        if self.table.state() != QAbstractItemView.State.EditingState:
-            row = max(index.row() for index in self.table.selectedIndexes())
-            self.table.edit(self.table.model().index(row, 0))
+        """This form of `edit` does not complain if the name is being edited already."""
+        row = max(index.row() for index in self.table.selectedIndexes())
+        triggers = QAbstractItemView.EditTrigger.AllEditTriggers
+        self.table.edit(self.table.model().index(row, 0), triggers, QEvent(QEvent.Type.None_))
 
     def _altered(self, item: QTableWidgetItem) -> None:
         pin = list(self.controller.session.pins)[item.row() - 1]

@@ -66,6 +66,7 @@ def show(app, settings):
 def frames(app):
     houses = load_lesson("houses").settings.but(steps=11 * MILLION)
     show(app, houses)
+    frame_time(app, 10)  # the first frames fill Qt's caches
     base = frame_time(app, 10)
     within("A frame at step 10 with 7 rows", base, FRAME)
 
@@ -187,6 +188,9 @@ def jobs(app, folder):
     longest_stall(app, "Exporting their script", exporting("script", "s.py"))
     longest_stall(app, "Saving them as an experiment", exporting("save as", "e.descent"))
     longest_stall(app, "Reopening it", opening(folder / "e.descent"))
+    header, rows = (folder / "tall.csv").read_text().split("\n", 1)
+    (folder / "tall.csv").write_text(f"{header}\n{rows * 5}")
+    longest_stall(app, "Opening 5 million rows", opening(folder / "tall.csv"))
 
 
 def run_all(folder):

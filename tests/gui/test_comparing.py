@@ -1,5 +1,6 @@
 import numpy as np
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLineEdit
 from pytest import approx
 
 from gui.plots.contours import ContourPlot
@@ -32,7 +33,11 @@ def test_pins_are_renamed_hidden_removed_and_limited_to_eight(app):
     app.press("pin", 9)
     assert "8" in app.dismiss()
     runs = app.tabs.runs
-    runs.table.item(1, 0).setText("<i>slow</i>")
+    runs.table.selectRow(1)
+    app.click(runs.rename)
+    app.click(runs.rename)
+    app.type(runs.table.findChild(QLineEdit), "<i>slow</i>")
+    app.settle()
     runs.table.item(8, 0).setCheckState(Qt.CheckState.Unchecked)
     assert [pin.name for pin in app.controller.snapshot.pins][:1] == ["<i>slow</i>"]
     assert app.mark(LossPlot, "pin 7") is None

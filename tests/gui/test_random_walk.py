@@ -1,4 +1,4 @@
-"""For a long walk: WALK_ACTIONS=100000 uv run pytest tests/gui/test_random_walk.py -k agree -s"""
+"""For a long walk: WALK_ACTIONS=100000 uv run pytest tests/gui/test_random_walk.py -k agree -rP"""
 
 import os
 import subprocess
