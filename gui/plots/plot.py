@@ -43,10 +43,10 @@ class Plot(Canvas):
         self.setAcceptDrops(False)
         self.title, self.zoomed = "", False
         self.snapshot: Snapshot | None = None
-        self._busy = False
+        self._busy = self._outgrown = False
         self.set_theme(theme)
         self.view.sigRangeChangedManually.connect(self._zoomed_by_hand)
-        self.view.sigResized.connect(self.redraw)
+        self.view.sigResized.connect(self._resized)
 
     def set_theme(self, theme: Theme) -> None:
         self.theme = theme
@@ -69,10 +69,19 @@ class Plot(Canvas):
         if self.snapshot and self.isVisible():
             self.present(self.snapshot)
 
+    def _resized(self, *_: object) -> None:
+        """A change of layout resizes several times over. Only the last size is drawn."""
+        self._outgrown = not self._busy
+
+    def paintEvent(self, event: object) -> None:
+        if self._outgrown:
+            self.redraw()
+        super().paintEvent(event)
+
     def present(self, snapshot: Snapshot) -> None:
         if self._busy:
             return
-        self._busy, self.snapshot = True, snapshot
+        self._busy, self._outgrown, self.snapshot = True, False, snapshot
         try:
             with np.errstate(all="ignore"):
                 for _ in range(3):  # new tick labels can change the room that there is to fill

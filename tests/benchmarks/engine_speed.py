@@ -89,8 +89,11 @@ def run_all():
         armed < 1.3 * ours,
     )
 
-    few, many = (settings_for(made_up(rows), rate=1e-9) for rows in (7, MILLION))
-    few, many = best_of(5, lambda: Run(few).finish(), lambda: Run(many).finish())
+    # While these live, so do their reductions, which are timed as part of opening a file.
+    small, large = (Run(settings_for(made_up(rows), rate=1e-9)) for rows in (7, MILLION))
+    few, many = best_of(
+        5, lambda: Run(small.settings).finish(), lambda: Run(large.settings).finish()
+    )
     report(
         "A step on a million rows, against one on 7",
         f"{many / few:.2f}× the time",
