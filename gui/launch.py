@@ -8,7 +8,7 @@ import traceback
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import QMessageLogContext, Qt, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QSurfaceFormat
 from PySide6.QtWidgets import QApplication, QMessageBox
 
@@ -31,6 +31,8 @@ def start_qt() -> QApplication:
         core.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
         core.setVersion(4, 1)
         QSurfaceFormat.setDefaultFormat(core)
+    # pyqtgraph compiles its shaders once, for all 3-D views.
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
     qInstallMessageHandler(_explain_platform_failure)
     application = QApplication(["descent-lab"])
     qInstallMessageHandler(None)

@@ -6,14 +6,19 @@ from PySide6.QtWidgets import QApplication
 
 from engine.lessons import load_lesson
 from engine.session.session import Session
+from gui.launch import start_qt
 from gui.window import MainWindow
 from tests.gui.driver import Driver
+
+
+@pytest.fixture(scope="session")
+def qapp():
+    return start_qt()
 
 
 @pytest.fixture
 def launch(qtbot, qapp, tmp_path):
     """Opens windows, and checks at the end that each closes with nothing left running."""
-    qapp.setStyle("Fusion")
     qapp.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "own"))
     windows, threads = [], threading.active_count()
