@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from engine.problems.downhill import foot_of_slope
 from engine.problems.regression import RegressionProblem
 from engine.session.snapshot import Snapshot
 from engine.types import Floats
@@ -34,6 +35,11 @@ def parameter_box(snapshot: Snapshot, axes: Sequence[int]) -> Floats:
     arrives = run.ending is None or run.ending.status != "diverged"
     tame = fell & (np.abs(ahead.points[:, axes]).max(axis=1) <= (1e100 if arrives else reach))
     points = np.vstack([anchors, ahead.points[tame][:, axes]])
+    if (
+        not problem.bowl
+        and (foot := foot_of_slope(problem, ahead.points[tame][-1])).kind == "bottom"
+    ):
+        points = np.vstack([points, foot.point[axes]])  # where the run ought to end up
     centre = anchors[-1] if problem.bowl else points[-1]
     spans = np.ptp(points, axis=0)
     if isinstance(problem, RegressionProblem):

@@ -174,3 +174,12 @@ def test_choosing_what_is_already_chosen_changes_nothing(app):
     app.choose("x", "area")
     app.type("rate", "0.000001")
     assert (app.session.run, app.session.cursor) == (run, 2)
+
+
+def test_the_minimum_is_in_view_even_if_the_run_never_gets_there(app):
+    app.menu("formula")
+    app.type("start0", "3")
+    app.type("rate", "30")
+    app.type("formula", "1/x + ln(x)")
+    low, high = app.plot(CurvePlot).box[:, 0]
+    assert low < 1 < 3 < high < 10
