@@ -28,7 +28,10 @@ LINE_SEARCH = Cure("Use line search", {"optimizer": "line-search", "rate": None}
 def first_that_works(facts: Evidence, cures: Iterable[Cure], arrive: bool = True) -> Cure | None:
     """Without `arrive`, it is enough that the run goes steadily downhill."""
     for cure in cures:
-        cured = facts.settings.but(**cure.changes)
+        try:
+            cured = facts.settings.but(**cure.changes)
+        except InputError:  # at the ends of the floats, a cure's own numbers overflow
+            continue
         if cured == facts.settings:
             continue
         if cured.table is not None:

@@ -30,7 +30,8 @@ class Trail:
         own = path.plan.problem
         if own is shown:
             return Trail(name, colour, path.numbers, path.points, path.loss)
-        loss = path.loss / own.loss_unit * shown.loss_unit
+        with np.errstate(over="ignore"):  # a run that diverged may not fit in these units
+            loss = path.loss / own.loss_unit * shown.loss_unit
         return Trail(name, colour, path.numbers, shown.to_points(path.theta), loss)
 
 

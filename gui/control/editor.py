@@ -1,5 +1,6 @@
 """Changes the settings and the data. A change that is refused leaves the current run as it was."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -106,8 +107,10 @@ class Editor:
 
     def drag(self, first: bool, last: bool, **changes: Any) -> None:
         """Follow a drag, or a click, which is both first and last. All of it is one Undo."""
-        session, settings = self._controller.session, self._changed(changes)
         self._drag_noted &= not first
+        if not all(map(math.isfinite, changes.get("start", ()))):
+            return  # dragged beyond what a float can hold
+        session, settings = self._controller.session, self._changed(changes)
         if not last and self._is_heavy(settings):
             return
 

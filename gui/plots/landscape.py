@@ -94,8 +94,7 @@ class Landscape(Plot):
         assert self.snapshot
         problem, point = self.snapshot.problem, self.snapshot.run.plan.start.copy()
         point[self.pair] = self.tidy(place)[: len(self.pair)]
-        if np.isfinite(theta := problem.to_theta(point)).all():
-            self.dragged.emit({"start": tuple(theta.tolist())}, first, last)
+        self.dragged.emit({"start": tuple(problem.to_theta(point).tolist())}, first, last)
 
     def click(self, place: Floats, right: bool) -> None:
         if not right:

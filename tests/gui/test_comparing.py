@@ -118,3 +118,16 @@ def test_the_sweep_ranges_itself_marks_the_limit_and_gives_its_rate(app):
     assert 10 ** drawn(plot, "limit")[0, 0] == approx(1.633e-5, rel=1e-3)
     app.mouse_on(plot, (-7, plot.box[:, 1].mean()))
     assert app.session.settings.rate == approx(1e-7, rel=0.15)
+
+
+def test_a_diverged_pin_that_overflows_in_another_cost(app):
+    app.type("rate", "2e-5")
+    app.press("end")
+    app.settle()
+    app.press("pin")
+    app.choose("cost", "sse")
+    app.menu("race")
+    app.press("end")
+    app.settle()
+    assert column(app.tabs.runs.table, 2)[1] == "overflow"
+    assert np.isfinite(app.plot(LossPlot).box).all()

@@ -245,3 +245,8 @@ def test_a_refusal_that_an_option_settles_opens_the_preview(app, tmp_path):
     app.type(dialog.edits["header"], "0", enter=False)
     app.settle()
     assert dialog.rows.texts()[-1] == ["4", "4", "7", "3"]
+
+
+def test_a_drag_to_a_start_that_is_not_finite_is_ignored(app):
+    app.plot(DataPlot).dragged.emit({"start": (np.nan, np.inf)}, True, True)
+    assert app.drawn_line(DataPlot) == approx([1700, 60])

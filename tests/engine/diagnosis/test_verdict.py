@@ -16,3 +16,9 @@ def test_the_thin_valley_is_named_once_the_quick_fall_is_over():
     named = [bool(diagnose(run, step).findings) for step in range(1, 200)]
     assert named == sorted(named)
     assert not named[20] and named[60]
+
+
+def test_a_cure_whose_numbers_overflow_is_not_offered():
+    run = Run(Settings(formula="sin(1/x)", start=(1e308,), steps=5)).finish()
+    findings = diagnose(run, run.last).findings
+    assert findings and not any(finding.cure for finding in findings)
