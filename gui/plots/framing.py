@@ -34,6 +34,7 @@ def parameter_box(snapshot: Snapshot, axes: Sequence[int]) -> Floats:
     fell = ahead.loss <= ahead.loss[0]
     arrives = run.ending is None or run.ending.status != "diverged"
     tame = fell & (np.abs(ahead.points[:, axes]).max(axis=1) <= (1e100 if arrives else reach))
+    tame[0] = True  # the start, however far out
     points = np.vstack([anchors, ahead.points[tame][:, axes]])
     if (
         not problem.bowl

@@ -183,3 +183,10 @@ def test_the_minimum_is_in_view_even_if_the_run_never_gets_there(app):
     app.type("formula", "1/x + ln(x)")
     low, high = app.plot(CurvePlot).box[:, 0]
     assert low < 1 < 3 < high < 10
+
+
+def test_a_start_that_is_very_far_out_is_framed(app):
+    app.menu("formula")
+    app.type("start0", "1e120")
+    app.type("formula", "|x|")
+    assert app.mark(CurvePlot, "point")[0] == approx([1e120, 1e120])
