@@ -94,6 +94,7 @@ class PlotArea(QSplitter):
         for pane in self.panes.values():
             if isinstance(pane.view, Plot):
                 pane.view.snapshot = None
+                pane.view.view.let_go()  # a drag must not edit what has just been opened
                 pane.view.reframe()
         self.options.forget()
 

@@ -21,17 +21,25 @@ class MouseView(pg.ViewBox):
         self.disableAutoRange()
         self._dragger: Dragger | None = None
 
+    def let_go(self) -> None:
+        self._dragger = None
+
     def _place(self, position: Any) -> Floats:
         point = self.mapToView(position)
         return np.array([point.x(), point.y()])
 
     def mouseClickEvent(self, event: Any) -> None:
         event.accept()
+        if self.getViewWidget().snapshot is None:
+            return
         self.getViewWidget().click(
             self._place(event.pos()), event.button() == Qt.MouseButton.RightButton
         )
 
     def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
+        if self.getViewWidget().snapshot is None:  # a file finished loading, and took the plot away
+            event.accept()
+            return
         if event.isStart():
             wanted = axis is None and event.button() == Qt.MouseButton.LeftButton
             self._dragger = (

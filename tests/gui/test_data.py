@@ -1,8 +1,8 @@
 import numpy as np
 import openpyxl
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from pytest import approx
@@ -12,7 +12,7 @@ from gui.plots.coefficients import CoefficientsPlot
 from gui.plots.contours import ContourPlot
 from gui.plots.data import DataPlot
 from gui.plots.predictions import PredictionsPlot
-from tests.gui.driver import AREAS, LEFT, PRICES, RIGHT
+from tests.gui.driver import AREAS, LEFT, PRICES, RIGHT, spin
 
 
 def best_line(x, y):
@@ -250,3 +250,16 @@ def test_a_refusal_that_an_option_settles_opens_the_preview(app, tmp_path):
 def test_a_drag_to_a_start_that_is_not_finite_is_ignored(app):
     app.plot(DataPlot).dragged.emit({"start": (np.nan, np.inf)}, True, True)
     assert app.drawn_line(DataPlot) == approx([1700, 60])
+
+
+@pytest.mark.parametrize("lesson", ["parabola", "loss"])
+def test_a_drag_ends_when_something_else_is_opened(app, lesson):
+    app.window.document.may_discard = lambda closing=False: True
+    plot, handle = app.plot(DataPlot), app.mark(DataPlot, "handles")[1]
+    app.mouse_on(plot, handle, (handle[0], 25_000), release=False)
+    app.lesson(lesson)
+    settings, spot = app.session.settings, QPointF(200, 100)
+    held = Qt.MouseButton.NoButton, LEFT, Qt.KeyboardModifier.NoModifier
+    spin(20)
+    QApplication.sendEvent(plot.viewport(), QMouseEvent(QEvent.Type.MouseMove, spot, spot, *held))
+    assert app.session.settings == settings
