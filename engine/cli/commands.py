@@ -14,13 +14,13 @@ from engine.errors import InputError
 from engine.experiment import Experiment
 from engine.files.atomic import refuse_to_overwrite
 from engine.files.experiment_file import SUFFIX, is_experiment, save_experiment
+from engine.files.pictures import PICTURE_KINDS
 from engine.numerals import parse_count
 
 # Draws the picture and the animation, which is the one part that needs Qt.
 Draw = Callable[[Experiment, Run, Namespace], None]
 
 _EXPORTS = ("save", "history", "picture", "animation", "script")
-PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def run_command(arguments: Namespace, draw: Draw) -> str:
@@ -61,8 +61,8 @@ def _check_exports(arguments: Namespace) -> int:
         raise InputError("Two exports have the same file name.")
     if arguments.save and not is_experiment(arguments.save):
         raise InputError(f"The name after --save must end in {SUFFIX}.")
-    if arguments.picture and arguments.picture.suffix.lower() not in PICTURE_SUFFIXES:
-        raise InputError(f"The name after --picture must end in {', '.join(PICTURE_SUFFIXES)}.")
+    if arguments.picture and arguments.picture.suffix.lower() not in PICTURE_KINDS:
+        raise InputError(f"The name after --picture must end in {', '.join(PICTURE_KINDS)}.")
     if arguments.animation and arguments.animation.suffix.lower() != ".gif":
         raise InputError("The name after --animation must end in .gif.")
     if (every := parse_count(arguments.every, "--every")) < 1:

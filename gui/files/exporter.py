@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from engine.descent.run import Run
 from engine.errors import InputError
+from engine.files.pictures import PICTURE_KINDS
 from engine.session.pins import run_to
 from engine.session.session import Session
 from engine.types import Progress
@@ -19,8 +20,6 @@ from gui.files.figure import Figure
 from gui.panels.pane import Pane
 from gui.panels.plot_area import PlotArea
 from gui.plots.plot import Plot
-
-_PICTURES = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF"}
 
 
 class Exporter(QObject):
@@ -48,7 +47,7 @@ class Exporter(QObject):
 
     def picture(self, pane: Pane | None = None) -> None:
         if self._controller.session.blank or not (
-            path := self._document.ask_where("Export a picture", _PICTURES)
+            path := self._document.ask_where("Export a picture", PICTURE_KINDS)
         ):
             return
         figure = self._figure(pane)

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QStyleOptionGraphicsItem
 
 from engine.errors import InputError
 from engine.files.atomic import replacing
+from engine.files.pictures import PICTURE_KINDS
 from engine.session.snapshot import Snapshot
 from gui.panels.status import where_it_stands
 from gui.plots.plot import Plot
@@ -113,7 +114,7 @@ class Figure:
     def begin_saving(self, path: Path) -> Callable[[], None]:
         """As PNG, SVG or PDF, by the file's ending. Returns the rest, which any thread can do."""
         kind = path.suffix.lower()
-        if kind not in (".png", ".svg", ".pdf"):
+        if kind not in PICTURE_KINDS:
             raise InputError(
                 f"Can't write {path.name}: a picture's name ends in .png, .svg or .pdf."
             )
