@@ -10,23 +10,20 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from engine.descent.run import Run
-    from engine.experiment import Experiment
+    from descent_lab.engine.runs.run import Run
+    from descent_lab.engine.session.experiment import Experiment
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    # Installed, engine/ and gui/ sit beside this file rather than at the top of site-packages.
-    if (home := str(Path(__file__).resolve().parent)) not in sys.path:
-        sys.path.insert(0, home)
     # The matrices here are small: more threads only cost start-up time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
     # Importing makes many objects and no garbage, so looking for it early is wasted time.
     gc.set_threshold(100_000)
 
-    from engine.cli.arguments import parse_arguments
-    from engine.cli.console import make_output_safe
-    from engine.errors import InputError
+    from descent_lab.engine.base.errors import InputError
+    from descent_lab.engine.cli.arguments import parse_arguments
+    from descent_lab.engine.cli.console import make_output_safe
 
     make_output_safe()
     arguments = parse_arguments(sys.argv[1:] if words is None else words)
@@ -43,8 +40,8 @@ def main(words: Sequence[str] | None = None) -> int:
 
 
 def _carry_out(arguments: Namespace) -> int:
-    from engine.cli.commands import check_command, run_command
-    from engine.cli.source import open_source
+    from descent_lab.engine.cli.commands import check_command, run_command
+    from descent_lab.engine.cli.source import open_source
 
     if arguments.command == "run":
         print(run_command(arguments, _draw), flush=True)
@@ -63,17 +60,28 @@ def _draw(experiment: "Experiment", run: "Run", arguments: Namespace) -> None:
 
 
 def _launcher() -> ModuleType:
-    from engine.errors import InputError
-    from gui.system import QT_HINT
+    from descent_lab.engine.base.errors import InputError
+    from descent_lab.gui.system import QT_HINT
 
     try:
         import PySide6.QtWidgets  # noqa: F401
     except ImportError as error:  # a system library is missing
         raise InputError(f"{error}\n{QT_HINT}") from None
-    from gui import launch
+    from descent_lab.gui import launch
 
     return launch
 
 
+def _import_this_checkout() -> None:
+    """`python main.py` runs the code beside it, whatever the folder is called."""
+    from importlib.util import module_from_spec, spec_from_file_location
+
+    spec = spec_from_file_location("descent_lab", Path(__file__).with_name("__init__.py"))
+    assert spec and spec.loader
+    sys.modules[spec.name] = package = module_from_spec(spec)
+    spec.loader.exec_module(package)
+
+
 if __name__ == "__main__":
+    _import_this_checkout()
     sys.exit(main())

@@ -1,3 +1,1 @@
 """Everything that computes. Nothing in this package imports Qt."""
-
-VERSION = "1.0.0"

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
-from gui.preferences import Preferences
-from gui.theme import THEMES, Theme, apply_theme
+from descent_lab.gui.preferences import Preferences
+from descent_lab.gui.theme import THEMES, Theme, apply_theme
 
 _ZOOMS = (0.8, 0.9, 1.0, 1.1, 1.25, 1.4, 1.6, 2.0)
 _PROJECTOR_ZOOM, _PROJECTOR_BOLDNESS = 1.35, 1.5

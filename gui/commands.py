@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from engine.session.comparisons import all_optimizers, three_rates
-from gui.dialogs.go_to import GoToDialog
-from gui.dialogs.help import ShortcutsDialog, show_about
-from gui.dialogs.notes import NotesDialog
-from gui.theme import THEMES
+from descent_lab.engine.session.comparisons import all_optimizers, three_rates
+from descent_lab.gui.dialogs.go_to import GoToDialog
+from descent_lab.gui.dialogs.help import ShortcutsDialog, show_about
+from descent_lab.gui.dialogs.notes import NotesDialog
+from descent_lab.gui.theme import THEMES
 
 if TYPE_CHECKING:
-    from gui.window import MainWindow
+    from descent_lab.gui.window import MainWindow
 
 
 @dataclass(frozen=True)

@@ -12,15 +12,15 @@ from PySide6.QtCore import QMessageLogContext, Qt, QtMsgType, qInstallMessageHan
 from PySide6.QtGui import QSurfaceFormat
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from engine.cli.source import Source
-from engine.descent.conditions import Condition
-from engine.descent.run import Run
-from engine.errors import InputError
-from engine.experiment import Experiment
-from engine.session.session import Session
-from gui.dialogs.dialog import message_box
-from gui.system import QT_HINT
-from gui.theme import THEMES, apply_theme
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.cli.source import Source
+from descent_lab.engine.runs.conditions import Condition
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.session.experiment import Experiment
+from descent_lab.engine.session.session import Session
+from descent_lab.gui.dialogs.dialog import message_box
+from descent_lab.gui.system import QT_HINT
+from descent_lab.gui.theme import THEMES, apply_theme
 
 
 def start_qt() -> QApplication:
@@ -78,7 +78,7 @@ def open_window(source: Source, lesson: str | None, until: str | None) -> int:
     if until is not None:
         Condition(until, session.run.problem)  # a bad one is refused like any other bad argument
     application = start_qt()
-    from gui.window import MainWindow
+    from descent_lab.gui.window import MainWindow
 
     sys.excepthook = report_surprise
     signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -96,9 +96,9 @@ def draw_without_window(
     if sys.platform == "linux":  # elsewhere there is always a display, and offscreen has no fonts
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     start_qt()
-    from gui.files.animation import Animation
-    from gui.files.figure import Figure
-    from gui.plots.catalogue import plots_for
+    from descent_lab.gui.files.animation import Animation
+    from descent_lab.gui.files.figure import Figure
+    from descent_lab.gui.plots.catalogue import plots_for
 
     plots = plots_for(run.problem)
     if which not in ("all", *plots):

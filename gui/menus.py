@@ -7,12 +7,12 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
-from engine.lessons import lesson_files, load_lesson
-from gui.commands import Command
-from gui.files.opener import Opener
-from gui.preferences import Preferences
-from gui.theme import THEMES
-from gui.widgets.basic import tip
+from descent_lab.engine.files.lessons import lesson_files, load_lesson
+from descent_lab.gui.commands import Command
+from descent_lab.gui.files.opener import Opener
+from descent_lab.gui.preferences import Preferences
+from descent_lab.gui.theme import THEMES
+from descent_lab.gui.widgets.basic import tip
 
 # A dash is a separator, and a name with & is another menu.
 _BAR = ("&File", "&Edit", "&Run", "&Compare", "&View", "&Lessons", "&Help")

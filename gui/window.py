@@ -6,28 +6,28 @@ from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu
 
-from engine.errors import InputError
-from engine.lessons import RESOURCES
-from engine.session.session import Session
-from gui.appearance import Appearance
-from gui.commands import commands_of
-from gui.control.controller import Controller
-from gui.dialogs.dialog import message_box
-from gui.files.document import Document
-from gui.files.exporter import Exporter
-from gui.files.opener import Opener
-from gui.keyboard import KeySharing
-from gui.menus import Menus
-from gui.panels.lesson import LessonPane
-from gui.panels.parameters import ParameterPanel
-from gui.panels.plot_area import PlotArea
-from gui.panels.status import StatusArea
-from gui.panels.timeline import Timeline
-from gui.panels.toolbar import Toolbar
-from gui.panels.workspace import Workspace
-from gui.preferences import Preferences
-from gui.tabs.tabs import Tabs
-from gui.widgets.basic import column, holding
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.files.lessons import RESOURCES
+from descent_lab.engine.session.session import Session
+from descent_lab.gui.appearance import Appearance
+from descent_lab.gui.commands import commands_of
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.dialogs.dialog import message_box
+from descent_lab.gui.files.document import Document
+from descent_lab.gui.files.exporter import Exporter
+from descent_lab.gui.files.opener import Opener
+from descent_lab.gui.keyboard import KeySharing
+from descent_lab.gui.menus import Menus
+from descent_lab.gui.panels.lesson import LessonPane
+from descent_lab.gui.panels.parameters import ParameterPanel
+from descent_lab.gui.panels.plot_area import PlotArea
+from descent_lab.gui.panels.status import StatusArea
+from descent_lab.gui.panels.timeline import Timeline
+from descent_lab.gui.panels.toolbar import Toolbar
+from descent_lab.gui.panels.workspace import Workspace
+from descent_lab.gui.preferences import Preferences
+from descent_lab.gui.tabs.tabs import Tabs
+from descent_lab.gui.widgets.basic import column, holding
 
 _FIRST_SIZE = 1366, 768
 

@@ -5,25 +5,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.checking import finals, wording
-from engine.checking.aftermath import trouble
-from engine.checking.compare import Agreement, Comparer, wanted_steps
-from engine.checking.evidence import is_at_best_fit, is_beyond_chance
-from engine.checking.labels import Vocabulary
-from engine.checking.layouts import Layout, possible_layouts
-from engine.checking.mistakes import in_either_units
-from engine.checking.program import Program
-from engine.checking.replay import Effort
-from engine.checking.result import Checked, Fit, Row, Verdict
-from engine.checking.search import Finding, Search
-from engine.checking.tabulate import side_by_side, their_path
-from engine.checking.trace import parse_trace
-from engine.descent.plan import Plan
-from engine.numerals import counted
-from engine.settings import Settings
-from engine.types import Progress, no_progress
+from descent_lab.engine.base.numerals import counted
+from descent_lab.engine.base.types import Progress, no_progress
+from descent_lab.engine.checking import finals, wording
+from descent_lab.engine.checking.compare import Agreement, Comparer, wanted_steps
+from descent_lab.engine.checking.evidence import is_at_best_fit, is_beyond_chance
+from descent_lab.engine.checking.labels import Vocabulary
+from descent_lab.engine.checking.layouts import Layout, possible_layouts
+from descent_lab.engine.checking.mistakes import in_either_units
+from descent_lab.engine.checking.program import Program
+from descent_lab.engine.checking.replay import Effort
+from descent_lab.engine.checking.result import Checked, Mistake, Row, Verdict
+from descent_lab.engine.checking.run_warnings import trouble
+from descent_lab.engine.checking.search import Finding, Search
+from descent_lab.engine.checking.tabulate import side_by_side, their_path
+from descent_lab.engine.checking.trace import parse_trace
+from descent_lab.engine.runs.plan import Plan
+from descent_lab.engine.settings.settings import Settings
 
-__all__ = ["Checked", "Fit", "Row", "check"]
+__all__ = ["Checked", "Mistake", "Row", "check"]
 
 _READING_SHARE = 0.2
 _OF_THE_SETTINGS = ("scaling", "different-rate", "different-start")
@@ -141,7 +141,7 @@ class _Check:
         notes: list[str],
         read: Agreement,
         right: Agreement,
-        fits: tuple[Fit, ...] = (),
+        fits: tuple[Mistake, ...] = (),
     ) -> Checked:
         """`read` is the program that explains the trace best, and `right` the right one."""
         if read.layout.steps.tolist() != right.layout.steps.tolist():

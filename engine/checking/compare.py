@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.checking.layouts import Layout
-from engine.checking.losses import LossReading, loss_readings
-from engine.checking.program import Program
-from engine.checking.replay import Effort, Replay
-from engine.types import Bools, Floats, Ints
+from descent_lab.engine.base.types import Bools, Floats, Ints
+from descent_lab.engine.checking.layouts import Layout
+from descent_lab.engine.checking.losses import LossReading, loss_readings
+from descent_lab.engine.checking.program import Program
+from descent_lab.engine.checking.replay import Effort, Replay
 
 
 class Arithmetic(NamedTuple):

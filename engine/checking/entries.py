@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from engine.checking.labels import ROW_INDEX, UNLABELLED, Label, Vocabulary
-from engine.checking.lines import MAX_LINES, TOO_LONG, UNSIGNED
-from engine.errors import InputError
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.checking.labels import ROW_INDEX, UNLABELLED, Label, Vocabulary
+from descent_lab.engine.checking.lines import MAX_LINES, TOO_LONG, UNSIGNED
 
 _TOKEN = re.compile(
     rf"(?P<number>(?:(?<!-)[-+])?(?:{UNSIGNED}|(?:nan|inf(?:inity)?)\b))(?P<unit>[\w%]++|\.\d[\d.]*+)?"

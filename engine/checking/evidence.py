@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.checking.compare import Agreement, Cells
-from engine.checking.program import Program
-from engine.types import Floats
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.checking.compare import Agreement, Cells
+from descent_lab.engine.checking.program import Program
 
 _TO_RULE_OUT_CHANCE = 2.5  # some hundreds of programs and readings are tried
 _TO_RULE_OUT_THE_RIGHT_RUN = 1.5
@@ -82,12 +82,14 @@ def is_at_best_fit(right: Agreement) -> bool:
 
 def _printed(found: Agreement, right: Program | None = None) -> list[_Printed]:
     right = right or found.comparer.program
-    bowl = right.plan.problem.bowl
-    best = right.printed(bowl.nearest_minimum(right.start)) if bowl else right.start * np.nan
+    quadratic = right.plan.problem.quadratic
+    best = (
+        right.printed(quadratic.nearest_minimum(right.start)) if quadratic else right.start * np.nan
+    )
     kinds = [_Printed(found.parameter_cells(), right.printed(right.start), best)]
     # Beside the parameters, a loss only repeats what they say.
     if found.loss and found.layout.rests_on_loss and (cells := found.loss_cells()):
-        ends = np.array([right.first_loss, bowl.lowest_loss if bowl else np.nan])
+        ends = np.array([right.first_loss, quadratic.lowest_loss if quadratic else np.nan])
         kinds.append(_Printed(cells, *found.loss.from_ours(ends)))
     return kinds
 

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.checking.compare import Agreement, Comparer, wanted_steps
-from engine.checking.evidence import is_beyond_chance
-from engine.checking.layouts import MAX_STEP, Layout
-from engine.checking.mistakes import in_either_units
-from engine.checking.program import Program
-from engine.checking.replay import Effort
-from engine.descent.run import Run
-from engine.errors import InputError
-from engine.settings import Settings
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.checking.compare import Agreement, Comparer, wanted_steps
+from descent_lab.engine.checking.evidence import is_beyond_chance
+from descent_lab.engine.checking.layouts import MAX_STEP, Layout
+from descent_lab.engine.checking.mistakes import in_either_units
+from descent_lab.engine.checking.program import Program
+from descent_lab.engine.checking.replay import Effort
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.settings.settings import Settings
 
 _SLICE_SECONDS = 0.02
 _SEARCHED_COST = 1e6  # of looking through the right run; each wrong one gets a tenth

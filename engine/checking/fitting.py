@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.checking.layouts import Layout
-from engine.checking.losses import LossReading, loss_readings
-from engine.checking.program import Program
-from engine.checking.replay import Effort, Replay
-from engine.types import Floats, Ints
+from descent_lab.engine.base.types import Floats, Ints
+from descent_lab.engine.checking.layouts import Layout
+from descent_lab.engine.checking.losses import LossReading, loss_readings
+from descent_lab.engine.checking.program import Program
+from descent_lab.engine.checking.replay import Effort, Replay
 
 _USUAL_RATES = np.log([lead * 10.0**power for power in range(-10, 2) for lead in (1, 3)])
 _NEAR_ENOUGH = 3  # printed units: a fit that leaves more is not worth checking

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from engine.problems.problem import Problem
-from engine.problems.regression import RegressionProblem
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.problems.problem import Problem
 
 # "named" is a variable of the formula or a term of the data; "vector" is parameters in order.
 Role = Literal["step", "loss", "intercept", "slope", "vector", "named", "other", "unknown"]
@@ -38,9 +38,9 @@ _KINDS_OF_LOSS = {"mean", "batch", "val"}
 class Vocabulary:
     def __init__(self, problem: Problem) -> None:
         self.size = problem.size
-        self.is_data = isinstance(problem, RegressionProblem)
-        names = problem.term_names if isinstance(problem, RegressionProblem) else problem.names
-        self.has_intercept = isinstance(problem, RegressionProblem) and problem.basis.intercept
+        self.is_data = isinstance(problem, LeastSquares)
+        names = problem.term_names if isinstance(problem, LeastSquares) else problem.names
+        self.has_intercept = isinstance(problem, LeastSquares) and problem.basis.intercept
         self.places = {_plain(name): place for place, name in enumerate(names)}
         if not self.is_data:
             self.places |= {_plain(name): place for place, name in enumerate(problem.symbols)}

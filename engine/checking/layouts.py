@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.checking.labels import ROW_INDEX, UNLABELLED, Vocabulary
-from engine.checking.roles import Roles, possible_roles
-from engine.checking.trace import Column, Trace
-from engine.descent.plan import Plan
-from engine.errors import InputError
-from engine.numerals import counted
-from engine.types import Bools, Floats, Ints
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.numerals import counted
+from descent_lab.engine.base.types import Bools, Floats, Ints
+from descent_lab.engine.checking.labels import ROW_INDEX, UNLABELLED, Vocabulary
+from descent_lab.engine.checking.roles import Roles, possible_roles
+from descent_lab.engine.checking.trace import Column, Trace
+from descent_lab.engine.runs.plan import Plan
 
 MAX_STEP = 2_000_000
 _USUAL_STRIDES = (1, 10, 100, 1000, 5, 20, 50)

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from engine.errors import InputError
-from engine.types import Progress
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.types import Progress
 
 MAX_CHARACTERS = 5_000_000
 MAX_LINES = 100_000

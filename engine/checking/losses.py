@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.checking.roles import Roles
-from engine.checking.trace import Column
-from engine.descent.plan import Plan
-from engine.problems.regression import RegressionProblem
-from engine.settings import COSTS
-from engine.types import Floats
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.checking.roles import Roles
+from descent_lab.engine.checking.trace import Column
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.runs.plan import Plan
+from descent_lab.engine.settings.settings import COSTS
 
 _ROOT = "rmse"
 
@@ -57,7 +57,7 @@ def loss_readings(roles: Roles, plan: Plan) -> list[LossReading]:
 
 def _conventions(plan: Plan, of_batch: bool) -> Iterator[tuple[str, float]]:
     yield "", 1.0
-    if isinstance(problem := plan.problem, RegressionProblem):
+    if isinstance(problem := plan.problem, LeastSquares):
         rows = plan.batches.size if plan.batches and of_batch else problem.rows
         ours = problem.cost.weight(rows)
         for name, cost in COSTS.items():

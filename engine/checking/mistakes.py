@@ -7,21 +7,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.checking import moments
-from engine.checking.program import Program
-from engine.checking.result import Fit
-from engine.descent.plan import Plan
-from engine.errors import InputError
-from engine.numerals import exact_text, show, show_point
-from engine.problems.regression import RegressionProblem
-from engine.settings import SCALES
-from engine.summary import scaling_used
-from engine.table import table_of
-from engine.types import Floats
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.numerals import exact_text, show, show_point
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.checking import wrong_gradients
+from descent_lab.engine.checking.program import Program
+from descent_lab.engine.checking.result import Mistake
+from descent_lab.engine.data.table import table_of
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.runs.plan import Plan
+from descent_lab.engine.runs.summary import scaling_used
+from descent_lab.engine.settings.settings import SCALES
 
 
 class Suspect(NamedTuple):
-    fit: Fit
+    fit: Mistake
     program: Program
 
 
@@ -44,7 +44,7 @@ def sequential_update(right: Program) -> Iterator[Suspect]:
     in_two = ((0,), tuple(range(1, problem.size)))
     for turns in dict.fromkeys([each, each[::-1], in_two, in_two[::-1]]):
         first, second = (problem.symbols[turn[0]] for turn in turns[:2])
-        fit = Fit(
+        fit = Mistake(
             "sequential-update",
             "The parameters are updated one after another",
             f"The gradient for {second} is worked out after {first} has already changed. Work out "
@@ -54,7 +54,7 @@ def sequential_update(right: Program) -> Iterator[Suspect]:
 
 
 def _wrong_sign(right: Program) -> Iterator[Suspect]:
-    fit = Fit(
+    fit = Mistake(
         "wrong-sign",
         "The steps go uphill",
         "The gradient is added where it should be subtracted. Check the sign in the update"
@@ -69,7 +69,7 @@ def in_the_step_length(right: Program) -> Iterator[Suspect]:
 
 
 def _sum_not_mean(right: Program) -> Iterator[Suspect]:
-    if not isinstance(problem := right.plan.problem, RegressionProblem):
+    if not isinstance(problem := right.plan.problem, LeastSquares):
         return
     rows = "len(batch[1])" if right.plan.batches else str(problem.rows)
     if problem.cost.averaged:
@@ -79,20 +79,20 @@ def _sum_not_mean(right: Program) -> Iterator[Suspect]:
     fix = f"{verb} it by the number of rows{' in the batch' if right.plan.batches else ''}."
     for factor in (1.0, 2.0 if problem.cost.halved else 0.5):
         also = f" It is also off by a factor of 2: the cost here is {problem.cost.equation}."
-        fit = Fit("sum-not-mean", title, fix + also * (factor != 1))
+        fit = Mistake("sum-not-mean", title, fix + also * (factor != 1))
         yield Suspect(fit, replace(right, before_update=(f"g# = {factor}*g#{by}{rows}",)))
 
 
 def _factor_two(right: Program) -> Iterator[Suspect]:
     fix = "Check the 2 that comes from differentiating a square."
-    if isinstance(problem := right.plan.problem, RegressionProblem):
+    if isinstance(problem := right.plan.problem, LeastSquares):
         fate = "cancels against the ½" if problem.cost.halved else "stays"
         fix = (
             f"The cost here is {problem.cost.equation}, so the 2 from the square {fate}. "
             "If your course defines the cost otherwise, choose that cost in the settings."
         )
     for factor, size in ((2.0, "twice"), (0.5, "half")):
-        fit = Fit("factor-two", f"The gradient is {size} what it should be", fix)
+        fit = Mistake("factor-two", f"The gradient is {size} what it should be", fix)
         yield Suspect(fit, replace(right, before_update=(f"g# = {factor}*g#",)))
         if right.plan.settings.rule.rate_is == "multiple":
             program = replace(right, rate_factor=factor * right.rate_factor)
@@ -101,9 +101,9 @@ def _factor_two(right: Program) -> Iterator[Suspect]:
 
 def _one_row_too_few(right: Program) -> Iterator[Suspect]:
     problem = right.plan.problem
-    if isinstance(problem, RegressionProblem) and problem.cost.averaged and problem.rows > 2:
+    if isinstance(problem, LeastSquares) and problem.cost.averaged and problem.rows > 2:
         rows = problem.rows
-        fit = Fit(
+        fit = Mistake(
             "different-rate",
             f"The steps are as if the rate were {show(right.rate * rows / (rows - 1))}",
             f"That is what dividing by {rows - 1:,} does. Divide by the number of rows, {rows:,}.",
@@ -112,19 +112,19 @@ def _one_row_too_few(right: Program) -> Iterator[Suspect]:
 
 
 def _missing_x(right: Program) -> Iterator[Suspect]:
-    if isinstance(problem := right.plan.problem, RegressionProblem):
-        fit = Fit(
+    if isinstance(problem := right.plan.problem, LeastSquares):
+        fit = Mistake(
             "missing-x",
             "The slope's gradient is not multiplied by x",
             "Every parameter moves by the same amount, because each gradient uses the error "
             "alone. For a slope, multiply each row's error by that row's x before adding up.",
         )
-        gradient = moments.linear_gradient(problem, moments.mean_error_for_all)
+        gradient = wrong_gradients.linear_gradient(problem, wrong_gradients.mean_error_for_all)
         yield Suspect(fit, replace(right, linear_gradient=gradient))
 
 
 def _not_reset(right: Program) -> Iterator[Suspect]:
-    fit = Fit(
+    fit = Mistake(
         "gradient-not-reset",
         "The gradient is not reset between steps",
         "Each step's gradient is added to the one before. Set it to zero at the start of every "
@@ -132,14 +132,14 @@ def _not_reset(right: Program) -> Iterator[Suspect]:
     )
     yield Suspect(fit, replace(right, before_update=("kept# = kept# + g#", "g# = kept#")))
     problem, batches = right.plan.problem, right.plan.batches
-    if isinstance(problem, RegressionProblem) and problem.cost.averaged:
+    if isinstance(problem, LeastSquares) and problem.cost.averaged:
         # A loop that adds up the rows and then divides in place divides the leftover too.
         carry = f"kept# = kept#/{batches.size if batches else problem.rows} + g#"
         yield Suspect(fit, replace(right, before_update=(carry, "g# = kept#")))
 
 
 def _integers(right: Program) -> Iterator[Suspect]:
-    fit = Fit(
+    fit = Mistake(
         "integer-theta",
         "The parameters are stored as integers",
         "Every update loses its fraction, so small ones never take effect. Start from floats: "
@@ -150,18 +150,18 @@ def _integers(right: Program) -> Iterator[Suspect]:
 
 
 def _broadcasting(right: Program) -> Iterator[Suspect]:
-    if not isinstance(problem := right.plan.problem, RegressionProblem):
+    if not isinstance(problem := right.plan.problem, LeastSquares):
         return
-    fit = Fit(
+    fit = Mistake(
         "broadcasting",
         "An (m,) array is combined with an (m, 1) one",
         "prediction − y has become an m × m table of every prediction against every y. Give both "
         "the same shape, with y.ravel() or y.reshape(-1, 1).",
     )
-    for wrong in (moments.all_pairs_x_with_prediction, moments.all_pairs_x_with_y):
+    for wrong in (wrong_gradients.all_pairs_x_with_prediction, wrong_gradients.all_pairs_x_with_y):
         for times_rows in (False, True):  # np.mean divides by m², and np.sum(…)/m by m
-            gradient = moments.linear_gradient(problem, wrong, times_rows)
-            losses = moments.all_pairs_losses(problem, times_rows)
+            gradient = wrong_gradients.linear_gradient(problem, wrong, times_rows)
+            losses = wrong_gradients.all_pairs_losses(problem, times_rows)
             yield Suspect(fit, replace(right, linear_gradient=gradient, wrong_losses=losses))
 
 
@@ -175,12 +175,12 @@ def other_scalings(right: Program) -> Iterator[Suspect]:
 
 
 def in_the_data(right: Program) -> Iterator[Suspect]:
-    if not isinstance(problem := right.plan.problem, RegressionProblem):
+    if not isinstance(problem := right.plan.problem, LeastSquares):
         return
     x, y = problem.data.x, problem.data.y
     if x.shape[1] == 1:
         x_name, y_name = problem.data.x_names[0], problem.data.y_name
-        fit = Fit(
+        fit = Mistake(
             "swapped-xy",
             "x and y are swapped",
             f"Your program predicts “{x_name}” from “{y_name}”. Swap the two columns where you "
@@ -218,9 +218,9 @@ _SCALINGS: dict[str, tuple[Callable[[Floats], Floats], bool]] = {
 }
 
 
-def _scaling(how: str, right: Program) -> Fit:
+def _scaling(how: str, right: Program) -> Mistake:
     ours = SCALES[scaling_used(right.plan)]
-    return Fit(
+    return Mistake(
         "scaling",
         "The features are scaled differently",
         f"Your features are {how}; here they are {ours}. Scaling changes every step, so use the "
@@ -245,7 +245,7 @@ def changed(right: Program, **changes: Any) -> Iterator[Program]:
         yield replace(right, plan=plan, rate_factor=factor, start=start)
 
 
-def different_rate(program: Program, right: Program) -> Fit:
+def different_rate(program: Program, right: Program) -> Mistake:
     theirs, ours = exact_text(float(f"{program.rate:.12g}")), exact_text(right.rate)
     if right.plan.settings.rate is None:
         fix = (
@@ -254,12 +254,12 @@ def different_rate(program: Program, right: Program) -> Fit:
         )
     else:
         fix = f"Your steps use the rate {theirs}; here it is {ours}. Use the same on both sides."
-    return Fit("different-rate", f"The rate is {theirs}, not {ours}", fix)
+    return Mistake("different-rate", f"The rate is {theirs}, not {ours}", fix)
 
 
-def different_start(program: Program, right: Program) -> Fit:
+def different_start(program: Program, right: Program) -> Mistake:
     theirs, ours = (show_point(right.printed(one.start).round(12), 5) for one in (program, right))
-    return Fit(
+    return Mistake(
         "different-start",
         f"The start is {theirs}, not {ours}",
         f"Your run starts from {theirs}; here it starts from {ours}. Use the same on both sides.",

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from engine.descent.loop import Batch, Loop, loop_around, scope_for, update_code
-from engine.descent.plan import Plan
-from engine.formulas.functions import SCALAR
-from engine.types import Floats
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.formulas.functions import SCALAR
+from descent_lab.engine.runs.loop import Batch, Loop, loop_around, scope_for, update_code
+from descent_lab.engine.runs.plan import Plan
 
 # Veltkamp's splitting: rounds a float to the 24 bits of a float32.
 _TO_FLOAT32 = ("big = theta# * 536870913.0", "theta# = big - (big - theta#)")

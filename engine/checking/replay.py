@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.checking.program import Program
-from engine.types import Floats, Ints, Progress
+from descent_lab.engine.base.types import Floats, Ints, Progress
+from descent_lab.engine.checking.program import Program
 
 _BLOCK_COST = 20_000  # a few milliseconds
 _CALL_COST = 300  # of starting a block, however short

@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from engine.checking.result import Checked
+from descent_lab.engine.checking.result import Checked
 
 
 def as_json(checked: Checked) -> dict[str, Any]:

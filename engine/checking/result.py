@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from engine.types import Floats, Ints
+from descent_lab.engine.base.types import Floats, Ints
 
 Verdict = Literal["match", "mistake", "unknown"]
 
 
 @dataclass(frozen=True)
-class Fit:
+class Mistake:
     """A known mistake that reproduces the student's numbers."""
 
     id: str
@@ -36,7 +36,7 @@ class Checked:
     verdict: Verdict
     first_mismatch: int | None  # the start is step 0
     mistake: str | None  # the id of the first of `fits`
-    fits: tuple[Fit, ...]  # the likeliest first
+    fits: tuple[Mistake, ...]  # the likeliest first
     reading: str  # how the text was read
     headline: str
     detail: str

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from engine.checking.labels import Vocabulary
-from engine.checking.trace import Column
+from descent_lab.engine.checking.labels import Vocabulary
+from descent_lab.engine.checking.trace import Column
 
 _MOST_WAYS = 12
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.checking import mistakes
-from engine.checking.compare import (
+from descent_lab.engine.checking import mistakes
+from descent_lab.engine.checking.compare import (
     FLOAT32,
     FLOAT64,
     UNSTABLE,
@@ -17,14 +17,14 @@ from engine.checking.compare import (
     Comparer,
     wanted_steps,
 )
-from engine.checking.evidence import is_beyond_chance, is_convincing
-from engine.checking.fitting import Unknowns, fitted_programs
-from engine.checking.layouts import Layout
-from engine.checking.mistakes import Suspect
-from engine.checking.program import Program
-from engine.checking.replay import Effort, OutOfEffort
-from engine.checking.result import Fit
-from engine.problems.regression import RegressionProblem
+from descent_lab.engine.checking.evidence import is_beyond_chance, is_convincing
+from descent_lab.engine.checking.fitting import Unknowns, fitted_programs
+from descent_lab.engine.checking.layouts import Layout
+from descent_lab.engine.checking.mistakes import Suspect
+from descent_lab.engine.checking.program import Program
+from descent_lab.engine.checking.replay import Effort, OutOfEffort
+from descent_lab.engine.checking.result import Mistake
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
 
 # Each part of the search may do this much work, which is several seconds' worth.
 _EFFORT = 20e6
@@ -33,7 +33,7 @@ _FITTED_LEEWAY = 1.0
 
 
 class Finding(NamedTuple):
-    fit: Fit
+    fit: Mistake
     agreement: Agreement
 
 
@@ -65,10 +65,7 @@ class Search:
         """Whether too few digits were printed to show the subtlest of the mistakes."""
         right = self._right
         program, layouts = right.comparer.program, [right.layout]
-        if (
-            not isinstance(program.plan.problem, RegressionProblem)
-            or right.layout.steps[-1] > 10**4
-        ):
+        if not isinstance(program.plan.problem, LeastSquares) or right.layout.steps[-1] > 10**4:
             return False
         ours = program.advance(program.first_state, 0, 2)
         return any(
@@ -200,7 +197,7 @@ class Search:
         return best[1] if best else None
 
 
-def _also(fit: Fit, remark: str) -> Fit:
+def _also(fit: Mistake, remark: str) -> Mistake:
     return replace(fit, fix=f"{fit.fix} {remark}".strip())
 
 

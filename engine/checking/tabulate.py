@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.checking.compare import Agreement
-from engine.checking.result import Row
-from engine.types import Floats
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.checking.compare import Agreement
+from descent_lab.engine.checking.result import Row
 
 
 class SideBySide(NamedTuple):

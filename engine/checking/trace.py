@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.checking.entries import Key, Line, lines_of
-from engine.checking.labels import UNLABELLED, Label, Vocabulary
-from engine.checking.lines import MAX_LINES, TOO_LONG, tidy_lines
-from engine.errors import InputError
-from engine.types import Bools, Floats, Progress
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.types import Bools, Floats, Progress
+from descent_lab.engine.checking.entries import Key, Line, lines_of
+from descent_lab.engine.checking.labels import UNLABELLED, Label, Vocabulary
+from descent_lab.engine.checking.lines import MAX_LINES, TOO_LONG, tidy_lines
 
 _MOST_COLUMNS = 250
 _LONGEST_NUMBER = 400  # "%f" of the largest float

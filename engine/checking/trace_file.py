@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from engine.checking.lines import MAX_CHARACTERS, TOO_LONG
-from engine.errors import InputError
-from engine.reading.decoding import decode
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.checking.lines import MAX_CHARACTERS, TOO_LONG
+from descent_lab.engine.data.reading.decoding import decode
 
 _MAX_BYTES = 2 * MAX_CHARACTERS + 2  # PowerShell redirects output as UTF-16
 

@@ -4,11 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from engine.checking.compare import FLOAT32, UNSTABLE, Agreement
-from engine.checking.labels import UNLABELLED
-from engine.checking.result import Fit, Row
-from engine.checking.trace import Trace, last_place
-from engine.numerals import counted, show
+from descent_lab.engine.base.numerals import counted, show
+from descent_lab.engine.checking.compare import FLOAT32, UNSTABLE, Agreement
+from descent_lab.engine.checking.labels import UNLABELLED
+from descent_lab.engine.checking.result import Mistake, Row
+from descent_lab.engine.checking.trace import Trace, last_place
 
 _MOST_NAMED = 5
 _SAMPLED_ROWS = 200
@@ -119,7 +119,7 @@ def _like(value: float, text: str) -> str:
     return show(value, min(max(digits, 4), 17))
 
 
-def explanation(fits: Sequence[Fit]) -> list[str]:
+def explanation(fits: Sequence[Mistake]) -> list[str]:
     if len(fits) == 1:
         return [fits[0].fix]
     return [

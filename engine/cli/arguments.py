@@ -4,11 +4,11 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from engine import VERSION
-from engine.descent.rules import HYPER_NAMES, RULES
-from engine.descent.schedules import SCHEDULES
-from engine.reading.options import DATE_ORDERS, DECIMALS, SEPARATORS
-from engine.settings import COSTS, SCALES, STOP_RULES
+from descent_lab.engine.base.version import VERSION
+from descent_lab.engine.data.reading.options import DATE_ORDERS, DECIMALS, SEPARATORS
+from descent_lab.engine.optimizers.rules import HYPER_NAMES, RULES
+from descent_lab.engine.optimizers.schedules import SCHEDULES
+from descent_lab.engine.settings.settings import COSTS, SCALES, STOP_RULES
 
 PLOTS = ("all", "data", "landscape", "loss", "coefficients")
 _PURPOSES = {

@@ -6,16 +6,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from engine.cli.report import as_text, report, strict
-from engine.cli.source import open_source
-from engine.descent.conditions import Condition
-from engine.descent.run import Run
-from engine.errors import InputError
-from engine.experiment import Experiment
-from engine.files.atomic import refuse_to_overwrite
-from engine.files.experiment_file import SUFFIX, is_experiment, save_experiment
-from engine.files.pictures import PICTURE_KINDS
-from engine.numerals import parse_count
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.numerals import parse_count
+from descent_lab.engine.cli.report import as_text, report, strict
+from descent_lab.engine.cli.source import open_source
+from descent_lab.engine.files.atomic import refuse_to_overwrite
+from descent_lab.engine.files.experiment_file import SUFFIX, is_experiment, save_experiment
+from descent_lab.engine.files.pictures import PICTURE_KINDS
+from descent_lab.engine.runs.conditions import Condition
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.session.experiment import Experiment
 
 # Draws the picture and the animation, which is the one part that needs Qt.
 Draw = Callable[[Experiment, Run, Namespace], None]
@@ -37,11 +37,11 @@ def run_command(arguments: Namespace, draw: Draw) -> str:
     if arguments.save:
         save_experiment(arguments.save, experiment)
     if arguments.history:
-        from engine.files.history import write_history
+        from descent_lab.engine.files.history import write_history
 
         write_history(arguments.history, run, step, every)
     if arguments.script:
-        from engine.files.script import write_script
+        from descent_lab.engine.files.script import write_script
 
         write_script(arguments.script, run.plan, step)
     if arguments.picture or arguments.animation:
@@ -71,9 +71,9 @@ def _check_exports(arguments: Namespace) -> int:
 
 
 def check_command(arguments: Namespace) -> str:
-    from engine.checking import report as check_report
-    from engine.checking.check import check
-    from engine.checking.trace_file import read_trace
+    from descent_lab.engine.checking import report as check_report
+    from descent_lab.engine.checking.check import check
+    from descent_lab.engine.checking.trace_file import read_trace
 
     experiment = open_source(arguments).experiment
     if not arguments.trace and not experiment.trace:

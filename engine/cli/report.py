@@ -3,13 +3,13 @@
 import math
 from typing import Any
 
-from engine.descent.conditions import Condition
-from engine.descent.run import Run
-from engine.diagnosis.diagnose import diagnose
-from engine.numerals import counted, show, show_grouped
-from engine.problems.formula import FormulaProblem
-from engine.problems.regression import RegressionProblem
-from engine.summary import choices_made, run_name, scaling_used
+from descent_lab.engine.base.numerals import counted, show, show_grouped
+from descent_lab.engine.diagnosis.diagnose import diagnose
+from descent_lab.engine.problems.formula import Formula
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.runs.conditions import Condition
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.runs.summary import choices_made, run_name, scaling_used
 
 _DIGITS = 10
 
@@ -41,9 +41,9 @@ def report(run: Run, step: int, hit: Condition | None) -> dict[str, Any]:
         "rows_skipped": None,
         "findings": [{"id": found.id, "message": found.message} for found in diagnosis.findings],
     }
-    if problem.bowl and exact is not None:
-        facts["exact"] = {"theta": exact.tolist(), "loss": problem.bowl.lowest_loss}
-    if isinstance(problem, RegressionProblem):
+    if problem.quadratic and exact is not None:
+        facts["exact"] = {"theta": exact.tolist(), "loss": problem.quadratic.lowest_loss}
+    if isinstance(problem, LeastSquares):
         facts |= {
             "x": list(problem.data.x_names),
             "y": problem.data.y_name,
@@ -67,10 +67,10 @@ def strict(value: Any) -> Any:
 
 def as_text(run: Run, facts: dict[str, Any]) -> str:
     problem, lines = run.problem, []
-    if isinstance(problem, FormulaProblem):
+    if isinstance(problem, Formula):
         lines += problem.understood
     labels: tuple[str, ...] = problem.names
-    if isinstance(problem, RegressionProblem):
+    if isinstance(problem, LeastSquares):
         labels, data = problem.term_names, problem.data
         model = f"{data.y_name} against {', '.join(data.x_names)}"
         lines.append(f"{data.table.name}: {model}, {counted(problem.rows, 'row')}")
@@ -87,7 +87,7 @@ def as_text(run: Run, facts: dict[str, Any]) -> str:
     widths = [max(map(len, column)) for column in columns]
     table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in zip(*columns, strict=True)]
     lines += ["", *table, ""]
-    if isinstance(problem, RegressionProblem):
+    if isinstance(problem, LeastSquares):
         lines.append(problem.equation(facts["theta"], most_terms=12))
         lines += [f"R² = {show(facts['r_squared'])}, RMSE = {show_grouped(facts['rmse'])}", ""]
     if facts["status"] == "breakpoint":

@@ -5,20 +5,20 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from engine.dataset import choose_columns
-from engine.descent.rules import HYPER_NAMES
-from engine.errors import InputError
-from engine.experiment import Breakpoint, Experiment, settings_for_data
-from engine.files.experiment_file import is_experiment, load_experiment
-from engine.lessons import FIRST_LESSON, load_lesson
-from engine.numerals import parse_number
-from engine.problems.build import fitting_start
-from engine.reading.options import ReadOptions
-from engine.settings import Settings
-from engine.settings_text import parse_pair, parse_setting
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.numerals import parse_number
+from descent_lab.engine.data.dataset import choose_columns
+from descent_lab.engine.data.reading.options import ReadOptions
+from descent_lab.engine.files.experiment_file import is_experiment, load_experiment
+from descent_lab.engine.files.lessons import FIRST_LESSON, load_lesson
+from descent_lab.engine.optimizers.rules import HYPER_NAMES
+from descent_lab.engine.problems.build import fitting_start
+from descent_lab.engine.session.experiment import Breakpoint, Experiment, settings_for_data
+from descent_lab.engine.settings.parsing import parse_pair, parse_setting
+from descent_lab.engine.settings.settings import Settings
 
 if TYPE_CHECKING:
-    from engine.reading.reader import Reading
+    from descent_lab.engine.data.reading.reader import Reading
 
 _PLAIN_SETTINGS = (
     "cost scale degree rate start steps optimizer schedule decay decay_every batch seed"
@@ -57,7 +57,7 @@ def _as_given(arguments: Namespace) -> Source:
         raise InputError("Give one source: a file, --lesson NAME or --formula TEXT.")
     options = ReadOptions(**{f.name: getattr(arguments, f.name) for f in fields(ReadOptions)})
     if arguments.file and not is_experiment(arguments.file):
-        from engine.reading.reader import read_file
+        from descent_lab.engine.data.reading.reader import read_file
 
         reading = read_file(arguments.file, options)
         return Source(Experiment(settings_for_data(reading.table)), arguments.file, reading)

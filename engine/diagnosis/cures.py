@@ -7,13 +7,13 @@ offered only after a short trial has shown that it works.
 from collections.abc import Iterable
 from functools import lru_cache
 
-from engine.descent.run import Run
-from engine.diagnosis.evidence import Evidence
-from engine.diagnosis.finding import Cure
-from engine.errors import InputError
-from engine.numerals import round_down, show
-from engine.problems.build import problem_for
-from engine.settings import Settings
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.numerals import round_down, show
+from descent_lab.engine.diagnosis.evidence import Evidence
+from descent_lab.engine.diagnosis.finding import Cure
+from descent_lab.engine.problems.build import problem_for
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.settings.settings import Settings
 
 _TRIAL_STEPS = 4000
 _TRIAL_WORK = 500_000  # steps × characters of code: a few milliseconds
@@ -63,7 +63,7 @@ def smaller_rate(facts: Evidence) -> Cure | None:
     suited, current = facts.plan.suited_rate, facts.plan.base_rate(facts.step)
     first = suited if suited < current else max(current, 1e-300) / 3
     rates = (round_down(first / divisor) for divisor in (1, 4, 20))
-    return first_that_works(facts, map(use_rate, rates), arrive=facts.trend.foot.kind != "bottom")
+    return first_that_works(facts, map(use_rate, rates), arrive=facts.trend.probe.kind != "bottom")
 
 
 def larger_rate(facts: Evidence) -> Cure | None:

@@ -5,29 +5,36 @@ from typing import Literal
 
 import numpy as np
 
-from engine.descent.endings import SETTLED
-from engine.descent.run import Run
-from engine.descent.working import work_out
-from engine.diagnosis import features, ground, rate, stopping, swings, valley
-from engine.diagnosis.evidence import Evidence
-from engine.diagnosis.finding import Finding
+from descent_lab.engine.diagnosis import (
+    features,
+    oscillation,
+    rate,
+    saddles_and_plateaus,
+    stopping,
+    valley,
+)
+from descent_lab.engine.diagnosis.evidence import Evidence
+from descent_lab.engine.diagnosis.finding import Finding
+from descent_lab.engine.runs.endings import SETTLED
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.runs.step_details import step_details
 
 Tone = Literal["good", "warning", "plain"]
 
 # Causes before their symptoms: the first one found is the one that the status line shows.
 _CHECKS = (
-    ground.stationary,
-    ground.uphill,
-    ground.unbounded,
+    saddles_and_plateaus.stationary,
+    saddles_and_plateaus.uphill,
+    saddles_and_plateaus.unbounded,
     rate.rate_too_large,
     rate.left_domain,
-    ground.plateau,
+    saddles_and_plateaus.plateau,
     valley.ill_conditioned,
     rate.rate_too_small,
-    swings.noisy,
+    oscillation.noisy,
     stopping.unreachable_target,
     stopping.stopped_early,
-    swings.oscillating,
+    oscillation.oscillating,
     features.collinear,
 )
 
@@ -57,10 +64,10 @@ def diagnose(run: Run, step: int) -> Diagnosis:
 
 def _falling_fast(facts: Evidence, run: Run) -> bool:
     """While the steps are still making headway, talk of creeping would contradict the plots."""
-    bowl = facts.problem.bowl
-    if facts.ending or not bowl or not facts.step or facts.plan.batches:
+    quadratic = facts.problem.quadratic
+    if facts.ending or not quadratic or not facts.step or facts.plan.batches:
         return False
-    before, now = run.steps(facts.step - 1, facts.step).loss - bowl.lowest_loss
+    before, now = run.steps(facts.step - 1, facts.step).loss - quadratic.lowest_loss
     return bool(len(facts.plan.equations.state) == 1 and now < 0.99 * before)
 
 
@@ -92,17 +99,17 @@ def _verdict(facts: Evidence, findings: tuple[Finding, ...], arrived: bool) -> s
 
 
 def _goal(facts: Evidence) -> str:
-    if not (bowl := facts.problem.bowl):
+    if not (quadratic := facts.problem.quadratic):
         return "a local minimum"
-    return "a minimum" if bowl.flat.size else "the minimum"
+    return "a minimum" if quadratic.flat.size else "the minimum"
 
 
 def _bounces_off(facts: Evidence) -> bool:
     """As on |x|, where a fixed rate lands on the minimum and leaves it by turns."""
     plan = facts.plan
-    if plan.batches or facts.problem.bowl or len(plan.equations.state) > 1:
+    if plan.batches or facts.problem.quadratic or len(plan.equations.state) > 1:
         return False
-    ahead = work_out(plan, facts.step, facts.point).next_point
+    ahead = step_details(plan, facts.step, facts.point).next_point
     jump = None if ahead is None else (ahead - facts.point)[None]
     return jump is not None and facts.problem.tolerances(facts.point, jump, plan.start)[0] > 4
 

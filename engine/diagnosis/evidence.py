@@ -3,12 +3,12 @@
 import math
 from functools import cached_property
 
-from engine.descent.run import Run
-from engine.diagnosis.forecast import steps_needed
-from engine.diagnosis.trend import trend_at
-from engine.problems.formula import FormulaProblem
-from engine.problems.terrain import Terrain
-from engine.settings import COSTS
+from descent_lab.engine.diagnosis.trend import trend_at
+from descent_lab.engine.problems.critical_points import PointKind
+from descent_lab.engine.problems.formula import Formula
+from descent_lab.engine.runs.forecast import steps_needed
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.settings.settings import COSTS
 
 _TIMID = 1 / 15  # of the rate that suits the problem
 
@@ -25,12 +25,12 @@ class Evidence:
         self.rate = self.plan.rate(step)
         self.steps_left = 0 if self.ending else self.settings.steps - step
         self.broke_down = bool(self.ending and self.ending.status in ("diverged", "undefined"))
-        self.terrain = self._terrain()
-        self.converged = self.terrain == "minimum"
+        self.point_kind = self._terrain()
+        self.converged = self.point_kind == "minimum"
 
-    def _terrain(self) -> Terrain:
-        if isinstance(self.problem, FormulaProblem) and not self.problem.bowl:
-            return self.problem.terrain(self.point, self.plan.start)
+    def _terrain(self) -> PointKind:
+        if isinstance(self.problem, Formula) and not self.problem.quadratic:
+            return self.problem.point_kind(self.point, self.plan.start)
         return "minimum" if self.problem.is_minimum(self.point, self.plan.start) else "slope"
 
     @property
@@ -41,10 +41,12 @@ class Evidence:
     @cached_property
     def exploded(self) -> bool:
         """The loss is far above where it began, and not on its way back."""
-        trend, bowl = self.trend, self.problem.bowl
+        trend, quadratic = self.trend, self.problem.quadratic
         if self.ending and self.ending.status == "diverged":
             return self.loss > self.first_loss or (self.step == 0 and self.linear)
-        depth = max(self.first_loss - (bowl.lowest_loss if bowl else 0), abs(self.first_loss))
+        depth = max(
+            self.first_loss - (quadratic.lowest_loss if quadratic else 0), abs(self.first_loss)
+        )
         climb = (3 if trend.age >= 4 else 100) * depth
         if trend.age >= 2 and trend.rises == 1 and trend.loss - self.first_loss > climb:
             return True
@@ -53,11 +55,11 @@ class Evidence:
 
     @cached_property
     def falls_forever(self) -> bool:
-        if self.problem.bowl or self.converged:
+        if self.problem.quadratic or self.converged:
             return False
         if self.broke_down and self.loss < min(-1e50, self.first_loss):
             return True
-        return self.trend.foot.kind == "bottomless"
+        return self.trend.probe.kind == "bottomless"
 
     @property
     def timid(self) -> bool:
@@ -73,13 +75,13 @@ class Evidence:
     def needed(self) -> float:
         """More steps to converge if the rate stays as it is; NaN where that can't be told."""
         plan, trend = self.plan, self.trend
-        if not self.linear or not trend.bowl:
+        if not self.linear or not trend.quadratic:
             return math.nan
         if plan.batches:
-            return steps_needed(plan, trend.bowl, plan.start, self.mean_rate) - self.step
-        if self.problem.bowl:
-            return steps_needed(plan, trend.bowl, self.point, self.rate)
-        needed = steps_needed(plan, trend.bowl, trend.point, self.rate)
+            return steps_needed(plan, trend.quadratic, plan.start, self.mean_rate) - self.step
+        if self.problem.quadratic:
+            return steps_needed(plan, trend.quadratic, self.point, self.rate)
+        needed = steps_needed(plan, trend.quadratic, trend.point, self.rate)
         return max(needed - (self.step - trend.step), 1)
 
     @property

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from engine.diagnosis.evidence import Evidence
-from engine.diagnosis.finding import Cure, Finding
-from engine.numerals import counted, show
-from engine.problems.reduction import solve_upper
-from engine.problems.regression import RegressionProblem
+from descent_lab.engine.base.numerals import counted, show
+from descent_lab.engine.diagnosis.evidence import Evidence
+from descent_lab.engine.diagnosis.finding import Cure, Finding
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.problems.least_squares.reduction import solve_upper
 
 
 def collinear(facts: Evidence) -> Finding | None:
     problem = facts.problem
-    if not isinstance(problem, RegressionProblem):
+    if not isinstance(problem, LeastSquares):
         return None
     if not len(problem.redundant):
         return _nearly_collinear(problem)
@@ -40,7 +40,7 @@ def collinear(facts: Evidence) -> Finding | None:
     )
 
 
-def _explainers(problem: RegressionProblem, term: int) -> str:
+def _explainers(problem: LeastSquares, term: int) -> str:
     """The earlier terms that add up to this one."""
     shares = solve_upper(problem.reduction.in_terms.upper, np.eye(problem.size)[term])
     shares = np.abs(shares * problem.term_sizes())
@@ -52,13 +52,13 @@ def _explainers(problem: RegressionProblem, term: int) -> str:
     return " and ".join(names) if 0 < len(names) <= 3 else "the features before it"
 
 
-def _leave_out(problem: RegressionProblem, feature: int) -> Cure:
+def _leave_out(problem: LeastSquares, feature: int) -> Cure:
     names = list(problem.data.x_names)
     label = f"Leave out {names.pop(feature)}"
     return Cure(label, {"x": tuple(names), "y": problem.data.y_name, "start": None})
 
 
-def _nearly_collinear(problem: RegressionProblem) -> Finding | None:
+def _nearly_collinear(problem: LeastSquares) -> Finding | None:
     terms, first = problem.reduction.in_terms, int(problem.basis.intercept)
     if problem.basis.degree > 1:
         return None  # powers of one feature are always alike

@@ -2,10 +2,16 @@
 
 import math
 
-from engine.diagnosis.cures import ADAM, NEWTON, first_that_works, larger_rate, smaller_rate
-from engine.diagnosis.evidence import Evidence
-from engine.diagnosis.finding import Cure, Finding
-from engine.numerals import show, show_estimate, show_grouped
+from descent_lab.engine.base.numerals import show, show_estimate, show_grouped
+from descent_lab.engine.diagnosis.cures import (
+    ADAM,
+    NEWTON,
+    first_that_works,
+    larger_rate,
+    smaller_rate,
+)
+from descent_lab.engine.diagnosis.evidence import Evidence
+from descent_lab.engine.diagnosis.finding import Cure, Finding
 
 _PATIENCE = 2000  # steps
 
@@ -18,7 +24,7 @@ def rate_too_large(facts: Evidence) -> Finding | None:
     if (
         facts.settings.optimizer == "newton"
         and facts.rate >= 2
-        and (facts.problem.bowl or facts.trend.has_risen)
+        and (facts.problem.quadratic or facts.trend.has_risen)
     ):
         return Finding(
             "rate-too-large",
@@ -56,30 +62,30 @@ def rate_too_large(facts: Evidence) -> Finding | None:
 
 
 def _beyond_the_limit(facts: Evidence, limit: float) -> Finding | None:
-    bowl, rate = facts.problem.bowl, facts.rate
-    assert bowl
+    quadratic, rate = facts.problem.quadratic, facts.rate
+    assert quadratic
     if facts.broke_down and rate < limit:
         rate = facts.plan.first_rate  # a schedule brought it down too late
-    unstable = bowl.directions[
-        :, rate * bowl.curvatures >= limit * bowl.curvatures[0] * (1 - 1e-12)
+    unstable = quadratic.directions[
+        :, rate * quadratic.curvatures >= limit * quadratic.curvatures[0] * (1 - 1e-12)
     ]
     # A point exactly on the valley floor stays on it.
-    if not ((facts.trend.late.points - bowl.bottom) @ unstable).any():
+    if not ((facts.trend.late.points - quadratic.minimiser) @ unstable).any():
         return None
     outcome = "never any nearer" if rate <= limit * (1 + 1e-12) else "further out each time"
     return Finding(
         "rate-too-large",
         f"The rate {show(rate)} is too large: it must be below {show(limit, 4)}.",
         f"The steps jump across the valley, {outcome}. The limit is "
-        f"{show(limit * bowl.curvatures[0], 4)} divided by the largest curvature, "
-        f"{show_grouped(bowl.curvatures[0])}.",
+        f"{show(limit * quadratic.curvatures[0], 4)} divided by the largest curvature, "
+        f"{show_grouped(quadratic.curvatures[0])}.",
         smaller_rate(facts),
     )
 
 
 def _bouncing(facts: Evidence) -> bool:
     plan, trend = facts.plan, facts.trend
-    if plan.batches or plan.rule.rate_is == "distance" or trend.foot.kind != "bottom":
+    if plan.batches or plan.rule.rate_is == "distance" or trend.probe.kind != "bottom":
         return False
     if facts.ending and facts.ending.rule == "loss-change" and trend.crossings > 0.5:
         # A step that crosses to the same height fools this stop rule.
@@ -105,7 +111,7 @@ def left_domain(facts: Evidence) -> Finding | None:
         "A root or logarithm of a negative number, or a division by zero, is what gives NaN in a "
         "program."
     )
-    if facts.trend.foot.kind in ("bottom", "corner"):
+    if facts.trend.probe.kind in ("bottom", "corner"):
         headline, cure = (
             "The next step jumps over the lowest ground and beyond.",
             smaller_rate(facts),
@@ -118,7 +124,7 @@ def left_domain(facts: Evidence) -> Finding | None:
 
 def rate_too_small(facts: Evidence) -> Finding | None:
     plan, trend = facts.plan, facts.trend
-    if facts.terrain != "slope" or facts.broke_down or facts.falls_forever:
+    if facts.point_kind != "slope" or facts.broke_down or facts.falls_forever:
         return None
     if trend.rises > 0.1 and not plan.batches:
         return None
@@ -151,7 +157,7 @@ def _crawling(facts: Evidence) -> bool:
 def _outgrown(facts: Evidence) -> Finding | None:
     """The rate had to suit a steep start, and the run has left that behind."""
     trend, problem = facts.trend, facts.problem
-    if problem.bowl or not facts.linear or facts.decayed or trend.foot.kind != "bottom":
+    if problem.quadratic or not facts.linear or facts.decayed or trend.probe.kind != "bottom":
         return None
     curvature = max(*abs(problem.curvatures(trend.point)), trend.steepest)
     if not trend.age or facts.rate * curvature > 1e-3 or not facts.takes_over(_PATIENCE):

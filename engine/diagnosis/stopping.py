@@ -2,40 +2,42 @@
 
 import math
 
-from engine.diagnosis.evidence import Evidence
-from engine.diagnosis.finding import Cure, Finding
-from engine.numerals import show_grouped, show_point
-from engine.problems.regression import RegressionProblem
+from descent_lab.engine.base.numerals import show_grouped, show_point
+from descent_lab.engine.diagnosis.evidence import Evidence
+from descent_lab.engine.diagnosis.finding import Cure, Finding
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
 
 _DEFAULT_STOP = Cure("Stop when settled", {"stop": None})
 
 
 def impossible_target(facts: Evidence) -> bool:
-    bowl, target = facts.problem.bowl, dict(facts.settings.stop or ()).get("loss")
+    quadratic, target = facts.problem.quadratic, dict(facts.settings.stop or ()).get("loss")
     reached = facts.ending and facts.ending.rule == "loss"
-    return bool(bowl and target is not None and target <= bowl.lowest_loss and not reached)
+    return bool(
+        quadratic and target is not None and target <= quadratic.lowest_loss and not reached
+    )
 
 
 def unreachable_target(facts: Evidence) -> Finding | None:
-    if not facts.problem.bowl or not impossible_target(facts):
+    if not facts.problem.quadratic or not impossible_target(facts):
         return None
     target = dict(facts.settings.stop or ())["loss"]
     why = "That is the value at the function's minimum"
-    if isinstance(facts.problem, RegressionProblem) and target <= 0:
+    if isinstance(facts.problem, LeastSquares) and target <= 0:
         why = "A sum of squares is never negative"
-    elif isinstance(facts.problem, RegressionProblem):
+    elif isinstance(facts.problem, LeastSquares):
         why = "No fit passes through every point, so even the best one leaves that much error"
     return Finding(
         "unreachable-target",
         f"A loss below {show_grouped(target)} is impossible: the lowest there is "
-        f"{show_grouped(facts.problem.bowl.lowest_loss, 7)}.",
+        f"{show_grouped(facts.problem.quadratic.lowest_loss, 7)}.",
         f"{why}, and this stop rule can never fire.",
         _DEFAULT_STOP,
     )
 
 
 def stopped_early(facts: Evidence) -> Finding | None:
-    if not facts.ending or not facts.ending.rule or facts.terrain != "slope":
+    if not facts.ending or not facts.ending.rule or facts.point_kind != "slope":
         return None
     exact = facts.problem.exact(facts.plan.start)
     where = "" if exact is None or len(exact) > 6 else f" The minimum is at {show_point(exact)}."

@@ -9,10 +9,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from engine.descent.run import Run
-from engine.problems.downhill import Foot, foot_of_slope
-from engine.problems.formula import FormulaProblem
-from engine.problems.problem import Bowl, length
+from descent_lab.engine.problems.formula import Formula
+from descent_lab.engine.problems.line_probe import LineProbe, probe_line
+from descent_lab.engine.problems.problem import Quadratic, length
+from descent_lab.engine.runs.run import Run
 
 _WINDOW = 256
 _latest: WeakKeyDictionary[Run, "Trend"] = WeakKeyDictionary()
@@ -63,34 +63,34 @@ class Trend:
         return float(self.late.step_size[1:].mean()) if self.age else np.nan
 
     @cached_property
-    def foot(self) -> Foot:
+    def probe(self) -> LineProbe:
         """Where the slope under the point ends."""
         problem = self.problem
-        if problem.bowl:
-            return Foot("bottom", problem.bowl.nearest_minimum(self.point))
-        if isinstance(problem, FormulaProblem) and problem.is_quadratic:
+        if problem.quadratic:
+            return LineProbe("bottom", problem.quadratic.nearest_minimum(self.point))
+        if isinstance(problem, Formula) and problem.is_quadratic:
             # With no bowl there is a way down for ever, though the gradient may not point along it.
             ways = np.linalg.eigh(np.nan_to_num(problem.hessian(self.point)))[1].T.astype(float)
-            feet = [foot_of_slope(problem, self.point, way) for way in (*ways, *-ways)]
-            return next((foot for foot in feet if foot.kind == "bottomless"), feet[0])
-        return foot_of_slope(problem, self.point)
+            feet = [probe_line(problem, self.point, way) for way in (*ways, *-ways)]
+            return next((probe for probe in feet if probe.kind == "bottomless"), feet[0])
+        return probe_line(problem, self.point)
 
     @cached_property
     def steepest(self) -> float:
         """The curvature that the rate must suit in order to settle."""
-        return float(self.problem.curvatures(self.foot.point)[0])
+        return float(self.problem.curvatures(self.probe.point)[0])
 
     @cached_property
-    def bowl(self) -> Bowl | None:
+    def quadratic(self) -> Quadratic | None:
         """The problem's own bowl, or one that fits a formula from here to its minimum."""
         problem = self.problem
-        if problem.bowl:
-            return problem.bowl
+        if problem.quadratic:
+            return problem.quadratic
         curvatures = problem.curvatures(self.point)
         if not curvatures[-1] > max(1e-13 * curvatures[0], 1e-150):
             return None
         ways = np.linalg.eigh(problem.hessian(self.point))[1][:, ::-1].astype(float)
-        bottom = self.point - ways @ (self.late.gradient[-1] @ ways / curvatures)
-        if not (np.abs(problem.curvatures(bottom) / curvatures - 1) < 0.25).all():
+        minimiser = self.point - ways @ (self.late.gradient[-1] @ ways / curvatures)
+        if not (np.abs(problem.curvatures(minimiser) / curvatures - 1) < 0.25).all():
             return None
-        return Bowl(bottom, problem.loss(bottom), curvatures, ways, ways[:, :0])
+        return Quadratic(minimiser, problem.loss(minimiser), curvatures, ways, ways[:, :0])

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from engine.diagnosis.cures import ADAM, NEWTON, first_that_works
-from engine.diagnosis.evidence import Evidence
-from engine.diagnosis.finding import Cure, Finding
-from engine.diagnosis.stopping import impossible_target
-from engine.numerals import show_estimate, show_grouped
-from engine.problems.regression import RegressionProblem
+from descent_lab.engine.base.numerals import show_estimate, show_grouped
+from descent_lab.engine.diagnosis.cures import ADAM, NEWTON, first_that_works
+from descent_lab.engine.diagnosis.evidence import Evidence
+from descent_lab.engine.diagnosis.finding import Cure, Finding
+from descent_lab.engine.diagnosis.stopping import impossible_target
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
 
 _THIN = 100  # the condition number from which a valley counts as ill-conditioned
 _PATIENCE = 10_000  # steps
@@ -15,8 +15,8 @@ _FASTER_RULES = (Cure("Use momentum", {"optimizer": "momentum"}), ADAM, NEWTON)
 
 
 def _condition(facts: Evidence) -> float:
-    if bowl := facts.problem.bowl:
-        return bowl.condition
+    if quadratic := facts.problem.quadratic:
+        return quadratic.condition
     curvatures = facts.problem.curvatures(facts.trend.point)
     return float(curvatures[0] / abs(curvatures[-1]))
 
@@ -28,21 +28,23 @@ def is_thin(facts: Evidence) -> bool:
 def _held_up(facts: Evidence) -> bool:
     """The valley, and nothing else, is what makes the run slow."""
     trend = facts.trend
-    if facts.terrain != "slope" or facts.settings.optimizer == "newton":
+    if facts.point_kind != "slope" or facts.settings.optimizer == "newton":
         return False
     # A curved valley is thinner in some places than in others.
-    if not _condition(facts) >= (_THIN if facts.problem.bowl else _THIN / 3):
+    if not _condition(facts) >= (_THIN if facts.problem.quadratic else _THIN / 3):
         return False
     if facts.plan.rule.rate_is == "distance":
         # These rules cope with many a thin valley, so only a long run that failed shows it.
         failed = facts.ending and facts.step >= 1000 and not facts.broke_down
-        return bool(failed and facts.problem.bowl and (facts.plan.batches or trend.rises < 0.1))
-    if facts.problem.bowl:
+        return bool(
+            failed and facts.problem.quadratic and (facts.plan.batches or trend.rises < 0.1)
+        )
+    if facts.problem.quadratic:
         hopeless = _condition(facts) > _PATIENCE
         if facts.unstable or facts.decayed or (hopeless and not facts.linear):
             return hopeless
         return facts.takes_over(_PATIENCE) and not facts.step + facts.needed < _PATIENCE / 10
-    if facts.timid or facts.exploded or trend.foot.kind != "bottom" or not trend.age:
+    if facts.timid or facts.exploded or trend.probe.kind != "bottom" or not trend.age:
         return False
     return trend.pace < 1e-3 * trend.span and facts.takes_over(_PATIENCE)
 
@@ -52,7 +54,9 @@ def ill_conditioned(facts: Evidence) -> Finding | None:
         return None
     problem, condition = facts.problem, _condition(facts)
     ratio = (
-        show_grouped(round(condition, 0)) if problem.bowl else f"about {show_estimate(condition)}"
+        show_grouped(round(condition, 0))
+        if problem.quadratic
+        else f"about {show_estimate(condition)}"
     )
     why = (
         f"The loss curves {ratio if condition < 1e15 else 'over 1e15'} times more sharply across "
@@ -64,7 +68,7 @@ def ill_conditioned(facts: Evidence) -> Finding | None:
     headline = "The valley is so long and thin that the point only creeps along it."
     if facts.unstable:
         headline = "The valley is so long and thin that every stable rate is slow."
-    if not isinstance(problem, RegressionProblem):
+    if not isinstance(problem, LeastSquares):
         return Finding("ill-conditioned", headline, why, first_that_works(facts, _FASTER_RULES))
     changes = {"scale": "whiten" if problem.scaled else "auto", "rate": None}
     if impossible_target(facts):
@@ -79,9 +83,9 @@ def ill_conditioned(facts: Evidence) -> Finding | None:
     )
 
 
-def _looks_right(facts: Evidence, problem: RegressionProblem) -> str:
+def _looks_right(facts: Evidence, problem: LeastSquares) -> str:
     """When the fit passes by eye, name the coefficient that is furthest out."""
-    worst_lately = max(problem.height(facts.point), problem.height(facts.trend.point))
+    worst_lately = max(problem.excess_loss(facts.point), problem.excess_loss(facts.trend.point))
     if facts.unstable or worst_lately > 0.001 * problem.loss_unit * problem.y_scale**2:
         return ""
     theta, best = facts.here.theta[0], problem.exact(facts.plan.start)

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
-from engine.errors import InputError
+from descent_lab.engine.base.errors import InputError
 
 
 def refuse_to_overwrite(path: Path, inputs: Iterable[Path | None]) -> None:

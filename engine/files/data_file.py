@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.edits import cell_text
-from engine.files.atomic import writing
-from engine.table import Column, Table
-from engine.types import Progress, no_progress
+from descent_lab.engine.base.types import Progress, no_progress
+from descent_lab.engine.data.edits import cell_text
+from descent_lab.engine.data.table import Column, Table
+from descent_lab.engine.files.atomic import writing
 
 _BLOCK_CELLS = 8192
 

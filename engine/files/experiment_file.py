@@ -4,14 +4,14 @@ import json
 from pathlib import Path
 from typing import Any
 
-from engine.errors import InputError
-from engine.experiment import COLOURS, MAX_BRANCHES, MAX_PINS, Experiment
-from engine.files.atomic import writing
-from engine.files.records import from_json, to_json
-from engine.files.stored_table import StoredTable, restore, store
-from engine.settings import MAX_STEPS
-from engine.table import Table
-from engine.types import Progress, no_progress
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.types import Progress, no_progress
+from descent_lab.engine.data.table import Table
+from descent_lab.engine.files.atomic import writing
+from descent_lab.engine.files.records import from_json, to_json
+from descent_lab.engine.files.stored_table import StoredTable, restore, store
+from descent_lab.engine.session.experiment import COLOURS, MAX_BRANCHES, MAX_PINS, Experiment
+from descent_lab.engine.settings.settings import MAX_STEPS
 
 SUFFIX = ".descent"
 FORMAT = 1

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.descent.run import Run
-from engine.descent.steps import Steps
-from engine.files.atomic import writing
-from engine.problems.problem import Problem
-from engine.types import Floats, Progress, no_progress
+from descent_lab.engine.base.types import Floats, Progress, no_progress
+from descent_lab.engine.files.atomic import writing
+from descent_lab.engine.problems.problem import Problem
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.runs.steps import Steps
 
 _BLOCK_CELLS = 8192
 

@@ -6,8 +6,8 @@ from dataclasses import MISSING, fields, is_dataclass
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
-from engine.errors import InputError
-from engine.table import Table
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.data.table import Table
 
 
 class _WrongType(InputError):

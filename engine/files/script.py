@@ -5,17 +5,17 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from engine.descent.batches import Batches, shuffles
-from engine.descent.loop import update_code
-from engine.descent.plan import Plan
-from engine.descent.schedules import SCHEDULES
-from engine.files.atomic import writing
-from engine.formulas.built_in import built_in
-from engine.formulas.code import statements
-from engine.formulas.tree import Node, variables
-from engine.problems.formula import FormulaProblem
-from engine.problems.regression import RegressionProblem
-from engine.types import Floats, Progress, no_progress
+from descent_lab.engine.base.types import Floats, Progress, no_progress
+from descent_lab.engine.files.atomic import writing
+from descent_lab.engine.formulas.built_in import built_in
+from descent_lab.engine.formulas.code import statements
+from descent_lab.engine.formulas.tree import Node, variables
+from descent_lab.engine.optimizers.schedules import SCHEDULES
+from descent_lab.engine.problems.formula import Formula
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.runs.batches import Batches, shuffles
+from descent_lab.engine.runs.loop import update_code
+from descent_lab.engine.runs.plan import Plan
 
 
 def write_script(path: Path, plan: Plan, steps: int, progress: Progress = no_progress) -> None:
@@ -27,11 +27,11 @@ def write_script(path: Path, plan: Plan, steps: int, progress: Progress = no_pro
 def script_lines(plan: Plan, steps: int, progress: Progress = no_progress) -> Iterator[str]:
     problem = plan.problem
     yield f'"""{plan.rule.title}, as run in Descent Lab."""\n\nimport numpy as np\n'
-    if isinstance(problem, RegressionProblem):
+    if isinstance(problem, LeastSquares):
         yield from _data(problem, progress)
         yield from _features(problem)
         yield from _least_squares(plan, problem)
-    elif isinstance(problem, FormulaProblem):
+    elif isinstance(problem, Formula):
         yield from _formula(plan, problem)
     if plan.rule.search:
         yield "\n" + _without_types(plan.rule.search.function)
@@ -48,7 +48,7 @@ def _array(values: Floats) -> str:
     return f"np.array({values.tolist()})".replace("], [", "],\n    [")
 
 
-def _data(problem: RegressionProblem, progress: Progress) -> Iterator[str]:
+def _data(problem: LeastSquares, progress: Progress) -> Iterator[str]:
     data = problem.data
     # As escaped literals, names can't break out of the comment.
     yield f"# Columns: {', '.join(map(repr, (*data.x_names, data.y_name)))}"
@@ -62,7 +62,7 @@ def _data(problem: RegressionProblem, progress: Progress) -> Iterator[str]:
     yield '"""\ndata = np.loadtxt(ROWS.splitlines(), ndmin=2)\nx, y = data[:, :-1], data[:, -1]\n'
 
 
-def _features(problem: RegressionProblem) -> Iterator[str]:
+def _features(problem: LeastSquares) -> Iterator[str]:
     basis, scaling = problem.basis, problem.scaling
     ones = "np.ones(len(y)), " if basis.intercept else ""
     powers = f"for power in range(1, {basis.degree + 1})"
@@ -84,7 +84,7 @@ def _features(problem: RegressionProblem) -> Iterator[str]:
         yield f"to_data_units = {_array(scaling.to_theta)}"
 
 
-def _least_squares(plan: Plan, problem: RegressionProblem) -> Iterator[str]:
+def _least_squares(plan: Plan, problem: LeastSquares) -> Iterator[str]:
     cost = problem.cost
     twice, mean = "" if cost.halved else "2 * ", " / len(y)" if cost.averaged else ""
     yield "\n\ndef loss(theta):\n    errors = X @ theta - y"
@@ -95,7 +95,7 @@ def _least_squares(plan: Plan, problem: RegressionProblem) -> Iterator[str]:
         yield f"\ndef hessian(theta):\n    return {twice}X.T @ X{mean}\n"
 
 
-def _formula(plan: Plan, problem: FormulaProblem) -> Iterator[str]:
+def _formula(plan: Plan, problem: Formula) -> Iterator[str]:
     names = {name: name.replace("lambda", "lam") for name in problem.names}
 
     def function(title: str, results: dict[str, Node], returned: str) -> str:
@@ -103,11 +103,13 @@ def _formula(plan: Plan, problem: FormulaProblem) -> Iterator[str]:
         body = [unpack, *statements(results, names, numpy=True), f"return {returned}"]
         return f"\ndef {title}(theta):\n" + "".join(f"    {line}\n" for line in body)
 
-    slopes = {f"d_{name}": slope for name, slope in zip(names, problem.slopes, strict=True)}
+    slopes = {f"d_{name}": slope for name, slope in zip(names, problem.gradient_trees, strict=True)}
     yield function("loss", {"value": problem.tree}, "value")
     yield function("gradient", slopes, f"np.array([{', '.join(slopes)}])")
     if "hessian" in plan.equations.search_arguments:
-        bends = dict(zip((f"d_{a}_{b}" for a in names for b in names), problem.bends, strict=True))
+        bends = dict(
+            zip((f"d_{a}_{b}" for a in names for b in names), problem.hessian_trees, strict=True)
+        )
         yield function("hessian", bends, f"np.reshape([{', '.join(bends)}], (len(theta), -1))")
 
 
@@ -138,9 +140,9 @@ def _loop(plan: Plan, steps: int) -> Iterator[str]:
         each_step.append("t = k + 1")
     each_step.append(f"g = gradient(theta{', X[rows], y[rows]' if plan.batches else ''})")
     update = [
-        line.replace("height", "loss") for line in update_code(settings.optimizer, numpy=True)
+        line.replace("excess_loss", "loss") for line in update_code(settings.optimizer, numpy=True)
     ]
-    if "height" in equations.search_arguments:
+    if "excess_loss" in equations.search_arguments:
         give_up = "except ArithmeticError:  # at the minimum, rounding hides any further drop"
         update[:1] = ["try:", f"    {update[0]}", give_up, "    break"]
     numbers = f"range({steps:_})"
@@ -154,7 +156,7 @@ def _batches(plan: Plan, batches: Batches) -> Iterator[str]:
     orders = "[np.arange(len(y))]"
     if plan.settings.shuffle:
         yield "\n" + _without_types(shuffles)
-        orders = f"shuffles({plan.settings.seed}, deal, {batches.epochs_per_deal}, len(y))"
+        orders = f"shuffles({plan.settings.seed}, deal, {batches.epochs_per_shuffle}, len(y))"
     yield "\ndef batches():\n    for deal in range(10**9):"
     yield f"        for order in {orders}:"
     yield f"            for first in range(0, len(y), {batches.size}):"

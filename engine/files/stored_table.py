@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from engine.errors import InputError
-from engine.table import Column, Kind, Table
-from engine.types import Floats, Progress
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.types import Floats, Progress
+from descent_lab.engine.data.table import Column, Kind, Table
 
 _PER_STRING = 500
 _GAP = "?"

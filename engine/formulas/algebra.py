@@ -2,7 +2,7 @@
 
 import math
 
-from engine.formulas.tree import Node, call, number
+from descent_lab.engine.formulas.tree import Node, call, number
 
 ZERO, ONE, TWO = number(0), number(1), number(2)
 

@@ -9,8 +9,8 @@ from functools import reduce
 from lark import Token
 from lark.visitors import Transformer_NonRecursive, v_args
 
-from engine.formulas.functions import ALIASES, CONSTANTS, GREEK, SCALAR
-from engine.formulas.tree import Node, call, number
+from descent_lab.engine.formulas.functions import ALIASES, CONSTANTS, GREEK, SCALAR
+from descent_lab.engine.formulas.tree import Node, call, number
 
 _PLAIN_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+")
 _OPERATORS: dict[str, Callable[..., float]] = {

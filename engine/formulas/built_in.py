@@ -6,7 +6,7 @@ These are Python but for ^, so a fit to data can start without building the gram
 import ast
 from functools import cache
 
-from engine.formulas.tree import Node, call, number
+from descent_lab.engine.formulas.tree import Node, call, number
 
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^"}
 

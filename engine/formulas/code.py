@@ -10,8 +10,8 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any
 
-from engine.formulas.functions import ALL_FUNCTIONS
-from engine.formulas.tree import Node, walk
+from descent_lab.engine.formulas.functions import ALL_FUNCTIONS
+from descent_lab.engine.formulas.tree import Node, walk
 
 _ATOM, _POWER, _SIGN, _PRODUCT, _SUM, _TEST = 6, 5, 4, 3, 2, 1
 _STRENGTH = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT}

@@ -1,6 +1,6 @@
 """Exact derivatives, by the rules of a first calculus course."""
 
-from engine.formulas.algebra import (
+from descent_lab.engine.formulas.algebra import (
     ONE,
     TWO,
     ZERO,
@@ -12,9 +12,9 @@ from engine.formulas.algebra import (
     power,
     subtract,
 )
-from engine.formulas.built_in import built_in
-from engine.formulas.functions import FUNCTIONS
-from engine.formulas.tree import Node, call, fold
+from descent_lab.engine.formulas.built_in import built_in
+from descent_lab.engine.formulas.functions import FUNCTIONS
+from descent_lab.engine.formulas.tree import Node, call, fold
 
 
 def derivative(root: Node, variable: str) -> Node:

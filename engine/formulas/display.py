@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 
-from engine.formulas.functions import GREEK
-from engine.formulas.tree import Node, fold
-from engine.numerals import SUBSCRIPTS, SUPERSCRIPTS, show
+from descent_lab.engine.base.numerals import SUBSCRIPTS, SUPERSCRIPTS, show
+from descent_lab.engine.formulas.functions import GREEK
+from descent_lab.engine.formulas.tree import Node, fold
 
 _ATOM, _POWER, _PRODUCT, _SIGN, _SUM = 5, 4, 3, 2, 1
 _LONGEST = 2000  # the derivative of a long product is very long

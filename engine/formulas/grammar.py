@@ -5,7 +5,7 @@ from functools import cache
 
 from lark import Lark
 
-from engine.formulas.functions import ALIASES, FUNCTIONS, GREEK, PAIR_FUNCTIONS
+from descent_lab.engine.formulas.functions import ALIASES, FUNCTIONS, GREEK, PAIR_FUNCTIONS
 
 OPEN_BAR, CLOSE_BAR = "⟦", "⟧"
 

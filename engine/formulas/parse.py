@@ -5,10 +5,10 @@ import re
 from lark import UnexpectedInput
 from lark.exceptions import VisitError
 
-from engine.errors import InputError
-from engine.formulas.builder import Builder, Fault
-from engine.formulas.grammar import CLOSE_BAR, OPEN_BAR, parser
-from engine.formulas.tree import Node, fold
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.formulas.builder import Builder, Fault
+from descent_lab.engine.formulas.grammar import CLOSE_BAR, OPEN_BAR, parser
+from descent_lab.engine.formulas.tree import Node, fold
 
 MAX_LENGTH = 1000
 MAX_LEVELS = 50

@@ -5,14 +5,14 @@ from functools import lru_cache
 from typing import Any, ParamSpec, TypeVar, cast
 from weakref import WeakValueDictionary
 
-from engine.dataset import select
-from engine.errors import InputError
-from engine.problems.formula import FormulaProblem
-from engine.problems.problem import Problem
-from engine.problems.reduction import Reduction, reduce_data
-from engine.problems.regression import RegressionProblem
-from engine.settings import Settings
-from engine.table import Table
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.data.dataset import select
+from descent_lab.engine.data.table import Table
+from descent_lab.engine.problems.formula import Formula
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.problems.least_squares.reduction import Reduction, reduce_data
+from descent_lab.engine.problems.problem import Problem
+from descent_lab.engine.settings.settings import Settings
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -28,8 +28,8 @@ def problem_for(settings: Settings) -> Problem:
 
 
 @lru_cache(maxsize=16)
-def _formula(text: str) -> FormulaProblem:
-    return FormulaProblem(text)
+def _formula(text: str) -> Formula:
+    return Formula(text)
 
 
 def _while_in_use(make: Callable[P, T]) -> Callable[P, T]:
@@ -56,8 +56,8 @@ def _reduction(
 
 
 @_while_in_use
-def _regression(reduction: Reduction, cost: str, scale: str) -> RegressionProblem:
-    return RegressionProblem(reduction, cost, scale)
+def _regression(reduction: Reduction, cost: str, scale: str) -> LeastSquares:
+    return LeastSquares(reduction, cost, scale)
 
 
 def fitting_start(settings: Settings) -> Settings:

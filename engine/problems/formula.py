@@ -7,42 +7,44 @@ from typing import Any
 
 import numpy as np
 
-from engine.errors import InputError
-from engine.formulas.code import evaluator, statements
-from engine.formulas.derivative import derivative
-from engine.formulas.display import display
-from engine.formulas.functions import ARRAY, FUNCTIONS, SCALAR
-from engine.formulas.tree import variables, walk
-from engine.problems.problem import NEAR, Bowl, Problem, lengths
-from engine.problems.terrain import Terrain, terrain
-from engine.types import Bools, Floats
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.types import Bools, Floats
+from descent_lab.engine.formulas.code import evaluator, statements
+from descent_lab.engine.formulas.derivative import derivative
+from descent_lab.engine.formulas.display import display
+from descent_lab.engine.formulas.functions import ARRAY, FUNCTIONS, SCALAR
+from descent_lab.engine.formulas.tree import variables, walk
+from descent_lab.engine.problems.critical_points import PointKind, point_kind
+from descent_lab.engine.problems.problem import NEAR, Problem, Quadratic, lengths
 
 _LARGEST_SCALE = 10  # sin(x) has no larger features at x = 1e6 than at x = 1
 
 
-class FormulaProblem(Problem):
+class Formula(Problem):
     def __init__(self, text: str) -> None:
-        from engine.formulas.parse import parse_formula  # lark is slow to load
+        from descent_lab.engine.formulas.parse import parse_formula  # lark is slow to load
 
         self.tree = parse_formula(text)
         self.names = tuple(sorted(variables(self.tree), key=lambda name: (name.lower(), name)))
         self._check_variables()
-        self.slopes = [derivative(self.tree, name) for name in self.names]
+        self.gradient_trees = [derivative(self.tree, name) for name in self.names]
         # The Hessian, row by row.
-        self.bends = [derivative(slope, name) for slope in self.slopes for name in self.names]
+        self.hessian_trees = [
+            derivative(slope, name) for slope in self.gradient_trees for name in self.names
+        ]
         self.key = display(self.tree)
         self.gradient_code = tuple(
             statements(
-                {f"g_{index}": slope for index, slope in enumerate(self.slopes)},
+                {f"g_{index}": slope for index, slope in enumerate(self.gradient_trees)},
                 {name: f"theta_{index}" for index, name in enumerate(self.names)},
             )
         )
         self._losses = evaluator([self.tree], self.names, ARRAY)
-        self._gradients = evaluator(self.slopes, self.names, ARRAY)
-        self._gradient = evaluator(self.slopes, self.names, SCALAR)
-        has_kinks = any(node.op == "sign" for node in walk([self.tree, *self.slopes]))
-        self.is_quadratic = not has_kinks and not variables(*self.bends)
-        self.bowl = self._find_bowl() if self.is_quadratic else None
+        self._gradients = evaluator(self.gradient_trees, self.names, ARRAY)
+        self._gradient = evaluator(self.gradient_trees, self.names, SCALAR)
+        has_kinks = any(node.op == "sign" for node in walk([self.tree, *self.gradient_trees]))
+        self.is_quadratic = not has_kinks and not variables(*self.hessian_trees)
+        self.quadratic = self._find_quadratic() if self.is_quadratic else None
 
     def _check_variables(self) -> None:
         if not self.names:
@@ -55,7 +57,7 @@ class FormulaProblem(Problem):
                 "formula",
             )
 
-    def _find_bowl(self) -> Bowl | None:
+    def _find_quadratic(self) -> Quadratic | None:
         origin = np.zeros(self.size)
         hessian, slope = self.hessian(origin), self.gradients(origin[None])[0]
         if not (np.abs([*hessian.flat, *slope]) < 1e150).all():
@@ -67,16 +69,16 @@ class FormulaProblem(Problem):
         if tilted or not curved.any() or values[curved].min() < 1e-150:
             return None
         inverse = np.linalg.solve if curved.all() else lambda h, g: np.linalg.pinv(h) @ g
-        bottom = np.asarray(-inverse(hessian, slope) + 0.0, dtype=float)
-        if not math.isfinite(lowest := self.loss(bottom)):
+        minimiser = np.asarray(-inverse(hessian, slope) + 0.0, dtype=float)
+        if not math.isfinite(lowest := self.loss(minimiser)):
             return None
-        return Bowl(bottom, lowest, values[curved], vectors[:, curved], vectors[:, ~curved])
+        return Quadratic(minimiser, lowest, values[curved], vectors[:, curved], vectors[:, ~curved])
 
     @property
     def understood(self) -> list[str]:
         """The formula as it was read, then its derivatives."""
         d = "d" if self.size == 1 else "∂"
-        slopes = zip(self.symbols, self.slopes, strict=True)
+        slopes = zip(self.symbols, self.gradient_trees, strict=True)
         return [
             f"f({', '.join(self.symbols)}) = {display(self.tree)}",
             *(f"{d}f/{d}{name} = {display(slope)}" for name, slope in slopes),
@@ -84,14 +86,14 @@ class FormulaProblem(Problem):
 
     @cached_property
     def _hessians(self) -> Callable[..., tuple[Any, ...]]:
-        return evaluator(self.bends, self.names, ARRAY)
+        return evaluator(self.hessian_trees, self.names, ARRAY)
 
     @cached_property
     def _hessian(self) -> Callable[..., tuple[Any, ...]]:
-        return evaluator(self.bends, self.names, SCALAR)
+        return evaluator(self.hessian_trees, self.names, SCALAR)
 
     @cached_property
-    def _height(self) -> Callable[..., tuple[Any, ...]]:
+    def _loss(self) -> Callable[..., tuple[Any, ...]]:
         return evaluator([self.tree], self.names, SCALAR)
 
     @staticmethod
@@ -112,9 +114,9 @@ class FormulaProblem(Problem):
     def gradient(self, point: Floats) -> Floats:
         return np.array(self._gradient(*point.tolist()))
 
-    def height(self, point: Floats) -> float:
+    def excess_loss(self, point: Floats) -> float:
         try:
-            return float(self._height(*point.tolist())[0])
+            return float(self._loss(*point.tolist())[0])
         except (ArithmeticError, ValueError):
             return self.loss(point)
 
@@ -140,15 +142,15 @@ class FormulaProblem(Problem):
         scale = min(max(travelled, min(size, 1)), max(size, 1), _LARGEST_SCALE) or 1
         return max(NEAR * scale, 1e-9 * size)
 
-    def terrain(self, point: Floats, start: Floats) -> Terrain:
-        return terrain(self, point, lambda place: self.reach(place, start))
+    def point_kind(self, point: Floats, start: Floats) -> PointKind:
+        return point_kind(self, point, lambda place: self.reach(place, start))
 
     @np.errstate(all="ignore")
     def is_minimum(self, point: Floats, start: Floats) -> bool:
-        if self.bowl:
-            best = self.bowl.nearest_minimum(point)
+        if self.quadratic:
+            best = self.quadratic.nearest_minimum(point)
             return bool(self.tolerances(best, (point - best)[None], start)[0] <= 1)
-        return self.terrain(point, start) == "minimum"
+        return self.point_kind(point, start) == "minimum"
 
     def tolerances(self, point: Floats, offsets: Floats, start: Floats) -> Floats:
         return lengths(offsets) / self.reach(point, start)

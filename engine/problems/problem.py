@@ -11,18 +11,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.formulas.display import symbol
-from engine.types import Bools, Floats
+from descent_lab.engine.base.types import Bools, Floats
+from descent_lab.engine.formulas.display import symbol
 
 # "Converged" means within this share of the problem's own scale from a minimum.
 NEAR = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
-class Bowl:
+class Quadratic:
     """A convex quadratic, whose minimum and curvature are known exactly."""
 
-    bottom: Floats
+    minimiser: Floats
     lowest_loss: float
     curvatures: Floats  # the Hessian's eigenvalues that are not zero, largest first
     directions: Floats  # their eigenvectors, as columns
@@ -33,7 +33,7 @@ class Bowl:
         return float(self.curvatures[0]) / float(self.curvatures[-1])
 
     def nearest_minimum(self, point: Floats) -> Floats:
-        return self.bottom + self.flat @ (self.flat.T @ (point - self.bottom))
+        return self.minimiser + self.flat @ (self.flat.T @ (point - self.minimiser))
 
 
 class Problem(ABC):
@@ -42,7 +42,7 @@ class Problem(ABC):
     key: Hashable
     # The loss in units of this is comparable between problems with equal keys.
     loss_unit = 1.0
-    bowl: Bowl | None = None
+    quadratic: Quadratic | None = None
     scaled = False
     # Lines of Python that set g_0, g_1, … from theta_0, theta_1, …; empty for a wide problem.
     gradient_code: tuple[str, ...] = ()
@@ -105,7 +105,7 @@ class Problem(ABC):
     def loss(self, point: Floats) -> float:
         return float(self.losses(point[None])[0])
 
-    def height(self, point: Floats) -> float:
+    def excess_loss(self, point: Floats) -> float:
         """The loss, quickly, less any constant that would drown small differences."""
         return self.loss(point)
 
@@ -117,12 +117,12 @@ class Problem(ABC):
 
     def exact(self, start: Floats) -> Floats | None:
         """The best theta. Of many equally good ones, the one that plain descent arrives at."""
-        return self.to_theta(self.bowl.nearest_minimum(start)) if self.bowl else None
+        return self.to_theta(self.quadratic.nearest_minimum(start)) if self.quadratic else None
 
     def curvatures(self, point: Floats) -> Floats:
         """The Hessian's eigenvalues, largest first; zeros where it does not exist."""
-        if self.bowl:
-            return self.bowl.curvatures
+        if self.quadratic:
+            return self.quadratic.curvatures
         hessian = self.hessian(point)
         if not np.isfinite(hessian).all():
             return np.zeros(self.size)

@@ -1,9 +1,9 @@
 """Works out the answer to a lesson's question."""
 
-from engine.descent.conditions import Quantity
-from engine.descent.run import Run
-from engine.experiment import Question
-from engine.numerals import show_grouped
+from descent_lab.engine.base.numerals import show_grouped
+from descent_lab.engine.runs.conditions import Quantity
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.session.experiment import Question
 
 
 def answer(question: Question, run: Run) -> float:

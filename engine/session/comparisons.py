@@ -1,9 +1,9 @@
 """Ready-made races. The first of each list is the current run."""
 
-from engine.descent.plan import Plan
-from engine.descent.rules import RULES
-from engine.numerals import round_down
-from engine.settings import Settings
+from descent_lab.engine.base.numerals import round_down
+from descent_lab.engine.optimizers.rules import RULES
+from descent_lab.engine.runs.plan import Plan
+from descent_lab.engine.settings.settings import Settings
 
 
 def three_rates(plan: Plan) -> list[Settings]:

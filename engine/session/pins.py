@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from engine.descent.run import Run
-from engine.errors import InputError
-from engine.experiment import COLOURS, MAX_BRANCHES, MAX_PINS, SavedPin
-from engine.summary import run_name
-from engine.types import Progress
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.types import Progress
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.runs.summary import run_name
+from descent_lab.engine.session.experiment import COLOURS, MAX_BRANCHES, MAX_PINS, SavedPin
 
 
 def run_to(run: Run, step: int, progress: Progress) -> int:

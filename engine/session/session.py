@@ -4,19 +4,19 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 
-from engine.board import phases_of
-from engine.descent.conditions import Condition
-from engine.descent.run import Run
-from engine.errors import InputError
-from engine.experiment import Experiment, settings_for_data, with_columns_named
-from engine.problems.regression import RegressionProblem
-from engine.session.pins import Pin, Pins, run_to
-from engine.session.snapshot import GREY, Snapshot, Trail
-from engine.session.undo import UndoStack
-from engine.settings import Settings
-from engine.summary import run_name
-from engine.table import table_of
-from engine.types import Progress, no_progress
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.types import Progress, no_progress
+from descent_lab.engine.data.table import table_of
+from descent_lab.engine.explain.step_explanation import phases_of
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.runs.conditions import Condition
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.runs.summary import run_name
+from descent_lab.engine.session.experiment import Experiment, settings_for_data, with_columns_named
+from descent_lab.engine.session.pins import Pin, Pins, run_to
+from descent_lab.engine.session.snapshot import GREY, Snapshot, Trail
+from descent_lab.engine.session.undo import UndoStack
+from descent_lab.engine.settings.settings import Settings
 
 # Enough for most classroom runs to end, so that the timeline and the plots can be sized to them.
 _LOOK_AHEAD_SECONDS = 0.004
@@ -25,7 +25,7 @@ _LOOK_AHEAD_SECONDS = 0.004
 def prepared(settings: Settings) -> Run:
     """A run that is ready to show. This may be on a worker thread, so passes over rows go here."""
     run = Run(settings).finish(_LOOK_AHEAD_SECONDS)
-    if isinstance(run.problem, RegressionProblem):
+    if isinstance(run.problem, LeastSquares):
         _ = run.problem.sample
     return run
 

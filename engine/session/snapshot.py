@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.descent.run import Run
-from engine.descent.steps import Steps
-from engine.descent.working import Working, work_out
-from engine.experiment import ViewOptions
-from engine.problems.problem import Bowl, Problem
-from engine.types import Floats, Ints
+from descent_lab.engine.base.types import Floats, Ints
+from descent_lab.engine.problems.problem import Problem, Quadratic
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.runs.step_details import StepDetails, step_details
+from descent_lab.engine.runs.steps import Steps
+from descent_lab.engine.session.experiment import ViewOptions
 
 GREY = -1  # the colour of a branch
 
@@ -69,20 +69,20 @@ class Snapshot:
         return float(self.path.loss[-1])
 
     @property
-    def known_bowl(self) -> Bowl | None:
+    def known_quadratic(self) -> Quadratic | None:
         """The exact answer, unless it is being kept from a class."""
-        return None if self.view.hide_best and self.step == 0 else self.problem.bowl
+        return None if self.view.hide_best and self.step == 0 else self.problem.quadratic
 
     @property
     def best(self) -> Floats | None:
-        bowl = self.known_bowl
-        return bowl.nearest_minimum(self.run.plan.start) if bowl else None
+        quadratic = self.known_quadratic
+        return quadratic.nearest_minimum(self.run.plan.start) if quadratic else None
 
     @cached_property
-    def working(self) -> Working:
-        return work_out(self.run.plan, self.step, self.path.states[-1])
+    def details(self) -> StepDetails:
+        return step_details(self.run.plan, self.step, self.path.states[-1])
 
     @property
     def next_point(self) -> Floats | None:
         """Where the next step lands, if the run has one."""
-        return None if self.run.ending_at(self.step) else self.working.next_point
+        return None if self.run.ending_at(self.step) else self.details.next_point

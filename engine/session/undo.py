@@ -1,6 +1,6 @@
 """Earlier settings and data, to go back to."""
 
-from engine.settings import Settings
+from descent_lab.engine.settings.settings import Settings
 
 _MOST_STEPS = 200
 _MOST_CELLS = 20_000_000  # an edit copies columns, so large tables get a shorter memory

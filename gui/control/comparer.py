@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from engine.descent.plan import Plan
-from engine.errors import InputError
-from engine.session.pins import Pin
-from engine.session.session import prepared
-from engine.settings import Settings
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.runs.plan import Plan
+from descent_lab.engine.session.pins import Pin
+from descent_lab.engine.session.session import prepared
+from descent_lab.engine.settings.settings import Settings
 
 if TYPE_CHECKING:
-    from gui.control.controller import Controller
+    from descent_lab.gui.control.controller import Controller
 
 _CATCH_UP_SECONDS = 0.02
 
@@ -20,10 +20,10 @@ class Comparer:
         self._controller = controller
 
     def pin(self) -> None:
-        self._add_pins(self._controller.still().pin)
+        self._add_pins(self._controller.commit_and_pause().pin)
 
     def race(self, entrants: Callable[[Plan], Sequence[Settings]]) -> None:
-        session = self._controller.still()
+        session = self._controller.commit_and_pause()
         if self._add_pins(lambda: session.race([*map(prepared, entrants(session.run.plan))])):
             self._controller.player.play()
 
@@ -39,13 +39,13 @@ class Comparer:
         return True
 
     def set_racing(self, racing: bool) -> None:
-        self._controller.still().set_racing(racing)
+        self._controller.commit_and_pause().set_racing(racing)
         self._controller.announce()
         if racing:
             self._controller.player.play()
 
     def return_to(self, pin: Pin) -> None:
-        step = 0 if self._controller.still().racing else pin.step
+        step = 0 if self._controller.commit_and_pause().racing else pin.step
         self._controller.editor.restart(pin.run.settings, step=step)
 
     def alter_pin(self, pin: Pin, name: str, visible: bool) -> None:

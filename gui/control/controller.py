@@ -6,14 +6,14 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.experiment import Breakpoint, Lesson
-from engine.session.session import Session
-from engine.session.snapshot import Snapshot, Trail
-from gui.control.comparer import Comparer
-from gui.control.editor import Editor
-from gui.control.jobs import Jobs
-from gui.control.player import Player
-from gui.control.transport import Transport
+from descent_lab.engine.session.experiment import Breakpoint, Lesson
+from descent_lab.engine.session.session import Session
+from descent_lab.engine.session.snapshot import Snapshot, Trail
+from descent_lab.gui.control.comparer import Comparer
+from descent_lab.gui.control.editor import Editor
+from descent_lab.gui.control.jobs import Jobs
+from descent_lab.gui.control.player import Player
+from descent_lab.gui.control.transport import Transport
 
 
 class Controller(QObject):
@@ -43,7 +43,7 @@ class Controller(QObject):
         self.changed.emit()
         self.moved.emit()
 
-    def still(self) -> Session:
+    def commit_and_pause(self) -> Session:
         """The session, paused, with whatever was typed applied."""
         self.about_to_move.emit()
         self.player.pause()

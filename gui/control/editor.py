@@ -5,15 +5,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from engine.descent.run import Run
-from engine.diagnosis.finding import Cure
-from engine.errors import InputError
-from engine.problems.build import fitting_start
-from engine.session.session import prepared
-from engine.settings import Settings
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.diagnosis.finding import Cure
+from descent_lab.engine.problems.build import fitting_start
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.session.session import prepared
+from descent_lab.engine.settings.settings import Settings
 
 if TYPE_CHECKING:
-    from gui.control.controller import Controller
+    from descent_lab.gui.control.controller import Controller
 
 Failed = Callable[[InputError], None]
 

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer, Signal
 
-from engine.errors import Cancelled, InputError
-from engine.types import Progress
+from descent_lab.engine.base.errors import Cancelled, InputError
+from descent_lab.engine.base.types import Progress
 
 T = TypeVar("T")
 

@@ -6,9 +6,9 @@ from time import perf_counter
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from engine.descent.conditions import Condition
-from engine.session.session import Session
-from engine.settings import MAX_STEPS
+from descent_lab.engine.runs.conditions import Condition
+from descent_lab.engine.session.session import Session
+from descent_lab.engine.settings.settings import MAX_STEPS
 
 # Steps a second.
 SPEEDS = (1, 2, 5, 10, 20, 60, 200, 1000, 10_000, 100_000, math.inf)

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gui.control.controller import Controller
+    from descent_lab.gui.control.controller import Controller
 
 
 class Transport:
@@ -11,19 +11,19 @@ class Transport:
         self._controller, self._player = controller, controller.player
 
     def step(self) -> None:
-        self._player.seek(self._controller.still().cursor + 1)
+        self._player.seek(self._controller.commit_and_pause().cursor + 1)
 
     def step_into(self) -> None:
-        self._controller.still().step_into()
+        self._controller.commit_and_pause().step_into()
         self._controller.set_view(tab="step")
         self._controller.show()
 
     def back(self) -> None:
-        self._controller.still().step_back()
+        self._controller.commit_and_pause().step_back()
         self._controller.show()
 
     def reset(self) -> None:
-        self._controller.still().reset()
+        self._controller.commit_and_pause().reset()
         self._controller.announce()
 
     def pause(self) -> None:
@@ -34,13 +34,13 @@ class Transport:
         if self._player.active:
             self.pause()
             return
-        if (session := self._controller.still()).at_end:
+        if (session := self._controller.commit_and_pause()).at_end:
             session.advance(0)
         self._player.play()
 
     def to_end(self) -> None:
-        self._player.seek(self._controller.still().end, watching=True)
+        self._player.seek(self._controller.commit_and_pause().end, watching=True)
 
     def go_to(self, step: int) -> None:
-        self._controller.still()
+        self._controller.commit_and_pause()
         self._player.seek(step)

@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from engine.dataset import choose_columns, select
-from engine.errors import InputError
-from engine.numerals import counted
-from engine.table import Table
-from gui.dialogs.dialog import Button, Dialog
-from gui.tabs.data import cells_of
-from gui.widgets.basic import MUTED, Choice, Label, Part, column, explain, holding, row
-from gui.widgets.long_table import LongTable
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.numerals import counted
+from descent_lab.engine.data.dataset import choose_columns, select
+from descent_lab.engine.data.table import Table
+from descent_lab.gui.dialogs.dialog import Button, Dialog
+from descent_lab.gui.tabs.data import cells_of
+from descent_lab.gui.widgets.basic import MUTED, Choice, Label, Part, column, explain, holding, row
+from descent_lab.gui.widgets.long_table import LongTable
 
 Chosen = Callable[[Table, tuple[str, ...], str], None]
 _QUICK_ROWS = 100_000

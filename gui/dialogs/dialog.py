@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QMessageBox, QWidget
 
-from engine.errors import InputError
-from gui.widgets.basic import WARNING, Label, Part, column
+from descent_lab.engine.base.errors import InputError
+from descent_lab.gui.widgets.basic import WARNING, Label, Part, column
 
 Button = QDialogButtonBox.StandardButton
 

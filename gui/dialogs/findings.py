@@ -5,10 +5,10 @@ from functools import partial
 
 from PySide6.QtWidgets import QDialogButtonBox, QFrame, QTextBrowser, QWidget
 
-from engine.diagnosis.diagnose import Diagnosis
-from engine.diagnosis.finding import Cure
-from gui.dialogs.dialog import Dialog
-from gui.widgets.basic import explain, paragraphs
+from descent_lab.engine.diagnosis.diagnose import Diagnosis
+from descent_lab.engine.diagnosis.finding import Cure
+from descent_lab.gui.dialogs.dialog import Dialog
+from descent_lab.gui.widgets.basic import explain, paragraphs
 
 
 class FindingsDialog(Dialog):

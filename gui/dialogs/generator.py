@@ -5,11 +5,11 @@ from dataclasses import fields
 
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
-from engine.generate import Recipe, generate
-from engine.numerals import exact_text, parse_count, parse_number
-from engine.table import Table
-from gui.dialogs.dialog import Dialog
-from gui.widgets.basic import Label, explain
+from descent_lab.engine.base.numerals import exact_text, parse_count, parse_number
+from descent_lab.engine.data.generate import Recipe, generate
+from descent_lab.engine.data.table import Table
+from descent_lab.gui.dialogs.dialog import Dialog
+from descent_lab.gui.widgets.basic import Label, explain
 
 _MEANINGS = {
     "intercept": "Where the true line crosses x = 0",

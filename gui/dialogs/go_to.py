@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from engine.errors import InputError
-from engine.numerals import parse_count
-from gui.control.controller import Controller
-from gui.dialogs.dialog import Dialog
-from gui.widgets.basic import Label, explain
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.numerals import parse_count
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.dialogs.dialog import Dialog
+from descent_lab.gui.widgets.basic import Label, explain
 
 
 class GoToDialog(Dialog):

@@ -6,9 +6,9 @@ from html import escape
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMessageBox, QTextBrowser, QWidget
 
-from engine import VERSION
-from gui.dialogs.dialog import Dialog, message_box
-from gui.widgets.basic import explain
+from descent_lab.engine.base.version import VERSION
+from descent_lab.gui.dialogs.dialog import Dialog, message_box
+from descent_lab.gui.widgets.basic import explain
 
 
 class ShortcutsDialog(Dialog):

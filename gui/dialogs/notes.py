@@ -2,14 +2,14 @@
 
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
-from engine.descent.conditions import Quantity
-from engine.errors import InputError
-from engine.experiment import Lesson, Question
-from engine.numerals import parse_count
-from engine.settings import MAX_STEPS
-from gui.control.controller import Controller
-from gui.dialogs.dialog import Dialog
-from gui.widgets.basic import explain
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.numerals import parse_count
+from descent_lab.engine.runs.conditions import Quantity
+from descent_lab.engine.session.experiment import Lesson, Question
+from descent_lab.engine.settings.settings import MAX_STEPS
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.dialogs.dialog import Dialog
+from descent_lab.gui.widgets.basic import explain
 
 
 class NotesDialog(Dialog):

@@ -6,15 +6,15 @@ from typing import Any
 
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
-from engine.errors import InputError
-from engine.numerals import parse_count
-from engine.reading.options import DATE_ORDERS, DECIMALS, SEPARATORS, ReadOptions
-from engine.reading.reader import Reading
-from engine.types import Progress
-from gui.control.jobs import Jobs
-from gui.dialogs.columns import Chosen, ColumnsDialog
-from gui.dialogs.dialog import Button
-from gui.widgets.basic import Choice, Label, explain
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.numerals import parse_count
+from descent_lab.engine.base.types import Progress
+from descent_lab.engine.data.reading.options import DATE_ORDERS, DECIMALS, SEPARATORS, ReadOptions
+from descent_lab.engine.data.reading.reader import Reading
+from descent_lab.gui.control.jobs import Jobs
+from descent_lab.gui.dialogs.columns import Chosen, ColumnsDialog
+from descent_lab.gui.dialogs.dialog import Button
+from descent_lab.gui.widgets.basic import Choice, Label, explain
 
 Read = Callable[[ReadOptions, Progress], Reading]
 _CHOICES = {"separator": SEPARATORS, "decimal": DECIMALS, "dates": DATE_ORDERS}

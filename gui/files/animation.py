@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from engine.files.atomic import replacing
-from engine.session.session import Session
-from gui.files.figure import Figure
+from descent_lab.engine.files.atomic import replacing
+from descent_lab.engine.session.session import Session
+from descent_lab.gui.files.figure import Figure
 
 _MOST_FRAMES = 64
 _FRAME_MS, _FIRST_MS, _LAST_MS = 120, 700, 2000

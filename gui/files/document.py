@@ -9,15 +9,15 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from engine.errors import InputError
-from engine.experiment import Experiment, ViewOptions
-from engine.files.atomic import refuse_to_overwrite
-from engine.files.experiment_file import SUFFIX, is_experiment, save_experiment
-from engine.session.session import Session
-from gui.control.controller import Controller
-from gui.dialogs.dialog import message_box
-from gui.files.picker import pick_to_save
-from gui.preferences import Preferences
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.files.atomic import refuse_to_overwrite
+from descent_lab.engine.files.experiment_file import SUFFIX, is_experiment, save_experiment
+from descent_lab.engine.session.experiment import Experiment, ViewOptions
+from descent_lab.engine.session.session import Session
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.dialogs.dialog import message_box
+from descent_lab.gui.files.picker import pick_to_save
+from descent_lab.gui.preferences import Preferences
 
 _Answer = QMessageBox.StandardButton
 

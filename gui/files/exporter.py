@@ -8,18 +8,18 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication
 
-from engine.descent.run import Run
-from engine.errors import InputError
-from engine.files.pictures import PICTURE_KINDS
-from engine.session.pins import run_to
-from engine.session.session import Session
-from engine.types import Progress
-from gui.control.controller import Controller
-from gui.files.document import Document
-from gui.files.figure import Figure
-from gui.panels.pane import Pane
-from gui.panels.plot_area import PlotArea
-from gui.plots.plot import Plot
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.types import Progress
+from descent_lab.engine.files.pictures import PICTURE_KINDS
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.session.pins import run_to
+from descent_lab.engine.session.session import Session
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.files.document import Document
+from descent_lab.gui.files.figure import Figure
+from descent_lab.gui.panels.pane import Pane
+from descent_lab.gui.panels.plot_area import PlotArea
+from descent_lab.gui.plots.plot import Plot
 
 
 class Exporter(QObject):
@@ -73,7 +73,7 @@ class Exporter(QObject):
         self._controller.jobs.start(f"write {path}", "Exporting", work)
 
     def history(self) -> None:
-        from engine.files.history import write_history
+        from descent_lab.engine.files.history import write_history
 
         if path := self._document.ask_where("Export the history", {".csv": "CSV"}, " history"):
             self._write(
@@ -81,7 +81,7 @@ class Exporter(QObject):
             )
 
     def script(self) -> None:
-        from engine.files.script import write_script
+        from descent_lab.engine.files.script import write_script
 
         if path := self._document.ask_where("Export a script", {".py": "Python"}):
             self._write(
@@ -89,7 +89,7 @@ class Exporter(QObject):
             )
 
     def data(self) -> None:
-        from engine.files.data_file import write_table
+        from descent_lab.engine.files.data_file import write_table
 
         table = self._controller.session.settings.table
         if table is not None and (
@@ -100,7 +100,7 @@ class Exporter(QObject):
             )
 
     def animation(self) -> None:
-        from gui.files.animation import Animation
+        from descent_lab.gui.files.animation import Animation
 
         if not (path := self._document.ask_where("Export an animation", {".gif": "GIF"})):
             return

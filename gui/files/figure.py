@@ -9,13 +9,13 @@ from PySide6.QtCore import QMarginsF, QRect, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtWidgets import QStyleOptionGraphicsItem
 
-from engine.errors import InputError
-from engine.files.atomic import replacing
-from engine.files.pictures import PICTURE_KINDS
-from engine.session.snapshot import Snapshot
-from gui.panels.status import where_it_stands
-from gui.plots.plot import Plot
-from gui.theme import Theme
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.files.atomic import replacing
+from descent_lab.engine.files.pictures import PICTURE_KINDS
+from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.panels.status import where_it_stands
+from descent_lab.gui.plots.plot import Plot
+from descent_lab.gui.theme import Theme
 
 _ALONE, _AMONG_OTHERS = QSize(800, 500), QSize(520, 320)
 _SHARPNESS = 2  # pixels per point in a PNG

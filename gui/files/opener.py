@@ -8,35 +8,35 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QMimeData, QObject, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
-from engine.errors import InputError
-from engine.experiment import Experiment, settings_for_data
-from engine.files.experiment_file import is_experiment, load_experiment
-from engine.lessons import lesson_files, load_lesson
-from engine.reading.options import ReadOptions
-from engine.session.session import Session
-from engine.settings import Settings
-from engine.table import Table
-from engine.types import Progress
-from gui.control.controller import Controller
-from gui.files.document import Document
-from gui.files.picker import pick_to_open
-from gui.preferences import Preferences
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.types import Progress
+from descent_lab.engine.data.reading.options import ReadOptions
+from descent_lab.engine.data.table import Table
+from descent_lab.engine.files.experiment_file import is_experiment, load_experiment
+from descent_lab.engine.files.lessons import lesson_files, load_lesson
+from descent_lab.engine.session.experiment import Experiment, settings_for_data
+from descent_lab.engine.session.session import Session
+from descent_lab.engine.settings.settings import Settings
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.files.document import Document
+from descent_lab.gui.files.picker import pick_to_open
+from descent_lab.gui.preferences import Preferences
 
 if TYPE_CHECKING:
-    from engine.reading.reader import Reading
-    from gui.dialogs.preview import Read
+    from descent_lab.engine.data.reading.reader import Reading
+    from descent_lab.gui.dialogs.preview import Read
 
 _FIRST_FORMULA = "x^2"
 
 
 def _read_file(path: Path, options: ReadOptions, progress: Progress) -> "Reading":
-    from engine.reading.reader import read_file
+    from descent_lab.engine.data.reading.reader import read_file
 
     return read_file(path, options, progress)
 
 
 def _read_pasted(text: str, options: ReadOptions, progress: Progress) -> "Reading":
-    from engine.reading.reader import read_text
+    from descent_lab.engine.data.reading.reader import read_text
 
     return read_text(text, "Pasted data", options, progress)
 
@@ -89,7 +89,7 @@ class Opener(QObject):
         self._begin(Session.empty())
 
     def generate(self) -> None:
-        from gui.dialogs.generator import GeneratorDialog
+        from descent_lab.gui.dialogs.generator import GeneratorDialog
 
         GeneratorDialog(lambda table: self._fit(None, table), self._window).open()
 
@@ -125,7 +125,7 @@ class Opener(QObject):
 
     def _read(self, read: "Read", source: Path | None, always_preview: bool = False) -> None:
         def preview(outcome: "Reading | InputError") -> None:
-            from gui.dialogs.preview import PreviewDialog
+            from descent_lab.gui.dialogs.preview import PreviewDialog
 
             self.last_read = read, source
             PreviewDialog(
@@ -151,7 +151,7 @@ class Opener(QObject):
         self._build(lambda _: Experiment(settings_for_data(table, x, y)), source)
 
     def choose_columns(self) -> None:
-        from gui.dialogs.columns import ColumnsDialog
+        from descent_lab.gui.dialogs.columns import ColumnsDialog
 
         settings = self._controller.session.settings
         if settings.table is not None:

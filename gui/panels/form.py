@@ -7,11 +7,11 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
-from engine.descent.plan import Plan
-from engine.errors import InputError
-from engine.settings_text import parse_setting
-from gui.control.controller import Controller
-from gui.widgets.basic import WARNING, Choice, Label, column, explain, row
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.runs.plan import Plan
+from descent_lab.engine.settings.parsing import parse_setting
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.widgets.basic import WARNING, Choice, Label, column, explain, row
 
 Changes = dict[str, Any]
 Read = Callable[[Any], Changes]

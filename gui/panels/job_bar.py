@@ -3,8 +3,8 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLabel, QProgressBar, QWidget
 
-from gui.control.jobs import Jobs
-from gui.widgets.basic import button, explain, row
+from descent_lab.gui.control.jobs import Jobs
+from descent_lab.gui.widgets.basic import button, explain, row
 
 _POLL_MS = 120  # so a job shorter than this never shows
 

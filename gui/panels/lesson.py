@@ -3,12 +3,21 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QLineEdit, QTextBrowser, QWidget
 
-from engine.errors import InputError
-from engine.experiment import Lesson
-from engine.numerals import parse_number
-from engine.session.answers import answer, feedback
-from gui.control.controller import Controller
-from gui.widgets.basic import Label, OneLine, button, column, explain, holding, paragraphs, row
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.numerals import parse_number
+from descent_lab.engine.session.answers import answer, feedback
+from descent_lab.engine.session.experiment import Lesson
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.widgets.basic import (
+    Label,
+    OneLine,
+    button,
+    column,
+    explain,
+    holding,
+    paragraphs,
+    row,
+)
 
 _WORTH_WATCHING = 150  # steps; a longer run jumps to its answer
 

@@ -4,13 +4,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from engine.descent.plan import Plan
-from engine.descent.rules import HYPER_NAMES, RULES
-from engine.descent.schedules import SCHEDULES
-from engine.numerals import exact_text, parse_number
-from engine.settings import COSTS, STOP_RULES
-from gui.panels.form import Changes, Form
-from gui.widgets.basic import column, explain
+from descent_lab.engine.base.numerals import exact_text, parse_number
+from descent_lab.engine.optimizers.rules import HYPER_NAMES, RULES
+from descent_lab.engine.optimizers.schedules import SCHEDULES
+from descent_lab.engine.runs.plan import Plan
+from descent_lab.engine.settings.settings import COSTS, STOP_RULES
+from descent_lab.gui.panels.form import Changes, Form
+from descent_lab.gui.widgets.basic import column, explain
 
 _SCALE_TITLES = {
     "none": "None",

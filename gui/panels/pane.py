@@ -4,9 +4,18 @@ from PySide6.QtCore import QSize, Signal
 from PySide6.QtGui import QHideEvent, QMouseEvent, QPalette, QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu
 
-from gui.plots.plot import Plot
-from gui.plots.surface import Surface
-from gui.widgets.basic import Button, OneLine, button, column, holding, menu_button, row, tip
+from descent_lab.gui.plots.plot import Plot
+from descent_lab.gui.plots.surface import Surface
+from descent_lab.gui.widgets.basic import (
+    Button,
+    OneLine,
+    button,
+    column,
+    holding,
+    menu_button,
+    row,
+    tip,
+)
 
 
 class Pane(QFrame):

@@ -3,14 +3,14 @@
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QFrame, QMenu, QScrollArea
 
-from engine.descent.plan import Plan
-from gui.control.controller import Controller
-from gui.panels.form import Field, Form
-from gui.panels.more import MoreControls
-from gui.panels.problem import ProblemControl
-from gui.panels.rate import RateControl
-from gui.panels.start import StartControl
-from gui.widgets.basic import button, column, holding
+from descent_lab.engine.runs.plan import Plan
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.panels.form import Field, Form
+from descent_lab.gui.panels.more import MoreControls
+from descent_lab.gui.panels.problem import ProblemControl
+from descent_lab.gui.panels.rate import RateControl
+from descent_lab.gui.panels.start import StartControl
+from descent_lab.gui.widgets.basic import button, column, holding
 
 
 class ParameterPanel(QScrollArea):

@@ -4,19 +4,19 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
-from engine.problems.regression import RegressionProblem
-from gui.control.controller import Controller
-from gui.panels.pane import Pane
-from gui.panels.plot_options import PlotOptions
-from gui.plots.blank import BlankPlot
-from gui.plots.catalogue import plots_for
-from gui.plots.contours import ContourPlot
-from gui.plots.data import DataPlot
-from gui.plots.loss import LossPlot
-from gui.plots.plot import Plot
-from gui.plots.surface import Surface, load_opengl
-from gui.theme import Theme
-from gui.widgets.basic import button
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.panels.pane import Pane
+from descent_lab.gui.panels.plot_options import PlotOptions
+from descent_lab.gui.plots.blank import BlankPlot
+from descent_lab.gui.plots.catalogue import plots_for
+from descent_lab.gui.plots.contours import ContourPlot
+from descent_lab.gui.plots.data import DataPlot
+from descent_lab.gui.plots.loss import LossPlot
+from descent_lab.gui.plots.plot import Plot
+from descent_lab.gui.plots.surface import Surface, load_opengl
+from descent_lab.gui.theme import Theme
+from descent_lab.gui.widgets.basic import button
 
 Kind = type[Plot] | type[Surface]
 
@@ -103,7 +103,7 @@ class PlotArea(QSplitter):
         if self._controller.session.blank:
             return [BlankPlot]
         kinds: list[Kind] = [kind for kind in plots_for(problem).values() if kind is not LossPlot]
-        if ContourPlot in kinds and not isinstance(problem, RegressionProblem):
+        if ContourPlot in kinds and not isinstance(problem, LeastSquares):
             kinds.append(Surface)
         elif ContourPlot in kinds and self.options.solid.isChecked():
             kinds[kinds.index(ContourPlot)] = Surface

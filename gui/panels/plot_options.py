@@ -2,15 +2,15 @@
 
 from PySide6.QtWidgets import QMenu
 
-from engine.problems.regression import RegressionProblem
-from engine.session.snapshot import Snapshot
-from gui.control.controller import Controller
-from gui.plots.contours import ContourPlot
-from gui.plots.data import DataPlot
-from gui.plots.landscape import Landscape, parameter_title
-from gui.plots.loss import LossPlot
-from gui.plots.plot import Plot
-from gui.widgets.basic import Button, button, menu_button
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.plots.contours import ContourPlot
+from descent_lab.gui.plots.data import DataPlot
+from descent_lab.gui.plots.landscape import Landscape, parameter_title
+from descent_lab.gui.plots.loss import LossPlot
+from descent_lab.gui.plots.plot import Plot
+from descent_lab.gui.widgets.basic import Button, button, menu_button
 
 
 class PlotOptions:
@@ -92,7 +92,7 @@ class PlotOptions:
                 action.triggered.connect(lambda _=False, a=axis, i=index: choose(a, i))
 
     def sync(self, snapshot: Snapshot) -> None:
-        is_fit = isinstance(snapshot.problem, RegressionProblem)
+        is_fit = isinstance(snapshot.problem, LeastSquares)
         for name, switch in self.saved.items():
             switch.setChecked(getattr(snapshot.view, name))
         for switch, offered in (

@@ -3,12 +3,22 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
-from engine.descent.plan import Plan
-from engine.numerals import counted
-from engine.problems.formula import FormulaProblem
-from engine.problems.regression import RegressionProblem
-from gui.panels.form import Changes, Form
-from gui.widgets.basic import MUTED, WARNING, Choice, Label, OneLine, column, menu_button, row, tip
+from descent_lab.engine.base.numerals import counted
+from descent_lab.engine.problems.formula import Formula
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.runs.plan import Plan
+from descent_lab.gui.panels.form import Changes, Form
+from descent_lab.gui.widgets.basic import (
+    MUTED,
+    WARNING,
+    Choice,
+    Label,
+    OneLine,
+    column,
+    menu_button,
+    row,
+    tip,
+)
 
 _SEVERAL = "\n"  # no column has this name
 _LONGEST = 160
@@ -50,9 +60,9 @@ class ProblemControl(QWidget):
         )
         form.synced.connect(self._sync)
 
-    def _fit(self) -> RegressionProblem:
+    def _fit(self) -> LeastSquares:
         problem = self._form.controller.session.run.problem
-        assert isinstance(problem, RegressionProblem)
+        assert isinstance(problem, LeastSquares)
         return problem
 
     def _x_key(self, plan: Plan) -> str:
@@ -74,10 +84,10 @@ class ProblemControl(QWidget):
 
     def _sync(self, plan: Plan) -> None:
         problem = plan.problem
-        self.formula.setVisible(isinstance(problem, FormulaProblem))
+        self.formula.setVisible(isinstance(problem, Formula))
         self.x_picker.setVisible(self.formula.isHidden())
         self.y_picker.setVisible(self.formula.isHidden())
-        if isinstance(problem, FormulaProblem):
+        if isinstance(problem, Formula):
             self.title.say("Formula")
             lines = (
                 line if len(line) <= _LONGEST else line[:_LONGEST] + "…"

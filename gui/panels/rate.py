@@ -4,12 +4,12 @@ import math
 
 from PySide6.QtWidgets import QWidget
 
-from engine.descent.plan import Plan
-from engine.numerals import exact_text, show
-from engine.sweep import rates_to_try
-from gui.panels.form import Form
-from gui.widgets.basic import MUTED, Label, button, column, explain
-from gui.widgets.sliders import MarkedSlider
+from descent_lab.engine.base.numerals import exact_text, show
+from descent_lab.engine.runs.plan import Plan
+from descent_lab.engine.runs.sweep import rates_to_try
+from descent_lab.gui.panels.form import Form
+from descent_lab.gui.widgets.basic import MUTED, Label, button, column, explain
+from descent_lab.gui.widgets.sliders import MarkedSlider
 
 _PER_DECADE = 40
 

@@ -4,12 +4,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from engine.descent.plan import Plan
-from engine.numerals import exact_text, parse_number
-from engine.problems.regression import RegressionProblem
-from engine.settings import MAX_SEED
-from gui.panels.form import Changes, Form
-from gui.widgets.basic import Label, button, column, row
+from descent_lab.engine.base.numerals import exact_text, parse_number
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.runs.plan import Plan
+from descent_lab.engine.settings.settings import MAX_SEED
+from descent_lab.gui.panels.form import Changes, Form
+from descent_lab.gui.widgets.basic import Label, button, column, row
 
 _SEPARATE = 2
 _MEANING = "Where the descent begins, in the data's own units. You can also click the plot."
@@ -63,7 +63,7 @@ class StartControl(QWidget):
             if index < problem.size:
                 name = (
                     problem.term_names[index]
-                    if isinstance(problem, RegressionProblem)
+                    if isinstance(problem, LeastSquares)
                     else problem.names[index]
                 )
                 part.caption.say(f"  {problem.symbols[index]}")

@@ -3,25 +3,35 @@
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QSizePolicy
 
-from engine.diagnosis.diagnose import Diagnosis, diagnose
-from engine.numerals import show, show_grouped
-from engine.problems.regression import RegressionProblem
-from engine.session.snapshot import Snapshot
-from gui.control.controller import Controller
-from gui.dialogs.findings import FindingsDialog
-from gui.panels.job_bar import JobBar
-from gui.widgets.basic import GOOD, INK, WARNING, Label, OneLine, button, column, explain, row
-from gui.widgets.follower import Follower
+from descent_lab.engine.base.numerals import show, show_grouped
+from descent_lab.engine.diagnosis.diagnose import Diagnosis, diagnose
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.dialogs.findings import FindingsDialog
+from descent_lab.gui.panels.job_bar import JobBar
+from descent_lab.gui.widgets.basic import (
+    GOOD,
+    INK,
+    WARNING,
+    Label,
+    OneLine,
+    button,
+    column,
+    explain,
+    row,
+)
+from descent_lab.gui.widgets.follower import Follower
 
 _TONES = {"good": GOOD, "warning": WARNING, "plain": INK}
 
 
 def where_it_stands(snapshot: Snapshot) -> str:
-    problem, plan, bowl = snapshot.problem, snapshot.run.plan, snapshot.known_bowl
-    parts, exact = [f"Step {snapshot.step:,}"], problem.exact(plan.start) if bowl else None
+    problem, plan, quadratic = snapshot.problem, snapshot.run.plan, snapshot.known_quadratic
+    parts, exact = [f"Step {snapshot.step:,}"], problem.exact(plan.start) if quadratic else None
     if plan.batches:
         parts.append(f"epoch {snapshot.step // plan.batches.per_epoch + 1:,}")
-    if isinstance(problem, RegressionProblem):
+    if isinstance(problem, LeastSquares):
         values = problem.equation(snapshot.theta)
         if exact is not None and problem.size <= 2:
             values += (
@@ -31,7 +41,7 @@ def where_it_stands(snapshot: Snapshot) -> str:
         named = zip(problem.symbols, snapshot.theta, strict=True)
         values = ", ".join(f"{name} = {show(value)}" for name, value in named)
         values += "" if exact is None else f"  (minimum at {', '.join(map(show, exact))})"
-    lowest = f"  (lowest {show_grouped(bowl.lowest_loss)})" if bowl else ""
+    lowest = f"  (lowest {show_grouped(quadratic.lowest_loss)})" if quadratic else ""
     return "   ·   ".join([*parts, values, f"loss {show_grouped(snapshot.loss)}{lowest}"])
 
 

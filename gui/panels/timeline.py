@@ -4,9 +4,9 @@ import math
 
 from PySide6.QtWidgets import QLabel, QWidget
 
-from gui.control.controller import Controller
-from gui.widgets.basic import MUTED, explain, row
-from gui.widgets.sliders import MarkedSlider
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.widgets.basic import MUTED, explain, row
+from descent_lab.gui.widgets.sliders import MarkedSlider
 
 # A longer run gets a log scale: most of what happens, happens early.
 _POSITIONS = 2000

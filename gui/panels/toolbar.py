@@ -7,10 +7,10 @@ from PySide6.QtCore import QEvent, QPointF, QSize, Qt
 from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap, QPolygonF
 from PySide6.QtWidgets import QLabel, QMenu, QToolBar
 
-from gui.control.controller import Controller
-from gui.control.player import SPEEDS
-from gui.widgets.basic import button, explain, menu_button
-from gui.widgets.sliders import MarkedSlider
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.control.player import SPEEDS
+from descent_lab.gui.widgets.basic import button, explain, menu_button
+from descent_lab.gui.widgets.sliders import MarkedSlider
 
 Shape = list[tuple[float, float]]
 

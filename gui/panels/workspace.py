@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from gui.widgets.basic import column, row
+from descent_lab.gui.widgets.basic import column, row
 
 _WIDE_ENOUGH = 74  # heights of a line of text, for the panel, the plots and the notes in a row
 

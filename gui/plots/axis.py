@@ -9,10 +9,10 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
 
-from engine.edits import date_text
-from engine.numerals import show_grouped
-from gui.plots.marks import pen
-from gui.theme import Theme
+from descent_lab.engine.base.numerals import show_grouped
+from descent_lab.engine.data.edits import date_text
+from descent_lab.gui.plots.marks import pen
+from descent_lab.gui.theme import Theme
 
 Scale = Literal["plain", "whole", "log", "date"]
 _EPOCH = date(1970, 1, 1).toordinal()

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from engine.edits import add_row
-from engine.session.snapshot import Snapshot
-from engine.settings import Settings
-from engine.types import Floats
-from gui.plots.plot import Plot
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.data.edits import add_row
+from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.engine.settings.settings import Settings
+from descent_lab.gui.plots.plot import Plot
 
 
 class BlankPlot(Plot):

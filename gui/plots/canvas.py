@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from PySide6.QtGui import QTransform
 from PySide6.QtWidgets import QGraphicsItem
 
-from engine.types import Floats
-from gui.plots.axis import Axis
-from gui.plots.marks import Dots, Line, Screen, arrow, brush, pen
-from gui.theme import Theme
+from descent_lab.engine.base.types import Floats
+from descent_lab.gui.plots.axis import Axis
+from descent_lab.gui.plots.marks import Dots, Line, Screen, arrow, brush, pen
+from descent_lab.gui.theme import Theme
 
 Item = TypeVar("Item", bound=QGraphicsItem)
 

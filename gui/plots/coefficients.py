@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from engine.session.snapshot import Snapshot
-from engine.types import Floats
-from gui.plots.data import fit_of
-from gui.plots.framing import must_show
-from gui.plots.over_time import OverTime
-from gui.plots.plot import padded
-from gui.theme import mix
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.plots.data import fit_of
+from descent_lab.gui.plots.framing import must_show
+from descent_lab.gui.plots.over_time import OverTime
+from descent_lab.gui.plots.plot import padded
+from descent_lab.gui.theme import mix
 
 _MOST_POINTS = 4000  # over all the lines
 

@@ -7,13 +7,13 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QBrush, QPainter, QPainterPath, QPen
 
-from engine.problems.regression import RegressionProblem
-from engine.session.snapshot import Snapshot, Trail
-from engine.types import Floats
-from gui.plots import levels
-from gui.plots.landscape import Landscape, parameter_title
-from gui.plots.marks import Screen, brush, pen
-from gui.theme import Theme, mix
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.session.snapshot import Snapshot, Trail
+from descent_lab.gui.plots import levels
+from descent_lab.gui.plots.landscape import Landscape, parameter_title
+from descent_lab.gui.plots.marks import Screen, brush, pen
+from descent_lab.gui.theme import Theme, mix
 
 _ARROW_PIXELS = 52
 
@@ -71,7 +71,7 @@ class ContourPlot(Landscape):
         across, up = (parameter_title(problem, index) for index in self.pair)
         self.name(title, across, up)
         region = self.region(snapshot)
-        if isinstance(problem, RegressionProblem) and not problem.scaled:
+        if isinstance(problem, LeastSquares) and not problem.scaled:
             return region
         # Both axes are in the same units, so a round bowl must look round.
         size = np.maximum([self.view.width(), self.view.height()], 1)
@@ -100,11 +100,11 @@ class ContourPlot(Landscape):
         self.current_point(here, colour, glowing=snapshot.phase == "loss")
 
     def _draw_next_step(self, snapshot: Snapshot, here: Floats, colour: str) -> None:
-        theme, screen, working = self.theme, self.screen_map, snapshot.working
+        theme, screen, details = self.theme, self.screen_map, snapshot.details
         if (ahead := snapshot.next_point) is None:
             return
         ghost = ahead[self.pair]
-        unpushed = working.gradient_part() if snapshot.view.split_arrows else None
+        unpushed = details.gradient_part() if snapshot.view.split_arrows else None
         if unpushed is not None:
             corner = unpushed[self.pair]
             self.arrow("gradient part", here, corner, theme.ink)
@@ -113,7 +113,7 @@ class ContourPlot(Landscape):
             self.text("momentum key", screen.low, "→ from momentum", theme.good, (0, 1))
         else:
             # A fixed length, since the gradient's own units are not those of the axes.
-            way = -working.gradient[self.pair] / screen.per_pixel
+            way = -details.gradient[self.pair] / screen.per_pixel
             tip = here + way / np.hypot(*way) * _ARROW_PIXELS * theme.boldness * screen.per_pixel
             if snapshot.phase == "gradient":
                 self.arrow("gradient glow", here, tip, theme.highlight, 10)

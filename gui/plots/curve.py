@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from engine.session.snapshot import Snapshot, Trail
-from engine.types import Floats
-from gui.plots.landscape import Landscape, parameter_title
-from gui.plots.plot import padded
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.session.snapshot import Snapshot, Trail
+from descent_lab.gui.plots.landscape import Landscape, parameter_title
+from descent_lab.gui.plots.plot import padded
 
 # Slightly uneven, so that waves too short to see look like a blur and not like longer waves.
 _SAMPLES = (np.arange(-1, 1501) + np.arange(1502) ** 2 * 0.618 % 1) / 1500
@@ -45,7 +45,7 @@ class CurvePlot(Landscape):
         if (goal := snapshot.best) is not None:
             self.dots("optimum", (goal[0], problem.loss(goal)), theme.ink, 18, symbol="star")
         here = np.array([snapshot.point[0], snapshot.loss])
-        slope = snapshot.working.gradient[0]
+        slope = snapshot.details.gradient[0]
         if np.isfinite(slope) and screen.holds(here):
             way = np.array([1, slope]) / screen.per_pixel
             half = way / np.hypot(*way) * 0.16 * screen.size[0] * screen.per_pixel

@@ -8,24 +8,24 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QPainterPath
 from PySide6.QtWidgets import QGraphicsPathItem
 
-from engine.edits import add_row, delete_rows, set_cells
-from engine.problems.regression import RegressionProblem
-from engine.session.snapshot import Snapshot
-from engine.types import Floats, Ints
-from gui.plots.axis import Scale
-from gui.plots.density import density_image
-from gui.plots.marks import brush, pen
-from gui.plots.mouse import Dragger
-from gui.plots.plot import GRAB_PIXELS, Plot, padded
-from gui.theme import Theme, mix
+from descent_lab.engine.base.types import Floats, Ints
+from descent_lab.engine.data.edits import add_row, delete_rows, set_cells
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.plots.axis import Scale
+from descent_lab.gui.plots.density import density_image
+from descent_lab.gui.plots.marks import brush, pen
+from descent_lab.gui.plots.mouse import Dragger
+from descent_lab.gui.plots.plot import GRAB_PIXELS, Plot, padded
+from descent_lab.gui.theme import Theme, mix
 
 MOST_DOTS = 3000
 MOST_RESIDUALS = 300
 _HANDLES = (0.2, 0.8)  # across the view
 
 
-def fit_of(snapshot: Snapshot) -> RegressionProblem:
-    assert isinstance(snapshot.problem, RegressionProblem)
+def fit_of(snapshot: Snapshot) -> LeastSquares:
+    assert isinstance(snapshot.problem, LeastSquares)
     return snapshot.problem
 
 
@@ -62,7 +62,7 @@ class DataPlot(Plot):
         near = (line > corners[0, 1] - spread) & (line < corners[1, 1] + spread)
         return padded([*corners, *np.column_stack([ends, line])[near]])
 
-    def _fitted(self, problem: RegressionProblem, point: Floats) -> Floats:
+    def _fitted(self, problem: LeastSquares, point: Floats) -> Floats:
         screen = self.screen_map
         x = np.linspace(screen.low[0], screen.high[0], 2 if problem.basis.degree == 1 else 300)
         y = problem.predict(x[:, None], point)
@@ -77,7 +77,7 @@ class DataPlot(Plot):
         colour, data = theme.run(snapshot.trail.colour), problem.data
         if problem.rows > MOST_DOTS:
             self._draw_density(problem)
-        batch = snapshot.working.rows
+        batch = snapshot.details.rows
         shown = batch if batch is not None and (phase or problem.rows > MOST_RESIDUALS) else None
         if shown is None and (problem.rows <= MOST_RESIDUALS or phase):
             shown = problem.sample
@@ -119,10 +119,10 @@ class DataPlot(Plot):
             )
 
     @staticmethod
-    def _places(problem: RegressionProblem, rows: Ints | slice) -> Floats:
+    def _places(problem: LeastSquares, rows: Ints | slice) -> Floats:
         return np.column_stack([problem.data.x[rows, 0], problem.data.y[rows]])
 
-    def _draw_density(self, problem: RegressionProblem) -> None:
+    def _draw_density(self, problem: LeastSquares) -> None:
         if self.is_stale("density", problem.data):
             screen, image = self.screen_map, self.mark("density", pg.ImageItem)
             pixels = density_image(screen, problem.data.x[:, 0], problem.data.y, self.theme.muted)
@@ -160,12 +160,12 @@ class DataPlot(Plot):
         item.setBrush(brush(colour, 0.2))
         item.setPath(path)
 
-    def _handles(self, problem: RegressionProblem, point: Floats) -> Floats:
+    def _handles(self, problem: LeastSquares, point: Floats) -> Floats:
         low, high = self.box[:, 0]
         x = low + (high - low) * np.array(_HANDLES[1 - problem.basis.intercept :])
         return np.column_stack([x, problem.predict(x[:, None], point)])
 
-    def _row_at(self, problem: RegressionProblem, place: Floats) -> int | None:
+    def _row_at(self, problem: LeastSquares, place: Floats) -> int | None:
         reach = GRAB_PIXELS * self.screen_map.per_pixel[0]
         rows = np.flatnonzero(np.abs(problem.data.x[:, 0] - place[0]) <= reach)
         if not len(rows):
@@ -173,7 +173,7 @@ class DataPlot(Plot):
         gaps = np.hypot(*((self._places(problem, rows) - place) / self.screen_map.per_pixel).T)
         return int(rows[gaps.argmin()]) if gaps.min() <= GRAB_PIXELS else None
 
-    def _cells(self, problem: RegressionProblem, place: Floats) -> dict[str, float]:
+    def _cells(self, problem: LeastSquares, place: Floats) -> dict[str, float]:
         names = problem.data.x_names[0], problem.data.y_name
         return dict(zip(names, self.tidy(place).tolist(), strict=True))
 
@@ -212,7 +212,7 @@ class DataPlot(Plot):
         return partial(self._turn_line, handles[int(share < 0.5)], True)
 
     def _move_point(
-        self, problem: RegressionProblem, row: int, place: Floats, first: bool, last: bool
+        self, problem: LeastSquares, row: int, place: Floats, first: bool, last: bool
     ) -> None:
         cells = self._cells(problem, np.clip(place, *self.box))
         self.dragged.emit({"table": set_cells(problem.data.table, row, cells)}, first, last)

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtGui import QColor
 
-from engine.types import Floats
-from gui.plots.marks import Screen
+from descent_lab.engine.base.types import Floats
+from descent_lab.gui.plots.marks import Screen
 
 _CELL_PIXELS = 3
 _AT_ONCE = 65536  # keeps the work in the processor's cache

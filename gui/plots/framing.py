@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.problems.downhill import foot_of_slope
-from engine.problems.regression import RegressionProblem
-from engine.session.snapshot import Snapshot
-from engine.types import Floats
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.problems.line_probe import probe_line
+from descent_lab.engine.session.snapshot import Snapshot
 
 
 def _goal(snapshot: Snapshot) -> Floats | None:
     """The exact minimum, where there is one."""
-    bowl = snapshot.problem.bowl
-    return bowl.nearest_minimum(snapshot.run.plan.start) if bowl else None
+    quadratic = snapshot.problem.quadratic
+    return quadratic.nearest_minimum(snapshot.run.plan.start) if quadratic else None
 
 
 def must_show(snapshot: Snapshot, axes: Sequence[int]) -> Floats:
@@ -37,20 +37,21 @@ def parameter_box(snapshot: Snapshot, axes: Sequence[int]) -> Floats:
     tame[0] = True  # the start, however far out
     points = np.vstack([anchors, ahead.points[tame][:, axes]])
     if (
-        not problem.bowl
-        and (foot := foot_of_slope(problem, ahead.points[tame][-1])).kind == "bottom"
+        not problem.quadratic
+        and (foot := probe_line(problem, ahead.points[tame][-1])).kind == "bottom"
     ):
         points = np.vstack([points, foot.point[axes]])  # where the run ought to end up
-    centre = anchors[-1] if problem.bowl else points[-1]
+    centre = anchors[-1] if problem.quadratic else points[-1]
     spans = np.ptp(points, axis=0)
-    if isinstance(problem, RegressionProblem):
+    if isinstance(problem, LeastSquares):
         # A run that starts on the optimum still needs some scenery.
         curvature = problem.hessian(centre).diagonal()[axes] / problem.loss_unit
         natural = problem.y_scale / np.sqrt(np.where(curvature > 0, curvature, 1))
         least = np.where(spans > 1e-6 * natural, 0.45 * spans, natural)
     else:
         least = np.full(
-            len(axes), max(0.6 * spans.max(), 1.0 if spans.max() < 1e-6 or not problem.bowl else 0)
+            len(axes),
+            max(0.6 * spans.max(), 1.0 if spans.max() < 1e-6 or not problem.quadratic else 0),
         )
     return _widened(np.vstack([points, centre - least, centre + least]), 0.12)
 

@@ -4,20 +4,20 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from engine.problems.problem import Problem
-from engine.problems.regression import RegressionProblem
-from engine.session.snapshot import Snapshot, Trail
-from engine.types import Floats
-from gui.plots import framing
-from gui.plots.marks import DOTTED_STEPS
-from gui.plots.mouse import Dragger
-from gui.plots.plot import Plot
-from gui.theme import Theme, mix
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.problems.problem import Problem
+from descent_lab.engine.session.snapshot import Snapshot, Trail
+from descent_lab.gui.plots import framing
+from descent_lab.gui.plots.marks import DOTTED_STEPS
+from descent_lab.gui.plots.mouse import Dragger
+from descent_lab.gui.plots.plot import Plot
+from descent_lab.gui.theme import Theme, mix
 
 
 def parameter_title(problem: Problem, index: int) -> str:
     symbol = problem.point_symbols[index]
-    if not isinstance(problem, RegressionProblem):
+    if not isinstance(problem, LeastSquares):
         return symbol
     return f"{symbol}  {problem.term_names[index]}{', scaled' * problem.scaled}"
 
@@ -25,7 +25,7 @@ def parameter_title(problem: Problem, index: int) -> str:
 def _family(snapshot: Snapshot) -> Hashable:
     """Runs of one family can share a frame. Moving a data point does not leave the family."""
     problem = snapshot.problem
-    if isinstance(problem, RegressionProblem):
+    if isinstance(problem, LeastSquares):
         return problem.term_names, problem.data.y_name, problem.scaling.name
     return problem.key
 

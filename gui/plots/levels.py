@@ -4,9 +4,9 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from engine.problems.problem import Problem
-from engine.problems.regression import RegressionProblem
-from engine.types import Floats, Ints
+from descent_lab.engine.base.types import Floats, Ints
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.problems.problem import Problem
 
 _COUNT = 11
 _GRID = 160
@@ -20,27 +20,25 @@ class Band(NamedTuple):
 def slice_losses(problem: Problem, pair: list[int], x: Floats, y: Floats) -> Floats:
     """The loss on a grid, indexed [y, x]. Any other parameters are held at their best values."""
     across, up = np.meshgrid(x, y)
-    if not isinstance(problem, RegressionProblem):
+    if not isinstance(problem, LeastSquares):
         return problem.losses(np.column_stack([across.ravel(), up.ravel()])).reshape(up.shape)
     a, b = problem.root()[:, pair].T
-    u, v = across - problem.bowl.bottom[pair[0]], up - problem.bowl.bottom[pair[1]]
+    u, v = across - problem.quadratic.minimiser[pair[0]], up - problem.quadratic.minimiser[pair[1]]
     height = np.maximum(a @ a * u * u + 2 * (a @ b) * u * v + b @ b * v * v, 0) / 2
-    return np.asarray(problem.bowl.lowest_loss + height)
+    return np.asarray(problem.quadratic.lowest_loss + height)
 
 
 def bands(problem: Problem, pair: list[int], box: Floats, pixel: Floats) -> list[Band]:
     box = box + np.outer([-0.03, 0.03], box[1] - box[0])
-    if isinstance(problem, RegressionProblem) and problem.root()[:, pair[1]].any():
+    if isinstance(problem, LeastSquares) and problem.root()[:, pair[1]].any():
         return _ellipses(problem, pair, box, pixel)
     return _from_grid(problem, pair, box)
 
 
-def _ellipses(
-    problem: RegressionProblem, pair: list[int], box: Floats, pixel: Floats
-) -> list[Band]:
+def _ellipses(problem: LeastSquares, pair: list[int], box: Floats, pixel: Floats) -> list[Band]:
     """Exact, since any grid would step right over a thin valley."""
     a, b = problem.root()[:, pair].T
-    centre = problem.bowl.bottom[pair]
+    centre = problem.quadratic.minimiser[pair]
     # height = (along·u² + across·(v − tilt·u)²) / 2, measured from the centre.
     across, tilt = b @ b, -(a @ b) / (b @ b)
     along = (a + tilt * b) @ (a + tilt * b)
@@ -68,13 +66,13 @@ def _ellipses(
             vs = np.concatenate([tilt * us + half_height, (tilt * us - half_height)[::-1]])
             spill = 3 * (top - bottom)
             outline = np.column_stack([[*us, *us[::-1]], np.clip(vs, bottom - spill, top + spill)])
-            found.append(Band(problem.bowl.lowest_loss + radius**2 / 2, [outline + centre]))
+            found.append(Band(problem.quadratic.lowest_loss + radius**2 / 2, [outline + centre]))
     return found
 
 
 def valley_floor(problem: Problem, pair: list[int], box: Floats) -> Floats | None:
     """The line along a fit's valley, if that looks thin in this view."""
-    if not isinstance(problem, RegressionProblem) or problem.bowl.condition < 100:
+    if not isinstance(problem, LeastSquares) or problem.quadratic.condition < 100:
         return None
     a, b = problem.root()[:, pair].T
     if not b.any():
@@ -83,7 +81,7 @@ def valley_floor(problem: Problem, pair: list[int], box: Floats) -> Floats | Non
     _, singular, _ = np.linalg.svd(np.column_stack([a * width, b * height]))
     if singular[0] < 12 * singular[-1]:
         return None
-    centre = problem.bowl.bottom[pair]
+    centre = problem.quadratic.minimiser[pair]
     return np.column_stack([box[:, 0], centre[1] + tilt * (box[:, 0] - centre[0])])
 
 

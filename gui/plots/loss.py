@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from engine.problems.regression import RegressionProblem
-from engine.session.snapshot import Snapshot, Trail
-from engine.types import Floats
-from gui.plots.axis import round_up
-from gui.plots.over_time import OverTime
-from gui.plots.plot import padded
-from gui.theme import Theme, mix
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.session.snapshot import Snapshot, Trail
+from descent_lab.gui.plots.axis import round_up
+from descent_lab.gui.plots.over_time import OverTime
+from descent_lab.gui.plots.plot import padded
+from descent_lab.gui.theme import Theme, mix
 
 _EXPLODED = 1000  # times the first loss
 
@@ -34,7 +34,7 @@ class LossPlot(OverTime):
         # One exploding run must not flatten the others.
         calm = [trail for trail in trails if np.abs(trail.loss).max() <= _EXPLODED * scale]
         losses = np.concatenate([trail.loss for trail in calm or trails])
-        floor = problem.bowl.lowest_loss if problem.bowl else math.nan
+        floor = problem.quadratic.lowest_loss if problem.quadratic else math.nan
         low, high = float(np.fmin(losses.min(), floor)), float(losses.max())
         if snapshot.run.plan.batches and snapshot.step and calm:
             low, high = (
@@ -50,7 +50,7 @@ class LossPlot(OverTime):
             title = "Loss (log scale, as it is exploding)"
         elif snapshot.view.log_loss and not log:
             title = "Loss (not above 0, so no log scale)"
-        unit = f" ({problem.cost.title})" if isinstance(problem, RegressionProblem) else ""
+        unit = f" ({problem.cost.title})" if isinstance(problem, LeastSquares) else ""
         self.name(
             title, "step", f"loss{unit}", (self.step_scale(snapshot), "log" if log else "plain")
         )
@@ -72,8 +72,8 @@ class LossPlot(OverTime):
     def draw(self, snapshot: Snapshot) -> None:
         theme, path = self.theme, snapshot.path
         colour, keys = theme.run(snapshot.trail.colour), []
-        if bowl := snapshot.known_bowl:
-            level = self._up(np.array([bowl.lowest_loss] * 2))
+        if quadratic := snapshot.known_quadratic:
+            level = self._up(np.array([quadratic.lowest_loss] * 2))
             self.line(
                 "lowest", np.column_stack([self.box[:, 0], level]), theme.good, 1.5, dashed=True
             )

@@ -13,7 +13,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPen
 
-from engine.types import Floats
+from descent_lab.engine.base.types import Floats
 
 _UNPLACEABLE = 1e14  # pixels; from further off, rounding hides where a line crosses the view
 DOTTED_STEPS = 60  # of a path; later ones would only blur into it

@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
-from engine.types import Floats
+from descent_lab.engine.base.types import Floats
 
 # Told the mouse's place, whether this is the drag's first move, and whether it is the last.
 Dragger = Callable[[Floats, bool, bool], None]

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from engine.session.snapshot import Snapshot
-from engine.types import Floats, Ints
-from gui.plots.axis import Scale, round_up
-from gui.plots.plot import Plot
+from descent_lab.engine.base.types import Floats, Ints
+from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.plots.axis import Scale, round_up
+from descent_lab.gui.plots.plot import Plot
 
 
 class OverTime(Plot):

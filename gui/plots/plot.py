@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import Qt, Signal
 
-from engine.session.snapshot import Snapshot
-from engine.types import Floats
-from gui.plots.axis import Axis, Scale
-from gui.plots.canvas import Canvas, as_points
-from gui.plots.mouse import Dragger, MouseView
-from gui.theme import Theme
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.plots.axis import Axis, Scale
+from descent_lab.gui.plots.canvas import Canvas, as_points
+from descent_lab.gui.plots.mouse import Dragger, MouseView
+from descent_lab.gui.theme import Theme
 
 GRAB_PIXELS = 12
 

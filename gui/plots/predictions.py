@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from engine.session.snapshot import Snapshot
-from engine.types import Floats, Ints
-from gui.plots.data import MOST_RESIDUALS, fit_of
-from gui.plots.plot import Plot, padded
+from descent_lab.engine.base.types import Floats, Ints
+from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.plots.data import MOST_RESIDUALS, fit_of
+from descent_lab.gui.plots.plot import Plot, padded
 
 
 class PredictionsPlot(Plot):
@@ -52,7 +52,7 @@ class PredictionsPlot(Plot):
                 separate=True,
             )
         lit = rows if snapshot.phase == "predict" else None
-        if (lit := snapshot.working.rows if snapshot.working.rows is not None else lit) is not None:
+        if (lit := snapshot.details.rows if snapshot.details.rows is not None else lit) is not None:
             self.dots(
                 "batch",
                 self._places(snapshot, lit[:MOST_RESIDUALS], point),

@@ -20,14 +20,14 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from engine.numerals import show
-from engine.session.snapshot import Snapshot, Trail
-from engine.types import Floats, Progress
-from gui.plots.marks import DOTTED_STEPS, brush, pen, simplified, too_much_ink
-from gui.theme import Theme
+from descent_lab.engine.base.numerals import show
+from descent_lab.engine.base.types import Floats, Progress
+from descent_lab.engine.session.snapshot import Snapshot, Trail
+from descent_lab.gui.plots.marks import DOTTED_STEPS, brush, pen, simplified, too_much_ink
+from descent_lab.gui.theme import Theme
 
 if TYPE_CHECKING:
-    from gui.plots.relief import Relief
+    from descent_lab.gui.plots.surface_mesh import SurfaceMesh
 
 NO_OPENGL = "The 3-D view needs OpenGL, which this display lacks.\nEverything else works."
 
@@ -43,7 +43,7 @@ def has_opengl() -> bool:
 def load_opengl(progress: Progress) -> None:
     """The libraries take a third of a second to import, which is best done on a worker thread."""
     with suppress(ImportError, OSError, AttributeError):  # as PyOpenGL fails with no driver
-        import_module("gui.plots.relief")
+        import_module("descent_lab.gui.plots.surface_mesh")
 
 
 class Surface(QWidget):
@@ -52,7 +52,7 @@ class Surface(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.title = "Surface"
-        self.relief: Relief | None = None
+        self.relief: SurfaceMesh | None = None
         self._ground_key: object = None
         self._picture: QImage | None = None
         self._held_at: QPointF | None = None
@@ -60,14 +60,14 @@ class Surface(QWidget):
 
     def show_region(self, snapshot: Snapshot, pair: list[int], box: Floats, theme: Theme) -> None:
         self._snapshot, self._pair, self._box, self._theme = snapshot, pair, box, theme
-        if not has_opengl() or "gui.plots.relief" not in sys.modules:
+        if not has_opengl() or "descent_lab.gui.plots.surface_mesh" not in sys.modules:
             self.setAccessibleDescription(NO_OPENGL)
             self.update()
             return
         if self.relief is None:
-            from gui.plots.relief import Relief
+            from descent_lab.gui.plots.surface_mesh import SurfaceMesh
 
-            self.relief = Relief()
+            self.relief = SurfaceMesh()
             self.destroyed.connect(self.relief.view.deleteLater)
         if (key := (snapshot.problem, *pair, *box.flat, theme)) != self._ground_key:
             self._ground_key = key

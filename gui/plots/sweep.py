@@ -5,11 +5,11 @@ import math
 import numpy as np
 from PySide6.QtCore import Signal
 
-from engine.session.snapshot import Snapshot
-from engine.sweep import STEPS, Trial
-from engine.types import Floats
-from gui.plots.plot import Plot, padded
-from gui.theme import Theme
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.runs.sweep import STEPS, Trial
+from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.plots.plot import Plot, padded
+from descent_lab.gui.theme import Theme
 
 
 class SweepPlot(Plot):

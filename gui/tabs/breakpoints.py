@@ -3,13 +3,13 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem
 
-from engine.descent.conditions import READY_MADE, Condition
-from engine.errors import InputError
-from engine.experiment import Breakpoint
-from engine.session.snapshot import Snapshot
-from gui.control.controller import Controller
-from gui.widgets.basic import WARNING, Label, button, column, explain, row
-from gui.widgets.follower import Follower
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.runs.conditions import READY_MADE, Condition
+from descent_lab.engine.session.experiment import Breakpoint
+from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.widgets.basic import WARNING, Label, button, column, explain, row
+from descent_lab.gui.widgets.follower import Follower
 
 _HELP = (
     "Run pauses at the step where this turns true. Use step, loss, change (in the loss), gradient "

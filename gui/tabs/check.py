@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtWidgets import QFileDialog, QFrame, QPlainTextEdit, QTextBrowser
 
-from engine.errors import InputError
-from engine.numerals import show
-from engine.session.snapshot import GREY, Snapshot, Trail
-from engine.settings import Settings
-from engine.types import Progress
-from gui.control.controller import Controller
-from gui.widgets.basic import button, column, explain, paragraphs, row
-from gui.widgets.follower import Follower
-from gui.widgets.long_table import LongTable
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.numerals import show
+from descent_lab.engine.base.types import Progress
+from descent_lab.engine.session.snapshot import GREY, Snapshot, Trail
+from descent_lab.engine.settings.settings import Settings
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.widgets.basic import button, column, explain, paragraphs, row
+from descent_lab.gui.widgets.follower import Follower
+from descent_lab.gui.widgets.long_table import LongTable
 
 if TYPE_CHECKING:
-    from engine.checking.result import Checked
+    from descent_lab.engine.checking.result import Checked
 
 _INVITATION = (
     "Paste what your own program printed: a table, a log such as “step 10: w=1.2 b=0.4”, or just "
@@ -28,8 +28,8 @@ _MOST_SHOWN = 100_000  # characters; a text box is slow with more
 
 
 def _check(settings: Settings, source: str | Path, progress: Progress) -> tuple[str, "Checked"]:
-    from engine.checking.check import check
-    from engine.checking.trace_file import read_trace
+    from descent_lab.engine.checking.check import check
+    from descent_lab.engine.checking.trace_file import read_trace
 
     text = read_trace(source) if isinstance(source, Path) else source
     return text, check(settings, text, progress)

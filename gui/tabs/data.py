@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QTimer
 
-from engine.dataset import Dataset
-from engine.edits import add_row, cell_text, delete_rows, parse_cell, set_cells
-from engine.errors import InputError
-from engine.problems.regression import RegressionProblem
-from engine.session.snapshot import Snapshot
-from engine.table import Table
-from gui.control.controller import Controller
-from gui.plots.data import fit_of
-from gui.widgets.basic import MUTED, WARNING, OneLine, button, column, row, tip
-from gui.widgets.follower import Follower
-from gui.widgets.long_table import Fetch, LongTable
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.data.dataset import Dataset
+from descent_lab.engine.data.edits import add_row, cell_text, delete_rows, parse_cell, set_cells
+from descent_lab.engine.data.table import Table
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.plots.data import fit_of
+from descent_lab.gui.widgets.basic import MUTED, WARNING, OneLine, button, column, row, tip
+from descent_lab.gui.widgets.follower import Follower
+from descent_lab.gui.widgets.long_table import Fetch, LongTable
 
 _HINT = "Double-click a cell to change it."
 
@@ -62,7 +62,7 @@ class DataTab(Follower):
         return asked if asked is not None and len(asked) >= len(shown) else shown
 
     def refresh(self, snapshot: Snapshot) -> None:
-        if isinstance(snapshot.problem, RegressionProblem) and self._shown != (
+        if isinstance(snapshot.problem, LeastSquares) and self._shown != (
             self._data,
             snapshot.row,
         ):

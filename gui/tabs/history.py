@@ -4,15 +4,15 @@ import math
 
 from PySide6.QtWidgets import QApplication
 
-from engine.descent.run import Run
-from engine.files.history import history_rows, history_titles, rows_as_text
-from engine.numerals import counted, show
-from engine.session.snapshot import Snapshot
-from engine.types import Floats
-from gui.control.controller import Controller
-from gui.widgets.basic import MUTED, OneLine, button, column, row
-from gui.widgets.follower import Follower
-from gui.widgets.long_table import LongTable
+from descent_lab.engine.base.numerals import counted, show
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.files.history import history_rows, history_titles, rows_as_text
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.widgets.basic import MUTED, OneLine, button, column, row
+from descent_lab.gui.widgets.follower import Follower
+from descent_lab.gui.widgets.long_table import LongTable
 
 _MOST_COPIED_CELLS = 100_000
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from engine.board import feature_symbols
-from engine.numerals import show
-from engine.session.snapshot import Snapshot
-from engine.types import Ints
-from gui.control.controller import Controller
-from gui.plots.data import fit_of
-from gui.widgets.long_table import LongTable
+from descent_lab.engine.base.numerals import show
+from descent_lab.engine.base.types import Ints
+from descent_lab.engine.explain.step_explanation import feature_symbols
+from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.plots.data import fit_of
+from descent_lab.gui.widgets.long_table import LongTable
 
 
 class RowTable(LongTable):
@@ -20,8 +20,8 @@ class RowTable(LongTable):
         )
 
     def present(self, snapshot: Snapshot, digits: int) -> None:
-        problem, working = fit_of(snapshot), snapshot.working
-        self._batch = batch = working.rows
+        problem, details = fit_of(snapshot), snapshot.details
+        self._batch = batch = details.rows
         count, first = problem.rows if batch is None else len(batch), int(problem.basis.intercept)
         factors = feature_symbols(problem)[first:]
 
@@ -29,7 +29,7 @@ class RowTable(LongTable):
         def fetch(places: range) -> list[list[str]]:
             rows = np.array(places) if batch is None else batch[places.start : places.stop]
             features, y = problem.features(problem.data.x[rows]), problem.data.y[rows]
-            predicted = features @ working.point
+            predicted = features @ details.point
             errors = predicted - y
             table = np.column_stack(
                 [
@@ -48,13 +48,13 @@ class RowTable(LongTable):
 
         # From the gradient, which is those sums, so that a million rows need no adding up.
         sums = [
-            show(float(slope) / problem.cost.weight(count), digits) for slope in working.gradient
+            show(float(slope) / problem.cost.weight(count), digits) for slope in details.gradient
         ]
         footer = [
             f"Σ {count:,}",
             *[""] * (len(factors) + 3 - first),
             *sums,
-            show(2 * working.loss / problem.cost.weight(count), digits),
+            show(2 * details.loss / problem.cost.weight(count), digits),
         ]
         titles = ["row", *factors, "y", "ŷ", "e", *(f"e·{factor}" for factor in factors), "e²"]
         current = -1 if snapshot.row is None else snapshot.row

@@ -4,15 +4,15 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
 
-from engine.descent.run import Run
-from engine.diagnosis.diagnose import outcome
-from engine.numerals import show_grouped
-from engine.session.pins import Pin
-from engine.session.snapshot import Snapshot, Trail
-from gui.control.controller import Controller
-from gui.theme import Theme
-from gui.widgets.basic import button, column, explain, row, tip
-from gui.widgets.follower import Follower
+from descent_lab.engine.base.numerals import show_grouped
+from descent_lab.engine.diagnosis.diagnose import outcome
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.session.pins import Pin
+from descent_lab.engine.session.snapshot import Snapshot, Trail
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.theme import Theme
+from descent_lab.gui.widgets.basic import button, column, explain, row, tip
+from descent_lab.gui.widgets.follower import Follower
 
 _PLAIN = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 _TITLES = ("run", "steps", "loss", "outcome")

@@ -3,15 +3,15 @@
 import math
 from functools import partial
 
-from engine.numerals import show, show_estimate
-from engine.session.snapshot import Snapshot
-from engine.settings import Settings
-from engine.sweep import STEPS, Trial, sweep
-from gui.control.controller import Controller
-from gui.plots.sweep import SweepPlot
-from gui.theme import Theme
-from gui.widgets.basic import MUTED, OneLine, button, column, row
-from gui.widgets.follower import Follower
+from descent_lab.engine.base.numerals import show, show_estimate
+from descent_lab.engine.runs.sweep import STEPS, Trial, sweep
+from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.engine.settings.settings import Settings
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.plots.sweep import SweepPlot
+from descent_lab.gui.theme import Theme
+from descent_lab.gui.widgets.basic import MUTED, OneLine, button, column, row
+from descent_lab.gui.widgets.follower import Follower
 
 
 class SweepTab(Follower):

@@ -2,17 +2,17 @@
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from gui.control.controller import Controller
-from gui.tabs.breakpoints import BreakpointsTab
-from gui.tabs.check import CheckTab
-from gui.tabs.data import DataTab
-from gui.tabs.history import HistoryTab
-from gui.tabs.runs import RunsTab
-from gui.tabs.sweep import SweepTab
-from gui.tabs.this_step import ThisStepTab
-from gui.tabs.values import ValuesTab
-from gui.theme import Theme
-from gui.widgets.follower import Follower
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.tabs.breakpoints import BreakpointsTab
+from descent_lab.gui.tabs.check import CheckTab
+from descent_lab.gui.tabs.data import DataTab
+from descent_lab.gui.tabs.history import HistoryTab
+from descent_lab.gui.tabs.runs import RunsTab
+from descent_lab.gui.tabs.sweep import SweepTab
+from descent_lab.gui.tabs.this_step import ThisStepTab
+from descent_lab.gui.tabs.values import ValuesTab
+from descent_lab.gui.theme import Theme
+from descent_lab.gui.widgets.follower import Follower
 
 
 class Tabs(QTabWidget):

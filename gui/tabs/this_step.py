@@ -5,14 +5,14 @@ from html import escape
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFrame, QLabel, QSpinBox, QTextBrowser
 
-from engine.board import Board, Line, phases_of, pseudocode
-from engine.problems.regression import RegressionProblem
-from engine.session.snapshot import Snapshot
-from gui.control.controller import Controller
-from gui.tabs.rows import RowTable
-from gui.theme import Theme
-from gui.widgets.basic import OneLine, button, column, explain, row
-from gui.widgets.follower import Follower
+from descent_lab.engine.explain.step_explanation import Line, StepExplanation, phases_of, pseudocode
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.tabs.rows import RowTable
+from descent_lab.gui.theme import Theme
+from descent_lab.gui.widgets.basic import OneLine, button, column, explain, row
+from descent_lab.gui.widgets.follower import Follower
 
 _TITLES = {
     "predict": "Predict",
@@ -57,12 +57,12 @@ class ThisStepTab(Follower):
         self.refresh(self.controller.snapshot)
 
     def _sections(self, snapshot: Snapshot, phases: tuple[str, ...]) -> dict[str, list[Line]]:
-        board = Board(snapshot.run, snapshot.working, self.digits.value())
+        board = StepExplanation(snapshot.run, snapshot.details, self.digits.value())
         return {phase: board.lines(phase, snapshot.row) for phase in phases}
 
     def refresh(self, snapshot: Snapshot) -> None:
         phase, step = snapshot.phase, snapshot.step
-        is_fit = isinstance(snapshot.problem, RegressionProblem)
+        is_fit = isinstance(snapshot.problem, LeastSquares)
         with_rows = is_fit and self.show_rows.isChecked()
         heading = (
             f"Step {step:,} → {step + 1:,}"

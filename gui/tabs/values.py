@@ -5,16 +5,16 @@ from collections.abc import Callable
 import numpy as np
 from PySide6.QtWidgets import QLineEdit
 
-from engine.edits import parse_cell
-from engine.errors import InputError
-from engine.numerals import counted, parse_numbers, show, show_grouped
-from engine.problems.regression import RegressionProblem
-from engine.session.snapshot import Snapshot
-from engine.types import Floats
-from gui.control.controller import Controller
-from gui.widgets.basic import Label, OneLine, column, explain, holding, row
-from gui.widgets.follower import Follower
-from gui.widgets.long_table import LongTable
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.numerals import counted, parse_numbers, show, show_grouped
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.data.edits import parse_cell
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.widgets.basic import Label, OneLine, column, explain, holding, row
+from descent_lab.gui.widgets.follower import Follower
+from descent_lab.gui.widgets.long_table import LongTable
 
 _DIGITS = 6
 
@@ -35,16 +35,16 @@ class ValuesTab(Follower):
         self.setLayout(column(self.table, self.quality, self.predictor, margin=4, grow=self.table))
 
     def refresh(self, snapshot: Snapshot) -> None:
-        problem, bowl, best = snapshot.problem, snapshot.known_bowl, snapshot.best
+        problem, quadratic, best = snapshot.problem, snapshot.known_quadratic, snapshot.best
         columns, names = {"now": [*snapshot.theta, snapshot.loss]}, [*problem.symbols, "loss"]
-        if bowl and (exact := problem.exact(snapshot.run.plan.start)) is not None:
-            columns["exact"] = [*exact, bowl.lowest_loss]
+        if quadratic and (exact := problem.exact(snapshot.run.plan.start)) is not None:
+            columns["exact"] = [*exact, quadratic.lowest_loss]
         if problem.scaled:
             columns["scaled"] = [*snapshot.point]
             columns |= {} if best is None else {"exact, scaled": [*best]}
-        facts = [f"condition number {show_grouped(bowl.condition)}"] if bowl else []
-        self.predictor.setVisible(isinstance(problem, RegressionProblem))
-        if isinstance(problem, RegressionProblem):
+        facts = [f"condition number {show_grouped(quadratic.condition)}"] if quadratic else []
+        self.predictor.setVisible(isinstance(problem, LeastSquares))
+        if isinstance(problem, LeastSquares):
             terms = zip(problem.symbols, problem.term_names, strict=True)
             names[:-1] = (f"{symbol} {term}" for symbol, term in terms)
             facts[:0] = [
@@ -63,7 +63,7 @@ class ValuesTab(Follower):
 
         self.table.show_rows(["", *columns], len(names), fetch)
 
-    def _predict(self, problem: RegressionProblem, snapshot: Snapshot) -> str:
+    def _predict(self, problem: LeastSquares, snapshot: Snapshot) -> str:
         features, text = problem.data.x_columns, self.where.text()
         if not text.strip():
             return ""

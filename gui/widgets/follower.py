@@ -4,8 +4,8 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from engine.session.snapshot import Snapshot
-from gui.control.controller import Controller
+from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.control.controller import Controller
 
 _WHILE_RUNNING_MS = 90  # under a step's length at ten steps a second
 

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gui.widgets.basic import explain, row
+from descent_lab.gui.widgets.basic import explain, row
 
 
 class Cells(Protocol):

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QSlider, QStyle
 
-from gui.widgets.basic import WARNING
+from descent_lab.gui.widgets.basic import WARNING
 
 
 class MarkedSlider(QSlider):

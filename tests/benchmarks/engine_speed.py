@@ -5,12 +5,12 @@ import random
 import numpy as np
 import psutil
 
-from engine.descent.conditions import Condition
-from engine.descent.rules import RULES
-from engine.descent.run import Run
-from engine.lessons import load_lesson
-from engine.settings import Settings
-from engine.sweep import sweep
+from descent_lab.engine.files.lessons import load_lesson
+from descent_lab.engine.optimizers.rules import RULES
+from descent_lab.engine.runs.conditions import Condition
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.runs.sweep import sweep
+from descent_lab.engine.settings.settings import Settings
 from tests.benchmarks.measure import (
     MILLION,
     best_of,

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 from time import perf_counter
 
-import main
+from descent_lab import main
 
 # What main does first. Here Qt and numpy load before it gets the chance.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -36,7 +36,7 @@ def measure(application):
 if __name__ == "__main__":
     from PySide6.QtCore import QEventLoop, QTimer
 
-    from gui.launch import start_qt
+    from descent_lab.gui.launch import start_qt
 
     application_waits = QEventLoop.ProcessEventsFlag.WaitForMoreEvents
     application = start_qt()

@@ -6,7 +6,7 @@ from time import perf_counter
 
 import numpy as np
 
-from engine.table import table_of
+from descent_lab.engine.data.table import table_of
 
 ROOT = Path(__file__).parents[2]
 MILLION = 1_000_000

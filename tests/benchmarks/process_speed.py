@@ -4,7 +4,7 @@ import os
 import sys
 from functools import partial
 
-from engine.lessons import load_lesson
+from descent_lab.engine.files.lessons import load_lesson
 from tests.benchmarks.engine_speed import per_step
 from tests.benchmarks.measure import (
     MILLION,

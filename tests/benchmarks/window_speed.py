@@ -7,12 +7,12 @@ from time import perf_counter
 from PySide6.QtCore import QSettings, QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from engine.edits import set_cells
-from engine.experiment import Experiment
-from engine.lessons import load_lesson
-from engine.session.session import Session
-from gui.launch import keep_responsive, start_qt
-from gui.window import MainWindow
+from descent_lab.engine.data.edits import set_cells
+from descent_lab.engine.files.lessons import load_lesson
+from descent_lab.engine.session.experiment import Experiment
+from descent_lab.engine.session.session import Session
+from descent_lab.gui.launch import keep_responsive, start_qt
+from descent_lab.gui.window import MainWindow
 from tests.benchmarks.engine_speed import FRAME, settings_for
 from tests.benchmarks.measure import MILLION, duration, made_up, report, seconds, within, write_csv
 from tests.gui.driver import Driver, spin

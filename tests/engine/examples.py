@@ -5,9 +5,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from engine.descent.run import Run
-from engine.settings import Settings
-from engine.table import table_of
+from descent_lab.engine.data.table import table_of
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.settings.settings import Settings
 
 AREA = [150, 200, 250, 300, 350, 400, 600]
 PRICE = [6450, 7450, 8450, 9450, 11450, 15450, 18450]

@@ -4,10 +4,10 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings, Qt
 from PySide6.QtWidgets import QApplication
 
-from engine.lessons import load_lesson
-from engine.session.session import Session
-from gui.launch import start_qt
-from gui.window import MainWindow
+from descent_lab.engine.files.lessons import load_lesson
+from descent_lab.engine.session.session import Session
+from descent_lab.gui.launch import start_qt
+from descent_lab.gui.window import MainWindow
 from tests.gui.driver import Driver
 
 

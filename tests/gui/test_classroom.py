@@ -13,10 +13,10 @@ from PySide6.QtWidgets import (
 )
 from pytest import approx
 
-from engine.lessons import lesson_files
-from gui.launch import report_surprise
-from gui.panels.pane import Pane
-from gui.plots.data import DataPlot
+from descent_lab.engine.files.lessons import lesson_files
+from descent_lab.gui.launch import report_surprise
+from descent_lab.gui.panels.pane import Pane
+from descent_lab.gui.plots.data import DataPlot
 from tests.gui.driver import by_hand
 
 

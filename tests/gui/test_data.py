@@ -7,11 +7,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from pytest import approx
 
-from gui.plots.blank import BlankPlot
-from gui.plots.coefficients import CoefficientsPlot
-from gui.plots.contours import ContourPlot
-from gui.plots.data import DataPlot
-from gui.plots.predictions import PredictionsPlot
+from descent_lab.gui.plots.blank import BlankPlot
+from descent_lab.gui.plots.coefficients import CoefficientsPlot
+from descent_lab.gui.plots.contours import ContourPlot
+from descent_lab.gui.plots.data import DataPlot
+from descent_lab.gui.plots.predictions import PredictionsPlot
 from tests.gui.driver import AREAS, LEFT, PRICES, RIGHT, spin
 
 

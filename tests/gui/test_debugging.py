@@ -3,9 +3,9 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication
 from pytest import approx
 
-from gui.plots.contours import ContourPlot
-from gui.plots.data import DataPlot
-from gui.plots.loss import LossPlot
+from descent_lab.gui.plots.contours import ContourPlot
+from descent_lab.gui.plots.data import DataPlot
+from descent_lab.gui.plots.loss import LossPlot
 from tests.gui.driver import AREAS, PRICES, by_hand
 
 

@@ -14,8 +14,8 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 from pytest import approx
 
-from gui.plots.loss import LossPlot
-from gui.system import DEBIAN_PACKAGES
+from descent_lab.gui.plots.loss import LossPlot
+from descent_lab.gui.system import DEBIAN_PACKAGES
 from tests.gui.driver import by_hand
 
 MAIN = Path(__file__).parents[2] / "main.py"

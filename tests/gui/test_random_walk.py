@@ -30,8 +30,8 @@ CLOSE_SOON = """
 import sys
 from pathlib import Path
 from PySide6.QtCore import QTimer
-import main
-from gui.launch import start_qt
+from descent_lab import main
+from descent_lab.gui.launch import start_qt
 
 def act():
     (window,) = (each for each in application.topLevelWidgets() if each.inherits("QMainWindow"))

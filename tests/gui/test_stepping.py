@@ -4,11 +4,11 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication
 from pytest import approx
 
-from gui.plots.contours import ContourPlot
-from gui.plots.curve import CurvePlot
-from gui.plots.data import DataPlot
-from gui.plots.loss import LossPlot
-from gui.plots.surface import Surface, has_opengl
+from descent_lab.gui.plots.contours import ContourPlot
+from descent_lab.gui.plots.curve import CurvePlot
+from descent_lab.gui.plots.data import DataPlot
+from descent_lab.gui.plots.loss import LossPlot
+from descent_lab.gui.plots.surface import Surface, has_opengl
 from tests.gui.driver import AREAS, PRICES, by_hand, spin
 
 Key = Qt.Key
@@ -175,7 +175,7 @@ def test_double_clicking_a_title_enlarges_the_plot(app, qtbot):
 
 
 def test_without_opengl_the_surface_says_so_and_the_rest_works(app, monkeypatch):
-    monkeypatch.setattr("gui.plots.surface.has_opengl", lambda: False)
+    monkeypatch.setattr("descent_lab.gui.plots.surface.has_opengl", lambda: False)
     app.lesson("bowl")
     app.press("step")
     app.settle()

@@ -8,12 +8,12 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QLineEdit
 
-from engine.descent.run import Run
-from engine.lessons import lesson_files
-from gui.plots.contours import ContourPlot
-from gui.plots.curve import CurvePlot
-from gui.plots.plot import Plot
-from gui.widgets.long_table import LongTable
+from descent_lab.engine.files.lessons import lesson_files
+from descent_lab.engine.runs.run import Run
+from descent_lab.gui.plots.contours import ContourPlot
+from descent_lab.gui.plots.curve import CurvePlot
+from descent_lab.gui.plots.plot import Plot
+from descent_lab.gui.widgets.long_table import LongTable
 from tests.gui.driver import LEFT, RIGHT, drawn, spin
 
 NUMBERS = [

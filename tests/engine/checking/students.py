@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.settings import Settings
-from engine.table import table_of
+from descent_lab.engine.data.table import table_of
+from descent_lab.engine.settings.settings import Settings
 
 X = np.array([6.1, 5.5, 8.5, 7.0, 5.9, 8.4, 7.5, 8.6, 6.5, 5.1, 14.2])
 Y = np.array([17.6, 9.1, 13.7, 11.9, 6.8, 11.9, 4.3, 12.0, 6.6, 3.8, 15.5])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine.checking.check import check
+from descent_lab.engine.checking.check import check
 from tests.engine.checking.students import cost, descend, towns
 
 WARNING = (

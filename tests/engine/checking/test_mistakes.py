@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from engine.checking.check import check
-from engine.settings import Settings
-from engine.table import table_of
+from descent_lab.engine.checking.check import check
+from descent_lab.engine.data.table import table_of
+from descent_lab.engine.settings.settings import Settings
 from tests.engine.checking.students import (
     AREA,
     HOUSES,

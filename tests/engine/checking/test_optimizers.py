@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from engine.checking.check import check
-from engine.descent.plan import Plan
-from engine.descent.rules import RULES
-from engine.descent.run import Run
-from engine.settings import Settings
+from descent_lab.engine.checking.check import check
+from descent_lab.engine.optimizers.rules import RULES
+from descent_lab.engine.runs.plan import Plan
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.settings.settings import Settings
 from tests.engine.checking.students import X, Y, as_csv, cost, line_gradient, optimise, towns
 
 FIRST_ORDER = ["gd", "momentum", "nesterov", "adagrad", "rmsprop", "adam"]

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.checking.check import check
-from engine.checking.lines import MAX_CHARACTERS, MAX_LINES
-from engine.checking.report import as_json, as_text
-from engine.checking.trace_file import read_trace
-from engine.errors import Cancelled, InputError
-from engine.settings import Settings
+from descent_lab.engine.base.errors import Cancelled, InputError
+from descent_lab.engine.checking.check import check
+from descent_lab.engine.checking.lines import MAX_CHARACTERS, MAX_LINES
+from descent_lab.engine.checking.report import as_json, as_text
+from descent_lab.engine.checking.trace_file import read_trace
+from descent_lab.engine.settings.settings import Settings
 from tests.engine.checking.students import as_csv, descend, towns
 
 PROBLEMS = [

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-import main
-from engine.files.experiment_file import load_experiment
+from descent_lab import main
+from descent_lab.engine.files.experiment_file import load_experiment
 from tests.engine.examples import AREA, PRICE, design, exact_fit
 
 

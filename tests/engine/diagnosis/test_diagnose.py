@@ -3,8 +3,8 @@ from itertools import groupby
 import numpy as np
 import pytest
 
-from engine.descent.rules import RULES
-from engine.diagnosis.diagnose import diagnose
+from descent_lab.engine.diagnosis.diagnose import diagnose
+from descent_lab.engine.optimizers.rules import RULES
 from tests.engine.examples import (
     AREA,
     HOUSES,

@@ -1,7 +1,7 @@
-from engine.descent.run import Run
-from engine.diagnosis.diagnose import diagnose
-from engine.lessons import load_lesson
-from engine.settings import Settings
+from descent_lab.engine.diagnosis.diagnose import diagnose
+from descent_lab.engine.files.lessons import load_lesson
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.settings.settings import Settings
 
 
 def test_landing_on_a_minimum_every_other_step_is_not_called_converging():

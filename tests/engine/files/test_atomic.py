@@ -1,7 +1,7 @@
 import pytest
 
-from engine.errors import InputError
-from engine.files.atomic import writing
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.files.atomic import writing
 
 
 def test_a_failed_write_leaves_the_old_file_whole(tmp_path):

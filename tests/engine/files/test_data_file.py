@@ -1,7 +1,7 @@
 import numpy as np
 
-from engine.files.data_file import write_table
-from engine.table import Column, Table
+from descent_lab.engine.data.table import Column, Table
+from descent_lab.engine.files.data_file import write_table
 
 
 def test_a_table_is_saved_exactly_and_its_text_stays_text(tmp_path):

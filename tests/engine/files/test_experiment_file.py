@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.dataset import select
-from engine.descent.run import Run
-from engine.errors import InputError
-from engine.experiment import Breakpoint, Experiment, Lesson
-from engine.files.experiment_file import load_experiment, save_experiment
-from engine.settings import Settings
-from engine.table import table_of
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.data.dataset import select
+from descent_lab.engine.data.table import table_of
+from descent_lab.engine.files.experiment_file import load_experiment, save_experiment
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.session.experiment import Breakpoint, Experiment, Lesson
+from descent_lab.engine.settings.settings import Settings
 from tests.engine.examples import textbook
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "format-1.descent"

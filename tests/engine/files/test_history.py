@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from engine.files.history import write_history
+from descent_lab.engine.files.history import write_history
 from tests.engine.examples import HOUSES, finished, formula
 
 

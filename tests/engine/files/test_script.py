@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from engine.descent.rules import RULES
-from engine.files.script import write_script
-from engine.settings import SCALES, Settings
-from engine.table import table_of
+from descent_lab.engine.data.table import table_of
+from descent_lab.engine.files.script import write_script
+from descent_lab.engine.optimizers.rules import RULES
+from descent_lab.engine.settings.settings import SCALES, Settings
 from tests.engine.examples import (
     HOUSES,
     NARROW,

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import sympy
 
-from engine.formulas.functions import FUNCTIONS
-from engine.problems.formula import FormulaProblem
+from descent_lab.engine.formulas.functions import FUNCTIONS
+from descent_lab.engine.problems.formula import Formula
 
 x, y = sympy.symbols("x y", real=True)
 NAMES = {
@@ -26,7 +26,7 @@ FORMULAS = [
 
 @pytest.mark.parametrize("text", FORMULAS)
 def test_gradient_and_hessian_agree_with_sympy(text):
-    problem, oracle = FormulaProblem(text), sympy.sympify(text, locals=NAMES)
+    problem, oracle = Formula(text), sympy.sympify(text, locals=NAMES)
     point = np.array([0.7, 1.3])
 
     def derived(*by):
@@ -40,8 +40,8 @@ def test_gradient_and_hessian_agree_with_sympy(text):
 
 
 def test_the_losing_side_of_max_leaves_no_rounding_behind():
-    assert FormulaProblem("max(1e20x, 0.1x)").gradient(np.array([-1.0])) == [0.1]
+    assert Formula("max(1e20x, 0.1x)").gradient(np.array([-1.0])) == [0.1]
 
 
 def test_whole_powers_of_negative_numbers_have_slopes():
-    assert FormulaProblem("x^3 + x^-2").gradient(np.array([-2.0])) == [12.25]
+    assert Formula("x^3 + x^-2").gradient(np.array([-2.0])) == [12.25]

@@ -6,16 +6,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.errors import InputError
-from engine.formulas.display import display
-from engine.formulas.parse import parse_formula
-from engine.problems.formula import FormulaProblem
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.formulas.display import display
+from descent_lab.engine.formulas.parse import parse_formula
+from descent_lab.engine.problems.formula import Formula
 
 X, Y = 0.7, 1.3
 
 
 def value(text):
-    problem = FormulaProblem(text)
+    problem = Formula(text)
     return problem.loss(np.array([X, Y][: problem.size]))
 
 
@@ -94,7 +94,7 @@ def test_formulas_mean_what_people_mean(text, expected):
 )
 def test_refusals_name_the_fault(text, complaint):
     with pytest.raises(InputError) as refusal:
-        FormulaProblem(text)
+        Formula(text)
     assert complaint in str(refusal.value)
     assert refusal.value.field == "formula"
 
@@ -107,7 +107,7 @@ def test_the_caret_stands_under_the_fault():
 
 
 def test_a_formula_is_shown_as_understood_with_its_derivative():
-    assert FormulaProblem("0.5x**2-2*x+3").understood == ["f(x) = 0.5x² − 2x + 3", "df/dx = x − 2"]
+    assert Formula("0.5x**2-2*x+3").understood == ["f(x) = 0.5x² − 2x + 3", "df/dx = x − 2"]
 
 
 PIECES = [*"xy+-*/^()|², e", "2", "0", ".5", "1e300", "sin", "ln(", "sqrt", "max(", "pi", "⁻¹"]

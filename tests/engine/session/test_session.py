@@ -1,12 +1,17 @@
 import pytest
 from pytest import approx
 
-from engine.errors import InputError
-from engine.experiment import MAX_BRANCHES, Breakpoint, Experiment, settings_for_data
-from engine.session.comparisons import all_optimizers, three_rates
-from engine.session.session import Session, prepared
-from engine.settings import Settings
-from engine.table import table_of
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.data.table import table_of
+from descent_lab.engine.session.comparisons import all_optimizers, three_rates
+from descent_lab.engine.session.experiment import (
+    MAX_BRANCHES,
+    Breakpoint,
+    Experiment,
+    settings_for_data,
+)
+from descent_lab.engine.session.session import Session, prepared
+from descent_lab.engine.settings.settings import Settings
 
 PARABOLA = Settings(formula="x^2/2", start=(1.0,), rate=0.1, steps=100, stop=())
 

@@ -1,0 +1,1 @@
+"""Descent Lab: a classroom tool and step debugger for gradient descent."""

@@ -1,0 +1,1 @@
+"""Errors, types and numerals, which every other folder uses."""

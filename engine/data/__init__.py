@@ -1,0 +1,1 @@
+"""Tables, and the rows and columns of one that a fit uses."""

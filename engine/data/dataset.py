@@ -1,0 +1,201 @@
+"""The rows and columns of a table that a fit uses."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.types import Bools, Floats, Ints
+from descent_lab.engine.data.reading.names import name_key
+from descent_lab.engine.data.table import Column, Table
+
+MAX_FEATURES = 50
+
+_MOST_LISTED = 5
+_MOST_NAMES_LISTED = 30
+_COUNTER_NAME = re.compile(
+    r"#|№|i|n[or°º]?\.?|idx|index|num(?:ber)?|序号|编号|"
+    r"(?:row|obs|observation|case|record|sample|serial|s[lr]?)"
+    r"\.?[ _/]?(?:#|no?\.?|num(?:ber)?|names?)|"
+    r"rows?|obs|observation|case|record|.*id"
+)
+# These are never measurements, even once rows have been deleted or shuffled.
+_IDENTIFIER_NAME = re.compile(r"(?:.*[ _])?id|unnamed: ?0|row\.?names")
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    table: Table
+    x_columns: tuple[Column, ...]
+    y_column: Column
+    x: Floats  # one row per used row, one column per feature
+    y: Floats
+    rows: Ints  # each used row's place in the table
+
+    @property
+    def x_names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.x_columns)
+
+    @property
+    def y_name(self) -> str:
+        return self.y_column.name
+
+    @property
+    def rows_skipped(self) -> int:
+        return len(self.table) - len(self.rows)
+
+    @property
+    def date_note(self) -> str:
+        dated = any(column.kind == "date" for column in (*self.x_columns, self.y_column))
+        return "Dates count as days since 1970-01-01." * dated
+
+    def describe_skipped(self) -> str:
+        """How many rows went, which lines and why, and what else the reader left out."""
+        sentences = list(self.table.notes)
+        if count := self.rows_skipped:
+            reasons = _why_skipped(self.table, (*self.x_columns, self.y_column))
+            sentences.insert(0, f"{count:,} row{'s' * (count > 1)} skipped: {reasons}.")
+        return " ".join(sentences)
+
+
+def choose_columns(
+    table: Table, x: Sequence[str] = (), y: str | None = None
+) -> tuple[tuple[Column, ...], Column]:
+    """The named columns, with defaults for those not named."""
+    if len(x) > MAX_FEATURES:
+        raise InputError(f"At most {MAX_FEATURES} x columns can be fitted, not {len(x)}.", "x")
+    x_columns = tuple(_find(table, name, "x") for name in x)
+    y_column = None if y is None else _find(table, y, "y")
+    if x_columns and y_column:
+        return x_columns, y_column
+    free = [
+        column
+        for column in table.columns
+        if column not in (*x_columns, y_column) and column.kind != "text"
+    ]
+    if len(free) < (not x_columns) + (not y_column):
+        raise InputError(
+            f"A fit needs two columns of numbers, and {table.name} has too few. {_listing(table)}",
+            "y" if x_columns else "x",
+        )
+    named = {name_key(column.name): column for column in free}
+    if len(free) == 2 and named.keys() == {"x", "y"} and not x_columns and not y_column:
+        return (named["x"],), named["y"]  # NIST, for one, puts y first
+    # `max` takes the first of equals, so these are the last and the first fit for the part.
+    worth = {column: _worth(column, table) for column in free}
+    y_column = y_column or max(reversed(free), key=lambda c: (worth[c], c.kind == "number"))
+    others = [column for column in free if column is not y_column]
+    return x_columns or (max(others, key=worth.__getitem__),), y_column
+
+
+def select(table: Table, x: Sequence[str] = (), y: str | None = None) -> Dataset:
+    """The rows that have a number in every chosen column."""
+    x_columns, y_column = choose_columns(table, x, y)
+    usable = ~_totals_mask(table)
+    for column in (*x_columns, y_column):
+        _check_fittable(table, column, "y" if column is y_column else "x")
+        usable &= np.isfinite(column.values)
+    rows = np.flatnonzero(usable)
+    if not len(table):
+        raise InputError(f"{table.name} has no rows yet.")
+    if not len(rows):
+        reasons = _why_skipped(table, (*x_columns, y_column))
+        raise InputError(f"{table.name} has no usable row: {reasons}.")
+    kept = slice(None) if len(rows) == len(table) else rows
+    if len(x_columns) == 1:
+        features = x_columns[0].values[kept][:, np.newaxis]
+    else:
+        features = np.empty((len(rows), len(x_columns)), order="F")
+        for place, column in enumerate(x_columns):
+            features[:, place] = column.values[kept]
+    return Dataset(table, x_columns, y_column, features, y_column.values[kept], rows)
+
+
+def _find(table: Table, wanted: str, field: str) -> Column:
+    key = name_key(wanted)
+    columns = table.columns
+    found = (
+        [column for column in columns if column.name == wanted]
+        or [column for column in columns if name_key(column.name) == key]
+        or [column for number, column in enumerate(columns, 1) if str(number) == key]
+        or [column for column in columns if key in map(name_key, column.aliases)]
+    )
+    if len(found) != 1:
+        raise InputError(f'{table.name} has no column "{wanted}". {_listing(table)}', field)
+    return found[0]
+
+
+def _listing(table: Table) -> str:
+    shown = table.columns[:_MOST_NAMES_LISTED]
+    names = ", ".join(column.name + " (text)" * (column.kind == "text") for column in shown)
+    more = len(table.columns) - len(shown)
+    return f"The columns are: {names}{f' and {more} more' if more else ''}."
+
+
+def _worth(column: Column, table: Table) -> int:
+    """2 for data, 1 for a row index, 0 for an empty column or a remark beside the table."""
+    present = np.isfinite(column.values)
+    count = np.count_nonzero(present)
+    if not count or (not column.named and 2 * count < len(table)):
+        return 0
+    key = name_key(column.name)
+    if _IDENTIFIER_NAME.fullmatch(key):
+        return 1
+    if column.named and not _COUNTER_NAME.fullmatch(key):
+        return 2
+    values = column.values[present & ~_totals_mask(table)]
+    counts_rows = len(values) > 1 and values[0] in (0, 1) and (np.diff(values) == 1).all()
+    # R and pandas leave row names unnamed, and keep them when rows are dropped or shuffled.
+    first_of_named = column is table.columns[0] and not column.named and table.columns[-1].named
+    row_names = first_of_named and column.kind == "number" and (values % 1 == 0).all()
+    return 1 if counts_rows or row_names else 2
+
+
+def _check_fittable(table: Table, column: Column, field: str) -> None:
+    if column.doubt:
+        raise InputError(column.doubt, field)
+    if column.kind == "text":
+        row = next(iter(column.texts), None)
+        example = "" if row is None else f" ({_quote(column, row)} on line {table.lines[row]})"
+        raise InputError(
+            f'Column "{column.name}" holds text{example}, not numbers. {_listing(table)}', field
+        )
+
+
+def _totals_mask(table: Table) -> Bools:
+    mask = np.zeros(len(table), dtype=bool)
+    mask[list(table.totals)] = True
+    return mask
+
+
+def _why_skipped(table: Table, columns: Sequence[Column]) -> str:
+    explained = _totals_mask(table)
+    reasons = []
+    for column in columns:
+        gaps = ~(np.isfinite(column.values) | explained)
+        explained |= gaps
+        if gaps.any():
+            wanted = "date" if column.kind == "date" else "number"
+            reasons.append(f'no {wanted} for "{column.name}" on {_lines(table, gaps, column)}')
+    if len(reasons) > _MOST_LISTED:
+        reasons[_MOST_LISTED - 1 :] = [f"gaps in {len(reasons) - _MOST_LISTED + 1} more columns"]
+    if table.totals:
+        reasons.append(f"totals on {_lines(table, _totals_mask(table))}")
+    return "; ".join(reasons)
+
+
+def _lines(table: Table, mask: Bools, column: Column | None = None) -> str:
+    rows = np.flatnonzero(mask)
+    listed = [
+        f"{table.lines[row]}" + (f" ({_quote(column, row)})" if column else "")
+        for row in rows[:_MOST_LISTED].tolist()
+    ]
+    more = f" and {len(rows) - len(listed):,} more" if len(rows) > len(listed) else ""
+    return f"line{'s' * (len(rows) > 1)} {', '.join(listed)}{more}"
+
+
+def _quote(column: Column, row: int) -> str:
+    text = " ".join(column.texts.get(row, "").split())
+    return f'"{text[:60]}{"…" * (len(text) > 60)}"' if text else "empty"

@@ -1,0 +1,81 @@
+"""Edits to a table. Each returns a new one and leaves the old for Undo."""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.numerals import exact_text, parse_number
+from descent_lab.engine.data.table import Column, Table
+
+_EPOCH = datetime(1970, 1, 1)
+
+
+def date_text(days: float) -> str:
+    try:
+        moment = _EPOCH + timedelta(milliseconds=round(days * 86_400_000))
+    except OverflowError:
+        return exact_text(days)
+    return moment.isoformat(" ").removesuffix(" 00:00:00")
+
+
+def cell_text(column: Column, row: int) -> str:
+    value = float(column.values[row])
+    if math.isnan(value):
+        return column.texts.get(row, "")
+    return date_text(value) if column.kind == "date" else exact_text(value)
+
+
+def parse_cell(column: Column, text: str) -> float:
+    """What was typed into a cell of numbers or dates. Nothing at all is a gap."""
+    if not text.strip():
+        return math.nan
+    if column.kind != "date":
+        return parse_number(text, "value")
+    try:
+        return (datetime.fromisoformat(text.strip()) - _EPOCH) / timedelta(days=1)
+    except (ValueError, TypeError):
+        raise InputError("Type a date as in 2024-03-31.", "value") from None
+
+
+def set_cells(table: Table, row: int, values: Mapping[str, float]) -> Table:
+    def changed(column: Column) -> Column:
+        numbers = column.values.copy()
+        numbers[row] = values[column.name]
+        texts = column.texts
+        if row in texts:
+            texts = {at: text for at, text in texts.items() if at != row}
+        return replace(column, values=numbers, texts=texts)
+
+    return replace(
+        table, columns=tuple(changed(c) if c.name in values else c for c in table.columns)
+    )
+
+
+def add_row(table: Table, values: Mapping[str, float]) -> Table:
+    columns = tuple(
+        replace(column, values=np.append(column.values, values.get(column.name, math.nan)))
+        for column in table.columns
+    )
+    return replace(
+        table, columns=columns, lines=np.append(table.lines, table.lines.max(initial=0) + 1)
+    )
+
+
+def delete_rows(table: Table, rows: Collection[int]) -> Table:
+    kept = np.ones(len(table), dtype=bool)
+    kept[list(rows)] = False
+    places = np.cumsum(kept) - 1
+    columns = tuple(
+        replace(
+            column,
+            values=column.values[kept],
+            texts={int(places[row]): text for row, text in column.texts.items() if kept[row]},
+        )
+        for column in table.columns
+    )
+    totals = frozenset(int(places[row]) for row in table.totals if kept[row])
+    return replace(table, columns=columns, lines=table.lines[kept], totals=totals)

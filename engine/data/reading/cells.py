@@ -1,0 +1,81 @@
+"""What a cell holds, judged by its shape: its text with every digit written as 9.
+
+A million cells have only a few shapes, so each rule runs a few times and not a million.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence, Set
+from functools import cached_property, lru_cache
+
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.data.reading.date_forms import date_form
+from descent_lab.engine.data.reading.number_forms import SURE_POINT, number_form
+
+# One letter each, so that the kinds of a row's cells make a string.
+NUMBER, MEASURE, DATE, TEXT, MISSING, EMPTY = "nudtme"
+VALUES = NUMBER + MEASURE + DATE
+GAPS = MISSING + EMPTY
+
+JOINT = "\0"  # removed from all text that is read, so no cell holds it
+_NINES = bytes.maketrans(b"012345678", b"9" * 9)
+_MISSING = re.compile(
+    r"[-–—?*._/]+|<?n[./]?[ad]\.?>?|[-+]?(?:nan|inf|infinity|∞)|nat|null|none|nil|missing|"
+    r"unknown|\\n|#+|#(?:n/a|nv|div/9!|value!|ref!|name\?|num!|null!)|err:999|[$€£] *-|…|:",
+    re.IGNORECASE,
+)
+
+
+def shape_of(text: str) -> str:
+    # Translating bytes is many times faster than translating text that is not ASCII.
+    return text.encode(errors="replace").translate(_NINES).decode()
+
+
+@lru_cache(maxsize=8192)
+def kind_of_shape(shape: str) -> str:
+    if not shape.strip():
+        return EMPTY
+    if _MISSING.fullmatch(shape.strip()):
+        return MISSING
+    if date_form(shape):
+        return DATE
+    if form := number_form(shape):
+        return MEASURE if form.has_word else NUMBER
+    return TEXT
+
+
+def kinds_of(cells: Sequence[str]) -> str:
+    return "".join(map(kind_of_shape, shape_of(JOINT.join(cells)).split(JOINT))) if cells else ""
+
+
+def as_written(cell: str) -> str:
+    return cell.strip().replace(SURE_POINT, ".")
+
+
+class Cells:
+    """A stretch of one column, packed into a single string to save memory."""
+
+    def __init__(self, cells: Sequence[str]) -> None:
+        self.packed = JOINT.join(cells)
+        self._count = len(cells)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def unpack(self) -> list[str]:
+        return self.packed.split(JOINT)
+
+    def shapes(self) -> list[str]:
+        return shape_of(self.packed).split(JOINT)
+
+    def rows_shaped(self, wanted: Set[str]) -> set[int]:
+        return {row for row, shape in enumerate(self.shapes() if wanted else ()) if shape in wanted}
+
+    @cached_property
+    def shape_counts(self) -> Counter[str]:
+        return Counter(self.shapes())
+
+
+# A stretch of a column. Plain numbers are converted as they are read; the rest wait as text
+# until the whole column has been seen.
+Piece = Cells | Floats

@@ -1,0 +1,152 @@
+"""Reading a column of numbers in one style."""
+
+import re
+from collections import Counter
+from collections.abc import Set
+
+import numpy as np
+
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.data.reading.cells import DATE, JOINT, Cells, kind_of_shape, shape_of
+from descent_lab.engine.data.reading.number_forms import MARKS, for_float, is_currency, number_form
+from descent_lab.engine.data.reading.survey import Survey
+
+_LEADING_ZERO = re.compile(r"0(?<![\d.,]0)([.,])\d{3}(?![\d.,])")
+_ROUND_THOUSANDS = re.compile(r"[.,]\d\d0(?!\d)")
+_DECIMAL_OF = {mark: decimal for decimal, mark in MARKS.items()}
+_OTHER = {"point": "comma", "comma": "point"}
+# Beside a bare number, these change what the digits mean.
+_SCALES = {"%", "％", "‰", "k", "K", "M", "B", "bn", "million", "billion", "thousand", "万", "亿"}
+_SETTLE = "Say which with --decimal point or --decimal comma."
+
+
+class NumberColumn:
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        self._counts = survey.shape_counts()
+        forms = {s: number_form(s) for s in self._counts if kind_of_shape(s) != DATE}
+        self._forms = {shape: form for shape, form in forms.items() if form}
+        self._early = sum(len(p) for p in survey.pieces if not isinstance(p, Cells))
+        self.decimal = "point"
+        self.doubt = ""
+        self.is_text = False
+        self._settle_unit()
+        self._two_way = [shape for shape, form in self._forms.items() if form.has_two_readings]
+        self.votes = self._count_votes()
+
+    @property
+    def has_marks(self) -> bool:
+        return any(form.marks for form in self._forms.values())
+
+    def settle(self, chosen: str | None, elsewhere: Set[str], separator: str | None) -> None:
+        """Choose the decimal mark: the user's, else the column's own, else the file's."""
+        if chosen and (self._two_way or self.votes[chosen] or not self.votes):
+            self.decimal = chosen
+        elif self.votes:
+            self.decimal = self.votes.most_common(1)[0][0]
+            if 4 * self.votes[_OTHER[self.decimal]] >= self.votes[self.decimal] + self._early:
+                self.doubt = self.doubt or self._describe_mixed_marks()
+        else:
+            hints = (elsewhere | self._convention(separator)) if self._two_way else elsewhere
+            if len(hints) == 1:
+                (self.decimal,) = hints
+            elif self._two_way:
+                self.doubt = self.doubt or self._describe_two_readings()
+
+    def convert(self, cells: Cells) -> Floats:
+        forms = {
+            shape: form
+            for shape in cells.shape_counts
+            if (form := self._forms.get(shape)) and self.decimal in form.decimals
+        }
+        negative = None
+        # float() takes a sign itself, which spares most columns a pass over their cells.
+        dressed = {
+            shape
+            for shape in cells.shape_counts
+            if shape not in forms or shape.strip(" ").removeprefix("-") != shape[forms[shape].core]
+        }
+        cores = cells.packed
+        if dressed:
+            shapes, texts = cells.shapes(), cells.unpack()
+            cuts = {shape: form.core for shape, form in forms.items()}
+            cores = JOINT.join(
+                [t[cuts[s]] if s in cuts else "nan" for s, t in zip(shapes, texts, strict=True)]
+            )
+            if signed := {shape for shape, form in forms.items() if form.negative}:
+                negative = np.array([shape in signed for shape in shapes])
+        values = np.array(for_float(cores, self.decimal).split(JOINT), dtype=float)
+        if negative is not None:
+            values[negative] *= -1
+        values[np.isinf(values)] = np.nan
+        return values
+
+    def _settle_unit(self) -> None:
+        """A column has one unit. A stray "5k" among bare numbers is not a number."""
+        units: Counter[str] = Counter()
+        for shape, form in self._forms.items():
+            units[form.unit] += self._counts[shape]
+        bare = units.pop("", 0) + self._early
+        if not units:
+            return
+        main = units.most_common(1)[0][0]
+        if units.total() < bare and not is_currency(main):
+            self._forms = {shape: form for shape, form in self._forms.items() if not form.unit}
+        elif len(units) > 1 or (bare and main in _SCALES):
+            self.is_text = len(units) > 3  # codes such as 1A and 2B
+            usual = [shape for shape, form in self._forms.items() if form.unit == main]
+            others = [shape for shape, form in self._forms.items() if form.unit not in (main, "")]
+            others = others or [shape for shape, form in self._forms.items() if not form.unit]
+            if others:
+                self.doubt = (
+                    f'Column "{self._survey.name}" mixes units: {self._survey.quote(usual)} and '
+                    f"{self._survey.quote(others)}. Write the whole column in one unit."
+                )
+
+    def _count_votes(self) -> Counter[str]:
+        """How many cells can be read with only one decimal mark."""
+        votes: Counter[str] = Counter()
+        for shape, form in self._forms.items():
+            if len(form.decimals) == 1:
+                votes[form.decimals[0]] += self._counts[shape]
+        if self._two_way and not votes:
+            for cells in self._survey.stretches:
+                if found := _LEADING_ZERO.search(cells.packed):  # 0.125 is never thousands
+                    return Counter([_DECIMAL_OF[found[1]]])
+        return votes
+
+    def _convention(self, separator: str | None) -> set[str]:
+        """What the column's own habits suggest, when no cell proves anything."""
+        forms = [self._forms[shape] for shape in self._two_way]
+        marks = {form.marks for form in forms}
+        if len(marks) > 1:
+            return set()
+        if marks == {"."} and separator in ("comma", "spaces", "pipe"):
+            return {"point"}
+        if separator != "semicolon" and forms[0].unit in ("$", "US$", "£", "¥", "₹"):
+            return {"point"} if marks == {","} else set()
+        # 950 beside 1,200: a style that kept the zeros of 1,200 would have written 950,000.
+        hundreds = any(shape[form.core] == "999" for shape, form in self._forms.items())
+        if hundreds and any(_ROUND_THOUSANDS.search(c.packed) for c in self._survey.stretches):
+            return {_OTHER[_DECIMAL_OF[marks.pop()]]}
+        return set()
+
+    def _describe_two_readings(self) -> str:
+        line, text = self._survey.first(lambda cell: shape_of(cell) in self._two_way)
+        form = number_form(shape_of(text))
+        core = text[form.core] if form else text
+        point, comma = (f"{float(for_float(core, decimal)):g}" for decimal in MARKS)
+        return (
+            f'Column "{self._survey.name}" is ambiguous: "{text}" on line {line} is {point} with '
+            f"a decimal point, but {comma} with a decimal comma. {_SETTLE}"
+        )
+
+    def _describe_mixed_marks(self) -> str:
+        point, comma = (
+            self._survey.quote([s for s, form in self._forms.items() if form.decimals == (d,)])
+            for d in MARKS
+        )
+        return (
+            f'Column "{self._survey.name}" mixes a decimal point ({point}) with a decimal comma '
+            f"({comma}). {_SETTLE}"
+        )

@@ -1,0 +1,144 @@
+"""Rows from xlsx, xls and ods files."""
+
+import datetime
+import io
+import re
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import IO
+
+import numpy as np
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from descent_lab.engine.base.errors import Cancelled, InputError
+from descent_lab.engine.base.types import Progress
+from descent_lab.engine.data.reading.limits import MAX_BYTES, check_bytes, check_columns, check_rows
+from descent_lab.engine.data.reading.names import name_key
+from descent_lab.engine.data.reading.number_forms import SURE_POINT
+from descent_lab.engine.data.reading.rows import SAMPLE_CELLS, SAMPLE_ROWS, Grid, Row, grid_of
+
+_BYTES_PER_CELL = 8
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,10})"[^<>]{0,200}+(?<!/)><[vif]')
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, Cancelled, GeneratorExit, KeyboardInterrupt, SystemExit):
+        raise
+    except PasswordError:
+        raise InputError("It is protected by a password. Save a copy without one.") from None
+    except BaseException as error:  # a panic in calamine is not an Exception
+        raise InputError(
+            f"It is damaged, or a binary file that is not a workbook ({error}). "
+            "Save the data as CSV or xlsx."
+        ) from None
+
+
+class Workbook:
+    def __init__(self, data: bytes, progress: Progress) -> None:
+        self._progress = progress
+        with _refusing_damage():
+            if data.startswith(b"PK"):
+                _check_unpacked_size(data, progress)
+            self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = [s for s in self._book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+        self.names = tuple(sheet.name for sheet in sheets)
+        self.visible = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]
+
+    def find(self, wanted: str) -> str:
+        """The sheet with this name, or else this number."""
+        by_number = {str(number): name for number, name in enumerate(self.names, 1)}
+        known = by_number | {name_key(name): name for name in self.names}
+        if name_key(wanted) not in known:
+            raise InputError(
+                f'It has no sheet "{wanted}". The sheets are: {", ".join(self.names)}.', "sheet"
+            )
+        return known[name_key(wanted)]
+
+    def sheet(self, name: str, header: int | None) -> "SheetSource":
+        with _refusing_damage():
+            sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
+        return SheetSource(sheet, header, self._progress)
+
+
+class SheetSource:
+    def __init__(self, sheet: CalamineSheet, header: int | None, progress: Progress) -> None:
+        check_columns(sheet.width)
+        self._sheet = sheet
+        self._progress = progress
+        self._rows_at_a_time = max(20, SAMPLE_CELLS // max(1, sheet.width))
+        first = max(header or 1, sheet.start[0] + 1 if sheet.start else 1)
+        rows = islice(self._rows_from(first), min(SAMPLE_ROWS, self._rows_at_a_time))
+        self.top = [Row(line, list(map(_spell, row))) for line, row in enumerate(rows, first)]
+
+    def grids(self, start: int, width: int, plain: Mapping[int, str]) -> Iterator[Grid]:
+        remaining = self._rows_from(start)
+        while rows := list(islice(remaining, self._rows_at_a_time)):
+            self._progress(start / (self._sheet.total_height + 2))
+            lines = np.arange(start, start + len(rows))
+            start += len(rows)
+            if all(type(cell) in (float, int) for row in rows for cell in row):
+                values = np.array(rows, dtype=float)
+                if np.isfinite(values).all():
+                    yield Grid(lines, list(values.T))
+                    continue
+            yield grid_of(lines, [list(map(_spell, row)) for row in rows], width)
+
+    def _rows_from(self, line: int) -> Iterator[Sequence[object]]:
+        if self._sheet.start is not None:
+            with _refusing_damage():
+                yield from islice(self._sheet.iter_rows(preserve_errors=True), line - 1, None)
+
+
+def _spell(cell: object) -> str:
+    """A cell as text that has only one reading."""
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0").replace(".", SURE_POINT)
+    if isinstance(cell, CellError):
+        return cell.value
+    if isinstance(cell, datetime.timedelta):
+        minutes, seconds = divmod(cell.total_seconds(), 60)
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
+    return str(cell).replace("\0", "")
+
+
+def _check_unpacked_size(data: bytes, progress: Progress) -> None:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        members = archive.infolist()
+        check_bytes(sum(member.file_size for member in members), " once unpacked")
+        for member in members:
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member.filename):
+                with archive.open(member) as sheet:
+                    _check_extent(sheet, progress)
+
+
+def _check_extent(sheet: IO[bytes], progress: Progress) -> None:
+    """calamine lays a sheet out in full, so one cell in a far corner would exhaust memory."""
+    columns = rows = 0
+    carried = b""
+    while chunk := sheet.read(1 << 19):
+        progress(0.0)
+        if cells := _FILLED_CELL.findall(carried + chunk):
+            letters, numbers = zip(*cells, strict=True)
+            columns = max(columns, *map(_column_number, set(letters)))
+            rows = max(rows, *map(int, numbers))
+        carried = chunk[-256:]
+    check_rows(rows)
+    if rows * columns * _BYTES_PER_CELL > MAX_BYTES:
+        check_columns(columns)
+        check_bytes(rows * columns * _BYTES_PER_CELL, " once unpacked")
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**i for i, letter in enumerate(reversed(letters)))

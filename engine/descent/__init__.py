@@ -1,1 +1,0 @@
-"""Update rules, and the runs that they make."""

@@ -1,0 +1,1 @@
+"""A step's arithmetic, written out."""

@@ -1,0 +1,26 @@
+"""The built-in lessons and landscapes: experiment files named NUMBER-NAME.descent."""
+
+from pathlib import Path
+
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.files.experiment_file import SUFFIX, load_experiment
+from descent_lab.engine.session.experiment import Experiment
+
+RESOURCES = Path(__file__).parents[2] / "resources"
+FIRST_LESSON = "houses"
+
+
+def lesson_files(*folders: str) -> dict[str, Path]:
+    """By name, in teaching order."""
+    return {
+        path.stem.split("-", 1)[1]: path
+        for folder in folders or ("lessons", "landscapes")
+        for path in sorted((RESOURCES / folder).glob(f"*{SUFFIX}"))
+    }
+
+
+def load_lesson(name: str) -> Experiment:
+    files = lesson_files()
+    if (key := name.strip().lower().replace(" ", "-")) not in files:
+        raise InputError(f"No lesson “{name[:40]}”. The lessons are {', '.join(files)}.", "lesson")
+    return load_experiment(files[key])

@@ -1,0 +1,150 @@
+"""The update rules, as on the lecture slide. To add an optimizer, add a Rule here.
+
+Each rule's equations become the loop that runs, the arithmetic in the inspector and the exported
+script. They apply to every parameter at once, and may use
+
+    theta   the parameter          rate   the learning rate
+    g       its gradient           t      the number of this step, from 1
+
+and the rule's own hyperparameters. A name that is read before it is set, like `v`, is remembered
+from the last step and starts at 0. Conventions and defaults are those of torch.optim.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from descent_lab.engine.optimizers.searches import backtrack, newton_direction
+
+
+@dataclass(frozen=True)
+class Hyper:
+    default: float
+    symbol: str
+    meaning: str
+    zero_allowed: bool = True  # the range is 0 to 1, and never includes 1
+
+
+@dataclass(frozen=True)
+class Search:
+    """A quantity that takes more than a line to find. Its function's arguments go by name."""
+
+    name: str
+    function: Callable[..., Any]
+    in_words: str
+    per_parameter: bool
+
+
+@dataclass(frozen=True)
+class Rule:
+    title: str
+    equations: tuple[str, ...]
+    hyper: dict[str, Hyper] = field(default_factory=dict)
+    # The rate is a multiple of the gradient, a distance, or a share of a step found by search.
+    rate_is: Literal["multiple", "distance", "share"] = "multiple"
+    # On a quadratic, the rule converges while rate × largest curvature is below this.
+    stable_below: str = ""
+    search: Search | None = None
+    momentum: str = ""  # the remembered name that carries earlier gradients forward
+    slows_itself: bool = False  # its steps shrink as the run goes on, with no schedule
+
+
+_MOMENTUM = {"beta": Hyper(0.9, "β", "Momentum: the share of the last velocity that is kept")}
+
+
+def _eps(default: float) -> Hyper:
+    return Hyper(default, "ε", "Keeps the divisor above zero", zero_allowed=False)
+
+
+RULES = {
+    # Cauchy, 1847
+    "gd": Rule("Gradient descent", ("theta = theta - rate*g",), stable_below="2"),
+    # Polyak, 1964
+    "momentum": Rule(
+        "Momentum",
+        (
+            "v = beta*v + g",
+            "theta = theta - rate*v",
+        ),
+        _MOMENTUM,
+        stable_below="2*(1 + beta)",
+        momentum="v",
+    ),
+    # Nesterov, 1983, in the form of Sutskever et al., 2013
+    "nesterov": Rule(
+        "Nesterov",
+        (
+            "v = beta*v + g",
+            "theta = theta - rate*(g + beta*v)",
+        ),
+        _MOMENTUM,
+        stable_below="2*(1 + beta)/(1 + 2*beta)",
+        momentum="v",
+    ),
+    # Duchi, Hazan and Singer, 2011
+    "adagrad": Rule(
+        "AdaGrad",
+        (
+            "s = s + g^2",
+            "theta = theta - rate*g/(sqrt(s) + eps)",
+        ),
+        {"eps": _eps(1e-10)},
+        rate_is="distance",
+        slows_itself=True,
+    ),
+    # Tieleman and Hinton, 2012
+    "rmsprop": Rule(
+        "RMSProp",
+        (
+            "s = rho*s + (1 - rho)*g^2",
+            "theta = theta - rate*g/(sqrt(s) + eps)",
+        ),
+        {
+            "rho": Hyper(0.99, "ρ", "Memory of the average squared gradient (torch's alpha)"),
+            "eps": _eps(1e-8),
+        },
+        rate_is="distance",
+    ),
+    # Kingma and Ba, 2015
+    "adam": Rule(
+        "Adam",
+        (
+            "m = beta1*m + (1 - beta1)*g",
+            "v = beta2*v + (1 - beta2)*g^2",
+            "m_hat = m/(1 - beta1^t)",
+            "v_hat = v/(1 - beta2^t)",
+            "theta = theta - rate*m_hat/(sqrt(v_hat) + eps)",
+        ),
+        {
+            "beta1": Hyper(0.9, "β₁", "Memory of the average gradient"),
+            "beta2": Hyper(0.999, "β₂", "Memory of the average squared gradient"),
+            "eps": _eps(1e-8),
+        },
+        rate_is="distance",
+        momentum="m",
+    ),
+    "newton": Rule(
+        "Newton",
+        ("theta = theta - rate*d",),
+        rate_is="share",
+        search=Search("d", newton_direction, "the solution of H·d = g", per_parameter=True),
+    ),
+    # Armijo, 1966
+    "line-search": Rule(
+        "Line search",
+        ("theta = theta - a*g",),
+        {
+            "shrink": Hyper(0.5, "τ", "What a failed trial rate is multiplied by", False),
+            "armijo": Hyper(0.25, "c", "The share of the promised drop that must be had", False),
+        },
+        rate_is="share",
+        search=Search(
+            "a",
+            backtrack,
+            "the first of α, τα, τ²α, … that lowers J by at least c·a·|g|²",
+            per_parameter=False,
+        ),
+    ),
+}
+
+HYPER_NAMES = {name: hyper for rule in RULES.values() for name, hyper in rule.hyper.items()}

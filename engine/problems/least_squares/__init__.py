@@ -1,0 +1,1 @@
+"""The fast path: a linear model under a squared loss."""

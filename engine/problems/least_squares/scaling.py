@@ -1,0 +1,103 @@
+"""Feature scaling: a change of parameters that leaves the set of possible fits as it was."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.problems.least_squares.reduction import Reduction, Squares, solve_upper
+
+# Beyond this, standardised features still need tens of thousands of steps.
+_WORST_CONDITION = 1000
+# Up to here, arithmetic written out number by number beats matrix calls.
+NARROW = 8
+
+
+def apply(matrix: Floats, rows: Floats) -> Floats:
+    """matrix · row for each row. Unlike one big product, a row's bits never depend on the rest."""
+    if len(matrix) > NARROW:
+        return np.asarray(np.matmul(matrix, np.ascontiguousarray(rows)[..., None])[..., 0])
+    out = np.zeros(rows.shape, order="F")
+    for (row, column), entry in np.ndenumerate(matrix):
+        if entry:
+            out[..., row] += entry * rows[..., column]
+    return out
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    name: str
+    squares: Squares  # the loss, in the scaled parameters
+    to_theta: Floats
+    from_theta: Floats
+    to_basis: Floats
+    # A scaled term is (term − shift) / spread. Whitening mixes terms, and uses `to_basis`.
+    shift: Floats
+    spread: Floats
+
+
+def scaling_for(reduction: Reduction, name: str) -> Scaling:
+    if name == "auto":
+        standard = scaling_for(reduction, "standard")
+        curvatures, _ = spectrum(standard.squares)
+        easy = not len(curvatures) or curvatures[0] <= _WORST_CONDITION * curvatures[-1]
+        return standard if easy else _whiten(reduction)
+    return _whiten(reduction) if name == "whiten" else _shift_and_divide(reduction, name)
+
+
+def spectrum(squares: Squares) -> tuple[Floats, Floats]:
+    """The curvatures that are not zero, and their directions. The Hessian would lose small ones."""
+    used = squares.weight > 0
+    root = np.sqrt(squares.weight[used, None]) * squares.upper[used]
+    _, singular, directions = np.linalg.svd(root, full_matrices=False)
+    least = 1e-140 * singular.max(initial=0)
+    return np.maximum(singular, max(least, 1e-150)).astype(float) ** 2, directions.T.astype(float)
+
+
+def _shift_and_divide(reduction: Reduction, name: str) -> Scaling:
+    terms, basis = reduction.in_terms, reduction.basis
+    shift, spread = np.zeros(basis.size), np.ones(basis.size)
+    if name == "standard" and basis.intercept:
+        shift, spread = terms.upper[0].copy(), terms.sizes(skip=1)
+    elif name == "standard":
+        spread = _per_term(reduction, np.std)
+    elif name == "range":
+        shift = _per_term(reduction, np.min)
+        spread = _per_term(reduction, np.max) - shift
+    # The intercept's own column stays 1; without one, a shift would add an intercept.
+    shift[: 1 if basis.intercept else None] = 0
+    spread[spread <= 1e-15 * np.abs(terms.upper[0]) * basis.intercept] = 1
+    from_theta, to_theta = np.diag(spread), np.diag(1 / spread)
+    from_theta[0] += shift
+    to_theta[0] -= shift / spread
+    upper = terms.upper.copy()
+    upper[0] -= shift
+    squares = Squares.of(upper / spread, terms.weight, terms.target)
+    to_basis = basis.to_terms()
+    to_basis[0] -= shift
+    return Scaling(name, squares, to_theta, from_theta, to_basis / spread, shift, spread)
+
+
+def _per_term(reduction: Reduction, statistic: Callable[[Floats], float]) -> Floats:
+    basis = reduction.basis
+    powers = range(1, basis.degree + 1)
+    values = [statistic(column**power) for column in reduction.data.x.T for power in powers]
+    return np.array([statistic(np.ones(1))] * basis.intercept + values)
+
+
+def _whiten(reduction: Reduction) -> Scaling:
+    """Each term less what earlier terms explain, at unit spread: the bowl is exactly round."""
+    terms, in_basis = reduction.in_terms, reduction.in_basis
+    used = terms.weight > 0
+    spread = np.where(used, np.sqrt(terms.weight), 1.0)
+    basis_spread = spread / reduction.basis.to_terms().diagonal()
+    return Scaling(
+        "whiten",
+        Squares(np.eye(len(used)), used.astype(float), terms.target * spread),
+        solve_upper(terms.upper, np.diag(1 / spread)),
+        spread[:, None] * terms.upper,
+        solve_upper(in_basis.upper, np.diag(1 / basis_spread)),
+        np.zeros(len(used)),
+        spread,
+    )

@@ -1,0 +1,108 @@
+"""When a run ends, and why."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from descent_lab.engine.base.numerals import show
+from descent_lab.engine.base.types import Bools, Floats
+from descent_lab.engine.optimizers.searches import NoStep
+from descent_lab.engine.runs.plan import Plan
+from descent_lab.engine.runs.steps import Steps
+from descent_lab.engine.settings.settings import STOP_RULES
+
+SETTLED = "more steps would change nothing that matters"
+_LONGEST_STREAK = 1000
+
+
+@dataclass(frozen=True)
+class Ending:
+    status: Literal["stop-rule", "step-limit", "diverged", "undefined"]
+    step: int  # the last one
+    reason: str  # a clause, to follow "because"
+    rule: str = ""  # the stop rule that fired, if it was one that the user set
+
+
+def streak(plan: Plan) -> int:
+    """How many steps in a row must be quiet. One lucky batch proves nothing."""
+    return min(plan.batches.per_epoch, _LONGEST_STREAK) if plan.batches else 1
+
+
+def first_ending(steps: Steps, new_from: int, failure: Exception | None) -> Ending | None:
+    """The earliest ending from step `new_from` on. Steps before that are only context."""
+    plan, first = steps.plan, int(steps.numbers[0])
+    found = []
+    with np.errstate(all="ignore"):
+        if not np.isfinite(steps.loss.sum() + steps.states.sum()):
+            sound = np.isfinite(steps.loss) & np.isfinite(steps.states).all(axis=1)
+            if not sound.all():
+                bad = int(sound.argmin())
+                found.append(_breakdown(plan, first + bad - 1, steps.points[bad - 1 : bad + 1]))
+    last = int(steps.numbers[-1])
+    if isinstance(failure, NoStep):
+        arrived = not found and plan.problem.is_minimum(steps.points[-1], plan.start)
+        reason = "no step can lower the loss further" if arrived else str(failure)
+        found.append(Ending("stop-rule" if arrived else "undefined", last, reason))
+    elif failure and not found:
+        found.append(_breakdown(plan, last, steps.points[-1:]))
+    if last >= plan.settings.steps:
+        found.insert(0, Ending("step-limit", last, f"it reached the limit of {last:,} steps"))
+    for rule, reason, fired in _stop_tests(steps):
+        fresh = fired[new_from - first :]
+        if fresh.any():
+            found.insert(0, Ending("stop-rule", new_from + int(fresh.argmax()), reason, rule))
+    return min(found, key=lambda ending: ending.step, default=None)
+
+
+def _breakdown(plan: Plan, step: int, points: Floats) -> Ending:
+    """`points` are the last good one and, if it got that far, the next."""
+    problem = plan.problem
+    if not problem.overflows(points[0]):
+        return Ending("undefined", step, "the function has no slope at this point")
+    if np.isfinite(points[-1]).all() and not problem.overflows(points[-1]):
+        return Ending("undefined", step, "the next step leaves the function's domain")
+    return Ending("diverged", step, "the next step overflows")
+
+
+def measured(steps: Steps, rule: str) -> Floats:
+    """The quantity that a stop rule watches."""
+    match rule:
+        case "loss-change":
+            return np.abs(steps.change)
+        case "step-size":
+            return steps.step_size
+        case "gradient":
+            return steps.gradient_norm
+    return steps.loss
+
+
+@np.errstate(all="ignore")
+def _stop_tests(steps: Steps) -> list[tuple[str, str, Bools]]:
+    plan = steps.plan
+    if plan.settings.stop is None:
+        return [("", SETTLED, _settled(steps))]
+    tests = []
+    for rule, value in plan.settings.stop:
+        fired = measured(steps, rule) < value
+        if rule in ("loss-change", "step-size"):
+            fired = _held(fired, streak(plan))
+        tests.append((rule, f"{STOP_RULES[rule]} {show(value)}", fired))
+    return tests
+
+
+def _settled(steps: Steps) -> Bools:
+    plan = steps.plan
+    quiet = plan.problem.settled(steps.points, plan.start, steps.moves)
+    if len(plan.equations.state) > 1 and quiet.any():
+        # With momentum, standing still may be the top of a swing, or a pass through the minimum.
+        return _held(quiet, streak(plan) + 1)
+    return _held(quiet, streak(plan))
+
+
+def _held(flags: Bools, count: int) -> Bools:
+    """Where the last `count` flags were all set."""
+    if count == 1 or not flags.any():
+        return flags
+    totals = np.concatenate([np.zeros(count, dtype=int), np.cumsum(flags)])
+    return np.asarray(totals[count:] - totals[:-count] == count)

@@ -1,0 +1,157 @@
+"""Settings with every blank filled in: all that is needed to take a step."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.numerals import counted, show_point
+from descent_lab.engine.base.types import Floats, Ints
+from descent_lab.engine.formulas.built_in import built_in
+from descent_lab.engine.formulas.code import evaluator
+from descent_lab.engine.formulas.functions import ARRAY
+from descent_lab.engine.optimizers.equations import equations_of
+from descent_lab.engine.optimizers.schedules import SCHEDULES
+from descent_lab.engine.problems.build import problem_for
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.runs.auto_rate import auto_rate
+from descent_lab.engine.runs.batches import Batches
+from descent_lab.engine.runs.loop import write_loop
+from descent_lab.engine.settings.settings import Settings
+
+
+class Plan:
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.rule = settings, settings.rule
+        self.equations = equations_of(settings.optimizer)
+        self.problem = problem_for(settings)
+        self.start_theta = self._start_theta()
+        self.start = self.problem.to_points(self.start_theta)
+        self._check_start()
+        self.batches = self._batches()
+        self.first_rate = settings.rate or self.suited_rate
+        self._change_steps = [step for step, _ in settings.rate_changes]
+        self._base_rates = [self.first_rate, *(rate for _, rate in settings.rate_changes)]
+        batched = self.batches is not None
+        self._loop = write_loop(self.problem, settings.optimizer, settings.hyperparameters, batched)
+        self.on_floats = self._loop.on_floats
+        self.first_state = np.zeros(self._loop.width + batched)
+        self.first_state[: self.problem.size] = self.start
+
+    def _start_theta(self) -> Floats:
+        settings, problem = self.settings, self.problem
+        if settings.start is None:
+            return problem.default_start()
+        if isinstance(settings.start, tuple):
+            if len(settings.start) != problem.size:
+                raise InputError(
+                    f"The start needs {counted(problem.size, 'number')} "
+                    f"({', '.join(problem.symbols)}), not {len(settings.start)}.",
+                    "start",
+                )
+            return np.array(settings.start, dtype=float)
+        random = np.random.RandomState(settings.seed)
+        for _ in range(100):  # until one is inside the formula's domain
+            draws = random.uniform(-1, 1, problem.size)
+            if len(settings.bounds) == problem.size:
+                low, high = np.transpose(settings.bounds)
+                drawn = low + (high - low) * (draws + 1) / 2
+            else:
+                drawn = problem.random_start(draws)
+            theta = np.array([float(f"{value:.4g}") for value in drawn])  # short enough to copy
+            if math.isfinite(problem.loss(problem.to_points(theta))):
+                break
+        return theta
+
+    def _check_start(self) -> None:
+        if not math.isfinite(self.problem.loss(self.start)):
+            fault = "overflows" if self.problem.overflows(self.start) else "is undefined"
+            raise InputError(
+                f"The loss {fault} at the start {show_point(self.start_theta)}. "
+                "Choose another start.",
+                "start",
+            )
+
+    def _batches(self) -> Batches | None:
+        settings, problem = self.settings, self.problem
+        if settings.batch is None or not isinstance(problem, LeastSquares):
+            return None
+        if settings.batch > problem.rows:
+            raise InputError(
+                f"A batch of {settings.batch:,} is larger than the data, which has "
+                f"{counted(problem.rows, 'row')}.",
+                "batch",
+            )
+        if settings.batch == problem.rows:
+            return None
+        if self.rule.search:
+            raise InputError(f"{self.rule.title} needs all the rows at every step.", "batch")
+        return Batches(problem, settings.batch, settings.shuffle, settings.seed)
+
+    @cached_property
+    def suited_rate(self) -> float:
+        """The rate that "auto" stands for."""
+        return auto_rate(self.problem, self.settings, self.start)
+
+    @cached_property
+    def stable_product(self) -> float | None:
+        """The rule converges on a quadratic while rate × curvature stays below this."""
+        if not self.rule.stable_below or self.batches:
+            return None
+        hyper = self.settings.hyperparameters
+        bound = evaluator([built_in(self.rule.stable_below)], [*hyper], {})
+        return float(bound(*hyper.values())[0])
+
+    @property
+    def stable_limit(self) -> float | None:
+        """The rate above which the run must diverge, where there is such a rate."""
+        if not self.stable_product or not self.problem.quadratic:
+            return None
+        return self.stable_product / float(self.problem.quadratic.curvatures[0])
+
+    def base_rate(self, step: int) -> float:
+        """The rate that was set for this step, before any schedule."""
+        return self._base_rates[bisect_right(self._change_steps, step)]
+
+    def rate(self, step: int) -> float:
+        """The rate of the step that leaves `step`."""
+        return next(iter(self._rates(step, step + 1)))
+
+    def rates_at(self, steps: Ints) -> Floats:
+        settings = self.settings
+        base = np.take(self._base_rates, np.searchsorted(self._change_steps, steps, "right"))
+        with np.errstate(under="ignore"):
+            drops = steps // settings.decay_every
+            rates: Floats = self._schedule(base, settings.decay_in_use, steps, drops)[0]
+        return rates
+
+    @cached_property
+    def _schedule(self) -> Callable[..., tuple[Any, ...]]:
+        tree = built_in(SCHEDULES[self.settings.schedule].equation)
+        return evaluator([tree], ["rate", "decay", "k", "drops"], ARRAY)
+
+    def _rates(self, first: int, last: int) -> Iterable[float]:
+        changes = bisect_right(self._change_steps, last) - bisect_right(self._change_steps, first)
+        if self.settings.schedule == "constant" and not changes:
+            return repeat(self.base_rate(first), last - first)
+        return list(self.rates_at(np.arange(first, last)).tolist())
+
+    def advance(self, state: Floats, step: int, count: int) -> tuple[Floats, Exception | None]:
+        """The states after `step`, and what cut them short if anything did."""
+        if not self.batches:
+            return self._loop.run(state, step, self._rates(step, step + count), None)
+        parts, size = [np.empty((0, len(state)))], self.problem.size
+        for block in self.batches.blocks(step, step + count):
+            rates = self._rates(step, step + len(block))
+            states, failure = self._loop.run(state, step, rates, block.for_loop(self.on_floats))
+            left = np.vstack([state[:size], states[:, :size]])[:-1]
+            parts.append(np.column_stack([states, block.losses(left)]))
+            if failure:
+                return np.concatenate(parts), failure
+            state, step = parts[-1][-1], step + len(block)
+        return np.concatenate(parts), None

@@ -1,0 +1,88 @@
+"""Some steps of a run, with their quantities worked out for all of them at once, on demand."""
+
+from functools import cached_property
+
+import numpy as np
+
+from descent_lab.engine.base.types import Floats, Ints
+from descent_lab.engine.problems.problem import lengths
+from descent_lab.engine.runs.plan import Plan
+
+
+def _differences(values: Floats) -> Floats:
+    """Each row less the one before. The first has none, and is NaN."""
+    out = np.empty_like(values)
+    out[:1] = np.nan
+    with np.errstate(all="ignore"):
+        np.subtract(values[1:], values[:-1], out=out[1:])
+    return out
+
+
+class Steps:
+    def __init__(self, plan: Plan, numbers: Ints, states: Floats, loss: Floats | None = None):
+        self.plan, self.numbers, self.states = plan, numbers, states
+        self.points = states[:, : plan.problem.size]
+        self.loss = plan.problem.losses(self.points) if loss is None else loss
+
+    @staticmethod
+    def starting_at(plan: Plan, first: int, states: Floats) -> "Steps":
+        return Steps(plan, np.arange(first, first + len(states)), states)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, which: slice | Ints) -> "Steps":
+        return Steps(self.plan, self.numbers[which], self.states[which], self.loss[which])
+
+    @staticmethod
+    def joined(*parts: "Steps") -> "Steps":
+        return Steps(
+            parts[0].plan,
+            np.concatenate([part.numbers for part in parts]),
+            np.concatenate([part.states for part in parts]),
+            np.concatenate([part.loss for part in parts]),
+        )
+
+    @cached_property
+    def theta(self) -> Floats:
+        theta = self.plan.problem.to_theta(self.points)
+        if self.plan.problem.scaled and len(self) and self.numbers[0] == 0:
+            theta[0] = self.plan.start_theta  # as typed, not as it comes back from scaling
+        return theta
+
+    @cached_property
+    def gradient(self) -> Floats:
+        return self.plan.problem.gradients(self.points)
+
+    @cached_property
+    def gradient_norm(self) -> Floats:
+        return lengths(self.gradient)
+
+    @cached_property
+    def moves(self) -> Floats:
+        return _differences(self.points)
+
+    @cached_property
+    def step_size(self) -> Floats:
+        return lengths(self.moves)
+
+    @cached_property
+    def change(self) -> Floats:
+        return _differences(self.loss)
+
+    @property
+    def flips(self) -> Floats:
+        """How many parts of the gradient changed sign."""
+        counts = np.zeros(len(self))
+        for part in np.sign(self.gradient.T):
+            counts[1:] += part[1:] * part[:-1] < 0
+        return counts
+
+    @property
+    def rate(self) -> Floats:
+        return self.plan.rates_at(self.numbers)
+
+    @property
+    def batch_loss(self) -> Floats:
+        """The loss on the batch that led to each step, taken before that step."""
+        return self.states[:, -1]

@@ -1,0 +1,41 @@
+"""Short descriptions of a run's settings."""
+
+from descent_lab.engine.base.numerals import show
+from descent_lab.engine.optimizers.schedules import SCHEDULES
+from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.runs.plan import Plan
+from descent_lab.engine.settings.settings import SCALES
+
+
+def run_name(plan: Plan, among_optimizers: bool = False) -> str:
+    """What tells this run from others on the same problem."""
+    settings = plan.settings
+    rates = [plan.first_rate, *(rate for _, rate in settings.rate_changes[-2:])]
+    parts = [f"rate {' → '.join(map(show, rates))}"]
+    if settings.optimizer != "gd" or among_optimizers:
+        parts.insert(0, plan.rule.title)
+    parts += [f"{plan.rule.hyper[name].symbol} {show(value)}" for name, value in settings.hyper]
+    if settings.schedule != "constant":
+        parts.append(SCHEDULES[settings.schedule].title.lower())
+    if plan.batches:
+        parts.append(f"batch {plan.batches.size:,}")
+    if plan.problem.scaled:
+        parts.append("scaled")
+    if isinstance(plan.problem, LeastSquares) and settings.cost != "half-mse":
+        parts.append(plan.problem.cost.title)
+    return ", ".join(parts)
+
+
+def scaling_used(plan: Plan) -> str:
+    problem = plan.problem
+    return problem.scaling.name if isinstance(problem, LeastSquares) else "none"
+
+
+def choices_made(plan: Plan) -> list[str]:
+    """What the program decided by itself."""
+    choices = []
+    if plan.settings.scale == "auto":
+        choices.append(f"features {SCALES[scaling_used(plan)]}")
+    if plan.settings.rate is None:
+        choices.append(f"rate {show(plan.first_rate)}")
+    return choices

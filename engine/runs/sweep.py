@@ -1,0 +1,55 @@
+"""The same run at many rates."""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass
+
+import numpy as np
+
+from descent_lab.engine.base.types import Progress, no_progress
+from descent_lab.engine.runs.forecast import steps_needed
+from descent_lab.engine.runs.plan import Plan
+from descent_lab.engine.runs.run import Run
+
+RATES = 50
+STEPS = 1000
+
+
+@dataclass(frozen=True)
+class Trial:
+    rate: float
+    loss: float  # after the last step; infinite if the run broke down
+    needed: float  # steps to converge; infinite if it never does, or if that can't be told
+    estimated: bool  # `needed` is beyond the steps taken, and comes from the curvature
+
+
+def rates_to_try(plan: Plan, count: int = RATES) -> list[float]:
+    """Four decades, the last of which holds the rate at which things go wrong."""
+    edge = plan.stable_limit or 6 * plan.suited_rate
+    top = math.floor(math.log10(min(max(edge * 1.3, 1e-300), 1e300))) + 1
+    return [float(f"{rate:.3g}") for rate in np.logspace(top - 4, top, count)]
+
+
+def sweep(plan: Plan, steps: int = STEPS, progress: Progress = no_progress) -> list[Trial]:
+    rates, trials = rates_to_try(plan), []
+    for done, rate in enumerate(rates):
+        run = Run(plan.settings.but(rate=rate, steps=steps, stop=None))
+        while not run.finish(0.02).ending:
+            progress((done + run.last / steps) / len(rates))
+        trials.append(_judge(run, rate))
+        progress((done + 1) / len(rates))
+    return trials
+
+
+def _judge(run: Run, rate: float) -> Trial:
+    if run.ending and run.ending.status in ("diverged", "undefined"):
+        return Trial(rate, math.inf, math.inf, estimated=False)
+    end, plan, quadratic = run.steps(run.last, run.last), run.plan, run.problem.quadratic
+    loss = float(end.loss[0])
+    if run.converged(run.last):
+        return Trial(rate, loss, bisect_left(range(run.last), True, key=run.converged), False)
+    if quadratic and plan.stable_product and run.settings.schedule == "constant":
+        return Trial(
+            rate, loss, run.last + steps_needed(plan, quadratic, end.points[0], rate), True
+        )
+    return Trial(rate, loss, math.inf, estimated=False)

@@ -1,0 +1,79 @@
+"""Everything that is saved. A lesson is an experiment too."""
+
+from dataclasses import dataclass
+
+from descent_lab.engine.data.dataset import choose_columns
+from descent_lab.engine.data.table import Table
+from descent_lab.engine.settings.settings import Settings
+
+MAX_PINS = 8
+MAX_BRANCHES = 20
+COLOURS = 9  # the current run and eight pins
+
+
+@dataclass(frozen=True)
+class Question:
+    """Predict, then run. The answer is never stored: it is `quantity` at `step`."""
+
+    prompt: str
+    quantity: str
+    step: int | None = None  # None: at the end
+
+
+@dataclass(frozen=True)
+class Breakpoint:
+    condition: str
+    enabled: bool = True
+
+
+@dataclass(frozen=True)
+class SavedPin:
+    name: str
+    settings: Settings
+    step: int
+    colour: int
+    visible: bool = True
+    branch: bool = False  # kept by the program when the rate was changed in its past
+
+
+@dataclass(frozen=True)
+class Lesson:
+    title: str = ""
+    notes: str = ""
+    question: Question | None = None
+
+
+@dataclass(frozen=True)
+class ViewOptions:
+    tab: str = "step"
+    log_loss: bool = False
+    log_steps: bool = False
+    squares: bool = False
+    split_arrows: bool = False
+    hide_best: bool = False  # until the first step, so that a class can guess
+
+
+@dataclass(frozen=True)
+class Experiment:
+    settings: Settings
+    lesson: Lesson = Lesson()
+    step: int = 0
+    colour: int = 0
+    pins: tuple[SavedPin, ...] = ()
+    racing: bool = False
+    breakpoints: tuple[Breakpoint, ...] = ()
+    trace: str = ""  # the text in the Check tab
+    view: ViewOptions = ViewOptions()
+
+
+def settings_for_data(table: Table, x: tuple[str, ...] = (), y: str | None = None) -> Settings:
+    """New data arrives scaled and with its rate chosen, so that Run reaches the best fit."""
+    return Settings(table=table, x=x, y=y, scale="auto")
+
+
+def with_columns_named(settings: Settings) -> Settings:
+    """Fix the choice of columns, so that an edit to the data can't change the default."""
+    if settings.table is None:
+        return settings
+    x, y = choose_columns(settings.table, settings.x, settings.y)
+    return settings.but(x=tuple(column.name for column in x), y=y.name)

@@ -1,0 +1,1 @@
+"""The one settings type, and its parsing."""

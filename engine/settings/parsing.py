@@ -1,0 +1,40 @@
+"""Reads settings from what was typed, in a field of the window or on the command line."""
+
+from collections.abc import Callable
+from typing import Any
+
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.numerals import parse_count, parse_number, parse_numbers
+
+
+def _unless(words: dict[str, Any], read: Callable[[str, str], Any]) -> Callable[[str, str], Any]:
+    def parse(text: str, field: str) -> Any:
+        word = text.strip().lower()
+        return words[word] if word in words else read(text, field)
+
+    return parse
+
+
+_PARSERS: dict[str, Callable[[str, str], Any]] = {
+    "rate": _unless({"auto": None}, parse_number),
+    "start": _unless({"random": "random"}, parse_numbers),
+    "batch": _unless({"all": None, "": None}, parse_count),
+    "decay": parse_number,
+    "decay_every": parse_count,
+    "degree": parse_count,
+    "seed": parse_count,
+    "steps": parse_count,
+}
+
+
+def parse_setting(field: str, text: str) -> Any:
+    """The value of the setting. Settings itself checks that it is in range."""
+    return _PARSERS[field](text, field) if field in _PARSERS else text.strip().lower()
+
+
+def parse_pair(text: str, field: str, example: str) -> tuple[str, float]:
+    """Read NAME=NUMBER."""
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"Write the {field} as in {example}, not “{text[:40]}”.", field)
+    return name.strip().lower(), parse_number(value, f"{field} value")

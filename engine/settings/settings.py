@@ -1,0 +1,167 @@
+"""Everything that decides a run. The window, the command line and files all use this one type."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
+
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.data.table import Table
+from descent_lab.engine.optimizers.rules import RULES, Rule
+from descent_lab.engine.optimizers.schedules import SCHEDULES
+
+MAX_STEPS = 10**9
+MAX_DEGREE = 10
+MAX_SEED = 2**32 - 1
+
+
+class Cost(NamedTuple):
+    title: str
+    equation: str
+    halved: bool
+    averaged: bool
+
+    def weight(self, rows: int) -> float:
+        """The gradient is this times Σ error·x, and the loss is half this times Σ error²."""
+        return (1 if self.halved else 2) / (rows if self.averaged else 1)
+
+
+COSTS = {
+    "half-mse": Cost("Half MSE", "Σe²/2m", halved=True, averaged=True),
+    "mse": Cost("MSE", "Σe²/m", halved=False, averaged=True),
+    "half-sse": Cost("Half SSE", "Σe²/2", halved=True, averaged=False),
+    "sse": Cost("SSE", "Σe²", halved=False, averaged=False),
+}
+SCALES = {
+    "none": "not scaled",
+    "auto": "standardised, and decorrelated if that is not enough",
+    "standard": "standardised",
+    "range": "scaled to the range 0 to 1",
+    "whiten": "standardised and decorrelated",
+}
+STOP_RULES = {
+    "loss-change": "the loss changed by less than",
+    "step-size": "the step was shorter than",
+    "gradient": "the gradient norm fell below",
+    "loss": "the loss fell below",
+}
+# Settings that mean nothing for a formula.
+DATA_ONLY = ("x", "y", "cost", "scale", "degree", "intercept", "batch", "shuffle")
+
+
+@dataclass(frozen=True)
+class Settings:
+    formula: str | None = None
+    bounds: tuple[tuple[float, float], ...] = ()  # where each variable of a formula is drawn
+    table: Table | None = None
+    x: tuple[str, ...] = ()
+    y: str | None = None
+    cost: str = "half-mse"
+    scale: str = "none"
+    degree: int = 1
+    intercept: bool = True
+
+    start: tuple[float, ...] | Literal["random"] | None = None
+    seed: int = 0
+    rate: float | None = None  # None: chosen to suit the problem
+    rate_changes: tuple[tuple[int, float], ...] = ()  # (step, the rate from there on)
+    schedule: str = "constant"
+    decay: float | None = None
+    decay_every: int = 100
+    optimizer: str = "gd"
+    hyper: tuple[tuple[str, float], ...] = ()
+    batch: int | None = None
+    shuffle: bool = True
+
+    steps: int = 1_000_000
+    # None: stop when more steps would change nothing that matters.
+    stop: tuple[tuple[str, float], ...] | None = None
+
+    def __post_init__(self) -> None:
+        self._check_problem()
+        self._check_rates()
+        self._check_optimizer()
+        _check_count("steps", self.steps, 0, MAX_STEPS)
+        _check_count("seed", self.seed, 0, MAX_SEED)
+        if isinstance(self.start, tuple) and not all(map(math.isfinite, self.start)):
+            raise InputError("The start must be finite numbers.", "start")
+        for name, value in self.stop or ():
+            _check_choice("stop", name, STOP_RULES)
+            if not math.isfinite(value) or (name != "loss" and value <= 0):
+                raise InputError(f"The stop value for {name} must be above 0.", name)
+
+    @property
+    def rule(self) -> Rule:
+        return RULES[self.optimizer]
+
+    @property
+    def hyperparameters(self) -> dict[str, float]:
+        return {name: hyper.default for name, hyper in self.rule.hyper.items()} | dict(self.hyper)
+
+    @property
+    def decay_in_use(self) -> float:
+        return SCHEDULES[self.schedule].default_decay if self.decay is None else self.decay
+
+    def but(self, **changes: Any) -> "Settings":
+        """A changed copy. What belonged to the old optimizer, schedule or rate goes with it."""
+        if (optimizer := changes.get("optimizer")) in RULES:
+            kept = (pair for pair in self.hyper if pair[0] in RULES[optimizer].hyper)
+            changes.setdefault("hyper", tuple(kept))
+        if changes.get("schedule", self.schedule) != self.schedule:
+            changes.setdefault("decay", None)
+        if "rate" in changes:
+            changes.setdefault("rate_changes", ())
+        return replace(self, **changes)
+
+    def _check_problem(self) -> None:
+        if (self.formula is None) == (self.table is None):
+            raise InputError("Give either a formula or data.", "formula")
+        _check_choice("cost", self.cost, COSTS)
+        _check_choice("scale", self.scale, SCALES)
+        _check_count("degree", self.degree, 1, MAX_DEGREE)
+        if not all(0 < high - low < 1e150 for low, high in self.bounds):
+            raise InputError("Each range to draw must run from low to high.", "bounds")
+        for name in DATA_ONLY if self.table is None else ():
+            if getattr(self, name) != getattr(Settings, name):
+                raise InputError(f"The setting “{name}” is for data, not for a formula.", name)
+
+    def _check_rates(self) -> None:
+        for rate in (self.rate, *(rate for _, rate in self.rate_changes)):
+            if rate is not None and not 0 < rate < math.inf:
+                raise InputError("The rate must be above 0.", "rate")
+        steps = [step for step, _ in self.rate_changes]
+        if steps != sorted(set(steps)) or not all(0 < step <= MAX_STEPS for step in steps):
+            raise InputError("Changes of rate must be at rising steps, from 1.", "rate")
+        _check_choice("schedule", self.schedule, SCHEDULES)
+        _check_count("decay_every", self.decay_every, 1, MAX_STEPS)
+        if self.decay is None:
+            return
+        if self.schedule == "constant":
+            raise InputError("A decay needs a schedule other than constant.", "decay")
+        most = 1e100 if self.schedule == "inverse" else 1
+        if not 0 < self.decay <= most:
+            raise InputError(f"The decay must be above 0 and at most {most:g}.", "decay")
+
+    def _check_optimizer(self) -> None:
+        _check_choice("optimizer", self.optimizer, RULES)
+        rule = self.rule
+        for name, value in self.hyper:
+            if name not in rule.hyper:
+                has = f"It has {', '.join(rule.hyper)}" if rule.hyper else "It has none"
+                raise InputError(f"{rule.title} has no hyperparameter {name}. {has}.", name)
+            if not 0 <= value < 1 or (value == 0 and not rule.hyper[name].zero_allowed):
+                low = "at least 0" if rule.hyper[name].zero_allowed else "above 0"
+                raise InputError(f"{name} must be {low} and below 1.", name)
+        if self.batch is not None:
+            _check_count("batch", self.batch, 1, MAX_STEPS)
+
+
+def _check_choice(field: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise InputError(f"No {field} “{value[:40]}”. Choose from {', '.join(choices)}.", field)
+
+
+def _check_count(field: str, value: int, least: int, most: int) -> None:
+    if not least <= value <= most:
+        name = field.replace("_", " ")
+        raise InputError(f"The {name} must be from {least} to {most:,}.", field)

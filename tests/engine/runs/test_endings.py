@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.optimizers.rules import RULES
+from descent_lab.engine.runs.run import Run
+from tests.engine.examples import HOUSES, NARROW, PARABOLA, WIDE, finished, formula, last_theta
+
+
+@pytest.mark.parametrize(
+    ("rule", "measure"),
+    [
+        ("loss-change", lambda old, new: abs((new - 2) ** 2 - (old - 2) ** 2) / 2),
+        ("step-size", lambda old, new: abs(new - old)),
+        ("gradient", lambda old, new: abs(new - 2)),
+        ("loss", lambda old, new: (new - 2) ** 2 / 2),
+    ],
+)
+def test_a_stop_rule_fires_on_the_first_step_that_meets_it(rule, measure):
+    old, new, steps = 0.0, 0.02, 1
+    while measure(old, new) >= 1e-7:
+        old, new, steps = new, new - 0.01 * (new - 2), steps + 1
+    run = finished(formula("(x-2)^2/2", 0), rate=0.01, stop=((rule, 1e-7),))
+    assert (run.ending.status, run.ending.rule, run.last) == ("stop-rule", rule, steps)
+
+
+def test_the_earliest_of_several_rules_wins_even_at_the_start():
+    run = finished(PARABOLA, stop=(("gradient", 1e-3), ("loss", 10)))
+    assert (run.ending.rule, run.last) == ("loss", 0)
+
+
+@pytest.mark.parametrize("steps", [0, 1, 1000])
+def test_with_no_stop_rule_every_step_is_taken(steps):
+    run = finished(PARABOLA, stop=(), steps=steps)
+    assert (run.ending.status, run.last) == ("step-limit", steps)
+
+
+@pytest.mark.parametrize(
+    ("settings", "status"),
+    [
+        (HOUSES.but(rate=1e-3), "diverged"),
+        (HOUSES.but(rate=1e308), "diverged"),
+        (WIDE.but(rate=10.0, optimizer="momentum"), "diverged"),
+        (NARROW.but(rate=10.0, batch=2), "diverged"),
+        (WIDE.but(rate=10.0, batch=2), "diverged"),
+        (formula("x^4", 3, rate=1.0), "diverged"),
+        (formula("-exp(x)", 1, rate=1.0), "diverged"),
+        (formula("sqrt(x)", 1, rate=5.0), "undefined"),
+        (formula("ln(x)", 1, rate=1.0), "undefined"),
+        (formula("x^0.3", 1, rate=5.0), "undefined"),
+        (formula("sqrt(x) + y^2", 0, 1), "undefined"),
+    ],
+)
+def test_a_breakdown_ends_on_the_last_finite_step(settings, status):
+    run = finished(settings)
+    steps = run.steps(0, run.last)
+    assert run.ending.status == status
+    assert np.isfinite(steps.states).all()
+    assert np.isfinite(steps.loss).all()
+
+
+@pytest.mark.parametrize(("text", "fault"), [("ln(x - 1e201)", "undefined"), ("x^2", "overflows")])
+def test_a_start_with_no_loss_is_refused(text, fault):
+    with pytest.raises(InputError, match=fault):
+        Run(formula(text, 1e200))
+
+
+@pytest.mark.parametrize("optimizer", RULES)
+@pytest.mark.parametrize("settings", [PARABOLA, HOUSES.but(scale="auto"), WIDE.but(scale="auto")])
+def test_every_rule_arrives_under_default_settings(settings, optimizer):
+    # With many parameters RMSProp starts to hop before the last has arrived.
+    schedule = "exponential" if optimizer == "rmsprop" else "constant"
+    run = finished(settings, optimizer=optimizer, schedule=schedule, steps=8000)
+    assert run.converged(run.last)
+
+
+@pytest.mark.parametrize(
+    ("settings", "minimum"),
+    [
+        (formula("x - ln(x)", 4), [1]),
+        (formula("1 - exp(-x^2)", 3), [0]),
+        (formula("sqrt(1 + x^2)", 30), [0]),
+        (formula("(x-1)^2", 1e15), [1]),
+        (formula("1e-12(x-3)^2", 0), [3]),
+        (formula("x^4 - 2x^2", 1e-14), [1]),
+        (formula("(1-x)^2 + 100(y-x^2)^2", -1.2, 1), [1, 1]),
+    ],
+)
+def test_the_chosen_rate_and_the_default_stop_reach_the_minimum(settings, minimum):
+    assert last_theta(finished(settings)) == pytest.approx(minimum, abs=1e-6)
+
+
+def test_a_random_start_is_seeded_and_inside_the_domain():
+    starts = [Run(formula("ln(x)").but(start="random", seed=s)).plan.start[0] for s in (0, 0, 1, 2)]
+    assert min(starts) > 0
+    assert len(set(starts)) == 3

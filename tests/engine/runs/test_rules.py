@@ -1,0 +1,153 @@
+import numpy as np
+import pytest
+
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.optimizers.rules import RULES
+from descent_lab.engine.runs.plan import Plan
+from tests.engine.examples import (
+    NARROW,
+    PARABOLA,
+    ROSENBROCK,
+    WIDE,
+    finished,
+    formula,
+    last_theta,
+    textbook,
+    thetas,
+)
+
+PLAIN_RULES = [name for name, rule in RULES.items() if not rule.search]
+PROBLEMS = {"formula": ROSENBROCK, "narrow": NARROW, "wide": WIDE}
+
+
+def written_out(settings):
+    """The loss, the gradient and the Hessian."""
+    if settings is ROSENBROCK:
+        return (
+            lambda p: (1 - p[0]) ** 2 + 100 * (p[1] - p[0] ** 2) ** 2,
+            lambda p: (
+                np.array([-2 * (1 - p[0]), 0]) + 200 * (p[1] - p[0] ** 2) * np.array([-2 * p[0], 1])
+            ),
+            lambda p: [[2 - 400 * p[1] + 1200 * p[0] ** 2, -400 * p[0]], [-400 * p[0], 200]],
+        )
+    rows, y = rows_of(settings)
+    return (
+        lambda p: ((rows @ p - y) ** 2).mean() / 2,
+        lambda p: (rows @ p - y) @ rows / len(y),
+        lambda p: rows.T @ rows / len(y),
+    )
+
+
+def rows_of(settings):
+    *x, y = (column.values for column in settings.table.columns)
+    return np.column_stack([np.ones(len(y)), *x]), y
+
+
+@pytest.mark.parametrize("problem", PROBLEMS)
+@pytest.mark.parametrize("optimizer", RULES)
+def test_every_rule_takes_the_textbook_steps(optimizer, problem):
+    settings = PROBLEMS[problem]
+    loss, gradient, hessian = written_out(settings)
+    rate = {"newton": 0.2, "line-search": 0.7}.get(optimizer, 5e-4)
+
+    def direction(theta, step):
+        g, share = gradient(theta), 1
+        if optimizer == "newton":
+            return np.linalg.solve(hessian(theta), g)
+        while optimizer == "line-search" and (
+            loss(theta - share * rate * g) > loss(theta) - 0.25 * share * rate * g @ g
+        ):
+            share /= 2
+        return share * g
+
+    run = finished(settings, optimizer=optimizer, rate=rate, steps=25, stop=())
+    expected = textbook(optimizer, direction, run.plan.start, [rate] * 25)
+    assert thetas(run) == pytest.approx(expected, rel=1e-9)
+
+
+@pytest.mark.parametrize("optimizer", PLAIN_RULES[1:])
+def test_hyperparameters_are_used(optimizer):
+    hyper = dict(zip(RULES[optimizer].hyper, (0.5, 0.7, 0.01), strict=False))
+    run = finished(PARABOLA, optimizer=optimizer, hyper=tuple(hyper.items()), rate=0.1, steps=9)
+    expected = textbook(optimizer, lambda p, _: p - 2, [0], [0.1] * 9, **hyper)
+    assert thetas(run) == pytest.approx(expected, rel=1e-12)
+
+
+@pytest.mark.parametrize("optimizer", ["gd", "momentum", "nesterov"])
+def test_the_stable_limit_is_where_divergence_begins(optimizer):
+    settings = NARROW.but(optimizer=optimizer)
+    limit = Plan(settings).stable_limit
+    below, above = (finished(settings, rate=limit * share) for share in (0.99, 1.01))
+    assert below.converged(below.last)
+    assert above.ending.status == "diverged"
+
+
+@pytest.mark.parametrize("optimizer", ["adagrad", "rmsprop", "adam", "newton", "line-search"])
+def test_other_rules_claim_no_limit(optimizer):
+    assert Plan(NARROW.but(optimizer=optimizer)).stable_limit is None
+
+
+@pytest.mark.parametrize(
+    ("schedule", "rate_at"),
+    [
+        ("step", lambda k: 0.8 ** (k // 4)),
+        ("exponential", lambda k: 0.8**k),
+        ("inverse", lambda k: 1 / (1 + 0.8 * k)),
+    ],
+)
+def test_schedules_apply_to_the_rate_last_set(schedule, rate_at):
+    rates = [(0.1 if k < 7 else 0.3) * rate_at(k) for k in range(20)]
+    changes = {"schedule": schedule, "decay": 0.8, "decay_every": 4, "rate_changes": ((7, 0.3),)}
+    run = finished(PARABOLA, rate=0.1, steps=20, **changes)
+    assert thetas(run) == pytest.approx(textbook("gd", lambda p, _: p - 2, [0], rates), rel=1e-13)
+
+
+@pytest.mark.parametrize("size", [1, 6])
+@pytest.mark.parametrize("cost", ["half-mse", "sse"])
+@pytest.mark.parametrize("problem", ["narrow", "wide"])
+@pytest.mark.parametrize("optimizer", ["gd", "adam"])
+def test_a_batch_step_uses_just_its_rows(optimizer, problem, cost, size):
+    run = finished(
+        PROBLEMS[problem], optimizer=optimizer, cost=cost, batch=size, rate=1e-3, steps=60
+    )
+    rows, y = rows_of(run.settings)
+    losses = []
+
+    def gradient(theta, step):
+        used = run.plan.batches.rows(step)
+        errors, weight = rows[used] @ theta - y[used], 2 if cost == "sse" else 1 / len(used)
+        losses.append(weight / 2 * errors @ errors)
+        return weight * errors @ rows[used]
+
+    assert thetas(run) == pytest.approx(textbook(optimizer, gradient, run.plan.start, [1e-3] * 60))
+    assert run.steps(1, 60).batch_loss == pytest.approx(losses)
+
+
+@pytest.mark.parametrize(
+    ("optimizer", "settings", "reason"),
+    [
+        ("newton", formula("x^2 + y", 1, 1), "Hessian is singular"),
+        ("line-search", formula("|x| + 0.5x + y + 3|y - x|", 0, 0), "line search failed"),
+    ],
+)
+def test_a_search_with_no_answer_ends_the_run_and_says_so(optimizer, settings, reason):
+    ending = finished(settings, optimizer=optimizer, steps=1000).ending
+    assert ending.status == "undefined"
+    assert reason in ending.reason
+
+
+def test_line_search_copes_with_an_absurd_first_trial():
+    run = finished(PARABOLA, optimizer="line-search", rate=1e300, steps=30)
+    assert last_theta(run) == pytest.approx([2], abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("changes", "complaint"),
+    [
+        ({"batch": 24}, "larger than the data"),
+        ({"batch": 2, "optimizer": "newton"}, "all the rows"),
+    ],
+)
+def test_impossible_batches_are_refused(changes, complaint):
+    with pytest.raises(InputError, match=complaint):
+        Plan(NARROW.but(**changes))
