@@ -48,6 +48,10 @@ class Rule:
     momentum: str = ""  # the remembered name that carries earlier gradients forward
     slows_itself: bool = False  # its steps shrink as the run goes on, with no schedule
 
+    @property
+    def uses_hessian(self) -> bool:
+        return self.search is not None and self.search.function is newton_direction
+
 
 _MOMENTUM = {"beta": Hyper(0.9, "β", "Momentum: the share of the last velocity that is kept")}
 
