@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from descent_lab.engine.session.comparisons import all_optimizers, three_rates
 from descent_lab.gui.dialogs.go_to import GoToDialog
 from descent_lab.gui.dialogs.help import ShortcutsDialog, show_about
 from descent_lab.gui.dialogs.notes import NotesDialog
@@ -166,11 +165,9 @@ def _compare(window: "MainWindow") -> dict[str, Command]:
             enabled=has_pins,
             checked=lambda: controller.session.racing,
         ),
-        "rates": Command(
-            "&Three rates", lambda: controller.comparer.race(three_rates), enabled=has_run
-        ),
+        "rates": Command("&Three rates", controller.comparer.race_rates, enabled=has_run),
         "optimizers": Command(
-            "All &optimizers", lambda: controller.comparer.race(all_optimizers), enabled=has_run
+            "All &optimizers", controller.comparer.race_optimizers, enabled=has_run
         ),
         "sweep": Command("Rate &sweep", lambda: controller.set_view(tab="sweep"), enabled=has_run),
         "unpin": Command(

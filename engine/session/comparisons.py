@@ -1,8 +1,10 @@
-"""Ready-made races. The first of each list is the current run."""
+"""Ready-made races. The first of each list becomes the current run."""
 
 from descent_lab.engine.base.numerals import round_down
+from descent_lab.engine.base.types import Progress, no_progress
 from descent_lab.engine.optimizers.rules import RULES
 from descent_lab.engine.runs.plan import Plan
+from descent_lab.engine.runs.tuning import tuned_rate
 from descent_lab.engine.settings.settings import Settings
 
 
@@ -13,12 +15,19 @@ def three_rates(plan: Plan) -> list[Settings]:
     return [plan.settings, *(plan.settings.but(rate=other) for other in others)]
 
 
-def all_optimizers(plan: Plan) -> list[Settings]:
-    """A rate means something different to each rule, so each rival gets one that suits it."""
+def all_optimizers(plan: Plan, progress: Progress = no_progress) -> list[Settings]:
+    """A rate means something different to each rule, so one search tunes them all. It is slow."""
     settings = plan.settings
     rivals = [
-        settings.but(optimizer=name, hyper=(), rate=None)
+        settings.but(optimizer=name, hyper=())
         for name, rule in RULES.items()
         if name != settings.optimizer and not (rule.search and plan.batches)
     ]
-    return [settings, *rivals]
+    racers: list[Settings] = []
+
+    def overall(share: float) -> None:
+        progress((len(racers) + share) / (1 + len(rivals)))
+
+    for racer in (settings, *rivals):
+        racers.append(racer.but(rate=tuned_rate(Plan(racer), overall)))
+    return racers

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from descent_lab.engine.base.errors import InputError
-from descent_lab.engine.runs.plan import Plan
+from descent_lab.engine.session.comparisons import all_optimizers, three_rates
 from descent_lab.engine.session.pins import Pin
 from descent_lab.engine.session.session import prepared
 from descent_lab.engine.settings.settings import Settings
@@ -16,15 +16,45 @@ _CATCH_UP_SECONDS = 0.02
 
 
 class Comparer:
+    """Carries out what the Compare menu and the Runs tab ask for."""
+
     def __init__(self, controller: "Controller") -> None:
         self._controller = controller
+        self._tuned: list[Settings] = []
 
     def pin(self) -> None:
         self._add_pins(self._controller.commit_and_pause().pin)
 
-    def race(self, entrants: Callable[[Plan], Sequence[Settings]]) -> None:
+    def race_rates(self) -> None:
+        self._race(three_rates(self._controller.commit_and_pause().run.plan))
+
+    def race_optimizers(self) -> None:
         session = self._controller.commit_and_pause()
-        if self._add_pins(lambda: session.race([*map(prepared, entrants(session.run.plan))])):
+        plan = session.run.plan
+
+        def start(racers: list[Settings]) -> None:
+            # Whatever was changed or opened during the search must not be replaced.
+            if self._controller.commit_and_pause() is session and session.settings == plan.settings:
+                self._tuned = racers
+                self._race(racers)
+
+        self._controller.jobs.start(
+            "race", "Tuning each rate", lambda progress: all_optimizers(plan, progress), start
+        )
+
+    @property
+    def note(self) -> str:
+        """How the rates were chosen, for as long as the runs on show are the tuned ones."""
+        session = self._controller.session
+        shown = [session.settings, *(pin.run.settings for pin in session.pins if pin.visible)]
+        if len(shown) > 1 and all(settings in self._tuned for settings in shown):
+            return "Every rate was tuned by the same search, to converge soonest."
+        if self._tuned and all(settings in shown for settings in self._tuned):
+            return f"The {len(self._tuned)} optimizers' rates were tuned by the same search."
+        return ""
+
+    def _race(self, racers: Sequence[Settings]) -> None:
+        if self._add_pins(lambda: self._controller.session.race([*map(prepared, racers)])):
             self._controller.player.play()
 
     def _add_pins(self, add: Callable[[], None]) -> bool:

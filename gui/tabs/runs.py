@@ -11,7 +11,7 @@ from descent_lab.engine.session.pins import Pin
 from descent_lab.engine.session.snapshot import Snapshot, Trail
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.theme import Theme
-from descent_lab.gui.widgets.basic import button, column, explain, row, tip
+from descent_lab.gui.widgets.basic import OneLine, button, column, explain, row, tip
 from descent_lab.gui.widgets.follower import Follower
 
 _PLAIN = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
@@ -49,9 +49,9 @@ class RunsTab(Follower):
             "Forget the selected runs",
             lambda: controller.comparer.remove_pins(self._selected()),
         )
-        self.setLayout(
-            column(table, row(self.race, None, self.restore, self.rename, self.remove), margin=4)
-        )
+        self.note = OneLine()
+        buttons = row(self.race, self.note, self.restore, self.rename, self.remove, grow=self.note)
+        self.setLayout(column(table, buttons, margin=4))
 
     def _selected(self) -> list[Pin]:
         rows = {index.row() for index in self.table.selectedIndexes()}
@@ -95,6 +95,7 @@ class RunsTab(Follower):
             item.setFlags(_PLAIN | Qt.ItemFlag.ItemIsEditable | Qt.ItemFlag.ItemIsUserCheckable)
             item.setCheckState(Qt.CheckState.Checked if pin.visible else Qt.CheckState.Unchecked)
         table.blockSignals(False)
+        self.note.say(self.controller.comparer.note)
         self.race.setChecked(session.racing)
         self.race.setEnabled(bool(len(session.pins)))
         self._enable()

@@ -83,11 +83,30 @@ def test_a_run_that_diverges_leaves_the_race_and_the_axes_usable(app):
 def test_all_optimizers_race(app):
     app.lesson("bowl")
     app.menu("optimizers")
+    app.settle()
     app.controller.transport.go_to(600)
     app.settle()
     assert len({pin.run.settings.optimizer for pin in app.session.pins}) == 7
     for index in range(7):
         assert app.mark(ContourPlot, f"pin head {index}")[0] == approx([10, 10], abs=2)
+
+
+def test_the_current_rate_is_tuned_too_and_the_window_says_so(app):
+    app.lesson("bowl")
+    app.menu("optimizers")
+    app.settle()
+    assert app.session.settings.rate == 0.5  # one over the curvature
+    assert "tuned by the same search" in app.tabs.runs.note.text()
+    app.menu("undo")
+    assert (app.session.settings.rate, app.tabs.runs.note.text()) == (0.1, "")
+
+
+def test_a_change_made_while_the_rates_are_tuned_is_kept(app):
+    app.lesson("bowl")
+    app.controller.comparer.race_optimizers()
+    app.controller.editor.change(rate=0.25)
+    app.settle()
+    assert (app.session.settings.rate, len(app.session.pins)) == (0.25, 0)
 
 
 def test_the_step_splits_into_gradient_and_momentum(app):

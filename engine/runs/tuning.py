@@ -1,0 +1,79 @@
+"""Finds the rate at which a rule converges soonest.
+
+The search is bounded by work and never by the clock, so it gives the same answer every time.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from descent_lab.engine.base.types import Progress, no_progress
+from descent_lab.engine.runs.plan import Plan
+from descent_lab.engine.runs.run import Run
+
+_MOST_STEPS = 30_000  # of one trial
+_WORK = 40_000  # of one trial, in microseconds as `step_cost` reckons them
+_DECADES = range(3, -3, -1)  # around the automatic rate
+_FINER = (1.9, 1.6, 1.3, 0.8, 0.65, 0.55)  # times the best round rate
+
+
+class Score(NamedTuple):
+    """How well one rate did. Lower is better."""
+
+    arrival: float  # the step from which the run stays converged; infinite if there is none
+    late_loss: float
+
+
+def step_cost(plan: Plan) -> float:
+    """Roughly the microseconds that a step takes, reckoned from its size."""
+    size, lines = plan.problem.size, len(plan.rule.equations)
+    code = sum(map(len, plan.problem.gradient_code))
+    cost = code / 400 + size * lines / 10 if plan.on_floats else 5 + 3 * lines + size**2 / 200
+    if plan.rule.search:
+        cost += 20 + code * size / 100
+    if plan.batches:
+        cost += 1 + plan.batches.size * size / 50
+    return cost
+
+
+def tuned_rate(plan: Plan, progress: Progress = no_progress) -> float:
+    """Where no rate converges within a trial, the one that gets the loss lowest."""
+    steps = min(plan.settings.steps, _MOST_STEPS, max(int(_WORK / step_cost(plan)), 20))
+    middle = math.floor(math.log10(min(max(plan.suited_rate, 1e-300), 1e300)))
+    round_rates = [float(f"{digit}e{middle + shift}") for shift in _DECADES for digit in (5, 2, 1)]
+    scores: dict[float, Score] = {}
+
+    def best_after(rates: Iterable[float]) -> float:
+        for rate in rates:
+            to_beat = min((score.arrival for score in scores.values()), default=math.inf)
+            scores[rate] = _score(Run(plan.settings.but(rate=rate, stop=None)), steps, to_beat)
+            progress(len(scores) / (1 + len(round_rates) + len(_FINER)))
+        return min(scores, key=scores.__getitem__)
+
+    # Of equal scores the first wins, so the automatic rate stands unless it is beaten.
+    best = best_after([plan.suited_rate, *round_rates])
+    return best_after(float(f"{best * factor:.2g}") for factor in _FINER)
+
+
+@np.errstate(all="ignore")
+def _score(run: Run, steps: int, to_beat: float) -> Score:
+    lost = Score(math.inf, math.inf)
+    if to_beat < steps and not run.converged(run.advance(0, int(to_beat))[0]):
+        return lost
+    last, _ = run.advance(0, steps)
+    if (ending := run.ending_at(last)) and ending.status in ("diverged", "undefined"):
+        return lost
+    path = run.steps(0, last)
+    if path.loss.max() - path.loss[0] > 10 * (path.loss[0] - path.loss.min()):
+        return lost  # coming back from so far out is luck
+    end = path.points[-1]
+    away = np.flatnonzero(run.problem.tolerances(end, path.points - end, run.plan.start) > 1)
+    arrival = int(away.max(initial=-1)) + 1
+    late = last - last // 10
+    # A run that has only just arrived may be passing through.
+    stays = arrival <= late or (ending is not None and ending.status == "stop-rule")
+    if stays and run.converged(last):
+        return Score(arrival, 0.0)
+    return Score(math.inf, float(path.loss[late:].mean()))
