@@ -13,7 +13,7 @@ from descent_lab.engine.data.table import Table
 from descent_lab.gui.dialogs.dialog import Button, Dialog
 from descent_lab.gui.tabs.data import cells_of
 from descent_lab.gui.widgets.basic import MUTED, Choice, Label, Part, column, explain, holding, row
-from descent_lab.gui.widgets.long_table import LongTable
+from descent_lab.gui.widgets.lazy_table import LazyTable
 
 Chosen = Callable[[Table, tuple[str, ...], str], None]
 _QUICK_ROWS = 100_000
@@ -33,7 +33,7 @@ class ColumnsDialog(Dialog):
         super().__init__(title, parent)
         self._chosen = chosen
         self.table: Table | None = None
-        self.rows, self.summary = LongTable("The table, as it was read"), Label(role=MUTED)
+        self.rows, self.summary = LazyTable("The table, as it was read"), Label(role=MUTED)
         self.x_picker, self.y_picker = QListWidget(), Choice()
         explain(self.x_picker, "Features", "Tick the columns to predict from")
         explain(self.y_picker, "Column to predict")

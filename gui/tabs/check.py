@@ -15,7 +15,7 @@ from descent_lab.engine.settings.settings import Settings
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.widgets.basic import button, column, explain, paragraphs, row
 from descent_lab.gui.widgets.follower import Follower
-from descent_lab.gui.widgets.long_table import LongTable
+from descent_lab.gui.widgets.lazy_table import LazyTable
 
 if TYPE_CHECKING:
     from descent_lab.engine.checking.result import Checked
@@ -44,7 +44,7 @@ class CheckTab(Follower):
         self.text = QPlainTextEdit(placeholderText="Paste your output here")
         self.text.setTabChangesFocus(True)
         self.text.textChanged.connect(self._typed)
-        self.result, self.table = QTextBrowser(), LongTable("Your numbers beside the right ones")
+        self.result, self.table = QTextBrowser(), LazyTable("Your numbers beside the right ones")
         self.result.setFrameShape(QFrame.Shape.NoFrame)
         self.table.chosen.connect(self._go_to_row)
         explain(self.text, "Your program's output")

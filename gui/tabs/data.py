@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QTimer
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.data.dataset import Dataset
@@ -12,10 +11,12 @@ from descent_lab.engine.data.table import Table
 from descent_lab.engine.problems.least_squares.fit import LeastSquares
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.control.editor import Failed
 from descent_lab.gui.plots.data import fit_of
 from descent_lab.gui.widgets.basic import MUTED, WARNING, OneLine, button, column, row, tip
 from descent_lab.gui.widgets.follower import Follower
-from descent_lab.gui.widgets.long_table import Fetch, LongTable
+from descent_lab.gui.widgets.lazy_table import LazyTable
+from descent_lab.gui.widgets.table_model import Fetch
 
 _HINT = "Double-click a cell to change it."
 
@@ -41,11 +42,12 @@ class DataTab(Follower):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self._shown: tuple[Dataset, int | None] | None = None
-        self.table, self.note = LongTable("Data", editable=True), OneLine(_HINT, MUTED)
+        self.table, self.note = LazyTable("Data", editable=True), OneLine(_HINT, MUTED)
         self.add = button("Add row", "A new row at the end", self._add, flat=True)
         self.delete = button("Delete", "Delete the selected rows", self._delete, flat=True)
         self.table.chosen.connect(self._chosen)
         self.table.edited.connect(self._edited)
+        self.table.edit_cancelled.connect(lambda: self._say(_HINT))
         self.table.delete_asked.connect(self._delete)
         self.setLayout(
             column(self.table, row(self.note, self.add, self.delete, grow=self.note), margin=4)
@@ -66,6 +68,8 @@ class DataTab(Follower):
             self._data,
             snapshot.row,
         ):
+            if self._shown and self._shown[0].table is not self._data.table:
+                self.table.forget_refused()
             self._shown = self._data, snapshot.row
             table, current = (
                 self._data.table,
@@ -82,12 +86,10 @@ class DataTab(Follower):
 
     def _refused(self, error: InputError) -> None:
         self._say(str(error), fault=True)
-        self._shown = None
-        QTimer.singleShot(0, self, lambda: self.refresh(self.controller.snapshot))
 
-    def _apply(self, table: Table) -> None:
+    def _apply(self, table: Table, refused: Failed | None = None) -> None:
         self._say(_HINT)
-        self.controller.editor.change(self._refused, table=table)
+        self.controller.editor.change(refused or self._refused, table=table)
 
     def _chosen(self, row: int) -> None:
         place = int(np.searchsorted(self._data.rows, row))
@@ -95,13 +97,19 @@ class DataTab(Follower):
 
     def _edited(self, row: int, place: int, text: str) -> None:
         table = self._latest
-        try:
-            if not place or table.columns[place - 1].kind == "text":
-                raise InputError("Only numbers and dates can be changed.")
-            edited = table.columns[place - 1]
-            self._apply(set_cells(table, row, {edited.name: parse_cell(edited, text)}))
-        except InputError as error:
+        if not place or table.columns[place - 1].kind == "text":
+            self._say("Only numbers and dates can be changed.", fault=True)
+            return
+
+        def refused(error: InputError) -> None:
             self._refused(error)
+            self.table.keep_refused(row, place, text)
+
+        try:
+            edited = table.columns[place - 1]
+            self._apply(set_cells(table, row, {edited.name: parse_cell(edited, text)}), refused)
+        except InputError as error:
+            refused(error)
 
     def _add(self) -> None:
         self._apply(add_row(self._latest, {}))

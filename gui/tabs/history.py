@@ -12,7 +12,7 @@ from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.widgets.basic import MUTED, OneLine, button, column, row
 from descent_lab.gui.widgets.follower import Follower
-from descent_lab.gui.widgets.long_table import LongTable
+from descent_lab.gui.widgets.lazy_table import LazyTable
 
 _MOST_COPIED_CELLS = 100_000
 
@@ -24,7 +24,7 @@ def _values(run: Run, steps: range) -> Floats:
 class HistoryTab(Follower):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self.table, self.note = LongTable("History"), OneLine(role=MUTED)
+        self.table, self.note = LazyTable("History"), OneLine(role=MUTED)
         self.copy = button(
             "Copy",
             "Copy the selected rows, or all of them, at full precision",

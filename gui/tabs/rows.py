@@ -8,10 +8,10 @@ from descent_lab.engine.explain.step_explanation import feature_symbols
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.plots.data import fit_of
-from descent_lab.gui.widgets.long_table import LongTable
+from descent_lab.gui.widgets.lazy_table import LazyTable
 
 
-class RowTable(LongTable):
+class RowTable(LazyTable):
     def __init__(self, controller: Controller) -> None:
         super().__init__("The rows of this step")
         self._batch: Ints | None = None

@@ -14,7 +14,7 @@ from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.widgets.basic import Label, OneLine, column, explain, holding, row
 from descent_lab.gui.widgets.follower import Follower
-from descent_lab.gui.widgets.long_table import LongTable
+from descent_lab.gui.widgets.lazy_table import LazyTable
 
 _DIGITS = 6
 
@@ -22,7 +22,7 @@ _DIGITS = 6
 class ValuesTab(Follower):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self.table, self.quality = LongTable("Parameters"), Label()
+        self.table, self.quality = LazyTable("Parameters"), Label()
         self.where, self.prediction = QLineEdit(), OneLine()
         explain(
             self.where,

@@ -144,7 +144,8 @@ def test_the_table_is_edited_and_saved_elsewhere_never_over_the_file(app, tmp_pa
     tab = app.tab(app.tabs.data)
 
     def edit(text):
-        tab.table.grid.editItem(tab.table.grid.item(2, 2))
+        tab.table.grid.setCurrentIndex(tab.table.grid.model().index(2, 2))
+        QTest.keyClick(tab.table.grid, Qt.Key.Key_F2)
         editor = tab.table.grid.viewport().focusWidget()
         QTest.keyClicks(editor, text)
         QTest.keyClick(editor, Qt.Key.Key_Return)

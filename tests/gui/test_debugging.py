@@ -39,7 +39,7 @@ def test_the_rows_add_up_to_the_gradient_and_pick_out_their_points(app):
         [errors.sum(), errors @ AREAS, errors @ errors]
     )
     grid = tab.rows.grid
-    app.mouse(grid.viewport(), [QPointF(grid.visualItemRect(grid.item(4, 1)).center())])
+    app.mouse(grid.viewport(), [QPointF(grid.visualRect(grid.model().index(4, 1)).center())])
     app.window.area.enlarge(None)
     assert app.mark(DataPlot, "chosen")[0] == approx([350, 11450])
 

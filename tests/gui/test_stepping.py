@@ -151,9 +151,9 @@ def test_history_follows_the_run_moves_the_cursor_and_copies(app):
     history = app.tab(app.tabs.history)
     assert history.table.count == 500_001
     assert history.table.texts()[-1][:3] == ["500,000", "1705.33", "28.951"]
-    history.table.bar.setValue(0)
+    history.table.grid.scrollToTop()
     grid = history.table.grid
-    app.mouse(grid.viewport(), [QPointF(grid.visualItemRect(grid.item(2, 1)).center())])
+    app.mouse(grid.viewport(), [QPointF(grid.visualRect(grid.model().index(2, 1)).center())])
     assert app.theta == approx(by_hand([1e-6] * 2), rel=1e-12)
     grid.setFocus()
     app.key(Key.Key_Down, Qt.KeyboardModifier.ShiftModifier)

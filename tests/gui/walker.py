@@ -13,7 +13,7 @@ from descent_lab.engine.runs.run import Run
 from descent_lab.gui.plots.contours import ContourPlot
 from descent_lab.gui.plots.curve import CurvePlot
 from descent_lab.gui.plots.plot import Plot
-from descent_lab.gui.widgets.long_table import LongTable
+from descent_lab.gui.widgets.lazy_table import LazyTable
 from tests.gui.driver import LEFT, RIGHT, drawn, spin
 
 NUMBERS = [
@@ -180,10 +180,11 @@ class Walker:
             )
 
     def use_table(self):
-        if table := self.one_of(LongTable):
-            table.choose(self.random.randrange(table.count + 1), self.random.random() < 0.2)
-            if table is self.window.tabs.data.table and (cell := table.grid.item(0, 1)):
-                cell.setText(self.random.choice(NUMBERS))
+        if table := self.one_of(LazyTable):
+            table.choose(self.random.randrange(table.count + 1))
+            if table is self.window.tabs.data.table and table.count:
+                model = table.grid.model()
+                model.setData(model.index(0, 1), self.random.choice(NUMBERS))
         elif self.window.tabs.runs.isVisible():
             table = self.window.tabs.runs.table
             table.selectRow(row := self.random.randrange(table.rowCount()))
