@@ -59,7 +59,8 @@ def _as_given(arguments: Namespace) -> Source:
     if arguments.file and not is_experiment(arguments.file):
         from descent_lab.engine.data.reading.reader import read_file
 
-        reading = read_file(arguments.file, options)
+        wanted = [name for name in (*(arguments.x or ()), arguments.y) if name]
+        reading = read_file(arguments.file, options, wanted=wanted)
         return Source(Experiment(settings_for_data(reading.table)), arguments.file, reading)
     if options != ReadOptions():
         raise InputError("--sheet, --separator and the other reading options need a data file.")

@@ -27,11 +27,13 @@ _IDENTIFIER_NAME = re.compile(r"(?:.*[ _])?id|unnamed: ?0|row\.?names")
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """The rows that can be fitted, as arrays, and the columns that they came from."""
+
     table: Table
     x_columns: tuple[Column, ...]
     y_column: Column
-    x: Floats  # one row per used row, one column per feature
-    y: Floats
+    x: Floats  # (rows, features)
+    y: Floats  # (rows,)
     rows: Ints  # each used row's place in the table
 
     @property
@@ -49,7 +51,7 @@ class Dataset:
     @property
     def date_note(self) -> str:
         dated = any(column.kind == "date" for column in (*self.x_columns, self.y_column))
-        return "Dates count as days since 1970-01-01." * dated
+        return "Dates count as days since 1970-01-01." if dated else ""
 
     def describe_skipped(self) -> str:
         """How many rows went, which lines and why, and what else the reader left out."""
@@ -61,9 +63,13 @@ class Dataset:
 
 
 def choose_columns(
-    table: Table, x: Sequence[str] = (), y: str | None = None
+    table: Table, x: Sequence[str] = (), y: str | None = None, by_position: bool = False
 ) -> tuple[tuple[Column, ...], Column]:
-    """The named columns, with defaults for those not named."""
+    """The named columns, with defaults for those not named.
+
+    `by_position` gives the defaults of format-1 experiments, which neither prefer a column named y
+    nor pass over one that is constant or nearly empty.
+    """
     if len(x) > MAX_FEATURES:
         raise InputError(f"At most {MAX_FEATURES} x columns can be fitted, not {len(x)}.", "x")
     x_columns = tuple(_find(table, name, "x") for name in x)
@@ -83,11 +89,20 @@ def choose_columns(
     named = {name_key(column.name): column for column in free}
     if len(free) == 2 and named.keys() == {"x", "y"} and not x_columns and not y_column:
         return (named["x"],), named["y"]  # NIST, for one, puts y first
+    if not by_position:
+        if not y_column and "y" in named and np.isfinite(named["y"].values).any():
+            y_column = named["y"]
+            free.remove(y_column)
+        informative = _informative(free, table)
+        if len(informative) >= (not x_columns) + (not y_column):
+            free = informative
+        if not x_columns and y_column and y_column is named.get("y") and named.get("x") in free:
+            x_columns = (named["x"],)
     # `max` takes the first of equals, so these are the last and the first fit for the part.
-    worth = {column: _worth(column, table) for column in free}
-    y_column = y_column or max(reversed(free), key=lambda c: (worth[c], c.kind == "number"))
+    priority = {column: _priority(column, table) for column in free}
+    y_column = y_column or max(reversed(free), key=lambda c: (priority[c], c.kind == "number"))
     others = [column for column in free if column is not y_column]
-    return x_columns or (max(others, key=worth.__getitem__),), y_column
+    return x_columns or (max(others, key=priority.__getitem__),), y_column
 
 
 def select(table: Table, x: Sequence[str] = (), y: str | None = None) -> Dataset:
@@ -123,18 +138,35 @@ def _find(table: Table, wanted: str, field: str) -> Column:
         or [column for column in columns if key in map(name_key, column.aliases)]
     )
     if len(found) != 1:
-        raise InputError(f'{table.name} has no column "{wanted}". {_listing(table)}', field)
+        # A note may give the cause: an assumed encoding, or another table in the file.
+        causes = [note for note in table.notes if re.search("--(encoding|header|sheet)", note)]
+        message = f'{table.name} has no column "{wanted}". {_listing(table)}'
+        raise InputError(" ".join([message, *causes]), field)
     return found[0]
 
 
 def _listing(table: Table) -> str:
     shown = table.columns[:_MOST_NAMES_LISTED]
-    names = ", ".join(column.name + " (text)" * (column.kind == "text") for column in shown)
+    names = ", ".join(f"{c.name} (text)" if c.kind == "text" else c.name for c in shown)
     more = len(table.columns) - len(shown)
     return f"The columns are: {names}{f' and {more} more' if more else ''}."
 
 
-def _worth(column: Column, table: Table) -> int:
+def _informative(columns: Sequence[Column], table: Table) -> list[Column]:
+    """Those that vary, and have over a quarter as many numbers as the fullest."""
+    data_rows = ~_totals_mask(table)
+    counts = {}
+    for column in columns:
+        present = np.isfinite(column.values) & data_rows
+        varies = (
+            present.any() and (present & (column.values != column.values[present.argmax()])).any()
+        )
+        counts[column] = np.count_nonzero(present) if varies else 0
+    fullest = max(counts.values(), default=0)
+    return [c for c in columns if 4 * counts[c] > fullest or c.doubt]
+
+
+def _priority(column: Column, table: Table) -> int:
     """2 for data, 1 for a row index, 0 for an empty column or a remark beside the table."""
     present = np.isfinite(column.values)
     count = np.count_nonzero(present)

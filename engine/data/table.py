@@ -14,6 +14,8 @@ Kind = Literal["number", "date", "text"]
 
 @dataclass(frozen=True, eq=False)
 class Column:
+    """A named column: its numbers, and the text of the cells that hold none."""
+
     name: str
     values: Floats  # NaN where the cell holds no number
     kind: Kind = "number"
@@ -27,6 +29,8 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """Columns of one length, and where their rows came from."""
+
     name: str
     columns: tuple[Column, ...]  # names are unique, ignoring case
     lines: Ints  # each row's line in the source, from 1

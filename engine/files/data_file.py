@@ -1,12 +1,14 @@
 """Saves a table as CSV."""
 
 import csv
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from descent_lab.engine.base.types import Progress, no_progress
 from descent_lab.engine.data.edits import cell_text
+from descent_lab.engine.data.reading.cells import FORMULA_START
 from descent_lab.engine.data.table import Column, Table
 from descent_lab.engine.files.atomic import writing
 
@@ -14,8 +16,8 @@ _BLOCK_CELLS = 8192
 
 
 def as_spreadsheet_text(text: str) -> str:
-    """A spreadsheet would run a cell that begins like a formula."""
-    return f"'{text}" if text.lstrip()[:1] in tuple("=+-@") and len(text.strip()) > 1 else text
+    """A spreadsheet would run a cell that begins like a formula. The reader undoes this."""
+    return f"'{text}" if FORMULA_START.match(text) else text
 
 
 def _cells(column: Column, rows: range) -> list[str]:
@@ -31,8 +33,9 @@ def _cells(column: Column, rows: range) -> list[str]:
 
 def write_table(path: Path, table: Table, progress: Progress = no_progress) -> None:
     size = max(1, _BLOCK_CELLS // len(table.columns))
-    # Without the byte-order mark, Excel garbles names that are not ASCII.
-    with writing(path, "utf-8" if "".join(table.names).isascii() else "utf-8-sig") as file:
+    # Without the byte-order mark, Excel garbles text that is not ASCII.
+    texts = chain(table.names, *(column.texts.values() for column in table.columns))
+    with writing(path, "utf-8" if all(map(str.isascii, texts)) else "utf-8-sig") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(map(as_spreadsheet_text, table.names))
         for first in range(0, len(table), size):

@@ -22,11 +22,15 @@ _QUICK_ROWS = 100_000
 def _in_the_window(message: str) -> str:
     """The reader names command-line options. Here they are boxes in the preview."""
     return re.sub(
-        r"--(\w+)(?: ([\w-]*\w))?", lambda m: f"{m[1].capitalize()}: {m[2] or '…'}", message
+        r"--(sheet|separator|decimal|dates|header|encoding)(?: ([\w-]*\w))?",
+        lambda m: f"{m[1].capitalize()}: {m[2]}" if m[2] else f"the {m[1].capitalize()} box",
+        message,
     )
 
 
 class ColumnsDialog(Dialog):
+    """A table beside pickers for x and y."""
+
     def __init__(
         self, title: str, chosen: Chosen, parent: QWidget, above: Sequence[Part] = ()
     ) -> None:
@@ -79,7 +83,8 @@ class ColumnsDialog(Dialog):
     def _review(self) -> None:
         if self.table is None:
             return
-        self.summary.say(counted(len(self.table), "row"))
+        notes = _in_the_window(" ".join(self.table.notes))
+        self.summary.say(f"{counted(len(self.table), 'row')}. {notes}")
         try:
             if not self.ticked():
                 raise InputError("Tick at least one column to predict from.")
@@ -88,7 +93,8 @@ class ColumnsDialog(Dialog):
                 raise InputError(doubt)
             if len(self.table) <= _QUICK_ROWS:
                 data = select(self.table, self.ticked(), y.name)
-                self.summary.say(f"{counted(len(data.y), 'row')} to fit. {data.describe_skipped()}")
+                skipped = _in_the_window(data.describe_skipped())
+                self.summary.say(f"{counted(len(data.y), 'row')} to fit. {skipped}")
         except InputError as error:
             self.refuse(error)
         else:

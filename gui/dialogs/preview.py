@@ -17,18 +17,45 @@ from descent_lab.gui.dialogs.dialog import Button
 from descent_lab.gui.widgets.basic import Choice, Label, explain
 
 Read = Callable[[ReadOptions, Progress], Reading]
-_CHOICES = {"separator": SEPARATORS, "decimal": DECIMALS, "dates": DATE_ORDERS}
+_ENCODINGS = {
+    "utf_8": "Unicode",
+    "utf_16": "Unicode",
+    "cp1252": "Western European",
+    "mac_roman": "Western, old Mac",
+    "cp1250": "Central European",
+    "cp1257": "Baltic",
+    "cp1251": "Cyrillic",
+    "koi8_r": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp874": "Thai",
+    "cp1258": "Vietnamese",
+    "gb18030": "Simplified Chinese",
+    "cp950": "Traditional Chinese",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+}
+_CHOICES = {
+    "separator": {name: name for name in SEPARATORS},
+    "decimal": {name: name for name in DECIMALS},
+    "dates": {name: name for name in DATE_ORDERS},
+    "encoding": {codec: f"{script} ({codec})" for codec, script in _ENCODINGS.items()},
+}
 _CAPTIONS = {
     "sheet": ("Sheet", "The workbook's sheet"),
     "separator": ("Separator", "What stands between the cells"),
     "decimal": ("Decimal mark", "Is one and a half 1.5 or 1,5?"),
     "dates": ("Dates", "Is 03/04 the third of April (day-first) or March the fourth?"),
     "header": ("Header line", "The line that holds the column names; 0 if there is none"),
-    "encoding": ("Encoding", "If the names look garbled, try one such as cp1252 or gbk"),
+    "encoding": ("Encoding", "If the names look garbled, choose the file's language"),
 }
 
 
 class PreviewDialog(ColumnsDialog):
+    """The column pickers, below a control for each reading option."""
+
     def __init__(
         self, outcome: Reading | InputError, read: Read, jobs: Jobs, chosen: Chosen, parent: QWidget
     ) -> None:
@@ -36,11 +63,11 @@ class PreviewDialog(ColumnsDialog):
         super().__init__("Open data", chosen, parent, [grid])
         self._read, self._jobs = read, jobs
         self._asked = ReadOptions()
-        is_workbook = isinstance(outcome, Reading) and bool(outcome.sheets)
-        self.choices = {name: Choice() for name in ("sheet",) * is_workbook + tuple(_CHOICES)}
-        self.edits = {"header": QLineEdit(), "encoding": QLineEdit()}
-        if is_workbook:
-            del self.choices["separator"], self.edits["encoding"]
+        ignored = {"sheet"}
+        if isinstance(outcome, Reading):
+            ignored = {*outcome.ignored, *(() if outcome.sheets else ignored)}
+        self.choices = {name: Choice() for name in ("sheet", *_CHOICES) if name not in ignored}
+        self.edits = {} if "header" in ignored else {"header": QLineEdit()}
         for place, (name, control) in enumerate((self.choices | self.edits).items()):
             explain(control, *_CAPTIONS[name])
             grid.addWidget(Label(_CAPTIONS[name][0]), 0, place)
@@ -49,6 +76,8 @@ class PreviewDialog(ColumnsDialog):
             (control.activated if isinstance(control, Choice) else control.textEdited).connect(
                 self._read_again
             )
+        if box := self.choices.get("encoding"):
+            box.view().setMinimumWidth(box.fontMetrics().horizontalAdvance("0" * 32))
         self.finished.connect(lambda: jobs.cancel("preview"))
         if isinstance(outcome, Reading):
             self._show(outcome)
@@ -64,7 +93,7 @@ class PreviewDialog(ColumnsDialog):
                 box.choose(found)
                 continue
             automatic = f"auto: {found}" if found and not asked else "auto"
-            box.offer({"": automatic} | {choice: choice for choice in _CHOICES[name]})
+            box.offer({"": automatic} | _CHOICES[name])
             box.choose(asked or "")
         for name, edit in self.edits.items():
             found = getattr(used, name)
@@ -82,7 +111,7 @@ class PreviewDialog(ColumnsDialog):
         given |= {name: edit.text().strip() or None for name, edit in self.edits.items()}
         self._jobs.cancel("preview")
         try:
-            if given["header"]:
+            if given.get("header"):
                 given["header"] = parse_count(given["header"], "header line")
             self._asked = ReadOptions(**given)
         except InputError as error:

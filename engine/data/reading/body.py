@@ -10,9 +10,9 @@ import numpy as np
 
 from descent_lab.engine.base.types import Bools, Floats, Ints
 from descent_lab.engine.data.reading.cells import (
+    DELIMITER,
     EMPTY,
     GAPS,
-    JOINT,
     MISSING,
     NUMBER,
     TEXT,
@@ -80,11 +80,11 @@ class Body:
         if not len(lines):
             return 0
         pieces = [self._piece(place, column) for place, column in enumerate(columns)]
-        misfits = self._misfits(grid)
-        keep = self._sift(grid, sorted(misfits | self._suspects(pieces)))
+        ragged = self._ragged(grid)
+        keep = self._filter_rows(grid, sorted(ragged | self._irregular_rows(pieces)))
         if not keep.any():
             return 0
-        if misfits or not keep.all():
+        if ragged or not keep.all():
             lines, flags = lines[keep], keep.tolist()
             pieces = [
                 self._piece(place, list(compress(c, flags)) if isinstance(c, list) else c[keep])
@@ -95,12 +95,12 @@ class Body:
             gathered.append(piece)
         return len(lines)
 
-    def _sift(self, grid: Grid, suspects: Sequence[int]) -> Bools:
-        """Which rows belong to the table. All but the suspects do, until another table starts."""
+    def _filter_rows(self, grid: Grid, irregular: Sequence[int]) -> Bools:
+        """Which rows belong to the table. Regular ones do, until another table starts."""
         lines = grid.lines
         keep = np.zeros(len(lines), dtype=bool)
         start = 0
-        for stop in (*suspects, len(lines)):
+        for stop in (*irregular, len(lines)):
             if start < stop:
                 keep[start:stop] = self._meet_data(lines[start], lines[stop - 1])
             if stop < len(lines) and not self.notes:
@@ -116,19 +116,21 @@ class Body:
         cells = Cells(column)
         decimal = self.plain.get(place)
         if decimal == "point" or (decimal == "comma" and "." not in cells.packed):
-            spelled = column if decimal == "point" else cells.packed.replace(",", ".").split(JOINT)
+            spelled = (
+                column if decimal == "point" else cells.packed.replace(",", ".").split(DELIMITER)
+            )
             with suppress(ValueError):
                 values = np.array(spelled, dtype=float)
                 if np.isfinite(values).all() and "_" not in cells.packed:
                     return values
         return cells
 
-    def _misfits(self, grid: Grid) -> set[int]:
+    def _ragged(self, grid: Grid) -> set[int]:
         """The rows whose cells may be out of place. Many programs leave off empty last cells."""
         width, spaced = self._layout.width, self._layout.separator == "spaces"
-        return {index for index, cells in grid.misfits.items() if spaced or any(cells[width:])}
+        return {index for index, cells in grid.ragged.items() if spaced or any(cells[width:])}
 
-    def _suspects(self, pieces: Sequence[Piece]) -> set[int]:
+    def _irregular_rows(self, pieces: Sequence[Piece]) -> set[int]:
         """The rows that may not be data. In most files there are none."""
         places = self._layout.pattern.places
         found = _rows_of_kinds(pieces[places[0]], TEXT)
@@ -151,7 +153,7 @@ class Body:
     def _keeps(self, grid: Grid, index: int) -> bool:
         """Whether this is a row of the table. One of the wrong length is mended or voided."""
         layout, pattern = self._layout, self._layout.pattern
-        cells = grid.misfits.get(index)
+        cells = grid.ragged.get(index)
         if cells is None:
             cells = [str(column[index]) for column in grid.columns]
         if not any(cells):

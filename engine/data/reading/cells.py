@@ -3,6 +3,7 @@
 A million cells have only a few shapes, so each rule runs a few times and not a million.
 """
 
+import datetime
 import re
 from collections import Counter
 from collections.abc import Sequence, Set
@@ -17,13 +18,17 @@ NUMBER, MEASURE, DATE, TEXT, MISSING, EMPTY = "nudtme"
 VALUES = NUMBER + MEASURE + DATE
 GAPS = MISSING + EMPTY
 
-JOINT = "\0"  # removed from all text that is read, so no cell holds it
+DELIMITER = "\0"  # removed from all text that is read, so no cell holds it
 _NINES = bytes.maketrans(b"012345678", b"9" * 9)
 _MISSING = re.compile(
-    r"[-–—?*._/]+|<?n[./]?[ad]\.?>?|[-+]?(?:nan|inf|infinity|∞)|nat|null|none|nil|missing|"
-    r"unknown|\\n|#+|#(?:n/a|nv|div/9!|value!|ref!|name\?|num!|null!)|err:999|[$€£] *-|…|:",
+    r"'?[-–—?*._/]+|<?n[./]?[ad]\.?>?|'?[-+]?(?:nan|inf|infinity|∞)|nat|null|none|nil|missing|"
+    r"unknown|\\n|#+|#(?:n/a|nv|div/9!|value!|ref!|name\?|num!|null!)|err:999|[$€£] *-|…|"
+    r":(?: [a-z]{1,3})?",
     re.IGNORECASE,
 )
+
+# A spreadsheet would run text that begins like this, so it is saved behind an apostrophe.
+FORMULA_START = re.compile(r"'*+\s*+[-=+@]\s*+\S")
 
 
 def shape_of(text: str) -> str:
@@ -45,28 +50,44 @@ def kind_of_shape(shape: str) -> str:
 
 
 def kinds_of(cells: Sequence[str]) -> str:
-    return "".join(map(kind_of_shape, shape_of(JOINT.join(cells)).split(JOINT))) if cells else ""
+    return (
+        "".join(map(kind_of_shape, shape_of(DELIMITER.join(cells)).split(DELIMITER)))
+        if cells
+        else ""
+    )
 
 
 def as_written(cell: str) -> str:
-    return cell.strip().replace(SURE_POINT, ".")
+    text = cell.strip().replace(SURE_POINT, ".")
+    return text[1:] if text[:1] == "'" and FORMULA_START.match(text) else text
+
+
+def spell(cell: object) -> str:
+    """A typed cell, from a workbook or another structured file, as text with only one reading."""
+    if isinstance(cell, float):
+        return repr(float(cell)).removesuffix(".0").replace(".", SURE_POINT)
+    if isinstance(cell, datetime.timedelta):
+        minutes, seconds = divmod(abs(cell).total_seconds(), 60)
+        sign = "-" if cell.days < 0 else ""
+        return f"{sign}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
+    return "" if cell is None else str(cell).replace(DELIMITER, "")
 
 
 class Cells:
-    """A stretch of one column, packed into a single string to save memory."""
+    """A piece of one column, packed into a single string to save memory."""
 
     def __init__(self, cells: Sequence[str]) -> None:
-        self.packed = JOINT.join(cells)
+        self.packed = DELIMITER.join(cells)
         self._count = len(cells)
 
     def __len__(self) -> int:
         return self._count
 
     def unpack(self) -> list[str]:
-        return self.packed.split(JOINT)
+        return self.packed.split(DELIMITER)
 
     def shapes(self) -> list[str]:
-        return shape_of(self.packed).split(JOINT)
+        return shape_of(self.packed).split(DELIMITER)
 
     def rows_shaped(self, wanted: Set[str]) -> set[int]:
         return {row for row, shape in enumerate(self.shapes() if wanted else ()) if shape in wanted}
@@ -76,6 +97,6 @@ class Cells:
         return Counter(self.shapes())
 
 
-# A stretch of a column. Plain numbers are converted as they are read; the rest wait as text
+# A piece of a column. Plain numbers are converted as they are read; the rest wait as text
 # until the whole column has been seen.
 Piece = Cells | Floats

@@ -1,6 +1,7 @@
-"""Dates that were saved as plain numbers: a spreadsheet's 45306, or 20240115."""
+"""Dates that were saved as plain numbers: a spreadsheet's 45306, 20240115, or 10.2020."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,35 +9,68 @@ import numpy as np
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.data.table import Column
 
-_DATE_NAME = re.compile(r"(?:.*[ _])?(?:date(?:[ _]?time)?|datum|fecha|日期|日付|yyyymmdd)")
+_DATE_NAME = re.compile(r"(?:.*[ _])?(?:date(?:[ _]?time)?|datum|fecha|дата|日期|日付|yyyymmdd)")
+_MONTH_NAME = re.compile(r"(?:.*[ _])?(?:month|monat|mois|mes|месяц|period[eo]?|yyyymm)")
 _SERIAL_OF_1970 = 25_569
 _SERIAL_OF_2065 = 60_268
 
 
 def with_dates_decoded(column: Column) -> tuple[Column, str]:
     """The column as dates, and a note that says so, if its name and numbers both suggest it."""
-    if column.kind != "number" or not _DATE_NAME.fullmatch(column.name.casefold()):
+    name = column.name.casefold()
+    is_date = bool(_DATE_NAME.fullmatch(name))
+    named = is_date or bool(_MONTH_NAME.fullmatch(name))
+    if column.kind != "number" or not (named or _counts_months(column.values)):
         return column, ""
     present = np.isfinite(column.values)
     codes = column.values[present]
-    if len(codes) and codes.min() >= _SERIAL_OF_1970 and codes.max() < _SERIAL_OF_2065:
-        days, style = codes - _SERIAL_OF_1970, "a spreadsheet's serial numbers for dates"
-    elif len(codes) and (packed := _unpack(codes)) is not None:
-        days, style = packed, "dates written as year, month and day"
-    else:
+    if not len(codes):
         return column, ""
-    values = column.values.copy()
-    values[present] = days
-    note = f'The numbers in "{column.name}", such as {codes[0]:.0f}, were read as {style}.'
-    return replace(column, values=values, kind="date"), note
+    example = f'The numbers in "{column.name}", such as {codes[0]:.10g},'
+    for style, days in _readings(codes, is_date):
+        if days is not None:
+            values = column.values.copy()
+            values[present] = days
+            return replace(column, values=values, kind="date"), f"{example} were read as {style}."
+    day, month = _split(codes, 2)
+    month = np.where(month > 12, month / 10, month)  # 15.3 as well as 15.03
+    if is_date and _days(np.full(len(codes), 2024.0), month, day) is not None:
+        doubt = f"{example} look like a day and a month with no year. Write the year too."
+        return replace(column, doubt=column.doubt or doubt), ""
+    return column, ""
 
 
-def _unpack(codes: Floats) -> Floats | None:
-    if codes.min() < 1600_00_00 or codes.max() > 2200_00_00 or (codes != np.rint(codes)).any():
+def _readings(codes: Floats, is_date: bool) -> Iterator[tuple[str, Floats | None]]:
+    if is_date and codes.min() >= _SERIAL_OF_1970 and codes.max() < _SERIAL_OF_2065:
+        yield "a spreadsheet's serial numbers for dates", codes - _SERIAL_OF_1970
+    yield "year, month and day", _days(codes // 10_000, codes // 100 % 100, codes % 100)
+    yield "year and month", _days(codes // 100, codes % 100)
+    yield "year and month", _days(*_split(codes, 2))
+    month, year = _split(codes, 4)
+    # 1.2, 2.2, 3.2 are days in February sooner than months of the year 2000.
+    yield "month and year", _days(year, month) if (year % 100).any() or month.max() == 12 else None
+
+
+def _counts_months(values: Floats) -> bool:
+    """Whether it runs like 11.2020, 12.2020, 1.2021, as no measurement does."""
+    month, year = _split(values[:30], 4)
+    steps = set(np.diff(12 * year + month).tolist())
+    return len(year) > 2 and year[0] != year[-1] and steps in ({1}, {3}, {-1}, {-3})
+
+
+def _split(codes: Floats, digits: int) -> tuple[Floats, Floats]:
+    """The numbers before and after the decimal point."""
+    whole = np.floor(codes)
+    return whole, np.round((codes - whole) * 10**digits, 4)
+
+
+def _days(year: Floats, month: Floats, day: Floats | None = None) -> Floats | None:
+    """Days since 1970, if every one is a real date."""
+    day = np.ones(len(year)) if day is None else day
+    limits = (year, 1600, 2200), (month, 1, 12), (day, 1, 31)
+    if not all(((v >= low) & (v <= high) & (v % 1 == 0)).all() for v, low, high in limits):
         return None
-    whole = codes.astype(np.int64)
-    year, month, day = whole // 10_000, whole // 100 % 100, whole % 100
-    months = (12 * (year - 1970) + month - 1).astype("datetime64[M]")
-    dates = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
-    real = (month >= 1) & (month <= 12) & (dates.astype("datetime64[M]") == months)
-    return np.asarray(dates.astype(np.int64), dtype=float) if real.all() else None
+    months = (12 * (year - 1970) + month - 1).astype(np.int64).astype("datetime64[M]")
+    dates = months.astype("datetime64[D]") + (day - 1).astype(np.int64).astype("timedelta64[D]")
+    real = (dates.astype("datetime64[M]") == months).all()
+    return np.asarray(dates.astype(np.int64), dtype=float) if real else None

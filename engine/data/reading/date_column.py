@@ -4,7 +4,7 @@ import datetime
 import math
 import re
 from collections import Counter
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from contextlib import suppress
 from functools import lru_cache
 from itertools import repeat
@@ -13,26 +13,31 @@ import numpy as np
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.data.reading.cells import Cells, shape_of
-from descent_lab.engine.data.reading.date_forms import CLOCK, date_form
+from descent_lab.engine.data.reading.century import first_year, full_year
+from descent_lab.engine.data.reading.date_forms import CLOCK, NO_YEAR, date_form
 from descent_lab.engine.data.reading.options import DATE_ORDERS
-from descent_lab.engine.data.reading.survey import Survey
+from descent_lab.engine.data.reading.raw_column import RawColumn
 
 _EPOCH = datetime.datetime(1970, 1, 1)
 _ISO = re.compile(r"9999-99-99(?:[T ]99:99(?::99(?:\.9{1,6})?)?)?")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d+)")
 _MONTH_AND_NUMBER = re.compile(r"([a-z.]+)-(\d\d)", re.IGNORECASE)
+_SHORT_YEAR = re.compile(r"(?!.*\d{4}).*\D\d\d")
 _SETTLE = "Say which with --dates day-first or --dates month-first."
 
 
 class DateColumn:
-    def __init__(self, survey: Survey) -> None:
-        self._survey = survey
-        forms = {shape: form for shape in survey.shape_counts() if (form := date_form(shape))}
+    """Settles a column's date order and century, and converts its cells."""
+
+    def __init__(self, raw: RawColumn) -> None:
+        self._raw = raw
+        forms = {shape: form for shape in raw.shape_counts() if (form := date_form(shape))}
         dated = {shape: form for shape, form in forms.items() if shape[form.date]}
         self.is_clock = not dated
         self._forms = dated or forms
         self.order: str | None = None
-        self.doubt = ""
+        self.note = ""
+        self._first_year = 1900
         self.votes: Counter[str] = Counter()
         self._examples: dict[str, str] = {}  # a date that needs each order; "" for either
         dates = self._distinct_dates(_YEAR_LAST)
@@ -42,7 +47,11 @@ class DateColumn:
                 order = "day-first" if first > 12 else "month-first" if second > 12 else ""
                 self._examples.setdefault(order, text)
                 self.votes.update([order] if order else [])
-        self.doubt = self._doubt_about_years(dates) or self._doubt_about_clocks()
+        self.doubt = (
+            self._doubt_about_years(dates)
+            or self._doubt_about_clocks()
+            or self._settle_century(dates)
+        )
 
     def settle(self, chosen: str | None, elsewhere: Set[str]) -> None:
         """Choose the order of day and month: the user's, else the column's, else the file's."""
@@ -52,13 +61,15 @@ class DateColumn:
         if not hints and "." in self._examples[""]:
             hints = {"day-first"}  # nobody writes month.day.year
         self.order = min(hints, default="day-first")
-        name = self._survey.name
+        name = self._raw.name
         if len(self.votes) == 2 and not chosen:
             day, month = (self._quote(self._examples[order]) for order in DATE_ORDERS)
             self.doubt = f'Column "{name}" has the day first in {day} but not in {month}. {_SETTLE}'
         elif len(hints) != 1:
             text = self._examples[""]
-            if dates := [date for order in DATE_ORDERS if (date := _date(text, order))]:
+            if dates := [
+                date for order in DATE_ORDERS if (date := _date(text, order, self._first_year))
+            ]:
                 readings = " or ".join(f"{date.day} {date:%B} {date.year}" for date in dates)
                 self.doubt = (
                     f'Column "{name}" is ambiguous: {self._quote(text)} could be {readings}. '
@@ -76,10 +87,25 @@ class DateColumn:
         if self.is_clock:
             hours = np.array(list(map(_seconds, self._parts(texts, shapes, "clock")))) / 3600
             return np.where([shape in self._forms for shape in shapes], hours, np.nan)
-        days = np.array(list(map(_days, self._parts(texts, shapes, "date"), repeat(self.order))))
+        dates = self._parts(texts, shapes, "date")
+        days = np.array(list(map(_days, dates, repeat(self.order), repeat(self._first_year))))
         if ":" in cells.packed:
             days += np.array(list(map(_seconds, self._parts(texts, shapes, "clock")))) / 86_400
         return days
+
+    def count_past_midnight(self, hours: Floats) -> None:
+        """Make evenly rising times that pass midnight once go on from 24, in place."""
+        rows = np.flatnonzero(np.isfinite(hours))
+        steps = np.diff(hours[rows])
+        falls = np.flatnonzero(steps < 0)
+        if len(steps) < 3 or len(falls) != 1 or not 0 <= hours[rows[-1]] <= hours[rows[0]]:
+            return
+        if 0 < steps[falls[0]] + 24 <= 2 * steps.max() and hours[rows].max() < 24:
+            hours[rows[falls[0] + 1] :] += 24
+            self.note = (
+                f'The times in "{self._raw.name}" pass midnight on line '
+                f"{self._raw.lines[rows[falls[0] + 1]]}, and count on from 24 there."
+            )
 
     def _parts(self, texts: list[str], shapes: list[str], part: str) -> list[str]:
         """The date or the clock of each cell; empty where it has none."""
@@ -89,14 +115,40 @@ class DateColumn:
     def _distinct_dates(self, style: re.Pattern[str]) -> list[str]:
         if not any(style.fullmatch(shape[form.date]) for shape, form in self._forms.items()):
             return []
-        found: dict[str, None] = {}
-        for cells in self._survey.stretches:
-            self._survey.tick()
-            found |= dict.fromkeys(self._parts(cells.unpack(), cells.shapes(), "date"))
-        return list(filter(style.fullmatch, found))
+        return list(filter(style.fullmatch, dict.fromkeys(self._dates())))
+
+    def _dates(self) -> Iterator[str]:
+        for cells in self._raw.text_pieces:
+            self._raw.tick()
+            yield from self._parts(cells.unpack(), cells.shapes(), "date")
+
+    def _settle_century(self, numeric_dates: list[str]) -> str:
+        """Choose the century of two-digit years. Returns the doubt, if it can't be told."""
+        dates = list(filter(_SHORT_YEAR.fullmatch, numeric_dates))
+        dates = dates or self._distinct_dates(_SHORT_YEAR)
+        if not dates:
+            return ""
+        years = {date: int(date[-2:]) for date in dates}
+        first = first_year(
+            set(years.values()), lambda: [years[d] for d in self._dates() if d in years]
+        )
+        if first is None:
+            return (
+                f'Column "{self._raw.name}" is ambiguous: the century of {self._quote(dates[0])} '
+                "is unknown. Write the years with four digits."
+            )
+        self._first_year, last = first, max(full_year(year, first) for year in years.values())
+        span = f"{first} to {last}" if last > first else first
+        self.note = f'The two-digit years in "{self._raw.name}" were read as {span}.'
+        return ""
 
     def _doubt_about_years(self, dates: list[str]) -> str:
         """Two digits may not be the year at all: 24-01-15, 24-02-03, or Jan-01, Jan-02."""
+        if yearless := [s for s, form in self._forms.items() if NO_YEAR.fullmatch(s[form.date])]:
+            return (
+                f'Column "{self._raw.name}" has dates with no year, such as '
+                f"{self._raw.quote(yearless)}. Write the years too, with four digits."
+            )
         ymd = [tuple(map(int, re.findall(r"\d+", text))) for text in dates]
         dmy = [[(c, b, a) for a, b, c in ymd], [(c, a, b) for a, b, c in ymd]]
         year_first = (
@@ -112,7 +164,7 @@ class DateColumn:
         if not (year_first or no_year):
             return ""
         return (
-            f'Column "{self._survey.name}" is ambiguous: the last number of '
+            f'Column "{self._raw.name}" is ambiguous: the last number of '
             f"{self._quote((dates if year_first else named)[0])} could be the year or the day. "
             "Write the years with four digits."
         )
@@ -122,7 +174,7 @@ class DateColumn:
         if not self.is_clock or len(short) in (0, len(self._forms)):
             return ""
         return (
-            f'Column "{self._survey.name}" is ambiguous: {self._survey.quote(short)} could be '
+            f'Column "{self._raw.name}" is ambiguous: {self._raw.quote(short)} could be '
             "hours and minutes, or minutes and seconds. Write every time as h:mm:ss."
         )
 
@@ -131,7 +183,7 @@ class DateColumn:
             form = self._forms.get(shape_of(cell)) if date in cell else None
             return form is not None and cell[form.date] == date
 
-        return f'"{date}" on line {self._survey.first(holds_date)[0]}'
+        return f'"{date}" on line {self._raw.first(holds_date)[0]}'
 
 
 def _is_ordered(dates: list[tuple[int, ...]] | list[tuple[int, int, int]]) -> bool:
@@ -139,21 +191,22 @@ def _is_ordered(dates: list[tuple[int, ...]] | list[tuple[int, int, int]]) -> bo
 
 
 @lru_cache(maxsize=1 << 16)
-def _days(text: str, order: str | None) -> float:
-    date = _date(text, order)
+def _days(text: str, order: str | None, first: int) -> float:
+    date = _date(text, order, first)
     return float((date - _EPOCH).days) if date else math.nan
 
 
-def _date(text: str, order: str | None) -> datetime.datetime | None:
+def _date(text: str, order: str | None, first: int) -> datetime.datetime | None:
     numbers = re.findall(r"\d+", text)
-    if not numbers:
+    if not numbers or NO_YEAR.fullmatch(text):
         return None
     try:
         if re.search("[a-z]{3}", text, re.IGNORECASE):
             from dateutil.parser import parse
 
             if not any(len(number) == 4 for number in numbers):
-                text = f"{text[:-2].replace('-', ' ').replace('/', ' ')} {_full_year(text[-2:])}"
+                year = full_year(int(text[-2:]), first)
+                text = f"{text[:-2].replace('-', ' ').replace('/', ' ')} {year}"
             return parse(text, default=_EPOCH, ignoretz=True)
         # Not dateutil, which swaps day and month cell by cell when they do not fit.
         if len(numbers[0]) != 4:
@@ -162,14 +215,10 @@ def _date(text: str, order: str | None) -> datetime.datetime | None:
         month, day = map(int, [*numbers, "1"][1:3])
         if "q" in text.lower():
             month = 3 * month - 2
-        return datetime.datetime(_full_year(numbers[0]), month, day)
+        year = int(numbers[0]) if len(numbers[0]) == 4 else full_year(int(numbers[0]), first)
+        return datetime.datetime(year, month, day)
     except (ValueError, OverflowError):
         return None
-
-
-def _full_year(digits: str) -> int:
-    # Fixed where POSIX has it, so that a file reads the same in any year.
-    return int(digits) + (0 if len(digits) == 4 else 1900 if int(digits) >= 69 else 2000)
 
 
 @lru_cache(maxsize=1 << 17)
@@ -178,16 +227,13 @@ def _seconds(clock: str) -> float:
     match = CLOCK.fullmatch(clock)
     if match is None:
         return 0.0
-    hours, minutes, seconds, fraction, half, sign, zone_hours, zone_minutes = match.groups("")
+    days, minus, hours, minutes, seconds, fraction, half, sign, *zone_parts = match.groups("")
+    zone_hours, zone_minutes = zone_parts
     if int(minutes) > 59 or int(seconds or 0) > 60:
         return math.nan
     hour = int(hours) % 12 + 12 * (half.lower() == "p") if half else int(hours)
     part = float(f"0.{fraction[1:]}") * (1 if seconds else 60)
     zone = 3600 * int(zone_hours or 0) + 60 * int(zone_minutes or 0)
-    return (
-        3600 * hour
-        + 60 * int(minutes)
-        + int(seconds or 0)
-        + part
-        + (zone if sign == "-" else -zone)
-    )
+    total = 3600 * hour + 60 * int(minutes) + int(seconds or 0) + part
+    total += zone if sign == "-" else -zone
+    return -total if minus else total + 86_400 * int(days.replace("−", "-") or 0)

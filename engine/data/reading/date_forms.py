@@ -10,6 +10,9 @@ _MONTH = (
 )
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?:\d{4}|\d\d)"
+NO_YEAR = re.compile(
+    rf"{_DAY}[- /]?{_MONTH}|{_MONTH}(?: \d\d?(?:st|nd|rd|th)?|[-/]\d)", re.IGNORECASE
+)
 _DATE = "|".join(
     (
         r"\d{4}(?:[-/.]|[年년] ?)\d\d?(?:[-/.]|[月월] ?)\d\d?[日일]?",
@@ -18,20 +21,24 @@ _DATE = "|".join(
         rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{{0,6}},? )?"
         rf"(?:{_DAY}[- /]?{_MONTH},?[- /]?{_YEAR}|{_MONTH}[- /]{_DAY}(?:, ?|[- /]){_YEAR})",
         rf"{_MONTH},?[- /]\d{{4}}|\d{{4}}[- /]{_MONTH}(?:[- /]\d\d?)?|{_MONTH}-\d\d",
+        NO_YEAR.pattern,
     )
 )
 CLOCK = re.compile(
-    r"(\d{1,3}):(\d\d)(?::(\d\d))?([.,]\d+)? ?(?:([ap])\.?m\.?)?"
+    r"(?:([-−]?\d{1,5}) days?,? \+?|([-−]))?"  # as Python and pandas write a duration
+    r"(\d{1,6}):(\d\d)(?::(\d\d))?([.,]\d+)? ?(?:([ap])\.?m\.?)?"
     r" ?(?:z|utc|gmt)?(?:([-+])(\d\d):?(\d\d)?)?",
     re.IGNORECASE,
 )
 _MOMENT = re.compile(
-    rf"\s*+(?P<date>{_DATE})?(?:(?(date)(?:t|,? {{1,3}}))(?P<clock>{CLOCK.pattern}))?\s*+",
+    rf"\s*+(?P<date>{_DATE})?(?:(?(date)(?:t|,? {{1,3}})(?=\d))(?P<clock>{CLOCK.pattern}))?\s*+",
     re.IGNORECASE,
 )
 
 
 class DateForm(NamedTuple):
+    """Where in a cell its date and its time stand."""
+
     date: slice
     clock: slice
 

@@ -1,12 +1,10 @@
 """Bytes to text."""
 
 from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.data.reading.formats import NOT_TEXT
 
-NOT_TEXT = "It is a binary file, not text or a workbook. Save the data as CSV or xlsx."
-
-# A table has too few words to judge an encoding by: given the whole file and every encoding,
-# charset-normalizer takes UTF-8 prices for Cyrillic or for noise. So it gets next to nothing to
-# judge, and a short list in which the one that can decode the bytes is nearly always right.
+# A table has too few words to judge an encoding by: left to itself, charset-normalizer takes
+# UTF-8 prices for Cyrillic or for noise. So it chooses from these, by which can decode the bytes.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "gb2312", "cp1252", "latin_1"]
 
 

@@ -8,9 +8,10 @@ from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.data.reading.cells import EMPTY, NUMBER, TEXT
 from descent_lab.engine.data.reading.pattern import Pattern
 from descent_lab.engine.data.reading.rows import Row
-from descent_lab.engine.data.reading.splitting import Splitter, aligned_like
+from descent_lab.engine.data.reading.splitting import Splitter, aligned_like, split_at_wide_gaps
 
 _MARKER = re.compile(r"\s*+(?:#++(?! of )|%++(?=\s|\w++\s)|//++|!++)\s*+(?:\w++:\s++)?")
+_YEAR = re.compile(r"(?:18|19|20)\d\d")
 _SPLIT_NUMBER = re.compile(r",[-$]?\d+,(?:\d\d?|\d{3}(?:\.\d+)?)$")
 _UNIT = re.compile(
     r"[(\[<].*[)\]>]|in .+|-|[%‰$€£¥℃]|°.?|deg(?:rees?)? ?[cf]?|units?|text|date|count|"
@@ -36,6 +37,10 @@ def is_numbered_header(row: Row, below: Sequence[Row], pattern: Pattern) -> bool
         return False
     if _are_years(row, pattern):
         return 2 * sum(_are_years(other, pattern) for other in below[:6]) <= len(below[:6])
+    if len(row.value_places) > 1 and holds_only_years(row) and len(below) > 1:
+        # 1990, 2020 over 12.5, 31.0: years at any interval, over numbers of another size.
+        cells = [c for other in below[:50] for c in other.cells]
+        return not any(re.match(r"\W*\d[ .,]?\d{3}(?!\d)", cell) for cell in cells)
     cells = [cell.strip() for cell in row.cells]
     counted = [str(number) for number in range(len(cells))]
     if cells == ["", *counted[:-1]]:
@@ -44,11 +49,15 @@ def is_numbered_header(row: Row, below: Sequence[Row], pattern: Pattern) -> bool
     return len(cells) > 2 and cells == counted and fractions
 
 
+def holds_only_years(row: Row) -> bool:
+    return all(_YEAR.fullmatch(row.cells[place].strip()) for place in row.value_places)
+
+
 def _are_years(row: Row, pattern: Pattern) -> bool:
     cells = [row.cells[place].strip() for place in row.value_places]
     if len(cells) < max(2, len(pattern.places) - 1):
         return False
-    if not all(re.fullmatch(r"(?:18|19|20)\d\d", cell) for cell in cells):
+    if not holds_only_years(row):
         return False
     steps = [int(later) - int(earlier) for earlier, later in pairwise(cells)]
     return all(0 < step <= 10 for step in steps) or all(-10 <= step < 0 for step in steps)
@@ -101,7 +110,7 @@ def _splittings(
     if separator == "spaces" and (label := re.match(r"\s*+\w++:\s", text)):
         yield text[label.end() :].split()  # NIST's "Data: y x"
     if not marker and len(cells) == pattern.width - 1 and _has_row_names(row, body, separator):
-        if separator == "spaces" and len(wide := _at_wide_gaps(text)) == pattern.width:
+        if separator == "spaces" and len(wide := split_at_wide_gaps(text)) == pattern.width:
             yield wide
         yield ["", *cells]
     yield cells
@@ -110,16 +119,12 @@ def _splittings(
     if separator == "spaces" or (separator and marker):
         words = Splitter("spaces").split([text])[0]
         yield [cell for cell in re.split("[,;]", text) if cell.strip()]
-        yield _at_wide_gaps(text)
+        yield split_at_wide_gaps(text)
         yield re.findall(r"\S++(?:\s++[(\[][^()\[\]]*+[)\]])?", text)  # area (m2) price ($)
         if "  " in text.strip():
             yield aligned_like([other.text for other in body])(text)
         if len(words) == pattern.width - 1 and not marker and _has_row_names(row, body, separator):
             yield ["", *words]
-
-
-def _at_wide_gaps(text: str) -> list[str]:
-    return re.split(r"\s{2,}+|\t", text.strip())
 
 
 def _may_be_split_numbers(body: Sequence[Row], separator: str | None) -> bool:

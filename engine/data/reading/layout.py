@@ -1,12 +1,14 @@
 """Finding the table among the first rows of a file."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from descent_lab.engine.base.errors import InputError
-from descent_lab.engine.data.reading.cells import NUMBER
+from descent_lab.engine.data.reading.cells import NUMBER, TEXT
 from descent_lab.engine.data.reading.header import (
     check_not_oversplit,
+    holds_only_years,
     is_numbered_header,
     is_units,
     names_in,
@@ -25,6 +27,8 @@ class NoTable(InputError):
 
 @dataclass(frozen=True, eq=False)
 class Layout:
+    """Where a table starts, what its rows look like, and its column names."""
+
     pattern: Pattern
     start: int  # the first line that may hold data
     names: list[Name]  # one for each column
@@ -49,8 +53,8 @@ def find_layout(rows: Sequence[Row], separator: str | None, header: int | None) 
     if pattern is None:
         raise NoTable(_why_no_table(rows, header))
     check_columns(pattern.example.reach)
-    finder = _Finder(rows, pattern, separator)
-    return finder.named_by(header) if header else finder.search(wants_header=header is None)
+    search = _LayoutSearch(rows, pattern, separator)
+    return search.named_by(header) if header else search.search(wants_header=header is None)
 
 
 def _why_no_table(rows: Sequence[Row], header: int | None) -> str:
@@ -72,7 +76,9 @@ def _first_table(rows: Sequence[Row]) -> Sequence[Row]:
     return rows
 
 
-class _Finder:
+class _LayoutSearch:
+    """Looks for the header and the first row of a table whose pattern is known."""
+
     def __init__(self, rows: Sequence[Row], pattern: Pattern, separator: str | None) -> None:
         self._rows = rows
         self._pattern = pattern
@@ -96,6 +102,8 @@ class _Finder:
         )[:3]
         first = chosen[0]
         found = self._header_above(first) if wants_header else None
+        if wants_header and self._is_header_with_numbers(first - 1, found):
+            found = first - 1, list(self._rows[first - 1].cells)
         if found:
             index, cells = found
             if self._separator == "comma" and not self._rows[index].is_comment:
@@ -110,6 +118,21 @@ class _Finder:
             return self._under(first, row.cells, notes)
         names = [Name()] * self._pattern.width
         return Layout(self._pattern, row.line, names, None, self._separator, notes)
+
+    def _is_header_with_numbers(self, index: int, other: tuple[int, list[str]] | None) -> bool:
+        """Whether a row such as "Country, 2015, Population" names the columns below it."""
+        if index < 0 or (other and other[0] == index):
+            return False
+        row, pattern = self._rows[index], self._pattern
+        names = [row.cells[p] for p in pattern.places if row.kinds_at([p]) == TEXT]
+        if not names or len(row.cells) != pattern.width or row.is_comment:
+            return False
+        if not row.value_places or any(not re.match(r"\W*[^\W\d]", name) for name in names):
+            return False
+        if other is None:
+            return self._adjoins(index) or (holds_only_years(row) and pattern.width > 2)
+        # Below other names it is a row with a stray word, unless those are in a preamble.
+        return holds_only_years(row) and self._adjoins(index) and not self._adjoins(index - 1)
 
     def _continues(self, row: Row) -> bool:
         """Whether a row above the first whole one is data with gaps, and not a title."""

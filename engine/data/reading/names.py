@@ -10,6 +10,8 @@ from descent_lab.engine.data.reading.cells import as_written
 
 
 class Name(NamedTuple):
+    """A column's name, and what the other rows of a header call it."""
+
     text: str = ""
     aliases: tuple[str, ...] = ()
 
@@ -26,6 +28,8 @@ def name_key(name: str) -> str:
 
 def names_from(cells: Sequence[str], above: Sequence[str], units: Sequence[str]) -> list[Name]:
     """Names from a header row, the row above it and the row of units below it."""
+    if all(re.fullmatch(r"\s*'.*'\s*", cell) for cell in cells):  # quotes, not a guard on '-x
+        cells = [cell.strip()[1:-1] for cell in cells]
     repeats = Counter(map(name_key, cells))
     names = []
     group = ""

@@ -7,9 +7,9 @@ from collections.abc import Set
 import numpy as np
 
 from descent_lab.engine.base.types import Floats
-from descent_lab.engine.data.reading.cells import DATE, JOINT, Cells, kind_of_shape, shape_of
+from descent_lab.engine.data.reading.cells import DATE, DELIMITER, Cells, kind_of_shape, shape_of
 from descent_lab.engine.data.reading.number_forms import MARKS, for_float, is_currency, number_form
-from descent_lab.engine.data.reading.survey import Survey
+from descent_lab.engine.data.reading.raw_column import RawColumn
 
 _LEADING_ZERO = re.compile(r"0(?<![\d.,]0)([.,])\d{3}(?![\d.,])")
 _ROUND_THOUSANDS = re.compile(r"[.,]\d\d0(?!\d)")
@@ -17,19 +17,24 @@ _DECIMAL_OF = {mark: decimal for decimal, mark in MARKS.items()}
 _OTHER = {"point": "comma", "comma": "point"}
 # Beside a bare number, these change what the digits mean.
 _SCALES = {"%", "％", "‰", "k", "K", "M", "B", "bn", "million", "billion", "thousand", "万", "亿"}
+_POINT_SEPARATORS = ("comma", "spaces", "pipe")
 _SETTLE = "Say which with --decimal point or --decimal comma."
 
 
 class NumberColumn:
-    def __init__(self, survey: Survey) -> None:
-        self._survey = survey
-        self._counts = survey.shape_counts()
+    """Settles a column's decimal mark and unit, and converts its cells."""
+
+    def __init__(self, raw: RawColumn) -> None:
+        self._raw = raw
+        self._counts = raw.shape_counts()
         forms = {s: number_form(s) for s in self._counts if kind_of_shape(s) != DATE}
         self._forms = {shape: form for shape, form in forms.items() if form}
-        self._early = sum(len(p) for p in survey.pieces if not isinstance(p, Cells))
+        self._early = sum(len(p) for p in raw.pieces if not isinstance(p, Cells))
         self.decimal = "point"
         self.doubt = ""
+        self.note = ""
         self.is_text = False
+        self._settle_flags()
         self._settle_unit()
         self._two_way = [shape for shape, form in self._forms.items() if form.has_two_readings]
         self.votes = self._count_votes()
@@ -50,6 +55,7 @@ class NumberColumn:
             hints = (elsewhere | self._convention(separator)) if self._two_way else elsewhere
             if len(hints) == 1:
                 (self.decimal,) = hints
+                self._note_thousands(elsewhere)
             elif self._two_way:
                 self.doubt = self.doubt or self._describe_two_readings()
 
@@ -61,25 +67,36 @@ class NumberColumn:
         }
         negative = None
         # float() takes a sign itself, which spares most columns a pass over their cells.
-        dressed = {
+        formatted = {
             shape
             for shape in cells.shape_counts
             if shape not in forms or shape.strip(" ").removeprefix("-") != shape[forms[shape].core]
         }
         cores = cells.packed
-        if dressed:
+        if formatted:
             shapes, texts = cells.shapes(), cells.unpack()
             cuts = {shape: form.core for shape, form in forms.items()}
-            cores = JOINT.join(
+            cores = DELIMITER.join(
                 [t[cuts[s]] if s in cuts else "nan" for s, t in zip(shapes, texts, strict=True)]
             )
             if signed := {shape for shape, form in forms.items() if form.negative}:
                 negative = np.array([shape in signed for shape in shapes])
-        values = np.array(for_float(cores, self.decimal).split(JOINT), dtype=float)
+        values = np.array(for_float(cores, self.decimal).split(DELIMITER), dtype=float)
         if negative is not None:
             values[negative] *= -1
         values[np.isinf(values)] = np.nan
         return values
+
+    def _settle_flags(self) -> None:
+        """Among bare numbers, the letter in "215 p" is a flag and not a unit."""
+        flagged = [shape for shape, form in self._forms.items() if form.may_be_flag]
+        units = {form.unit for form in self._forms.values() if not form.may_be_flag}
+        if flagged and (units == {""} or (self._early and not units)):
+            self._forms |= {shape: self._forms[shape]._replace(unit="") for shape in flagged}
+            self.note = (
+                f'Letters after numbers in "{self._raw.name}" were ignored, '
+                f"as in {self._raw.quote(flagged)}."
+            )
 
     def _settle_unit(self) -> None:
         """A column has one unit. A stray "5k" among bare numbers is not a number."""
@@ -99,8 +116,8 @@ class NumberColumn:
             others = others or [shape for shape, form in self._forms.items() if not form.unit]
             if others:
                 self.doubt = (
-                    f'Column "{self._survey.name}" mixes units: {self._survey.quote(usual)} and '
-                    f"{self._survey.quote(others)}. Write the whole column in one unit."
+                    f'Column "{self._raw.name}" mixes units: {self._raw.quote(usual)} and '
+                    f"{self._raw.quote(others)}. Write the whole column in one unit."
                 )
 
     def _count_votes(self) -> Counter[str]:
@@ -110,7 +127,7 @@ class NumberColumn:
             if len(form.decimals) == 1:
                 votes[form.decimals[0]] += self._counts[shape]
         if self._two_way and not votes:
-            for cells in self._survey.stretches:
+            for cells in self._raw.text_pieces:
                 if found := _LEADING_ZERO.search(cells.packed):  # 0.125 is never thousands
                     return Counter([_DECIMAL_OF[found[1]]])
         return votes
@@ -121,32 +138,40 @@ class NumberColumn:
         marks = {form.marks for form in forms}
         if len(marks) > 1:
             return set()
-        if marks == {"."} and separator in ("comma", "spaces", "pipe"):
-            return {"point"}
         if separator != "semicolon" and forms[0].unit in ("$", "US$", "£", "¥", "₹"):
-            return {"point"} if marks == {","} else set()
+            return {"point"} if marks == {","} or separator in _POINT_SEPARATORS else set()
+        hints = {"point"} if marks == {"."} and separator in _POINT_SEPARATORS else set()
         # 950 beside 1,200: a style that kept the zeros of 1,200 would have written 950,000.
         hundreds = any(shape[form.core] == "999" for shape, form in self._forms.items())
-        if hundreds and any(_ROUND_THOUSANDS.search(c.packed) for c in self._survey.stretches):
-            return {_OTHER[_DECIMAL_OF[marks.pop()]]}
-        return set()
+        if hundreds and any(_ROUND_THOUSANDS.search(c.packed) for c in self._raw.text_pieces):
+            hints.add(_OTHER[_DECIMAL_OF[marks.pop()]])
+        return hints
+
+    def _note_thousands(self, elsewhere: Set[str]) -> None:
+        """Say so when only a convention made the mark group thousands."""
+        form = self._forms[self._two_way[0]] if self._two_way and not elsewhere else None
+        if form and form.marks != MARKS[self.decimal] and not is_currency(form.unit):
+            self.note = (
+                f'In "{self._raw.name}", {self._raw.quote(self._two_way)} was read as thousands. '
+                f"If it is a decimal, use --decimal {_OTHER[self.decimal]}."
+            )
 
     def _describe_two_readings(self) -> str:
-        line, text = self._survey.first(lambda cell: shape_of(cell) in self._two_way)
+        line, text = self._raw.first(lambda cell: shape_of(cell) in self._two_way)
         form = number_form(shape_of(text))
         core = text[form.core] if form else text
         point, comma = (f"{float(for_float(core, decimal)):g}" for decimal in MARKS)
         return (
-            f'Column "{self._survey.name}" is ambiguous: "{text}" on line {line} is {point} with '
+            f'Column "{self._raw.name}" is ambiguous: "{text}" on line {line} is {point} with '
             f"a decimal point, but {comma} with a decimal comma. {_SETTLE}"
         )
 
     def _describe_mixed_marks(self) -> str:
         point, comma = (
-            self._survey.quote([s for s, form in self._forms.items() if form.decimals == (d,)])
+            self._raw.quote([s for s, form in self._forms.items() if form.decimals == (d,)])
             for d in MARKS
         )
         return (
-            f'Column "{self._survey.name}" mixes a decimal point ({point}) with a decimal comma '
+            f'Column "{self._raw.name}" mixes a decimal point ({point}) with a decimal comma '
             f"({comma}). {_SETTLE}"
         )

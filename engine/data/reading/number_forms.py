@@ -23,12 +23,18 @@ _NUMBER = re.compile(
         (?P<digits>(?:\d|[.,{SURE_POINT}](?=\d)|(?<=\d)[{GROUPERS}](?=\d))+\.?)
         (?P<exponent>[eE][-+−]?\d++|[dD][-+]\d++)?
     )
-    (?P<trail>[){_MINUS}]?)\s*+
+    (?:(?:(?<=\.)|,)[-–]{{1,2}}+)?  # a whole price: 100.- or 100,-
+    (?:\s*+(?:±|\+/?-)\s*+[\d.,{SURE_POINT}]++(?:[eE][-+]?\d++)?%?|\ ?\([\d.,]++\))?  # its error
+    (?:-(?!{_CURRENCY})(?=[^\W\d_])|(?P<trail>[){_MINUS}]?))\s*+  # a hyphen in 1-year is no sign
     (?P<unit>{_CURRENCY}|[%‰％℃℉㎡]|°\s?[CF]?|sq\.?\ ?(?:ft|m)|
         [^\W\d_]{{1,10}}+(?:/[^\W\d_]{{1,5}}+)?(?:\^?\d)?\.?)?
-    (?P<close>[){_MINUS}]?)[\s'"]*+(?:(?<=\s)\#.*)?""",
+    (?P<close>[){_MINUS}]?)
+    (?:\s?(?:[*†‡]{{1,3}}|\[\w{{1,3}}\]|\([pPeErR]\)))?  # a footnote mark
+    [\s'"]*+(?:(?<=\s)\#.*)?""",
     re.VERBOSE,
 )
+# Statistical offices mark a value as provisional, estimated and so on: 215 p.
+_FLAG = re.compile(r"[bcdefnprsuz]{1,2}|[EPR]")
 _IS_CURRENCY = re.compile(_CURRENCY).fullmatch
 
 
@@ -42,11 +48,14 @@ _DIGITS = {"point": _digits_pattern(".", ","), "comma": _digits_pattern(",", "."
 
 
 class NumberForm(NamedTuple):
+    """How to read the cells of one shape as numbers."""
+
     core: slice  # the digits, their marks and the exponent
     negative: bool
     unit: str  # a currency, a percent sign or a word; empty for a bare number
     decimals: tuple[str, ...]  # the decimal marks with which it can be read
     marks: str  # which of "." and "," it holds
+    may_be_flag: bool  # whether the unit could instead be a flag
 
     @property
     def has_two_readings(self) -> bool:
@@ -54,7 +63,7 @@ class NumberForm(NamedTuple):
 
     @property
     def has_word(self) -> bool:
-        return self.unit[:1].isalpha() and not is_currency(self.unit)
+        return self.unit[:1].isalpha() and not is_currency(self.unit) and not self.may_be_flag
 
 
 def is_currency(unit: str) -> bool:
@@ -67,7 +76,7 @@ def number_form(shape: str) -> NumberForm | None:
     match = _NUMBER.fullmatch(_narrowed(shape)) if len(shape) <= 100 else None
     if match is None:
         return None
-    signs = "".join(match.group("lead", "sign", "trail", "close"))
+    signs = "".join(match[part] or "" for part in ("lead", "sign", "trail", "close"))
     if signs not in ("", "+", "()", *_MINUSES):
         return None
     digits = match["digits"]
@@ -79,10 +88,14 @@ def number_form(shape: str) -> NumberForm | None:
     if not decimals:
         return None
     unit = (match["currency"] or "") + (match["unit"] or "")
+    if unit[:1].isnumeric():  # 10² and 1½ are not 10 and 1
+        return None
+    may_be_flag = bool(_FLAG.fullmatch(unit)) and shape[match.start("unit") - 1].isspace()
     if len(unit) > 3 and unit.isalpha():
         unit = unit.lower().removesuffix("s")  # 1 year, 2 years
     marks = "".join(mark for mark in ".," if mark in digits)
-    return NumberForm(slice(*match.span("core")), signs not in ("", "+"), unit, decimals, marks)
+    core, negative = slice(*match.span("core")), signs not in ("", "+")
+    return NumberForm(core, negative, unit, decimals, marks, may_be_flag)
 
 
 def _narrowed(text: str) -> str:

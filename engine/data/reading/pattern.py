@@ -14,6 +14,8 @@ _UNSPLIT = re.compile(r"\d[,;|\t]|[,;|\t][-+$]?\d")
 
 @dataclass(frozen=True, eq=False)
 class Pattern:
+    """Which columns of a table's rows hold values."""
+
     example: Row  # a typical row
 
     @property

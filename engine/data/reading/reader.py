@@ -1,7 +1,7 @@
 """The one reader of data, for files and the clipboard."""
 
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,53 +9,82 @@ from pathlib import Path
 import numpy as np
 
 from descent_lab.engine.base.errors import InputError
-from descent_lab.engine.base.types import Progress, no_progress
+from descent_lab.engine.base.types import Ints, Progress, no_progress
 from descent_lab.engine.data.reading.body import Body
-from descent_lab.engine.data.reading.coded_dates import with_dates_decoded
-from descent_lab.engine.data.reading.columns import make_columns
+from descent_lab.engine.data.reading.cells import TEXT, Cells
+from descent_lab.engine.data.reading.columns import Columns, RawTable, make_columns
 from descent_lab.engine.data.reading.decoding import decode
+from descent_lab.engine.data.reading.formats import binary_format, text_format
 from descent_lab.engine.data.reading.layout import Layout, NoTable, find_layout
 from descent_lab.engine.data.reading.limits import check_bytes, check_columns
+from descent_lab.engine.data.reading.names import Name, tidy
 from descent_lab.engine.data.reading.options import ReadOptions
 from descent_lab.engine.data.reading.rows import Source
+from descent_lab.engine.data.reading.sheets import (
+    SheetOutline,
+    best_sheet,
+    check_not_elsewhere,
+    find_sheet,
+)
 from descent_lab.engine.data.reading.text_source import TextSource
-from descent_lab.engine.data.reading.totals import find_totals
-from descent_lab.engine.data.reading.transposed import turned
+from descent_lab.engine.data.reading.totals import find_totals, is_sum_label
+from descent_lab.engine.data.reading.transposed import transpose
 from descent_lab.engine.data.table import Table
 
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_WORK_IT_OUT = ReadOptions()
+_AUTOMATIC = ReadOptions()
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
+    """A table, and how it was read."""
+
     table: Table
-    sheets: tuple[str, ...]  # empty for text
     used: ReadOptions  # what was worked out; None where the file gave no reason to choose
     plain: bool  # two columns of numbers and nothing to ask about
+    sheets: tuple[str, ...] = ()  # empty for text
+    ignored: tuple[str, ...] = ()  # the options that mean nothing for this format
+
+    def noting(self, note: str) -> "Reading":
+        table = replace(self.table, notes=(note, *self.table.notes))
+        return replace(self, table=table, plain=False)
 
 
 def read_file(
-    path: Path, options: ReadOptions = _WORK_IT_OUT, progress: Progress = no_progress
+    path: Path,
+    options: ReadOptions = _AUTOMATIC,
+    progress: Progress = no_progress,
+    wanted: Sequence[str] = (),
 ) -> Reading:
+    """`wanted` names the columns that will be fitted, so that their sheet is the one read."""
     with _naming(path.name or str(path)):
+        reader = _Reader(path.name, options, progress, wanted)
         data = _contents(path)
-        if data.startswith(_WORKBOOK_SIGNATURES):
-            return _read_workbook(data, path.name, options, _Meter(progress))
+        if (format_name := binary_format(data)) == "workbook":
+            return reader.workbook(data)
+        if format_name != "text":
+            reading = reader.structured(format_name, data)
+            return replace(reading, ignored=(*reading.ignored, "encoding"))
         text, encoding = decode(data, options.encoding)
         del data
-        return _read_text(text, path.name, replace(options, encoding=encoding), _Meter(progress))
+        reading = reader.text(text)
+    if not options.encoding and not encoding.startswith(("ascii", "utf")):
+        reading = reading.noting(
+            f"The text is not Unicode, so {encoding} was assumed. "
+            "If names look garbled, choose another with --encoding."
+        )
+    return replace(reading, used=replace(reading.used, encoding=encoding))
 
 
 def read_text(
-    text: str, name: str, options: ReadOptions = _WORK_IT_OUT, progress: Progress = no_progress
+    text: str, name: str, options: ReadOptions = _AUTOMATIC, progress: Progress = no_progress
 ) -> Reading:
     with _naming(name):
         check_bytes(len(text))
-        return _read_text(text, name, options, _Meter(progress))
+        reading = _Reader(name, options, progress).text(text)
+    return replace(reading, ignored=(*reading.ignored, "encoding"))
 
 
-class _Meter:
+class _ReadProgress:
     """Progress that never goes back, though a file is passed over more than once."""
 
     def __init__(self, progress: Progress) -> None:
@@ -102,64 +131,132 @@ def _contents(path: Path) -> bytes:
         raise InputError(f"{getattr(error, 'strerror', None) or error}.") from None
 
 
-def _read_text(text: str, name: str, options: ReadOptions, meter: _Meter) -> Reading:
-    source = TextSource(text, options.separator, options.header, meter.gathered)
-    separator = source.splitter.separator
-    layout = find_layout(source.top, separator, options.header)
-    return _read_table(source, layout, name, replace(options, sheet=None), meter)
+class _Reader:
+    """One reading of one source, with a method for each kind of format."""
+
+    def __init__(
+        self, name: str, options: ReadOptions, progress: Progress, wanted: Sequence[str] = ()
+    ) -> None:
+        self._name, self._options, self._wanted = name, options, wanted
+        self._progress = _ReadProgress(progress)
+
+    def text(self, text: str) -> Reading:
+        text = text.removeprefix("\ufeff")
+        if (format_name := text_format(text)) != "text":
+            return self.structured(format_name, text)
+        options = self._options
+        source = TextSource(text, options.separator, options.header, self._progress.gathered)
+        layout = find_layout(source.top, source.splitter.separator, options.header)
+        reading = self._rows(source, layout)
+        return replace(reading, used=replace(reading.used, sheet=None))
+
+    def workbook(self, data: bytes) -> Reading:
+        from descent_lab.engine.data.reading.workbook import Workbook
+
+        book, header = Workbook(data, self._progress.gathered), self._options.header
+        opened: dict[str, tuple[Source, Layout]] = {}
+        refusals: list[InputError] = []
+
+        def outlines(names: Sequence[str]) -> Iterator[SheetOutline]:
+            for name in names:
+                try:
+                    if name not in opened:
+                        source = book.sheet(name, header)
+                        opened[name] = source, find_layout(source.top, None, header)
+                    yield _outline(name, *opened[name])
+                except InputError as refusal:
+                    refusals.append(refusal)
+
+        given = self._options.sheet
+        names = book.visible or book.names if given is None else [find_sheet(book.names, given)]
+        found: list[SheetOutline] = []
+        for outline in outlines(names):
+            found.append(outline)
+            if len(found) > 1 and any(sheet.suffices(self._wanted) for sheet in found):
+                break
+        if not found:
+            raise refusals[0] if refusals else InputError("It has no sheets.")
+        chosen = best_sheet(found, self._wanted)
+        alone = len(found) == 1 and all(isinstance(refusal, NoTable) for refusal in refusals)
+        check_not_elsewhere(chosen, outlines(book.names), self._wanted)
+        reading = self._on_sheet(self._rows(*opened[chosen.name]), chosen, book.names, alone)
+        used = replace(reading.used, encoding=None)
+        return replace(reading, used=used, ignored=("separator", "encoding"))
+
+    def structured(self, format_name: str, content: bytes | str) -> Reading:
+        from descent_lab.engine.data.reading.structured import structured_tables
+
+        tables = structured_tables(format_name, content)
+        outlines = {
+            name: SheetOutline(
+                name,
+                [column for column, _ in columns],
+                sum(not isinstance(piece, Cells) for _, piece in columns),
+                len(columns[0][1]),
+            )
+            for name, columns in tables.items()
+        }
+        if self._options.sheet is None:
+            chosen = best_sheet(list(outlines.values()), self._wanted)
+        else:
+            chosen = outlines[find_sheet(list(tables), self._options.sheet)]
+        check_not_elsewhere(chosen, outlines.values(), self._wanted)
+        names, pieces = zip(*tables[chosen.name], strict=True)
+        lines = np.arange(1, chosen.rows + 1)
+        raw = RawTable([Name(tidy(name)) for name in names], [[p] for p in pieces], lines)
+        made = make_columns(raw, self._options, self._progress.tick)
+        assert made  # nothing was converted early
+        reading = replace(self._finish(made, lines, ()), ignored=("separator", "header"))
+        return self._on_sheet(reading, chosen, tuple(tables), False) if len(tables) > 1 else reading
+
+    def _on_sheet(
+        self, reading: Reading, chosen: SheetOutline, sheets: tuple[str, ...], alone: bool
+    ) -> Reading:
+        if not alone and self._options.sheet is None:
+            reading = reading.noting(
+                f'Sheet "{chosen.name}" was read. Choose another with --sheet.'
+            )
+        return replace(reading, sheets=sheets, used=replace(reading.used, sheet=chosen.name))
+
+    def _rows(self, source: Source, layout: Layout) -> Reading:
+        transposed = transpose(source.top, layout) if self._options.header is None else None
+        if transposed:
+            source, layout = transposed
+        made = None
+        convert_early = True
+        while made is None:
+            body = Body(source, layout, convert_early)
+            raw = RawTable(layout.names, body.pieces, body.lines, layout.separator, body.plain)
+            made = make_columns(raw, self._options, self._progress.tick)
+            convert_early = False
+        reading = self._finish(made, body.lines, (*layout.notes, *body.notes))
+        header = layout.header.line if layout.header else None if transposed else 0
+        return replace(
+            reading, used=replace(reading.used, separator=layout.separator, header=header)
+        )
+
+    def _finish(self, made: Columns, lines: Ints, notes: tuple[str, ...]) -> Reading:
+        columns, options = made.columns, self._options
+        if not len(lines) or not columns:
+            raise InputError("It has no rows of numbers.")
+        check_columns(len(columns))
+        totals, note = find_totals(columns, lines)
+        notes = tuple(filter(None, (*notes, *made.notes, note)))
+        used = replace(
+            options, decimal=options.decimal or made.decimal, dates=options.dates or made.dates
+        )
+        numeric = all(column.kind != "text" and not column.doubt for column in columns)
+        self._progress.finish()
+        table = Table(self._name, columns, lines, totals, notes)
+        return Reading(table, used, len(columns) == 2 and numeric and not notes)
 
 
-def _read_workbook(data: bytes, name: str, options: ReadOptions, meter: _Meter) -> Reading:
-    from descent_lab.engine.data.reading.workbook import Workbook
-
-    book = Workbook(data, meter.gathered)
-    wanted = book.visible or book.names if options.sheet is None else [book.find(options.sheet)]
-    tables = []
-    refusals: list[InputError] = []
-    for sheet in wanted:
-        try:
-            source = book.sheet(sheet, options.header)
-            tables.append((sheet, source, find_layout(source.top, None, options.header)))
-        except InputError as refusal:
-            refusals.append(refusal)
-        if sum(len(layout.pattern.places) > 1 for _, _, layout in tables) > 1:
-            break
-    if not tables:
-        raise refusals[0] if refusals else InputError("It has no sheets.")
-    # A cover sheet may hold a date or a number, but not two columns of them.
-    sheet, source, layout = max(tables, key=lambda table: len(table[2].pattern.places) > 1)
-    used = replace(options, sheet=sheet, encoding=None)
-    reading = _read_table(source, layout, name, used, meter)
-    alone = len(tables) == 1 and all(isinstance(refusal, NoTable) for refusal in refusals)
-    return replace(reading, sheets=book.names, plain=reading.plain and alone)
-
-
-def _read_table(
-    source: Source, layout: Layout, name: str, options: ReadOptions, meter: _Meter
-) -> Reading:
-    across = turned(source.top, layout) if options.header is None else None
-    if across:
-        source, layout = across
-    made = None
-    convert_early = True
-    while made is None:
-        body = Body(source, layout, convert_early)
-        made = make_columns(body, layout, options, meter.tick)
-        convert_early = False
-    decoded = [with_dates_decoded(column) for column in made.columns]
-    columns, lines = tuple(column for column, _ in decoded), body.lines
-    if not len(lines):
-        raise InputError("It has no rows of numbers.")
-    check_columns(len(columns))
-    notes = (*layout.notes, *body.notes, *(note for _, note in decoded if note))
-    table = Table(name, columns, lines, find_totals(columns), notes)
-    used = replace(
-        options,
-        separator=layout.separator,
-        header=layout.header.line if layout.header else None if across else 0,
-        decimal=options.decimal or made.decimal,
-        dates=options.dates or made.dates,
+def _outline(name: str, source: Source, layout: Layout) -> SheetOutline:
+    rows = sum(
+        row.line >= layout.start
+        and layout.pattern.is_data(row)
+        and not (TEXT in row.kinds and is_sum_label(row.cells[row.kinds.index(TEXT)]))
+        for row in source.top
     )
-    numeric = all(column.kind != "text" and not column.doubt for column in columns)
-    meter.finish()
-    return Reading(table, (), used, len(columns) == 2 and numeric and not notes)
+    columns = [text for column in layout.names for text in (column.text, *column.aliases)]
+    return SheetOutline(name, columns, len(layout.pattern.places), rows)

@@ -21,6 +21,8 @@ _RULE = re.compile(r"[-=_+:|~─━ ]*+|```\w*")
 
 @dataclass(frozen=True, eq=False)
 class Row:
+    """One line of a file or row of a sheet, split into cells."""
+
     line: int
     cells: Sequence[str]
     text: str = ""  # the line before it was split; a workbook has none
@@ -63,15 +65,15 @@ class Grid:
     lines: Ints
     columns: list[list[str] | Floats]
     # The rows that had too few or too many cells, as they were.
-    misfits: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    ragged: Mapping[int, Sequence[str]] = field(default_factory=dict)
 
 
 def grid_of(lines: Sequence[int] | Ints, rows: Sequence[Sequence[str]], width: int) -> Grid:
-    misfits = {index: row for index, row in enumerate(rows) if len(row) != width}
+    ragged = {index: row for index, row in enumerate(rows) if len(row) != width}
     columns: list[list[str] | Floats] = [
         [row[place] if place < len(row) else "" for row in rows] for place in range(width)
     ]
-    return Grid(np.array(lines, dtype=np.int64), columns, misfits)
+    return Grid(np.array(lines, dtype=np.int64), columns, ragged)
 
 
 class Source(Protocol):

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.data.reading.cells import MEASURE, TEXT
 from descent_lab.engine.data.reading.pattern import Pattern, find_pattern
 from descent_lab.engine.data.reading.rows import Row
@@ -10,6 +11,7 @@ from descent_lab.engine.data.reading.splitting import (
     CHARACTERS,
     Splitter,
     aligned_like,
+    split_at_wide_gaps,
     split_phrases,
     split_point,
 )
@@ -17,11 +19,14 @@ from descent_lab.engine.data.reading.splitting import (
 # Unlike commas and spaces, these are seldom in a file for any other reason.
 _DELIBERATE = ("tab", "semicolon", "pipe")
 _CUT_AT_THOUSANDS = re.compile(r"0\d\d,\d+")  # as 10 000,5 is by its space
+_GROUPED = re.compile(r"(?<![\d.,])\d{1,3} \d{3},\d+|,\d{1,3} \d{3}(?![\d.,])")
 _POINT = re.compile(r"\s*+[(\[][-\d.]++[,;][-\d.,; ]++[)\]]")
 
 
 @dataclass(frozen=True, eq=False)
 class _Attempt:
+    """The top of a file, split in one way."""
+
     splitter: Splitter
     rows: list[Row]
 
@@ -34,6 +39,20 @@ class _Attempt:
         whole = not any(_CUT_AT_THOUSANDS.fullmatch(c) for row in self.rows[:50] for c in row.cells)
         return pattern.score(self.rows), deliberate, self._has_header(pattern), whole, -words
 
+    def check_spaces_separate(self) -> None:
+        """With no header to count the columns, the space in 10 500,5 has two readings."""
+        rows = [row for row in self.rows if len(row.value_places) > 1 and not row.is_comment]
+        grouped = [(row, found[0]) for row in rows if (found := _GROUPED.search(row.text))]
+        cut = [row for row, text in grouped if not any(text in cell for cell in row.cells)]
+        pattern = find_pattern(self.rows) if cut and len(cut) == len(rows) else None
+        if pattern and not self._has_header(pattern):
+            raise InputError(
+                f'Line {cut[0].line} is ambiguous: a space in "{cut[0].text.strip()[:60]}" could '
+                "group thousands or separate two numbers. Add a line of column names, or say which "
+                "with --separator spaces or --separator comma.",
+                "separator",
+            )
+
     def _has_header(self, pattern: Pattern) -> bool:
         spaced = self.splitter.separator == "spaces"
         return any(
@@ -44,7 +63,9 @@ class _Attempt:
         )
 
 
-def best_split(first: int, lines: list[str], separator: str | None) -> tuple[Splitter, list[Row]]:
+def best_split(
+    first: int, lines: list[str], separator: str | None, header_given: bool
+) -> tuple[Splitter, list[Row]]:
     """The splitter that makes the best table of lines that start at line `first`, and its rows."""
 
     def attempt(splitter: Splitter) -> _Attempt:
@@ -61,9 +82,13 @@ def best_split(first: int, lines: list[str], separator: str | None) -> tuple[Spl
         if len({row.kinds for row in rows}) > 1 or any(len(row.cells) > 2 for row in rows):
             aligned = aligned_like([row.text for row in _longest_run(rows)])
             attempts += [attempt(Splitter("spaces", way)) for way in (split_phrases, aligned)]
+            if _GROUPED.search(text):
+                attempts.append(attempt(Splitter("spaces", split_at_wide_gaps)))
     if "comma" in plain and any(map(_POINT.match, lines)):
         attempts.append(attempt(Splitter("comma", split_point)))
     best = max(attempts, key=_Attempt.rank)  # a tie goes to the earliest
+    if best.splitter.separator == "spaces" and not separator and not header_given:
+        best.check_spaces_separate()
     return best.splitter, best.rows
 
 

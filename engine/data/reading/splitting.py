@@ -21,6 +21,8 @@ _MOST_LINES_IN_A_CELL = 100
 
 @dataclass(frozen=True)
 class Splitter:
+    """Splits lines at one separator, respecting quotes."""
+
     separator: str
     # For text in which a space may also fall inside a cell: splits one line.
     regroup: Callable[[str], list[str]] | None = None
@@ -108,13 +110,17 @@ def split_point(line: str) -> list[str]:
     return re.split("[,;]", line.strip("()[], \t"))
 
 
+def split_at_wide_gaps(line: str) -> list[str]:
+    return re.split(r"\s{2,}+|\t", line.strip())
+
+
 def split_phrases(line: str) -> list[str]:
-    """Split at spaces, but keep "New York" and "2024-03-01 12:00" together."""
+    """Split at spaces, but keep "New York", "2024-03-01 12:00" and "2.1 ± 0.2" together."""
     words = list(_WORD.finditer(line))
     kinds = kinds_of([word[0] for word in words])
     cells: list[list[str]] = []
     for index, word in enumerate(words):
-        if (
+        if (index and {word[0], words[index - 1][0]} & {"±", "+/-", "+-"}) or (
             index
             and line[words[index - 1].end() : word.start()] == " "
             and (kinds[index - 1] == kinds[index] == TEXT or _is_clock_of(words, kinds, index))

@@ -7,7 +7,6 @@ import numpy as np
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.types import Progress
-from descent_lab.engine.data.reading.decoding import NOT_TEXT
 from descent_lab.engine.data.reading.limits import MAX_COLUMNS
 from descent_lab.engine.data.reading.rows import COMMENT, SAMPLE_CELLS, SAMPLE_ROWS, Grid, grid_of
 from descent_lab.engine.data.reading.separators import best_split
@@ -18,24 +17,18 @@ _FIRST_CHUNK = 1 << 14
 _CHUNK = 1 << 17
 _LONGEST_LINE = 1 << 20
 _LINE_END = re.compile(r"\r{0,2}\n|\r")
-_CONTROL = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1e]")
 _INVISIBLE = ("\0", "\ufeff", "\u200b", "\u200e", "\u200f", "\x1a")
 # Web pages pad with no-break spaces. One that groups thousands is left alone.
 _ODD_SPACE = re.compile(r"[\u00a0\u3000](?:(?<!\d\u00a0)|(?!\d{3}(?!\d)))")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,20}m")
-_OTHER_FORMATS = {
-    "a PDF document": r"%PDF-",
-    "a rich-text document": r"\{\\rtf",
-    "a web page or XML": r"<(?:\?xml|!doctype|html|table)",
-    "JSON": r'\{\s*+"|\[\s*+[\[{]',
-}
 
 
 class TextSource:
+    """The rows of delimited text, a chunk at a time."""
+
     def __init__(
         self, text: str, separator: str | None, header: int | None, progress: Progress
     ) -> None:
-        _check_is_table_text(text[:4096])
         self._text = text
         self._progress = progress
         self._wide_commas = "，" in text[:4096] and not re.search(r"[,;|\t]|\d \d", text[:4096])
@@ -44,7 +37,7 @@ class TextSource:
         if lines and (declared := re.fullmatch(r'"?sep=(.)"?\W*', lines[0], re.IGNORECASE)):
             lines[0] = ""
             separator = separator or {c: name for name, c in CHARACTERS.items()}.get(declared[1])
-        self.splitter, self.top = best_split(first, lines, separator)
+        self.splitter, self.top = best_split(first, lines, separator, bool(header))
 
     def grids(self, start: int, width: int, plain: Mapping[int, str]) -> Iterator[Grid]:
         for first, text, lines in self._chunks(start, max(_CHUNK, 1000 * width)):
@@ -104,14 +97,6 @@ class TextSource:
                 f"It has a line of over a million characters. The limit is {MAX_COLUMNS:,} columns."
             )
         return len(self._text)
-
-
-def _check_is_table_text(opening: str) -> None:
-    for name, pattern in _OTHER_FORMATS.items():
-        if re.match(pattern, opening.lstrip(), re.IGNORECASE):
-            raise InputError(f"It is {name}, not a table. Save the data as CSV or xlsx.")
-    if len(_CONTROL.findall(opening)) > len(opening) / 50 or opening.count("\0") > len(opening) / 2:
-        raise InputError(NOT_TEXT)
 
 
 def _cleaned(text: str) -> str:

@@ -19,16 +19,16 @@ def placed(pieces: Sequence[Piece]) -> Iterator[tuple[int, Cells]]:
 
 
 class Texts(Mapping[int, str]):
-    """Unpacks only the stretch that is asked for, so a million cells cost a few megabytes."""
+    """Unpacks only the piece that is asked for, so a million cells cost a few megabytes."""
 
     def __init__(self, pieces: Sequence[Piece], values: Floats) -> None:
         self._values = values
-        self.stretches = {
+        self.text_pieces = {
             start: cells
             for start, cells in placed(pieces)
             if np.isnan(values[start : start + len(cells)]).any()
         }
-        self._starts = list(self.stretches)
+        self._starts = list(self.text_pieces)
         self._unpacked: tuple[int, list[str]] = (-1, [])
 
     def __getitem__(self, row: int) -> str:
@@ -36,7 +36,7 @@ class Texts(Mapping[int, str]):
             start = self._starts[index - 1]
             unpacked = self._unpacked
             if unpacked[0] != start:
-                unpacked = self._unpacked = start, self.stretches[start].unpack()
+                unpacked = self._unpacked = start, self.text_pieces[start].unpack()
             cells = unpacked[1]
             is_gap = row - start < len(cells) and np.isnan(self._values[row])
             if is_gap and (text := as_written(cells[row - start])):
@@ -44,8 +44,8 @@ class Texts(Mapping[int, str]):
         raise KeyError(row)
 
     def __iter__(self) -> Iterator[int]:
-        for start, stretch in self.stretches.items():
-            cells = stretch.unpack()
+        for start, piece in self.text_pieces.items():
+            cells = piece.unpack()
             gaps = np.flatnonzero(np.isnan(self._values[start : start + len(cells)]))
             yield from (start + index for index in gaps.tolist() if cells[index].strip())
 

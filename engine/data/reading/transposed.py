@@ -12,7 +12,7 @@ _MOST_VARIABLES = 3
 _FEWEST_UNNAMED_VALUES = 8
 
 
-class TurnedSource:
+class TransposedSource:
     """The table with its lines as columns. Its first column becomes line 1, the header."""
 
     def __init__(self, lines: Sequence[Sequence[str]]) -> None:
@@ -23,7 +23,7 @@ class TurnedSource:
         yield grid_of([row.line for row in rows], [row.cells for row in rows], width)
 
 
-def turned(top: Sequence[Row], layout: Layout) -> tuple[TurnedSource, Layout] | None:
+def transpose(top: Sequence[Row], layout: Layout) -> tuple[TransposedSource, Layout] | None:
     """The table turned upright, if it is a few lines that are each a name and many numbers."""
     rows = [row for row in top if row.line >= layout.start and row.value_places]
     if layout.header:  # only a line of years over one line of values
@@ -41,7 +41,7 @@ def turned(top: Sequence[Row], layout: Layout) -> tuple[TurnedSource, Layout] | 
         return None
     if any(TEXT in kinds_of(line[1:]) for line in lines):
         return None
-    source = TurnedSource(lines)
+    source = TransposedSource(lines)
     note = "The table runs across the page, so each line was read as a column."
     upright = find_layout(source.top, None, header=1 if any(names) else 0)
     return source, replace(upright, header=None, separator=layout.separator, notes=(note,))

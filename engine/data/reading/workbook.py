@@ -3,14 +3,17 @@
 import datetime
 import io
 import re
+import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
 from typing import IO
 
 import numpy as np
 from python_calamine import (
+    CalamineError,
     CalamineSheet,
     CalamineWorkbook,
     CellError,
@@ -21,9 +24,8 @@ from python_calamine import (
 
 from descent_lab.engine.base.errors import Cancelled, InputError
 from descent_lab.engine.base.types import Progress
+from descent_lab.engine.data.reading.cells import spell
 from descent_lab.engine.data.reading.limits import MAX_BYTES, check_bytes, check_columns, check_rows
-from descent_lab.engine.data.reading.names import name_key
-from descent_lab.engine.data.reading.number_forms import SURE_POINT
 from descent_lab.engine.data.reading.rows import SAMPLE_CELLS, SAMPLE_ROWS, Grid, Row, grid_of
 
 _BYTES_PER_CELL = 8
@@ -45,26 +47,35 @@ def _refusing_damage() -> Iterator[None]:
         ) from None
 
 
+def _open(data: bytes) -> CalamineWorkbook:
+    try:
+        return CalamineWorkbook.from_filelike(io.BytesIO(data))
+    except CalamineError:
+        # calamine tells a password from damage only when an extension names the format.
+        with tempfile.TemporaryDirectory() as folder:
+            for suffix in (".ods",) if data.startswith(b"PK") else (".xlsx", ".xls"):
+                (copy := Path(folder, "copy" + suffix)).write_bytes(data)
+                try:
+                    CalamineWorkbook.from_path(copy).close()
+                except PasswordError:
+                    raise
+                except CalamineError:
+                    continue
+        raise
+
+
 class Workbook:
+    """An open workbook and the names of its sheets."""
+
     def __init__(self, data: bytes, progress: Progress) -> None:
         self._progress = progress
         with _refusing_damage():
             if data.startswith(b"PK"):
-                _check_unpacked_size(data, progress)
-            self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+                _check_extents(data, progress)
+            self._book = _open(data)
         sheets = [s for s in self._book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         self.names = tuple(sheet.name for sheet in sheets)
         self.visible = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]
-
-    def find(self, wanted: str) -> str:
-        """The sheet with this name, or else this number."""
-        by_number = {str(number): name for number, name in enumerate(self.names, 1)}
-        known = by_number | {name_key(name): name for name in self.names}
-        if name_key(wanted) not in known:
-            raise InputError(
-                f'It has no sheet "{wanted}". The sheets are: {", ".join(self.names)}.', "sheet"
-            )
-        return known[name_key(wanted)]
 
     def sheet(self, name: str, header: int | None) -> "SheetSource":
         with _refusing_damage():
@@ -73,6 +84,8 @@ class Workbook:
 
 
 class SheetSource:
+    """The rows of one sheet, a block at a time."""
+
     def __init__(self, sheet: CalamineSheet, header: int | None, progress: Progress) -> None:
         check_columns(sheet.width)
         self._sheet = sheet
@@ -80,7 +93,8 @@ class SheetSource:
         self._rows_at_a_time = max(20, SAMPLE_CELLS // max(1, sheet.width))
         first = max(header or 1, sheet.start[0] + 1 if sheet.start else 1)
         rows = islice(self._rows_from(first), min(SAMPLE_ROWS, self._rows_at_a_time))
-        self.top = [Row(line, list(map(_spell, row))) for line, row in enumerate(rows, first)]
+        self._timed: set[int] = set()  # the columns that have held a time or a duration
+        self.top = [Row(line, cells) for line, cells in enumerate(self._spelled(list(rows)), first)]
 
     def grids(self, start: int, width: int, plain: Mapping[int, str]) -> Iterator[Grid]:
         remaining = self._rows_from(start)
@@ -93,7 +107,16 @@ class SheetSource:
                 if np.isfinite(values).all():
                     yield Grid(lines, list(values.T))
                     continue
-            yield grid_of(lines, [list(map(_spell, row)) for row in rows], width)
+            yield grid_of(lines, self._spelled(rows), width)
+
+    def _spelled(self, rows: Sequence[Sequence[object]]) -> list[list[str]]:
+        columns = list(zip(*rows, strict=True))
+        for place, column in enumerate(columns):
+            if not {datetime.time, datetime.timedelta}.isdisjoint(map(type, column)):
+                self._timed.add(place)
+            if place in self._timed:
+                columns[place] = tuple(map(_as_duration, column))
+        return [list(map(_spell, row)) for row in zip(*columns, strict=True)]
 
     def _rows_from(self, line: int) -> Iterator[Sequence[object]]:
         if self._sheet.start is not None:
@@ -102,22 +125,23 @@ class SheetSource:
 
 
 def _spell(cell: object) -> str:
-    """A cell as text that has only one reading."""
-    if isinstance(cell, float):
-        return repr(cell).removesuffix(".0").replace(".", SURE_POINT)
-    if isinstance(cell, CellError):
-        return cell.value
-    if isinstance(cell, datetime.timedelta):
-        minutes, seconds = divmod(cell.total_seconds(), 60)
-        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
-    return str(cell).replace("\0", "")
+    return cell.value if isinstance(cell, CellError) else spell(cell)
 
 
-def _check_unpacked_size(data: bytes, progress: Progress) -> None:
+def _as_duration(cell: object) -> object:
+    """A time of 24:00 or more arrives as a date just after the workbook's day zero."""
+    if not isinstance(cell, datetime.date) or cell.year > 1904:
+        return cell
+    moment = datetime.datetime.fromisoformat(cell.isoformat())
+    if cell.year == 1904:
+        return moment - datetime.datetime(1904, 1, 1)
+    # Excel counts a 29 February 1900.
+    return moment - datetime.datetime(1899, 12, 31 if (cell.year, cell.month) < (1900, 3) else 30)
+
+
+def _check_extents(data: bytes, progress: Progress) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        members = archive.infolist()
-        check_bytes(sum(member.file_size for member in members), " once unpacked")
-        for member in members:
+        for member in archive.infolist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member.filename):
                 with archive.open(member) as sheet:
                     _check_extent(sheet, progress)

@@ -35,6 +35,23 @@ def test_default_columns(text, names):
     assert chosen(text) == names
 
 
+@pytest.mark.parametrize(
+    ("text", "names", "by_position"),
+    [
+        ("Y,a,b\n5,1,2\n7,3,4\n", ["a", "Y"], ["Y", "b"]),
+        ("t,y,x,z\n5,1,2,3\n7,3,4,9\n", ["x", "y"], ["t", "z"]),
+        ("k,a,b,c\n6,1,2,0\n6,3,4,0\n", ["a", "b"], ["k", "c"]),
+        ("a,b,c\n1,2,7\n2,4,8\n" + "3,5,\n" * 6, ["a", "b"], ["a", "c"]),
+        ("a,b\n1,5\n2,5\n", ["a", "b"], ["a", "b"]),
+        ("a,b,y\n1,5,\n2,6,\n", ["a", "b"], ["a", "b"]),
+    ],
+)
+def test_names_and_contents_come_before_position(text, names, by_position):
+    assert chosen(text) == names
+    x_columns, y_column = choose_columns(read_text(text, "t").table, by_position=True)
+    assert [x_columns[0].name, y_column.name] == by_position
+
+
 def test_a_default_is_never_a_column_already_chosen():
     text = "a,b,c\n5,1,2\n7,3,4\n"
     assert chosen(text, y="a") == ["b", "a"]

@@ -50,6 +50,19 @@ def day(*parts):
         (["1", "2", "5k"], [1, 2, GAP]),
         (["1", "2", "3", "4", "<5", "6-7", "1_0"], [1, 2, 3, 4, GAP, GAP, GAP]),
         (["1", "1e999", "inf", "-Infinity"], [1, GAP, GAP, GAP]),
+        (["1-year", "2-years", "10-year"], [1, 2, 10]),
+        (["2-bed", "3-bed"], [2, 3]),
+        (["3- €", "4 €"], [-3, 4]),
+        (["100.-", "25,-", "7"], [100, 25, 7]),
+        (["2.1 ± 0.2", "-4±1", "6.2 +/- 5%", "1.234(5)", "7 (0.3)"], [2.1, -4, 6.2, 1.234, 7]),
+        (["2.1 ± 0.2 s", "4 s"], [2.1, 4]),
+        (["110", "215 p", "590 e", "7 bp", "8*", "9[a]", "3(P)"], [110, 215, 590, 7, 8, 9, 3]),
+        (["1", "2", "3", "5 k", "6 p"], [1, 2, 3, GAP, GAP]),
+        (["1", "2", "3", "10²", "1½"], [1, 2, 3, GAP, GAP]),
+        (["-0:30", "24:00", "1200:15"], [-0.5, 24, 1200.25]),
+        (["2:00:00", "1 day, 2:30:00", "-1 days +23:00:00"], [2, 26.5, -1]),
+        (["22:00", "23:00", "0:00", "1:00"], [22, 23, 24, 25]),
+        (["9:00", "10:00", "11:00", "8:00"], [9, 10, 11, 8]),
         (["1:30", "2:45"], [1.5, 2.75]),
     ],
 )
@@ -89,6 +102,8 @@ def test_the_rest_of_the_file_settles_the_decimal_mark():
     assert column_of(["1.234"], ",").values[0] == 1.234
     assert column_of(["$1,234"], ",").values[0] == 1234
     assert column_of(["1,234"], ",").doubt
+    assert column_of(["950", "1.200"], ",").doubt  # two conventions disagree
+    assert "--decimal comma" in table_with(["950", "1,200"]).notes[0]
 
 
 @pytest.mark.parametrize(
@@ -102,6 +117,12 @@ def test_the_rest_of_the_file_settles_the_decimal_mark():
         (["13/04/2024", "04/14/2024"], "--dates"),
         (["24-01-15", "24-02-03", "24-03-28"], "four digits"),
         (["Jan-01", "Jan-02"], "four digits"),
+        (["1-Mar", "2-Mar"], "no year"),
+        (["Mar 1", "March 2nd"], "no year"),
+        (["15 Mar", "16 Mar"], "no year"),
+        (["6-month", "1-year"], "mixes units"),
+        (["5 s", "3 d"], "mixes units"),
+        ([f"01/15/{37 * n % 100:02}" for n in range(60)], "century"),
         (["59:30", "1:02:10"], "h:mm:ss"),
     ],
 )
@@ -162,3 +183,51 @@ def test_numbers_in_a_column_called_date_are_decoded_with_a_note(code):
 @pytest.mark.parametrize("number", [1999, 20240230])
 def test_other_numbers_in_a_column_called_date_stay_numbers(number):
     assert read_text(f"date,price\n{number},5\n", "t").table.columns[0].values[0] == number
+
+
+@pytest.mark.parametrize("style", ["%m/%d/%y", "%d-%b-%y"])
+@pytest.mark.parametrize(
+    "years",
+    [
+        [1965, 1967, 1969, 1971],
+        [1999, 2005, 1995],
+        [1935, 1938, 1941, 1944],
+        [2031, 2036, 2039],
+        [1925, 1950, 1975, 2000, 2015],
+        [1987, 1932, 2004, 1951, 1938, 1966, 1945],
+        [*range(2019, 1919, -1)],
+    ],
+)
+def test_two_digit_years_stay_together_and_the_century_is_said(style, years):
+    table = table_with([f"{datetime.date(year, 1, 15):{style}}" for year in years])
+    assert table.columns[1].values.tolist() == [day(year, 1, 15) for year in years]
+    assert f"{min(years)} to {max(years)}" in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("Date", "10.2020 11.2020 12.2020 01.2021"),
+        ("when", "10.2020 11.2020 12.2020 1.2021"),
+        ("Monat", "10.2020 11.2020 12.2020 1.2021"),
+        ("Date", "2020.1 2020.11 2020.12 2021.01"),
+        ("month", "202010 202011 202012 202101"),
+    ],
+)
+def test_months_written_as_numbers(name, cells):
+    table = read_text(f"{name},v\n" + "".join(f"{c},5\n" for c in cells.split()), "t").table
+    months = [(2020, 10), (2020, 11), (2020, 12), (2021, 1)]
+    assert table.columns[0].values.tolist() == [day(*month, 1) for month in months]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("date", [1958.2027, 1958.2877]), ("x", [1.2, 2.2, 3.2]), ("month", [1, 2])],
+)
+def test_numbers_that_only_resemble_months(name, values):
+    column = read_text(f"{name},v\n" + "".join(f"{v},5\n" for v in values), "t").table.columns[0]
+    assert (column.values.tolist(), column.doubt) == (values, "")
+
+
+def test_a_day_and_month_under_date_need_a_year():
+    assert "no year" in read_text("Date,v\n30.03,1\n31.03,2\n1.04,3\n", "t").table.columns[0].doubt

@@ -47,6 +47,17 @@ def test_the_numbers_survive_an_encoding_that_is_not_recognised(tmp_path, encodi
     assert (data.x.tolist(), data.y.tolist()) == ([[1.5]], [2])
 
 
+def test_an_assumed_encoding_is_named_and_blamed_for_a_missing_column(tmp_path):
+    path = saved(tmp_path, "площадь;цена\n1,5;2\n".encode("cp1251"))
+    reading = read_file(path)
+    assert f"{reading.used.encoding} was assumed" in select(reading.table).describe_skipped()
+    assert not reading.plain
+    with pytest.raises(InputError, match=r"no column.*--encoding"):
+        select(reading.table, ["площадь"])
+    assert read_file(path, ReadOptions(encoding="cp1251")).table.notes == ()
+    assert read_file(saved(tmp_path, "площадь;цена\n1;2\n".encode())).table.notes == ()
+
+
 def test_an_encoding_can_be_named(tmp_path):
     path = saved(tmp_path, "εμβαδόν,τιμή\n1,2\n".encode("cp1253"))
     assert read_file(path, ReadOptions(encoding="cp1253")).table.names == ("εμβαδόν", "τιμή")
@@ -66,7 +77,7 @@ def test_an_encoding_can_be_named(tmp_path):
         (bytes(4000), "binary"),
         (b"PK\x03\x04 cut short", "damaged"),
         (b"\xd0\xcf\x11\xe0 cut short", "damaged"),
-        (b'[{"x": 1, "y": 2}]', "JSON"),
+        (b'[{"x": 1, "y": 2', "JSON"),
         (b"<html><table><tr><td>1", "web page"),
         (b"1," * 1001 + b"1\n", "1,000"),
         (b"1," * 1_000_000, "1,000"),

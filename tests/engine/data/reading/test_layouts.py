@@ -127,6 +127,13 @@ def test_two_columns_without_a_header_are_x_and_y(above):
         ("n=3\n1 2\n2 4\n3 6\n", ("x", "y")),
         ("1,2,3,4,5,6,7,8\n2,4,6,8,9,9,9,9\n", ("x", "y")),
         ("a,b\n10 000,5\n20 000,6\n", ("a", "b")),
+        ("land,2015,people\nPeru,1.5,300\nChad,3,450\n", ("land", "2015", "people")),
+        ("Unit,t,n\n\nland,2015,n\nPeru,1.5,300\nChad,3,450\n", ("land", "2015", "n")),
+        ("age,2015\n1,2\n3,4\n", ("age", "2015")),
+        ("dose,10,20,30\n1,2,3,4\n2,4,5,7\n", ("dose", "10", "20", "30")),
+        ("land,1990,2020\nPeru,1.5,1.7\nChad,3,4\n", ("land", "1990", "2020")),
+        ("1850,2000\n2400,3100\n1200,900\n", ("x", "y")),
+        ("'-log p','b'\n1,2\n", ("-log p", "b")),
         ("t,v\n1,2\n3,4\n", ("t", "v")),
         ("s,m\n1,2\n3,4\n", ("s", "m")),
         ("when size\n2024-01-05 10:00 3\n2024-01-06 11:00 4\n", ("when", "size")),
@@ -151,6 +158,7 @@ def test_lines_are_those_of_the_file():
     ("rows", "line"),
     [
         ("about 100,5450\n" + ROWS, 2),
+        ("about 100,1950\n" + ROWS, 2),
         ("NA,NA\n" + ROWS, 2),
         ("100\n" + ROWS, 2),
         (",5450\n" + ROWS, 2),
@@ -234,7 +242,28 @@ def test_the_options_that_were_used_give_the_same_reading(text):
         ("firm,a,b\nShell,1,5\nTotal,2,7\nEni,5,9\n", set()),
         ("film,a,b\nUp,1,5\nJaws,2,7\nTotal Recall,5,9\n", set()),
         ("rated,a,b\nAverage,1,5\nGood,2,7\nAverage,5,9\n", set()),
+        ("a,b,smokes\n1,5,Y\n2,7,N\n4,4,Y\n3,3,N\n4,4,N\n", set()),
+        ("state,a,b\nOH,1,5\nOH,2,7\nSD,3,6\nSD,4,9\n", set()),
+        ("who,a,b\nAl,1,5\nBo,2,7\nAll,4,4\nMax,5,9\n", set()),
+        ("who,a,b\nAl,1,5\nBo,5,4\nMax,5,5\n", set()),
+        ("rated,a,b\nPoor,1,10\nAverage,2,20\nGood,3,30\n", set()),
+        ("rated,a,b\nPoor,1,10\nGood,3,30\nAverage,2,24\n", set()),
+        ("sex,year,n\nF,2020,5\nTotal,2020,11\nF,2021,7\nTotal,2021,13\n", set()),
+        ("who,a,b\nAl,1,5\nBo,2,7\nMax,6,9\nMean,3,7\n", {3}),
+        ("who,a,b\nA,1,5\nB,2,7\nC,7,8\nMean,3.33,6.7\nSD,3.21,1.5\nN,3,3\n", {3, 4, 5}),
+        ("who,a,b\nA,1,5\nB,2,7\nC,7,8\nMin,1,5\nMax,7,8\n", {3, 4}),
+        ("who,a,b\nA,1,5\nB,2,7\nC,7,8\nAll,10,20\n", {3}),
+        ("who,a,b\nMedian,2,7\nA,1,5\nB,2,7\nC,7,8\n", {0}),
+        ("who,a,b\nA,1,5\nB,2,7\nTotal,3,12\nAverage,1.5,6\n", {2, 3}),
+        ("who,a,b\nA,1,5\nB,2,7\nMean,1.5,6\nC,4,4\nD,6,5\nMean,5,4.5\n", {2, 5}),
+        ("who,a,b,c\n" + "A,1,5,2\nB,2,7,4\n" * 3 + "Total,9,6.33,3.33\n", {6}),
     ],
 )
 def test_totals_rows(text, totals):
     assert read_text(text, "t").table.totals == totals
+
+
+def test_a_total_that_does_not_add_up_is_kept_with_a_note():
+    reading = read_text("flat,a,b\nA,1,5\nB,2,7\nTotal,40,90\n", "t")
+    assert select(reading.table).y.tolist() == [5, 7, 90]
+    assert '"Total" on line 4' in reading.table.notes[0]

@@ -1,4 +1,5 @@
 import datetime
+import struct
 import zipfile
 
 import openpyxl
@@ -80,7 +81,7 @@ def test_sheets_are_chosen_by_name_or_number(tmp_path):
     assert read_file(path).used.sheet == "Flats" and not read_file(path).plain
     for wanted in (" cars", "3"):
         assert read_file(path, ReadOptions(sheet=wanted)).table.names == ("a", "b")
-    with pytest.raises(InputError, match="Cover, Flats, Cars") as refusal:
+    with pytest.raises(InputError, match='"Cover", "Flats", "Cars"') as refusal:
         read_file(path, ReadOptions(sheet="Boats"))
     assert refusal.value.field == "sheet"
 
@@ -102,6 +103,56 @@ def test_dates_errors_and_numbers_stored_as_text(tmp_path):
     data = select(read_file(xlsx(tmp_path, Flats=rows)).table)
     assert (data.x[:, 0].tolist(), data.y.tolist()) == ([2, 3.5], [1.125, 2.5])
     assert data.rows_skipped == 1
+
+
+def test_a_summary_sheet_is_passed_over(tmp_path):
+    pivot = [
+        ["Row Labels", "Sum of a", "Sum of b"],
+        ["x", 1, 2],
+        ["y", 3, 5],
+        ["Grand Total", 4, 7],
+    ]
+    for summary in (pivot, [["n", "mean"], [3, 7450]]):
+        reading = read_file(xlsx(tmp_path, Summary=summary, Flats=[*FLATS, [3, 8450]]))
+        assert reading.table.names == ("area", "price")
+        assert '"Flats" was read' in reading.table.notes[0]
+
+
+def test_the_sheet_with_the_wanted_columns_is_read_or_named(tmp_path):
+    cars = [["speed", "cost"], [1, 2], [3, 5], [4, 9]]
+    path = xlsx(tmp_path, Cars=cars, More=cars, Flats=FLATS)
+    assert read_file(path, wanted=["1", "Price"]).used.sheet == "Flats"
+    assert read_file(path, wanted=["nowhere"]).used.sheet == "Cars"
+    for options, wanted in [(ReadOptions(sheet="Cars"), []), (ReadOptions(), ["speed"])]:
+        with pytest.raises(InputError, match=r'"price" is on sheet "Flats".*--sheet'):
+            read_file(path, options, wanted=[*wanted, "cost", "price"])
+
+
+@pytest.mark.parametrize(
+    ("style", "hours"),
+    [
+        ("h:mm", [0, 12, 23.5, 24, 30, 2000]),
+        ("[h]:mm:ss", [-30.25, -0.5, 0, 24, 999, 12_000.5]),
+    ],
+)
+def test_times_and_durations_are_hours(tmp_path, style, hours):
+    book = openpyxl.Workbook()
+    book.active.append(["t", "v"])
+    for row, value in enumerate(hours, 2):
+        book.active.append([value / 24, row])
+        book.active.cell(row, 1).number_format = style
+    book.save(tmp_path / "times.xlsx")
+    assert select(read_file(tmp_path / "times.xlsx").table).x[:, 0] == pytest.approx(hours)
+
+
+def test_a_password_is_named(tmp_path):
+    path = xls(tmp_path, Flats=FLATS)
+    data = path.read_bytes()
+    # The second record of an encrypted workbook is FILEPASS.
+    second = data.index(struct.pack("<HH", 0x00E1, 2))
+    path.write_bytes(data[:second] + struct.pack("<HHH", 0x002F, 2, 1) + data[second + 6 :])
+    with pytest.raises(InputError, match="password"):
+        read_file(path)
 
 
 def test_a_long_sheet(tmp_path):

@@ -1,4 +1,4 @@
-"""One look down a column, to see what it holds before any of it is converted."""
+"""What a column holds, judged before any of it is converted."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -24,31 +24,33 @@ Tick = Callable[[], None]
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class RawColumn:
+    """A column's cells before conversion, with the line of each."""
+
     name: str
     pieces: Sequence[Piece]
     lines: Ints
     tick: Tick
 
     @property
-    def stretches(self) -> list[Cells]:
+    def text_pieces(self) -> list[Cells]:
         return [cells for _, cells in placed(self.pieces)]
 
     def shape_counts(self) -> Counter[str]:
         counts: Counter[str] = Counter()
-        for cells in self.stretches:
+        for cells in self.text_pieces:
             self.tick()
             counts.update(cells.shape_counts)
         return counts
 
     def kind(self) -> str:
         """NUMBER, DATE or TEXT: whichever most of the cells are."""
-        stretches = self.stretches
-        if len(stretches) < len(self.pieces):
+        text_pieces = self.text_pieces
+        if len(text_pieces) < len(self.pieces):
             return NUMBER
         # A column of names has as many shapes as cells, so it is recognised from a sample.
-        if len(stretches) > 1:
-            chosen = stretches[:: len(stretches) // 10 + 1]
+        if len(text_pieces) > 1:
+            chosen = text_pieces[:: len(text_pieces) // 10 + 1]
             sample = "".join(kinds_of(c.unpack()[:: len(c) // 100 + 1]) for c in chosen)
             if sample.count(TEXT) > 0.75 * len(sample):
                 return TEXT
