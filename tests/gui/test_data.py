@@ -228,15 +228,15 @@ def test_the_generator(app):
 
 
 def test_how_a_file_was_read_can_be_overruled(app, tmp_path):
-    (tmp_path / "ru.csv").write_bytes("Рост;Вес\n1;2\n2;5\n".encode("cp1251"))
+    (tmp_path / "ru.csv").write_bytes("Рост;Вес\n1,5;2\n2,5;5\n".encode())
     app.through_file_dialog("open", tmp_path / "ru.csv")
     app.menu("reread")
     dialog = app.dialog()
-    app.type(dialog.edits["encoding"], "cp1251", enter=False)
+    app.type(dialog.edits["header"], "0", enter=False)
     app.settle()
     app.click(dialog.buttons.buttons()[0])
     app.settle()
-    assert app.plot(DataPlot).axes[0].labelText == "Рост"
+    assert app.plot(DataPlot).axes[0].labelText == "x"
 
 
 def test_a_refusal_that_an_option_settles_opens_the_preview(app, tmp_path):

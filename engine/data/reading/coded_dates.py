@@ -10,7 +10,7 @@ from descent_lab.engine.base.types import Floats
 from descent_lab.engine.data.table import Column
 
 _DATE_NAME = re.compile(r"(?:.*[ _])?(?:date(?:[ _]?time)?|datum|fecha|дата|日期|日付|yyyymmdd)")
-_MONTH_NAME = re.compile(r"(?:.*[ _])?(?:month|monat|mois|mes|месяц|period[eo]?|yyyymm)")
+_PERIOD_NAME = re.compile(r"day|week|month|monat|mois|mes|месяц|yyyymm")
 _SERIAL_OF_1970 = 25_569
 _SERIAL_OF_2065 = 60_268
 
@@ -19,36 +19,39 @@ def with_dates_decoded(column: Column) -> tuple[Column, str]:
     """The column as dates, and a note that says so, if its name and numbers both suggest it."""
     name = column.name.casefold()
     is_date = bool(_DATE_NAME.fullmatch(name))
-    named = is_date or bool(_MONTH_NAME.fullmatch(name))
+    named = is_date or bool(_PERIOD_NAME.fullmatch(name))
     if column.kind != "number" or not (named or _counts_months(column.values)):
         return column, ""
     present = np.isfinite(column.values)
     codes = column.values[present]
     if not len(codes):
         return column, ""
-    example = f'The numbers in "{column.name}", such as {codes[0]:.10g},'
-    for style, days in _readings(codes, is_date):
+    subject = f'The numbers in "{column.name}", such as'
+    for style, decimals, days in _readings(codes, named):
         if days is not None:
             values = column.values.copy()
             values[present] = days
-            return replace(column, values=values, kind="date"), f"{example} were read as {style}."
+            note = f"{subject} {codes[0]:.{decimals}f}, were read as {style}."
+            return replace(column, values=values, kind="date"), note
     day, month = _split(codes, 2)
     month = np.where(month > 12, month / 10, month)  # 15.3 as well as 15.03
     if is_date and _days(np.full(len(codes), 2024.0), month, day) is not None:
-        doubt = f"{example} look like a day and a month with no year. Write the year too."
+        doubt = f"{subject} {codes[0]:g}, look like days and months with no year. Write the years."
         return replace(column, doubt=column.doubt or doubt), ""
     return column, ""
 
 
-def _readings(codes: Floats, is_date: bool) -> Iterator[tuple[str, Floats | None]]:
-    if is_date and codes.min() >= _SERIAL_OF_1970 and codes.max() < _SERIAL_OF_2065:
-        yield "a spreadsheet's serial numbers for dates", codes - _SERIAL_OF_1970
-    yield "year, month and day", _days(codes // 10_000, codes // 100 % 100, codes % 100)
-    yield "year and month", _days(codes // 100, codes % 100)
-    yield "year and month", _days(*_split(codes, 2))
+def _readings(codes: Floats, named: bool) -> Iterator[tuple[str, int, Floats | None]]:
+    """Each style, the decimals that it is written with, and the days if all the codes fit it."""
+    if named and codes.min() >= _SERIAL_OF_1970 and codes.max() < _SERIAL_OF_2065:
+        yield "a spreadsheet's serial numbers for dates", 0, codes - _SERIAL_OF_1970
+    yield "year, month and day", 0, _days(codes // 10_000, codes // 100 % 100, codes % 100)
+    yield "year and month", 0, _days(codes // 100, codes % 100)
+    yield "year and month", 2, _days(*_split(codes, 2))
     month, year = _split(codes, 4)
-    # 1.2, 2.2, 3.2 are days in February sooner than months of the year 2000.
-    yield "month and year", _days(year, month) if (year % 100).any() or month.max() == 12 else None
+    # 1.2, 2.2, 3.2 are more likely days in February than months of the year 2000.
+    if (year % 100).any():
+        yield "month and year", 4, _days(year, month)
 
 
 def _counts_months(values: Floats) -> bool:
