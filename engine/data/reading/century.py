@@ -19,7 +19,8 @@ def first_year(years: Set[int], in_file_order: Callable[[], Sequence[int]]) -> i
     widest = max(gaps, key=gaps.__getitem__)
     usual = min(years, key=lambda year: full_year(year, _USUAL_FIRST_YEAR))
     starts = [usual, widest] if gaps[widest] > 5 else []
-    if len(years) > 3 and gaps[widest] <= 75:
+    rivals = sum(3 * gap >= gaps[widest] for gap in gaps.values())
+    if len(years) > 3 and rivals > 1:
         sequence = in_file_order()
         for run in (sequence, sequence[::-1]):
             if (offsets := [(year - run[0]) % 100 for year in run]) == sorted(offsets):

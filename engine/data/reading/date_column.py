@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Set
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import repeat
 
 import numpy as np
@@ -48,9 +48,7 @@ class DateColumn:
                 self._examples.setdefault(order, text)
                 self.votes.update([order] if order else [])
         self.doubt = (
-            self._doubt_about_years(dates)
-            or self._doubt_about_clocks()
-            or self._settle_century(dates)
+            self._doubt_about_years(dates) or self._doubt_about_clocks() or self._settle_century()
         )
 
     def settle(self, chosen: str | None, elsewhere: Set[str]) -> None:
@@ -115,17 +113,20 @@ class DateColumn:
     def _distinct_dates(self, style: re.Pattern[str]) -> list[str]:
         if not any(style.fullmatch(shape[form.date]) for shape, form in self._forms.items()):
             return []
-        return list(filter(style.fullmatch, dict.fromkeys(self._dates())))
+        return list(filter(style.fullmatch, self._all_distinct_dates))
+
+    @cached_property
+    def _all_distinct_dates(self) -> list[str]:
+        return list(dict.fromkeys(self._dates()))
 
     def _dates(self) -> Iterator[str]:
         for cells in self._raw.text_pieces:
             self._raw.tick()
             yield from self._parts(cells.unpack(), cells.shapes(), "date")
 
-    def _settle_century(self, numeric_dates: list[str]) -> str:
+    def _settle_century(self) -> str:
         """Choose the century of two-digit years. Returns the doubt, if it can't be told."""
-        dates = list(filter(_SHORT_YEAR.fullmatch, numeric_dates))
-        dates = dates or self._distinct_dates(_SHORT_YEAR)
+        dates = self._distinct_dates(_SHORT_YEAR)
         if not dates:
             return ""
         years = {date: int(date[-2:]) for date in dates}

@@ -79,6 +79,8 @@ def number_form(shape: str) -> NumberForm | None:
     signs = "".join(match[part] or "" for part in ("lead", "sign", "trail", "close"))
     if signs not in ("", "+", "()", *_MINUSES):
         return None
+    if signs == "()" and "±" in shape:  # (2.1 ± 0.2) is no accountant's negative
+        signs = ""
     digits = match["digits"]
     decimals = tuple(
         decimal

@@ -66,13 +66,15 @@ def find_totals(columns: Sequence[Column], lines: Ints) -> tuple[frozenset[int],
     totals |= _summaries(labelled, outer, numbers, totals)
     if not totals and _is_unlabelled_sum(numbers):
         totals.add(count - 1)
-    kept = [
-        f'"{label.capitalize()}" on line {lines[row]}'
-        for row, label in labelled.items()
-        if row in outer - totals and _UNMISTAKABLE.fullmatch(label)
-    ]
-    note = f"Not left out as totals, since the numbers do not sum up the others: {', '.join(kept)}."
-    return frozenset(totals), note if kept else ""
+    kept = {row for row in outer - totals if _UNMISTAKABLE.fullmatch(labelled[row])}
+    if summaries := [row for row in totals & labelled.keys() if row > 1]:
+        kept |= {row for row in data if row > max(summaries)}
+    listed = ", ".join(
+        f'"{labels[row][1].capitalize()}" on line {lines[row]}'.removeprefix('"" on ')
+        for row in sorted(kept - totals)
+    )
+    note = f"Not left out as totals, since the numbers do not sum up the others: {listed}."
+    return frozenset(totals), note if listed else ""
 
 
 def _normalised(text: str) -> str:
@@ -154,7 +156,10 @@ def _summaries(
         statistics, unmistakable = _statistics(label), _UNMISTAKABLE.fullmatch(label)
         # Another labelled row may be a summary too, or a person called Max.
         later = {other for other in outer if other >= row}
-        for others in {frozenset(labelled), frozenset({row, *later, *sure, *likely})}:
+        choices = [set(labelled), {row, *later, *sure, *likely}]
+        if row >= len(numbers[0]) - _ROWS_AT_THE_BOTTOM:  # rows below may have unknown labels
+            choices.append({*sure, *likely, *range(row, len(numbers[0]))})
+        for others in set(map(frozenset, choices)):
             left_out = totals | others
             matches = _matches(statistics, row, numbers, left_out)
             if matches and all(matches):

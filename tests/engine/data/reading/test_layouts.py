@@ -267,3 +267,9 @@ def test_a_total_that_does_not_add_up_is_kept_with_a_note():
     reading = read_text("flat,a,b\nA,1,5\nB,2,7\nTotal,40,90\n", "t")
     assert select(reading.table).y.tolist() == [5, 7, 90]
     assert '"Total" on line 4' in reading.table.notes[0]
+
+
+def test_a_row_with_an_unknown_label_below_the_summaries_is_kept_with_a_note():
+    text = "who,a,b\nA,1,2\nB,2,4\nC,3,7\nMean,2,4.33\nSD,1,2.52\nSkew,0,0.59\n"
+    table = read_text(text, "t").table
+    assert table.totals == {3, 4} and '"Skew" on line 7' in table.notes[0]
