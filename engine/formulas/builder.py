@@ -4,13 +4,14 @@ import math
 import operator
 import re
 from collections.abc import Callable
+from fractions import Fraction
 from functools import reduce
 
 from lark import Token
 from lark.visitors import Transformer_NonRecursive, v_args
 
 from descent_lab.engine.formulas.functions import ALIASES, CONSTANTS, GREEK, SCALAR
-from descent_lab.engine.formulas.tree import Node, call, number
+from descent_lab.engine.formulas.tree import Node, call, fold, number
 
 _PLAIN_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+")
 _OPERATORS: dict[str, Callable[..., float]] = {
@@ -21,9 +22,12 @@ _OPERATORS: dict[str, Callable[..., float]] = {
     "^": math.pow,
     "neg": operator.neg,
 }
+_NEVER_NEGATIVE = ("number", "abs", "exp", "sqrt", "cosh")
 
 
 class Fault(Exception):
+    """What is wrong with the text, and where."""
+
     def __init__(self, message: str, position: int | None) -> None:
         self.message, self.position = message, position or 0
 
@@ -34,6 +38,19 @@ def _compare(op: str, left: Node, right: Node) -> Node:
     return call("==" if op == "=" else op, left, right)
 
 
+def _unsigned(node: Node) -> Node:
+    return node.args[0] if node.op == "neg" else node
+
+
+def _never_negative(root: Node) -> bool:
+    def judge(node: Node, parts: list[bool]) -> bool:
+        if node.op == "^":
+            return parts[0] or (node.args[1].op == "number" and node.args[1].value % 2 == 0)
+        return all(parts) if node.op in ("+", "*", "/") else node.op in _NEVER_NEGATIVE
+
+    return fold(root, judge)
+
+
 @v_args(inline=True)
 class Builder(Transformer_NonRecursive[Token, Node]):
     """One method per rule of the grammar."""
@@ -41,6 +58,7 @@ class Builder(Transformer_NonRecursive[Token, Node]):
     def __init__(self) -> None:
         super().__init__(visit_tokens=False)
         self._constants: dict[Node, float] = {}
+        self._whole: set[Node] = set()  # numbers that were typed with no decimal point
 
     def _make(self, op: str, at: Token | None, *args: Node) -> Node:
         """Works out parts with no variable now, so that 9^9^9 and 1/0 never reach a run."""
@@ -65,14 +83,17 @@ class Builder(Transformer_NonRecursive[Token, Node]):
 
     def number(self, token: Token) -> Node:
         value = float(token.translate(_PLAIN_DIGITS))
-        return self._constant(number(value), value, token.start_pos)
+        node = number(value)
+        if token.isdigit():
+            self._whole.add(node)
+        return self._constant(node, value, token.start_pos)
 
     def name(self, token: Token) -> Node:
         if token in CONSTANTS:
             value = CONSTANTS[token]
             node = Node("number", value=value, name="e" if token == "e" else "π")
             return self._constant(node, value, token.start_pos)
-        name = re.sub(r"_(?=\d)", "", token)
+        name = re.sub(r"_(?=\d)", "", re.sub(r"[][(){} ]", "", token))
         for spelled, letter in GREEK.items():
             name = name.replace(letter, spelled)
         return Node("name", name=name)
@@ -89,7 +110,23 @@ class Builder(Transformer_NonRecursive[Token, Node]):
     def power(self, base: Node, exponent: tuple[Token, Node]) -> Node:
         if base.op == "number" and base.name == "e":
             return self._make("exp", *exponent)
-        return self._make("^", exponent[0], base, exponent[1])
+        token, power = exponent
+        fraction = self._fraction(power)
+        if fraction.denominator == 1 or fraction.denominator % 2 == 0 or _never_negative(base):
+            return self._make("^", token, base, power)
+        # An odd root of a negative number is real, though pow does not find it.
+        size = self._make("^", token, self.absolute(base), power)
+        if fraction.numerator % 2 == 0:
+            return size
+        return self._make("*", token, self._make("sign", token, base), size)
+
+    def _fraction(self, node: Node) -> Fraction:
+        """The size of a fraction of whole numbers, such as −2/3. Anything else gives 1."""
+        node = _unsigned(node)
+        parts = [_unsigned(part) for part in node.args]
+        if node.op != "/" or not self._whole.issuperset(parts):
+            return Fraction(1)
+        return Fraction(*(int(part.value) for part in parts))
 
     def number_power(self, token: Token, exponent: tuple[Token, Node]) -> Node:
         return self.power(self.number(token), exponent)

@@ -8,6 +8,8 @@ from lark import Lark
 from descent_lab.engine.formulas.functions import ALIASES, FUNCTIONS, GREEK, PAIR_FUNCTIONS
 
 OPEN_BAR, CLOSE_BAR = "⟦", "⟧"
+# As on paper, and in Python, R, Octave and LaTeX: w0, w_0, w[0], w[[0]], w(0) and w_{0}.
+INDEX = r"_?([0-9]+|\[\[[0-9]+\]\]|\[ *[0-9]+ *\]|\( *[0-9]+ *\)|\{[0-9]+\})"
 
 # A side-by-side product has no sign or bare number on its right: x -2 subtracts, x 2 is a slip.
 # `sin 2x` takes the whole run of simple factors; `sin(x)y` takes only the bracket.
@@ -68,7 +70,7 @@ def parser(start: str, whole_words: bool) -> Lark:
     if whole_words:
         name, end = r"[A-Za-zα-ω][A-Za-z0-9_₀-₉]*", r"(?![A-Za-z0-9_])"
     else:
-        name, end = rf"pi|({_one_of([*GREEK])}|[A-Za-zα-ω])(_?[0-9]+|[₀-₉]+)?", ""
+        name, end = rf"pi|π|e(?![0-9_[])|({_one_of([*GREEK])}|[A-Za-zα-ω])({INDEX})?", ""
     terminals = (
         f"NAME: /{name}/\n"
         f"FUNCTION.2: /(?ai:{_one_of([*FUNCTIONS, *ALIASES])}){end}/\n"

@@ -2,11 +2,12 @@
 
 import re
 
-from lark import UnexpectedInput
+from lark import Token, UnexpectedInput
 from lark.exceptions import VisitError
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.formulas.builder import Builder, Fault
+from descent_lab.engine.formulas.functions import CONSTANTS
 from descent_lab.engine.formulas.grammar import CLOSE_BAR, OPEN_BAR, parser
 from descent_lab.engine.formulas.tree import Node, fold
 
@@ -15,7 +16,12 @@ MAX_LEVELS = 50
 
 # One character for one, so that positions in messages stay true.
 _PLAIN_SYMBOLS = str.maketrans("−–—×·⋅∙÷（）₀₁₂₃₄₅₆₇₈₉", "---****/()0123456789")
+_WORD_INDEX = re.compile(r"(?<![A-Za-z])([A-Za-zα-ω]|theta)\[ *([A-Za-z]|-\d+) *\]")
 _LEFT_SIDE = re.compile(r"\s*\w+\s*(\([\w\s,]*\))?\s*:?=")
+
+
+class TwoReadings(Fault):
+    """Text that is a product only if a space or a * is put at this position."""
 
 
 def parse_formula(text: str) -> Node:
@@ -47,7 +53,11 @@ def _parse(text: str, field: str, start: str, whole_words: bool) -> Node:
     try:
         plain = _pair_brackets(plain)
         try:
-            tree: Node = Builder().transform(parser(start, whole_words).parse(plain))
+            reader = parser(start, whole_words).parse_interactive(plain)
+            tokens = reader.exhaust_lexer()
+            tree: Node = Builder().transform(reader.feed_eof(tokens[-1] if tokens else None))
+            if not whole_words:
+                _refuse_two_readings(tokens, plain)
         except UnexpectedInput as error:
             raise _explain(error, plain, field) from None
         except VisitError as error:
@@ -55,8 +65,32 @@ def _parse(text: str, field: str, start: str, whole_words: bool) -> Node:
         if fold(tree, _levels) > MAX_LEVELS:
             raise Fault(f"it nests more than {MAX_LEVELS} levels deep", 0)
     except Fault as fault:
-        raise InputError(_point_at(text, field, fault), field) from None
+        raise InputError(_point_at(text, field, fault), field) from fault
     return tree
+
+
+def _refuse_two_readings(tokens: list[Token], text: str) -> None:
+    """Side by side multiplies, but in e^2x and w[i] people seldom mean it to."""
+    if found := _WORD_INDEX.search(text):
+        name, inside = found.groups()
+        raise TwoReadings(
+            f"an index must be a whole number, as in {name}[0]; to multiply, write {name}*{inside}",
+            found.end(1),
+        )
+    for place, token in enumerate(tokens[1:-2], 1):
+        after = tokens[place + 1 + (tokens[place + 1].type in ("MINUS", "PLUS")) :]
+        if token.type != "POWER" or len(after) < 2 or after[0].type not in ("NUMBER", "NAME"):
+            continue
+        base, first, second = tokens[place - 1], after[0], after[1]
+        # x^2y, (x + 1)^2y and sin^2x are read alike by everyone.
+        usual = first.type == "NUMBER" and base.type != "NUMBER" and base not in CONSTANTS
+        if second.type == "NAME" and second.start_pos == first.end_pos and not usual:
+            power = text[token.end_pos : first.end_pos].strip()
+            lead = base if base.type in ("NUMBER", "NAME") else "(…)"
+            raise TwoReadings(
+                f"this has two readings; write {lead}^({power}{second}) or {lead}^{power}*{second}",
+                second.start_pos,
+            )
 
 
 def _point_at(text: str, field: str, fault: Fault) -> str:

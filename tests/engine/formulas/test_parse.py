@@ -42,6 +42,14 @@ def value(text):
         ("-x^2", -(X**2)),
         ("2^x^2", 2 ** (X**2)),
         ("x^2y", X**2 * Y),
+        ("e^2 x + e^2*y", math.e**2 * (X + Y)),
+        ("(w[0]-3)^2 + w[ 1 ]", (X - 3) ** 2 + Y),
+        ("x(1) - 2x(2)", X - 2 * Y),
+        ("theta[0] - 2θ_{1}", X - 2 * Y),
+        ("x[y + 1] + pi(2)", X * (Y + 1) + 2 * math.pi),
+        ("(x-1)^(2/3)", math.cbrt(X - 1) ** 2),
+        ("(x-1)^(1/3) + (-8)^(-1/3)", math.cbrt(X - 1) - 0.5),
+        ("(x-y)^(6/10)", -((Y - X) ** 0.6)),
         ("1/2x", X / 2),
         ("x/2/4", X / 8),
         ("x - 1 - 2", X - 3),
@@ -123,3 +131,26 @@ def test_any_text_is_refused_or_shown_as_something_that_means_the_same(text):
         except InputError as error:
             pytest.fail(f"what was shown can't be read back: {error}")
         assert again == pytest.approx(expected, rel=1e-9, nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "offered"),
+    [
+        ("e^2x - 4x", "e^(2x) or e^2*x"),
+        ("e**-0.5x", "e^(-0.5x) or e^-0.5*x"),
+        ("2^3x", "2^(3x) or 2^3*x"),
+        ("x^ab", "x^(ab) or x^a*b"),
+        ("w[i]^2", "as in w[0]"),
+        ("w[-1]^2", "as in w[0]"),
+    ],
+)
+def test_text_with_two_readings_is_asked_about(text, offered):
+    with pytest.raises(InputError) as refusal:
+        parse_formula(text)
+    assert offered in str(refusal.value)
+
+
+def test_an_odd_root_has_its_slope_on_both_sides():
+    slopes = Formula("x^(2/3)").gradients(np.array([[-8.0], [8.0]]))[:, 0]
+    assert slopes == pytest.approx([-1 / 3, 1 / 3])
+    assert math.isnan(Formula("x^(1/2)").loss(np.array([-1.0])))
