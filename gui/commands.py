@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Command:
+    """Something that a menu, a button or a key can do."""
+
     label: str
     act: Callable[[], object]
     keys: str = ""  # separated by spaces
@@ -29,11 +31,11 @@ def commands_of(window: "MainWindow") -> dict[str, Command]:
 
 
 def _has_run(window: "MainWindow") -> Callable[[], bool]:
-    return lambda: window.controller.session.blank is None
+    return lambda: not window.controller.snapshot.blank
 
 
 def _has_data(window: "MainWindow") -> Callable[[], bool]:
-    return lambda: bool(window.controller.session.settings.table)
+    return lambda: bool(window.controller.snapshot.settings.table)
 
 
 def _file(window: "MainWindow") -> dict[str, Command]:
@@ -71,13 +73,13 @@ def _edit(window: "MainWindow") -> dict[str, Command]:
             "&Undo",
             controller.editor.undo,
             "Ctrl+Z",
-            enabled=lambda: bool(controller.session.undo.earlier),
+            enabled=lambda: controller.snapshot.can_undo,
         ),
         "redo": Command(
             "&Redo",
             controller.editor.redo,
             "Ctrl+Shift+Z Ctrl+Y",
-            enabled=lambda: bool(controller.session.undo.later),
+            enabled=lambda: controller.snapshot.can_redo,
         ),
         "copy": Command("&Copy plots", window.exporter.copy, "Ctrl+Shift+C", enabled=has_run),
         "paste": Command("&Paste data", window.opener.paste, "Ctrl+V"),
@@ -94,10 +96,10 @@ def _run(window: "MainWindow") -> dict[str, Command]:
     controller, has_run = window.controller, _has_run(window)
 
     def can_go_on() -> bool:
-        return has_run() and not controller.session.at_end
+        return has_run() and controller.snapshot.cursor < controller.snapshot.end
 
     def can_go_back() -> bool:
-        return controller.session.cursor > 0 or controller.session.phase is not None
+        return controller.snapshot.cursor > 0 or controller.snapshot.phase is not None
 
     return {
         "run": Command("&Run", controller.transport.run_or_pause, "Space", "Run or pause", has_run),
@@ -149,7 +151,7 @@ def _compare(window: "MainWindow") -> dict[str, Command]:
     controller, has_run = window.controller, _has_run(window)
 
     def has_pins() -> bool:
-        return has_run() and len(controller.session.pins) > 0
+        return has_run() and bool(controller.snapshot.listed_pins)
 
     return {
         "pin": Command(
@@ -161,9 +163,9 @@ def _compare(window: "MainWindow") -> dict[str, Command]:
         ),
         "race": Command(
             "&Race the pinned runs",
-            lambda: controller.comparer.set_racing(not controller.session.racing),
+            lambda: controller.comparer.set_racing(not controller.snapshot.racing),
             enabled=has_pins,
-            checked=lambda: controller.session.racing,
+            checked=lambda: controller.snapshot.racing,
         ),
         "rates": Command("&Three rates", controller.comparer.race_rates, enabled=has_run),
         "optimizers": Command(
@@ -172,7 +174,7 @@ def _compare(window: "MainWindow") -> dict[str, Command]:
         "sweep": Command("Rate &sweep", lambda: controller.set_view(tab="sweep"), enabled=has_run),
         "unpin": Command(
             "Remove &all pins",
-            lambda: controller.comparer.remove_pins([*controller.session.pins]),
+            lambda: controller.comparer.remove_pins(range(len(controller.snapshot.listed_pins))),
             enabled=has_pins,
         ),
     }
@@ -208,8 +210,8 @@ def _view(window: "MainWindow") -> dict[str, Command]:
         ),
         "hide best": Command(
             "&Hide the best fit at step 0",
-            lambda: controller.set_view(hide_best=not controller.session.view.hide_best),
-            checked=lambda: controller.session.view.hide_best,
+            lambda: controller.set_view(hide_best=not controller.snapshot.view.hide_best),
+            checked=lambda: controller.snapshot.view.hide_best,
         ),
         "enlarge": Command("&Enlarge the next plot", window.area.enlarge_next, "F6"),
         "restore": Command("&Restore the plots", window.escape, "Esc"),

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
 from descent_lab.engine.problems.problem import Problem
 
 # "named" is a variable of the formula or a term of the data; "vector" is parameters in order.
@@ -38,9 +37,9 @@ _KINDS_OF_LOSS = {"mean", "batch", "val"}
 class Vocabulary:
     def __init__(self, problem: Problem) -> None:
         self.size = problem.size
-        self.is_data = isinstance(problem, LeastSquares)
-        names = problem.term_names if isinstance(problem, LeastSquares) else problem.names
-        self.has_intercept = isinstance(problem, LeastSquares) and problem.basis.intercept
+        self.is_data = problem.fit is not None
+        names = problem.term_names if problem.fit else problem.names
+        self.has_intercept = bool(problem.fit and not problem.fit.model.is_weight.all())
         self.places = {_plain(name): place for place, name in enumerate(names)}
         if not self.is_data:
             self.places |= {_plain(name): place for place, name in enumerate(problem.symbols)}

@@ -8,9 +8,8 @@ import numpy as np
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.checking.roles import Roles
 from descent_lab.engine.checking.trace import Column
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.models.losses import LOSSES
 from descent_lab.engine.runs.plan import Plan
-from descent_lab.engine.settings.settings import COSTS
 
 _ROOT = "rmse"
 
@@ -39,7 +38,7 @@ class LossReading:
         if self.convention == _ROOT:
             text += ", as the root of the MSE"
         elif self.convention:
-            cost = COSTS[self.convention]
+            cost = LOSSES[self.convention]
             text += f", as {cost.title} ({cost.equation}), which is not the cost set here"
         return text
 
@@ -57,10 +56,11 @@ def loss_readings(roles: Roles, plan: Plan) -> list[LossReading]:
 
 def _conventions(plan: Plan, of_batch: bool) -> Iterator[tuple[str, float]]:
     yield "", 1.0
-    if isinstance(problem := plan.problem, LeastSquares):
-        rows = plan.batches.size if plan.batches and of_batch else problem.rows
-        ours = problem.cost.weight(rows)
-        for name, cost in COSTS.items():
-            if cost != problem.cost:
-                yield name, cost.weight(rows) / ours
-        yield _ROOT, COSTS["mse"].weight(rows) / ours
+    if (fit := plan.problem.fit) and not fit.penalty:
+        rows = plan.batches.size if plan.batches and of_batch else fit.rows
+        ours = fit.cost.share(rows)
+        for name, cost in LOSSES.items():
+            if cost != fit.cost and cost.value == fit.cost.value:
+                yield name, cost.share(rows) / ours
+        if fit.cost.is_squared:
+            yield _ROOT, LOSSES["mse"].share(rows) / ours

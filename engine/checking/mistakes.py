@@ -14,9 +14,7 @@ from descent_lab.engine.checking import wrong_gradients
 from descent_lab.engine.checking.program import Program
 from descent_lab.engine.checking.result import Mistake
 from descent_lab.engine.data.table import table_of
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
 from descent_lab.engine.runs.plan import Plan
-from descent_lab.engine.runs.summary import scaling_used
 from descent_lab.engine.settings.settings import SCALES
 
 
@@ -60,7 +58,7 @@ def _wrong_sign(right: Program) -> Iterator[Suspect]:
         "The gradient is added where it should be subtracted. Check the sign in the update"
         + (", and that the error is prediction − y." if right.plan.settings.table else "."),
     )
-    yield Suspect(fit, replace(right, before_update=("g# = -g#",)))
+    yield Suspect(fit, replace(right, before_update=("g = -g",)))
 
 
 def in_the_step_length(right: Program) -> Iterator[Suspect]:
@@ -69,50 +67,50 @@ def in_the_step_length(right: Program) -> Iterator[Suspect]:
 
 
 def _sum_not_mean(right: Program) -> Iterator[Suspect]:
-    if not isinstance(problem := right.plan.problem, LeastSquares):
+    if not (problem := right.plan.problem.fit):
         return
-    rows = "len(batch[1])" if right.plan.batches else str(problem.rows)
+    rows = "rows_in(_batch)" if right.plan.batches else str(problem.rows)
     if problem.cost.averaged:
         title, verb, by = "The gradient is summed over the rows, not averaged", "Divide", "*"
     else:
         title, verb, by = "The gradient is averaged, not summed", "Do not divide", "/"
     fix = f"{verb} it by the number of rows{' in the batch' if right.plan.batches else ''}."
-    for factor in (1.0, 2.0 if problem.cost.halved else 0.5):
+    for factor in (1.0, 2.0 if problem.cost.divisor == 2 else 0.5):
         also = f" It is also off by a factor of 2: the cost here is {problem.cost.equation}."
         fit = Mistake("sum-not-mean", title, fix + also * (factor != 1))
-        yield Suspect(fit, replace(right, before_update=(f"g# = {factor}*g#{by}{rows}",)))
+        yield Suspect(fit, replace(right, before_update=(f"g = {factor}*g{by}{rows}",)))
 
 
 def _factor_two(right: Program) -> Iterator[Suspect]:
     fix = "Check the 2 that comes from differentiating a square."
-    if isinstance(problem := right.plan.problem, LeastSquares):
-        fate = "cancels against the ½" if problem.cost.halved else "stays"
+    if (problem := right.plan.problem.fit) and problem.cost.is_squared:
+        fate = "cancels against the ½" if problem.cost.divisor == 2 else "stays"
         fix = (
             f"The cost here is {problem.cost.equation}, so the 2 from the square {fate}. "
             "If your course defines the cost otherwise, choose that cost in the settings."
         )
     for factor, size in ((2.0, "twice"), (0.5, "half")):
         fit = Mistake("factor-two", f"The gradient is {size} what it should be", fix)
-        yield Suspect(fit, replace(right, before_update=(f"g# = {factor}*g#",)))
+        yield Suspect(fit, replace(right, before_update=(f"g = {factor}*g",)))
         if right.plan.settings.rule.rate_is == "multiple":
             program = replace(right, rate_factor=factor * right.rate_factor)
             yield Suspect(different_rate(program, right), program)
 
 
 def _one_row_too_few(right: Program) -> Iterator[Suspect]:
-    problem = right.plan.problem
-    if isinstance(problem, LeastSquares) and problem.cost.averaged and problem.rows > 2:
+    problem = right.plan.problem.fit
+    if problem and problem.cost.averaged and problem.rows > 2:
         rows = problem.rows
         fit = Mistake(
             "different-rate",
             f"The steps are as if the rate were {show(right.rate * rows / (rows - 1))}",
             f"That is what dividing by {rows - 1:,} does. Divide by the number of rows, {rows:,}.",
         )
-        yield Suspect(fit, replace(right, before_update=(f"g# = g#*{rows / (rows - 1)}",)))
+        yield Suspect(fit, replace(right, before_update=(f"g = g*{rows / (rows - 1)}",)))
 
 
 def _missing_x(right: Program) -> Iterator[Suspect]:
-    if isinstance(problem := right.plan.problem, LeastSquares):
+    if (problem := right.plan.problem.fit) and problem.is_least_squares:
         fit = Mistake(
             "missing-x",
             "The slope's gradient is not multiplied by x",
@@ -130,12 +128,12 @@ def _not_reset(right: Program) -> Iterator[Suspect]:
         "Each step's gradient is added to the one before. Set it to zero at the start of every "
         "step; in PyTorch, call zero_grad().",
     )
-    yield Suspect(fit, replace(right, before_update=("kept# = kept# + g#", "g# = kept#")))
-    problem, batches = right.plan.problem, right.plan.batches
-    if isinstance(problem, LeastSquares) and problem.cost.averaged:
+    yield Suspect(fit, replace(right, before_update=("_kept = _kept + g", "g = _kept")))
+    problem, batches = right.plan.problem.fit, right.plan.batches
+    if problem and problem.cost.averaged:
         # A loop that adds up the rows and then divides in place divides the leftover too.
-        carry = f"kept# = kept#/{batches.size if batches else problem.rows} + g#"
-        yield Suspect(fit, replace(right, before_update=(carry, "g# = kept#")))
+        carry = f"_kept = _kept/{batches.size if batches else problem.rows} + g"
+        yield Suspect(fit, replace(right, before_update=(carry, "g = _kept")))
 
 
 def _integers(right: Program) -> Iterator[Suspect]:
@@ -146,11 +144,11 @@ def _integers(right: Program) -> Iterator[Suspect]:
         "np.array([0.0, 0.0]), not np.array([0, 0]).",
     )
     start = np.trunc(right.start)
-    yield Suspect(fit, replace(right, start=start, after_update=("theta# = trunc(theta#)",)))
+    yield Suspect(fit, replace(right, start=start, after_update=("theta = trunc(theta)",)))
 
 
 def _broadcasting(right: Program) -> Iterator[Suspect]:
-    if not isinstance(problem := right.plan.problem, LeastSquares):
+    if not (problem := right.plan.problem.fit) or not problem.is_least_squares:
         return
     fit = Mistake(
         "broadcasting",
@@ -175,7 +173,7 @@ def other_scalings(right: Program) -> Iterator[Suspect]:
 
 
 def in_the_data(right: Program) -> Iterator[Suspect]:
-    if not isinstance(problem := right.plan.problem, LeastSquares):
+    if not (problem := right.plan.problem.fit):
         return
     x, y = problem.data.x, problem.data.y
     if x.shape[1] == 1:
@@ -219,7 +217,7 @@ _SCALINGS: dict[str, tuple[Callable[[Floats], Floats], bool]] = {
 
 
 def _scaling(how: str, right: Program) -> Mistake:
-    ours = SCALES[scaling_used(right.plan)]
+    ours = SCALES[right.plan.scale]
     return Mistake(
         "scaling",
         "The features are scaled differently",

@@ -1,37 +1,31 @@
 """A gradient descent program as a student might have written it, right or wrong."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
-from itertools import repeat
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from descent_lab.engine.base.types import Floats
-from descent_lab.engine.formulas.functions import SCALAR
-from descent_lab.engine.runs.loop import Batch, Loop, loop_around, scope_for, update_code
+from descent_lab.engine.formulas.algebra import dot
+from descent_lab.engine.formulas.built_in import statement
+from descent_lab.engine.formulas.tree import call, number, variable
+from descent_lab.engine.problems.fit import Batch
+from descent_lab.engine.runs.loop import Loop, LoopBuilder
 from descent_lab.engine.runs.plan import Plan
 
 # Veltkamp's splitting: rounds a float to the 24 bits of a float32.
-_TO_FLOAT32 = ("big = theta# * 536870913.0", "theta# = big - (big - theta#)")
+_TO_FLOAT32 = ("_big = theta * 536870913.0", "theta = _big - (_big - theta)")
 _ARRAY_STEP_COST = 25  # a step on arrays, counted in steps on floats
-_rule_code = cache(update_code)  # a fit writes hundreds of programs
-
-
-def _on_batch(point: Floats, batch: Batch) -> tuple[Floats, float]:
-    """The gradient and the loss."""
-    features, y, weight = batch
-    errors = features.dot(point) - y
-    return weight * errors.dot(features), weight / 2 * errors.dot(errors)
 
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """The plan's own update rule, with lines of Python put around it.
+    """The plan's own update rule, with more equations put around it.
 
-    In those lines `#` marks a name that each parameter has its own copy of. `kept#` is carried
-    from step to step and starts at 0. With mini-batches, `batch` is this step's.
+    In those, `_kept` is carried from step to step and starts at 0, and `rows_in(_batch)` is the
+    number of rows in this step's mini-batch.
     """
 
     plan: Plan
@@ -53,9 +47,7 @@ class Program:
 
     @property
     def first_state(self) -> Floats:
-        state = np.zeros(self._loop.width + bool(self.plan.batches))
-        state[: len(self.start)] = self.start
-        return state
+        return self.plan.stepper.first_state(self.start, None if self._is_plan else self._loop)
 
     @property
     def step_cost(self) -> float:
@@ -63,7 +55,8 @@ class Program:
         plan, turns = self.plan, len(self.turns) or 1
         if self._on_floats:
             return turns * plan.problem.size / 2 * len(plan.equations.lines)
-        rows = plan.batches.size if plan.batches else 0
+        fit = plan.problem.fit
+        rows = plan.batches.size if plan.batches else fit.rows if fit and fit.is_costly else 0
         cost = _ARRAY_STEP_COST * (5 if plan.rule.search else len(plan.equations.state))
         return turns * (cost * (2 if self.linear_gradient else 1) + rows * plan.problem.size / 20)
 
@@ -79,21 +72,16 @@ class Program:
 
     def advance(self, state: Floats, step: int, count: int) -> Floats:
         """The states after `step`. There are fewer than `count` if the arithmetic breaks down."""
-        plan = self.plan
-        if self.is_right and self.rate_factor == 1:
-            return plan.advance(state, step, count)[0]  # the very bits that are on screen
-        rates = plan.rates_at(np.arange(step, step + count)) * self.rate_factor
-        if not plan.batches:
-            return self._loop.run(state, step, rates.tolist(), repeat(None))[0]
-        self._batch_losses.clear()
-        batches = plan.batches.between(step, step + count)
-        states = self._loop.run(state, step, rates.tolist(), batches)[0]
-        return np.column_stack([states, self._batch_losses[: len(states)]])
+        if self._is_plan:
+            return self.plan.advance(state, step, count)[0]  # the very bits that are on screen
+        return self.plan.stepper.advance(state, step, count, self._rates, self._loop)[0]
 
-    @cached_property
-    def _batch_losses(self) -> list[float]:
-        """Where the loop leaves each step's loss on its batch."""
-        return []
+    def _rates(self, first: int, last: int) -> list[float]:
+        return list((self.plan.rates_at(np.arange(first, last)) * self.rate_factor).tolist())
+
+    @property
+    def _is_plan(self) -> bool:
+        return self.is_right and self.rate_factor == 1
 
     @property
     def is_right(self) -> bool:
@@ -102,59 +90,37 @@ class Program:
 
     @property
     def _on_floats(self) -> bool:
-        plan = self.plan
-        return bool(plan.problem.gradient_code) and not plan.batches and not plan.rule.search
+        return self.plan.stepper.on_floats and not self.plan.batches
 
     @cached_property
     def _loop(self) -> Loop:
-        plan, size = self.plan, self.plan.problem.size
-        parts = [*plan.equations.state, *["kept"] * ("kept#" in "".join(self.before_update))]
-        each_step = []
-        for turn in self.turns or (tuple(range(size)),):
-            each_step += self._gradient_code()
-            if self._on_floats:
-                each_step += self._update_code(f"_{index}" for index in turn)
-            elif self.turns:
-                each_step += [f"old_{name} = {name}" for name in parts] + self._update_code([""])
-                mask = [index in turn for index in range(size)]
-                each_step += [f"{name} = where({mask}, {name}, old_{name})" for name in parts]
-            else:
-                each_step += self._update_code([""])
-        if plan.batches:
-            each_step.insert(0, "batch_losses.append(on_batch(theta, batch)[1])")
-        return loop_around(each_step, parts, size, self._on_floats, self._scope())
+        plan, stepper = self.plan, self.plan.stepper
+        before = [*map(statement, self.before_update)]
+        after = map(statement, (*self.after_update, *(_TO_FLOAT32 if self.float32 else ())))
+        update = (*before, *plan.equations.statements, *after)
+        builder = stepper.builder(self._on_floats, ["_kept"] if "_kept" in dict(before) else [])
+        for turn in self.turns or [None]:
+            self._add_gradient(builder)
+            builder.add(update, only=turn)
+        functions = {
+            "trunc": (lambda value: float(int(value))) if self._on_floats else np.trunc,
+            "rows_in": lambda batch: len(batch[1]),
+            "wrong_gradient": self._wrong_gradient,
+        }
+        return stepper.build(builder, functions)
 
-    def _scope(self) -> dict[str, Any]:
-        settings = self.plan.settings
-        hyper = settings.hyperparameters
-        if self._on_floats:
-            scope = SCALAR | hyper | {"trunc": lambda value: float(int(value))}
+    def _wrong_gradient(self, point: Floats, batch: Batch | None) -> Floats:
+        assert self.linear_gradient
+        matrix, offsets = self.linear_gradient(batch)
+        return np.asarray(matrix.dot(point) - offsets)
+
+    def _add_gradient(self, builder: LoopBuilder) -> None:
+        names = self.plan.problem.names
+        if not self.linear_gradient:
+            self.plan.stepper.add_gradient(builder)
+        elif self._on_floats:
+            rows = zip(*self.linear_gradient(None), strict=True)
+            trees = (call("-", dot(row, map(variable, names)), number(b)) for row, b in rows)
+            builder.add_gradient(tuple(trees), names)
         else:
-            scope = scope_for(self.plan.problem, settings.optimizer, hyper)
-            scope |= {"trunc": np.trunc, "where": np.where, "linear": self.linear_gradient}
-        return scope | {"on_batch": _on_batch, "batch_losses": self._batch_losses}
-
-    def _gradient_code(self) -> list[str]:
-        if self.linear_gradient and self._on_floats:
-            slopes, offsets = (part.tolist() for part in self.linear_gradient(None))
-            return [
-                f"g_{i} = {' + '.join(f'{a!r}*theta_{j}' for j, a in enumerate(row))} - {b!r}"
-                for i, (row, b) in enumerate(zip(slopes, offsets, strict=True))
-            ]
-        if self.linear_gradient:
-            return ["slopes, offsets = linear(batch)", "g = slopes.dot(theta) - offsets"]
-        if self._on_floats:
-            return [*self.plan.problem.gradient_code]
-        return ["g = on_batch(theta, batch)[0]" if self.plan.batches else "g = gradient(theta)"]
-
-    def _update_code(self, suffixes: Iterable[str]) -> list[str]:
-        after = (*self.after_update, *(_TO_FLOAT32 if self.float32 else ()))
-        return [
-            line.replace("#", suffix)
-            for suffix in suffixes
-            for line in (
-                *self.before_update,
-                *_rule_code(self.plan.settings.optimizer, suffix),
-                *after,
-            )
-        ]
+            builder.add_call("g", "wrong_gradient", "theta", "_batch")

@@ -5,7 +5,6 @@ from descent_lab.engine.checking.replay import Effort
 from descent_lab.engine.diagnosis.diagnose import diagnose
 from descent_lab.engine.runs.run import Run
 
-_BLOCK = 20_000
 # Slowness is left out, since how long the student means to run for is not known.
 _FAILURES = ("rate-too-large", "left-domain", "unbounded", "saddle", "maximum")
 
@@ -18,8 +17,6 @@ def trouble(program: Program, last: int, effort: Effort) -> list[str]:
     start = tuple(program.plan.problem.to_theta(program.start).tolist())
     rate = {} if program.rate_factor == 1 else {"rate": program.rate}
     run = Run(settings.but(start=start, steps=last, stop=(), **rate))
-    while not run.ending:
-        run.advance(run.last, run.last + _BLOCK)
-        effort.spend(_BLOCK)
+    effort.spend(run.run_to(last, lambda _: effort.spend(0)))
     findings = [each for each in diagnose(run, run.last).findings if each.id in _FAILURES]
     return [f"The run itself is in trouble. {finding.message}" for finding in findings[:1]]

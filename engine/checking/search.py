@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from descent_lab.engine.base.types import Floats
 from descent_lab.engine.checking import mistakes
 from descent_lab.engine.checking.compare import (
     FLOAT32,
@@ -24,7 +25,6 @@ from descent_lab.engine.checking.mistakes import Suspect
 from descent_lab.engine.checking.program import Program
 from descent_lab.engine.checking.replay import Effort, OutOfEffort
 from descent_lab.engine.checking.result import Mistake
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
 
 # Each part of the search may do this much work, which is several seconds' worth.
 _EFFORT = 20e6
@@ -65,11 +65,15 @@ class Search:
         """Whether too few digits were printed to show the subtlest of the mistakes."""
         right = self._right
         program, layouts = right.comparer.program, [right.layout]
-        if not isinstance(program.plan.problem, LeastSquares) or right.layout.steps[-1] > 10**4:
+        if not program.plan.problem.fit or right.layout.steps[-1] > 10**4:
             return False
-        ours = program.advance(program.first_state, 0, 2)
+
+        def two_steps(each: Program) -> Floats:
+            return each.advance(each.first_state, 0, 2)[:, : len(each.start)]
+
+        ours = two_steps(program)
         return any(
-            not np.allclose(wrong.advance(wrong.first_state, 0, 2), ours, rtol=1e-9, atol=0)
+            not np.allclose(two_steps(wrong), ours, rtol=1e-9, atol=0)
             and Comparer(wrong, self._wanted, self._effort).best(layouts).is_whole
             for _, wrong in mistakes.sequential_update(program)
         )

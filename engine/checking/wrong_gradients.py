@@ -7,8 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from descent_lab.engine.base.types import Floats
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
-from descent_lab.engine.runs.loop import Batch
+from descent_lab.engine.problems.fit import Batch, Fit
 
 _BLOCK_ROWS = 2**15
 
@@ -32,10 +31,10 @@ class Moments:
 
 
 @lru_cache(maxsize=1)
-def moments_of(problem: LeastSquares) -> Moments:
+def moments_of(problem: Fit) -> Moments:
     data, origin, weight = problem.data, np.zeros(problem.size), problem.loss_unit
     blocks = (data.x[first : first + _BLOCK_ROWS] for first in range(0, problem.rows, _BLOCK_ROWS))
-    means = np.sum([problem.features(x).sum(axis=0) for x in blocks], axis=0) / problem.rows
+    means = np.sum([problem.model.features(x).sum(axis=0) for x in blocks], axis=0) / problem.rows
     xx, xy = problem.hessian(origin) / weight, -problem.gradient(origin) / weight
     return Moments(problem.rows, weight, means, xx, xy, float(data.y.mean()))
 
@@ -59,7 +58,7 @@ def all_pairs_x_with_y(m: Moments) -> tuple[Floats, Floats]:
 
 
 def linear_gradient(
-    problem: LeastSquares, wrong: WrongGradient, times_rows: bool = False
+    problem: Fit, wrong: WrongGradient, times_rows: bool = False
 ) -> Callable[[Batch | None], tuple[Floats, Floats]]:
     def terms(batch: Batch | None) -> tuple[Floats, Floats]:
         moments = moments_of(problem) if batch is None else Moments.of_batch(batch)
@@ -70,7 +69,7 @@ def linear_gradient(
     return terms
 
 
-def all_pairs_losses(problem: LeastSquares, times_rows: bool) -> Callable[[Floats], Floats]:
+def all_pairs_losses(problem: Fit, times_rows: bool) -> Callable[[Floats], Floats]:
     """The cost of every prediction against every y: the right one, plus twice their covariance."""
 
     def losses(points: Floats) -> Floats:

@@ -1,14 +1,17 @@
 """What can be typed on the command line."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentError, ArgumentParser, Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from descent_lab.engine.base.version import VERSION
 from descent_lab.engine.data.reading.options import DATE_ORDERS, DECIMALS, SEPARATORS
-from descent_lab.engine.optimizers.rules import HYPER_NAMES, RULES
+from descent_lab.engine.models.links import MODELS
+from descent_lab.engine.models.losses import LOSSES
+from descent_lab.engine.optimizers.rules import RULES, all_hyperparameters
 from descent_lab.engine.optimizers.schedules import SCHEDULES
-from descent_lab.engine.settings.settings import COSTS, SCALES, STOP_RULES
+from descent_lab.engine.settings.settings import SCALES, STOP_RULES
 
 PLOTS = ("all", "data", "landscape", "loss", "coefficients")
 _PURPOSES = {
@@ -36,6 +39,7 @@ def parse_arguments(words: Sequence[str]) -> Namespace:
         _add_exports(parser)
     if command == "check":
         parser.add_argument("--trace", type=Path, metavar="FILE", help="what the program printed")
+    _add_hyperparameters(parser)
     return parser.parse_args(_attach_values(parser, words[bool(command) :]))
 
 
@@ -71,7 +75,9 @@ def _add_settings(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("model").add_argument
     add("--x", action="append", metavar="COL", help="a feature, by name or number (repeatable)")
     add("--y", metavar="COL", help="the column to predict")
-    add("--cost", metavar="NAME", help=", ".join(COSTS))
+    add("--model", metavar="NAME", help=", ".join(MODELS))
+    add("--cost", metavar="NAME", help=", ".join(LOSSES))
+    add("--l2", metavar="L", help="ridge: adds L/2m times the sum of the squared weights")
     add("--scale", metavar="NAME", help=", ".join(SCALES))
     add("--degree", metavar="N", help="polynomial degree, up to 10")
     add("--no-intercept", action="store_true", help="fit through the origin")
@@ -82,14 +88,29 @@ def _add_settings(parser: ArgumentParser) -> None:
     add("--stop", action="append", metavar="RULE=V", help=f"{', '.join(STOP_RULES)}; none; auto")
     add("--until", metavar="CONDITION", help="a breakpoint, such as 'loss < 1e6'")
     add("--optimizer", metavar="NAME", help=", ".join(RULES))
-    for name, hyper in HYPER_NAMES.items():
-        add(f"--{name}", metavar="V", help=hyper.meaning)
+    add("--hyper", action="append", metavar="NAME=V", help="any hyperparameter of the optimizer")
     add("--schedule", metavar="NAME", help=", ".join(SCHEDULES))
     add("--decay", metavar="V", help="the schedule's factor")
     add("--decay-every", metavar="N", help="steps between drops of the step schedule")
     add("--batch", metavar="N", help="rows per step")
     add("--no-shuffle", action="store_true", help="take batches in file order")
     add("--seed", metavar="N", help="fixes the shuffling and a random start")
+
+
+def _add_hyperparameters(parser: ArgumentParser) -> None:
+    """`--beta V` is short for `--hyper beta=V`, wherever that name is free."""
+    add = parser.add_argument_group("hyperparameters").add_argument
+    for name, hyper in all_hyperparameters().items():
+        with suppress(ArgumentError):
+            pair = f"{name}={{}}".format
+            add(
+                f"--{name}",
+                action="append",
+                dest="hyper",
+                type=pair,
+                metavar="V",
+                help=hyper.meaning,
+            )
 
 
 def _add_exports(parser: ArgumentParser) -> None:

@@ -5,11 +5,10 @@ from typing import Any
 
 from descent_lab.engine.base.numerals import counted, show, show_grouped
 from descent_lab.engine.diagnosis.diagnose import diagnose
-from descent_lab.engine.problems.formula import Formula
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.formulas.display import display
 from descent_lab.engine.runs.conditions import Condition
 from descent_lab.engine.runs.run import Run
-from descent_lab.engine.runs.summary import choices_made, run_name, scaling_used
+from descent_lab.engine.runs.summary import choices_made, run_name
 
 _DIGITS = 10
 
@@ -33,25 +32,28 @@ def report(run: Run, step: int, hit: Condition | None) -> dict[str, Any]:
         "exact": None,
         "optimizer": run.settings.optimizer,
         "rate": plan.first_rate,
-        "scale": scaling_used(plan),
+        "scale": plan.scale,
         "chosen": choices_made(plan),
         "start": plan.start_theta.tolist(),
         "stable_rate_limit": plan.stable_limit,
+        "formula": display(problem.tree) if problem.tree else None,
+        "equation": None,
         "rows_used": None,
         "rows_skipped": None,
         "findings": [{"id": found.id, "message": found.message} for found in diagnosis.findings],
     }
-    if problem.quadratic and exact is not None:
-        facts["exact"] = {"theta": exact.tolist(), "loss": problem.quadratic.lowest_loss}
-    if isinstance(problem, LeastSquares):
+    if exact is not None:
+        facts["exact"] = {"theta": exact.tolist(), "loss": problem.lowest_loss(plan.start)}
+    if fit := problem.fit:
         facts |= {
-            "x": list(problem.data.x_names),
-            "y": problem.data.y_name,
-            "rows_used": problem.rows,
-            "rows_skipped": problem.data.rows_skipped,
-            "skipped": problem.data.describe_skipped(),
-            "r_squared": problem.r_squared(here.points[0]),
-            "rmse": problem.rmse(here.points[0]),
+            "equation": fit.python_equation(here.points[0]),
+            "x": list(fit.data.x_names),
+            "y": fit.data.y_name,
+            "rows_used": fit.rows,
+            "rows_skipped": fit.data.rows_skipped,
+            "skipped": fit.data.describe_skipped(),
+            "r_squared": fit.r_squared(here.points[0]),
+            "rmse": fit.rmse(here.points[0]),
         }
     return facts
 
@@ -66,14 +68,12 @@ def strict(value: Any) -> Any:
 
 
 def as_text(run: Run, facts: dict[str, Any]) -> str:
-    problem, lines = run.problem, []
-    if isinstance(problem, Formula):
-        lines += problem.understood
+    problem, lines = run.problem, run.problem.understood
     labels: tuple[str, ...] = problem.names
-    if isinstance(problem, LeastSquares):
-        labels, data = problem.term_names, problem.data
+    if fit := problem.fit:
+        labels, data = problem.term_names, fit.data
         model = f"{data.y_name} against {', '.join(data.x_names)}"
-        lines.append(f"{data.table.name}: {model}, {counted(problem.rows, 'row')}")
+        lines.append(f"{data.table.name}: {model}, {counted(fit.rows, 'row')}")
         lines += filter(None, [facts["skipped"], data.date_note])
     limit = facts["stable_rate_limit"]
     lines.append(
@@ -87,8 +87,13 @@ def as_text(run: Run, facts: dict[str, Any]) -> str:
     widths = [max(map(len, column)) for column in columns]
     table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in zip(*columns, strict=True)]
     lines += ["", *table, ""]
-    if isinstance(problem, LeastSquares):
-        lines.append(problem.equation(facts["theta"], most_terms=12))
+    if fit:
+        point = run.steps(facts["steps"], facts["steps"]).points[0]
+        lines.append(f"{fit.data.y_name} = {fit.equation(point)}")
+        if not fit.model.theta_suffices:
+            lines.append(
+                "Predict with this equation: the table's terms cancel each other's digits."
+            )
         lines += [f"R² = {show(facts['r_squared'])}, RMSE = {show_grouped(facts['rmse'])}", ""]
     if facts["status"] == "breakpoint":
         lines.append(f"Breakpoint: {facts['reason']}.")

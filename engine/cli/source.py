@@ -6,12 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from descent_lab.engine.base.errors import InputError
-from descent_lab.engine.base.numerals import parse_number
 from descent_lab.engine.data.dataset import choose_columns
 from descent_lab.engine.data.reading.options import ReadOptions
 from descent_lab.engine.files.experiment_file import is_experiment, load_experiment
 from descent_lab.engine.files.lessons import FIRST_LESSON, load_lesson
-from descent_lab.engine.optimizers.rules import HYPER_NAMES
 from descent_lab.engine.problems.build import fitting_start
 from descent_lab.engine.session.experiment import Breakpoint, Experiment, settings_for_data
 from descent_lab.engine.settings.parsing import parse_pair, parse_setting
@@ -21,7 +19,7 @@ if TYPE_CHECKING:
     from descent_lab.engine.data.reading.reader import Reading
 
 _PLAIN_SETTINGS = (
-    "cost scale degree rate start steps optimizer schedule decay decay_every batch seed"
+    "model cost l2 scale degree rate start steps optimizer schedule decay decay_every batch seed"
 )
 
 
@@ -89,7 +87,7 @@ def _changes(arguments: Namespace, base: Settings) -> dict[str, Any]:
         changes["shuffle"] = False
     if arguments.stop:
         changes["stop"] = _stop_rules(arguments.stop)
-    if hyper := {n: parse_number(typed[n], n) for n in HYPER_NAMES if typed[n] is not None}:
+    if hyper := dict(parse_pair(text, "hyper", "beta=0.9") for text in arguments.hyper or ()):
         kept = base.hyper if changes.get("optimizer", base.optimizer) == base.optimizer else ()
         changes["hyper"] = tuple((dict(kept) | hyper).items())
     return changes

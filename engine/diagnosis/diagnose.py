@@ -109,7 +109,7 @@ def _bounces_off(facts: Evidence) -> bool:
     plan = facts.plan
     if plan.batches or facts.problem.quadratic or len(plan.equations.state) > 1:
         return False
-    ahead = step_details(plan, facts.step, facts.point).next_point
+    ahead = step_details(plan, facts.step, facts.here.states[0]).next_point
     jump = None if ahead is None else (ahead - facts.point)[None]
     return jump is not None and facts.problem.tolerances(facts.point, jump, plan.start)[0] > 4
 

@@ -6,16 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from descent_lab.engine.base.numerals import SUBSCRIPTS, show
+from descent_lab.engine.explain.rows import StepRows, gradient_terms
 from descent_lab.engine.formulas.built_in import built_in
 from descent_lab.engine.formulas.display import display, symbol
 from descent_lab.engine.formulas.tree import variables
 from descent_lab.engine.optimizers.schedules import SCHEDULES
-from descent_lab.engine.problems.formula import Formula
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.runs.endings import measured, streak
+from descent_lab.engine.runs.history import History
 from descent_lab.engine.runs.plan import Plan
-from descent_lab.engine.runs.run import Run
 from descent_lab.engine.runs.step_details import StepDetails
 
 PHASES = ("predict", "errors", "loss", "gradient", "update", "stop")
@@ -35,7 +35,7 @@ class Line(NamedTuple):
 
 def phases_of(problem: Problem) -> tuple[str, ...]:
     """A formula has no rows to predict."""
-    return PHASES if isinstance(problem, LeastSquares) else PHASES[2:]
+    return PHASES if problem.fit else PHASES[2:]
 
 
 def _symbols(plan: Plan, index: int | None = None) -> dict[str, str]:
@@ -44,11 +44,7 @@ def _symbols(plan: Plan, index: int | None = None) -> dict[str, str]:
     if index is not None and problem.size > 1:
         name = problem.names[index]
         digits = name[len(name.rstrip("0123456789")) :]
-        mark = (
-            digits.translate(SUBSCRIPTS)
-            if isinstance(problem, LeastSquares)
-            else f"[{symbol(name)}]"
-        )
+        mark = digits.translate(SUBSCRIPTS) if problem.fit else f"[{symbol(name)}]"
     written = {
         name: name.replace("_hat", "\u0302") + ("" if name in plan.equations.shared else mark)
         for name in plan.equations.names | {"g"}
@@ -60,12 +56,13 @@ def _symbols(plan: Plan, index: int | None = None) -> dict[str, str]:
 def pseudocode(plan: Plan) -> list[tuple[str, str]]:
     """The loop's body, each line with its phase."""
     problem, names = plan.problem, _symbols(plan)
-    if isinstance(problem, LeastSquares):
+    if fit := problem.fit:
+        total = f"Σ{gradient_terms(fit)[0].removesuffix('·' + fit.model.factors[0])}·x"
         lines = [
-            ("predict", "ŷ ← θ·x"),
+            ("predict", f"ŷ ← {display(fit.row_loss.prediction, {'z': 'θ·x'})}"),
             ("errors", "e ← ŷ − y"),
-            ("loss", f"J ← {problem.cost.equation}"),
-            ("gradient", f"g ← {_weighted(problem, 'Σe·x', 'm')}"),
+            ("loss", f"J ← {fit.cost.equation}{_penalty(fit, 0, 'Σ', 'θ')}"),
+            ("gradient", f"g ← {_weighted(fit, total, 'm')}{_penalty(fit, 1, '', 'θ')}"),
         ]
     else:
         lines = [("loss", "J ← f(θ)"), ("gradient", "g ← ∇f(θ)")]
@@ -76,30 +73,41 @@ def pseudocode(plan: Plan) -> list[tuple[str, str]]:
     return [*lines, ("stop", "stop?")]
 
 
-def _weighted(problem: LeastSquares, total: str, rows: str) -> str:
-    doubled = total if problem.cost.halved else f"2·{f'({total})' if total[0] == '−' else total}"
-    return f"{doubled}/{rows}" if problem.cost.averaged else doubled
+def _weighted(fit: Fit, total: str, rows: str) -> str:
+    if (factor := fit.row_loss.factor) != 1:
+        total = f"{show(factor)}·{f'({total})' if total[0] == '−' else total}"
+    return f"{total}/{rows}" if fit.cost.averaged else total
+
+
+def _penalty(fit: Fit, order: int, lead: str, weight: str) -> str:
+    if not fit.penalty:
+        return ""
+    return f" + (λ/{fit.rows})·{lead}{display(fit.penalty.tree(order), {'w': weight})}"
 
 
 class StepExplanation:
-    def __init__(self, run: Run, details: StepDetails, digits: int = 6) -> None:
-        self._run, self._details, self._plan = run, details, run.plan
+    """The lines of each phase of one step."""
+
+    def __init__(self, history: History, details: StepDetails, digits: int = 6) -> None:
+        self._history, self._details, self._plan = history, details, history.plan
         self._digits = digits
         self._show: Callable[[float], str] = lambda value: show(value, digits)
 
+    def _signed(self, value: float) -> str:
+        return f"({self._show(value)})" if value < 0 else self._show(value)
+
     def lines(self, phase: str, row: int | None = None) -> list[Line]:
         """`row` is the data row to use as the example for a prediction and its error."""
-        problem = self._plan.problem
         if phase == "update":
             return list(self._update())
         if phase == "stop":
             return list(self._stop_test())
-        if isinstance(problem, LeastSquares):
-            if phase in ("predict", "errors"):
-                return self._one_row(problem, phase, row)
-            return list(self._sums(problem, phase))
-        assert isinstance(problem, Formula)
-        return list(self._formula(problem, phase))
+        if not (fit := self._plan.problem.fit):
+            return list(self._formula(self._plan.problem, phase))
+        rows = StepRows(fit, self._details)
+        if phase in ("predict", "errors"):
+            return list(self._one_row(rows, phase, row))
+        return [self._loss_sum(rows)] if phase == "loss" else list(self._gradient_sums(rows))
 
     def _update(self) -> Iterator[Line]:
         details, plan = self._details, self._plan
@@ -142,15 +150,14 @@ class StepExplanation:
             rule = display(tree, {"rate": "α₀", "k": "step"})
             yield Line(f"α = {rule}", display(tree, numbers), self._show(plan.rate(step)))
 
-    def _formula(self, problem: Formula, phase: str) -> Iterator[Line]:
+    def _formula(self, problem: Problem, phase: str) -> Iterator[Line]:
         details = self._details
         digits = self._enough_digits(problem)
         numbers = {
             name: show(value, digits)
             for name, value in zip(problem.names, details.point, strict=True)
         }
-        if phase == "loss":
-            tree = problem.tree
+        if phase == "loss" and (tree := problem.tree):
             yield Line(f"J = {display(tree)}", display(tree, numbers), self._show(details.loss))
             return
         for index, tree in enumerate(problem.gradient_trees):
@@ -158,7 +165,7 @@ class StepExplanation:
             result = self._show(details.gradient[index])
             yield Line(f"{name} = {display(tree)}", display(tree, numbers), result)
 
-    def _enough_digits(self, problem: Formula) -> int:
+    def _enough_digits(self, problem: Problem) -> int:
         """Near a minimum, 2·(10.0001 − 10) = 0.000177 would look like a slip."""
         point = self._details.point
         exact = problem.gradients(point[None])
@@ -170,40 +177,38 @@ class StepExplanation:
                 return digits
         return 17
 
-    def _sums(self, problem: LeastSquares, phase: str) -> Iterator[Line]:
-        details, cost = self._details, problem.cost
-        rows = problem.rows if details.rows is None else len(details.rows)
-        weight = cost.weight(rows)
-        if phase == "loss":
-            divisor = "·".join(["2"] * cost.halved + [str(rows)] * cost.averaged)
-            squares = self._show(2 * float(details.loss) / weight)
-            numbers = f"{squares}/({divisor})" if "·" in divisor else f"{squares}/{divisor}"
-            yield Line(f"J = {cost.equation}", numbers if divisor else "", self._show(details.loss))
-            return
-        for index, factor in enumerate(feature_symbols(problem)):
-            slope, name = float(details.gradient[index]), _symbols(self._plan, index)["g"]
-            yield Line(
-                f"{name} = {_weighted(problem, f'Σe·{factor}' if factor else 'Σe', 'm')}",
-                _weighted(problem, self._show(slope / weight), str(rows)),
-                self._show(slope),
-            )
+    def _loss_sum(self, rows: StepRows) -> Line:
+        fit, cost, numbers = rows.fit, rows.fit.cost, self._show(rows.value_sum)
+        below = [str(n) for n in (cost.divisor, rows.count if cost.averaged else 1) if n != 1]
+        if below:
+            numbers += f"/({'·'.join(below)})" if len(below) > 1 else f"/{below[0]}"
+        if fit.penalty:
+            numbers += f" + {self._show(rows.penalty)}"
+        rule = f"J = {cost.equation}{_penalty(fit, 0, 'Σ', 'θ')}"
+        return Line(rule, numbers if below or fit.penalty else "", self._show(self._details.loss))
 
-    def _one_row(self, problem: LeastSquares, phase: str, row: int | None) -> list[Line]:
-        details = self._details
-        if row is None:
-            row = 0 if details.rows is None else int(details.rows[0])
-        features = problem.features(problem.data.x[row : row + 1])[0]
-        predicted, actual = float(features @ details.point), float(problem.data.y[row])
-        remark = Line(f"For every row. Here is row {row + 1:,}:")
+    def _gradient_sums(self, rows: StepRows) -> Iterator[Line]:
+        fit = rows.fit
+        for index, term in enumerate(gradient_terms(fit)):
+            rule = f"{_symbols(self._plan, index)['g']} = {_weighted(fit, f'Σ{term}', 'm')}"
+            numbers = _weighted(fit, self._show(rows.gradient_sums[index]), str(rows.count))
+            if fit.strengths[index]:
+                rule += _penalty(fit, 1, "", fit.point_symbols[index])
+                numbers += f" + {self._signed(rows.penalty_slopes[index])}"
+            yield Line(rule, numbers, self._show(self._details.gradient[index]))
 
-        def signed(value: float) -> str:
-            return f"({self._show(value)})" if value < 0 else self._show(value)
-
+    def _one_row(self, rows: StepRows, phase: str, row: int | None) -> Iterator[Line]:
+        fit, signed = rows.fit, self._signed
+        chosen = rows.numbers(range(1)) if row is None else np.array([row])
+        (scores, (jacobian,)), actual = rows.scores(chosen), fit.data.y[chosen]
+        predicted = float(fit.row_loss.predictions(scores, actual)[0])
+        yield Line(f"For every row. Here is row {chosen[0] + 1:,}:")
         if phase == "errors":
-            numbers = f"{self._show(predicted)} − {signed(actual)}"
-            return [remark, Line("e = ŷ − y", numbers, self._show(predicted - actual))]
+            numbers = f"{self._show(predicted)} − {signed(actual[0])}"
+            yield Line("e = ŷ − y", numbers, self._show(predicted - actual[0]))
+            return
         terms = zip(
-            problem.point_symbols, feature_symbols(problem), details.point, features, strict=True
+            fit.point_symbols, fit.model.factors, self._details.point, jacobian, strict=True
         )
         written = [
             (f"{name}·{factor}", f"{signed(value)}·{signed(x)}")
@@ -212,30 +217,23 @@ class StepExplanation:
             for name, factor, value, x in terms
         ]
         rule, numbers = (" + ".join(side) for side in zip(*written, strict=True))
-        return [remark, Line(f"ŷ = {rule}", numbers, self._show(predicted))]
+        if (link := fit.row_loss.prediction).op != "name":
+            yield Line(f"z = {rule}", numbers, self._show(scores[0]))
+            rule, numbers = display(link), display(link, {"z": self._show(scores[0])})
+        yield Line(f"ŷ = {rule}", numbers, self._show(predicted))
 
     def _stop_test(self) -> Iterator[Line]:
-        run, step, settings = self._run, self._details.step, self._plan.settings
-        if ending := run.ending_at(step):
+        step, settings = self._details.step, self._plan.settings
+        if ending := self._history.ending_at(step):
             yield Line(f"The run has ended: {ending.reason}.")
             return
-        if run.advance(step, step + 1)[0] > step:
-            after = run.steps(step, step + 1)
+        steps, ending = self._history.after(step)
+        if len(steps) > 1:
             for rule, value in settings.stop or ():
-                now = measured(after, rule)[-1]
+                now = measured(steps, rule)[-1]
                 test = f"{_STOP_SYMBOLS[rule]} = {self._show(now)} < {self._show(value)}?"
                 yield Line(f"{test}  {'Yes' if now < value else 'No'}")
             if streak(self._plan) > 1 and settings.stop:
                 yield Line(f"A small change counts only after {streak(self._plan)} in a row.")
             yield Line(f"step {step + 1:,} of at most {settings.steps:,}")
-        ending = run.ending_at(step + 1)
         yield Line(f"Stop: {ending.reason}." if ending else "Carry on.")
-
-
-def feature_symbols(problem: LeastSquares) -> list[str]:
-    """What each parameter multiplies: nothing for the intercept, then x, x², or x₁, x₂, …"""
-    names, prime = problem.data.x_names, "′" * problem.scaled
-    powers = [term[len(names[0]) :] for term in problem.term_names[problem.basis.intercept :]]
-    stems = ["x"] if len(names) == 1 else [symbol(f"x{i + 1}") for i in range(len(names))]
-    terms = [stem + power + prime for stem in stems for power in powers[: problem.basis.degree]]
-    return [""] * problem.basis.intercept + terms

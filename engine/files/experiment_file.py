@@ -1,6 +1,8 @@
 """The .descent file: one JSON document that holds an experiment and its data."""
 
 import json
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +10,15 @@ from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.types import Progress, no_progress
 from descent_lab.engine.data.table import Table
 from descent_lab.engine.files.atomic import writing
+from descent_lab.engine.files.format_1 import from_format_1
 from descent_lab.engine.files.records import from_json, to_json
 from descent_lab.engine.files.stored_table import StoredTable, restore, store
+from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.session.experiment import COLOURS, MAX_BRANCHES, MAX_PINS, Experiment
-from descent_lab.engine.settings.settings import MAX_STEPS
+from descent_lab.engine.settings.settings import MAX_STEPS, Settings
 
 SUFFIX = ".descent"
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 2 * 10**9  # the largest table that can be read, written out at full precision
 _KEY = "descent_lab_format"
 
@@ -29,7 +33,7 @@ def save_experiment(path: Path, experiment: Experiment, progress: Progress = no_
     def number_of(table: Table) -> int:
         return tables.setdefault(table, len(tables))
 
-    document = {_KEY: FORMAT, **to_json(experiment, number_of)}
+    document = {_KEY: FORMAT, **to_json(_each_run(experiment, _resolved), number_of)}
     if tables:
         document["tables"] = [to_json(store(table, progress), number_of) for table in tables]
     with writing(path) as file:
@@ -59,12 +63,25 @@ def load_experiment(path: Path, progress: Progress = no_progress) -> Experiment:
     if version > FORMAT:
         raise InputError(
             f"{path.name} was saved by a newer Descent Lab (format {version}; this one reads "
-            f"format {FORMAT}). Update Descent Lab to open it."
+            f"up to format {FORMAT}). Update Descent Lab to open it."
         )
     try:
-        return _experiment(document, progress)
+        experiment = _experiment(document, progress)
+        return experiment if version == FORMAT else _each_run(experiment, from_format_1)
     except InputError as error:
         raise _damaged(path, str(error).rstrip(".")) from None
+
+
+def _each_run(experiment: Experiment, change: Callable[[Settings], Settings]) -> Experiment:
+    pins = tuple(replace(pin, settings=change(pin.settings)) for pin in experiment.pins)
+    return replace(experiment, settings=change(experiment.settings), pins=pins)
+
+
+def _resolved(settings: Settings) -> Settings:
+    try:
+        return Plan(settings).as_resolved()
+    except InputError:  # settings that can't run have no numbers to keep
+        return settings
 
 
 def _damaged(path: Path, cause: str) -> InputError:

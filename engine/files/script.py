@@ -1,21 +1,31 @@
 """Writes a run as a short numpy program that needs nothing else."""
 
+import builtins
 import inspect
+import keyword
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from descent_lab.engine.base.types import Floats, Progress, no_progress
+from descent_lab.engine.base.types import Progress, no_progress
 from descent_lab.engine.files.atomic import writing
 from descent_lab.engine.formulas.built_in import built_in
-from descent_lab.engine.formulas.code import statements
+from descent_lab.engine.formulas.code import array_text, expression, statements
 from descent_lab.engine.formulas.tree import Node, variables
 from descent_lab.engine.optimizers.schedules import SCHEDULES
-from descent_lab.engine.problems.formula import Formula
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.problems.fit import Fit
+from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.runs.batches import Batches, shuffles
-from descent_lab.engine.runs.loop import update_code
+from descent_lab.engine.runs.loop import python_lines
 from descent_lab.engine.runs.plan import Plan
+
+_FROM_PROBLEM = {"_hessian": "hessian", "_excess_loss": "loss"}
+_OWN_NAMES = {
+    *keyword.kwlist,
+    *dir(builtins),
+    *("np", "X", "y", "k", "rows", "loss", "gradient", "hessian", "penalty", "to_data_units"),
+    *("base_rate", "rate_changes", "decay", "batches", "shuffles", "backtrack", "newton_direction"),
+}
 
 
 def write_script(path: Path, plan: Plan, steps: int, progress: Progress = no_progress) -> None:
@@ -27,11 +37,11 @@ def write_script(path: Path, plan: Plan, steps: int, progress: Progress = no_pro
 def script_lines(plan: Plan, steps: int, progress: Progress = no_progress) -> Iterator[str]:
     problem = plan.problem
     yield f'"""{plan.rule.title}, as run in Descent Lab."""\n\nimport numpy as np\n'
-    if isinstance(problem, LeastSquares):
-        yield from _data(problem, progress)
-        yield from _features(problem)
-        yield from _least_squares(plan, problem)
-    elif isinstance(problem, Formula):
+    if fit := problem.fit:
+        yield from _data(fit, progress)
+        yield from fit.model.script_lines()
+        yield from _fit(plan, fit)
+    else:
         yield from _formula(plan, problem)
     if plan.rule.search:
         yield "\n" + _without_types(plan.rule.search.function)
@@ -44,11 +54,7 @@ def script_lines(plan: Plan, steps: int, progress: Progress = no_progress) -> It
     yield "print(theta.tolist())"
 
 
-def _array(values: Floats) -> str:
-    return f"np.array({values.tolist()})".replace("], [", "],\n    [")
-
-
-def _data(problem: LeastSquares, progress: Progress) -> Iterator[str]:
+def _data(problem: Fit, progress: Progress) -> Iterator[str]:
     data = problem.data
     # As escaped literals, names can't break out of the comment.
     yield f"# Columns: {', '.join(map(repr, (*data.x_names, data.y_name)))}"
@@ -62,55 +68,50 @@ def _data(problem: LeastSquares, progress: Progress) -> Iterator[str]:
     yield '"""\ndata = np.loadtxt(ROWS.splitlines(), ndmin=2)\nx, y = data[:, :-1], data[:, -1]\n'
 
 
-def _features(problem: LeastSquares) -> Iterator[str]:
-    basis, scaling = problem.basis, problem.scaling
-    ones = "np.ones(len(y)), " if basis.intercept else ""
-    powers = f"for power in range(1, {basis.degree + 1})"
-    terms = "x" if basis.degree == 1 else f"*(column**power for column in x.T {powers})"
-    if scaling.name == "whiten":
-        yield "# Features are centred, then mixed so that they are uncorrelated, with deviation 1."
-        yield f"centre, width = {_array(basis.centre)}, {_array(basis.width)}"
-        yield "u = (x - centre) / width"
-        lead = "u" if basis.intercept else "(x / width)"
-        terms = f"*(a * b**(power - 1) for a, b in zip({lead}.T, u.T) {powers})"
-        yield f"X = np.column_stack([{ones}{terms}]) @ {_array(scaling.to_basis)}"
-    else:
-        yield f"X = np.column_stack([{ones}{terms}])"
-    if scaling.name in ("standard", "range"):
-        what = "mean and deviation" if scaling.name == "standard" else "minimum and range"
-        yield f"# Scale each feature by its {what}."
-        yield f"X = (X - {_array(scaling.shift)}) / {_array(scaling.spread)}"
-    if problem.scaled:
-        yield f"to_data_units = {_array(scaling.to_theta)}"
+def _function(title: str, arguments: str, body: Iterable[str]) -> str:
+    return f"\ndef {title}({arguments}):\n" + "".join(f"    {line}\n" for line in body)
 
 
-def _least_squares(plan: Plan, problem: LeastSquares) -> Iterator[str]:
-    cost = problem.cost
-    twice, mean = "" if cost.halved else "2 * ", " / len(y)" if cost.averaged else ""
-    yield "\n\ndef loss(theta):\n    errors = X @ theta - y"
-    yield f"    return errors @ errors{' / 2' if cost.halved else ''}{mean}"
-    yield f"\n\ndef gradient(theta{', X, y' if plan.batches else ''}):"
-    yield f"    errors = X @ theta - y\n    return {twice}X.T @ errors{mean}\n"
-    if "hessian" in plan.equations.search_arguments:
-        yield f"\ndef hessian(theta):\n    return {twice}X.T @ X{mean}\n"
+def _fit(plan: Plan, fit: Fit) -> Iterator[str]:
+    row, mean = fit.row_loss, " / len(y)" if fit.cost.averaged else ""
+    times = f"{row.factor!r} * " if row.factor != 1 else ""
+
+    def body(name: str, tree: Node, result: str, penalty_order: int, penalty: str) -> list[str]:
+        lines = [("p", row.prediction), ("e", built_in("p - y")), (name, tree)]
+        if fit.penalty:
+            term = expression(fit.penalty.tree(penalty_order), {"w": "theta"}, numpy=True)
+            result += f" + {penalty.format(f'penalty * ({term})')}"
+        return ["z = X @ theta", *python_lines(lines, str, numpy=True), f"return {result}"]
+
+    if fit.penalty:
+        yield f"penalty = {array_text(fit.strengths)}  # λ/m, for each parameter"
+    over = f" / {fit.cost.divisor}" if fit.cost.divisor != 1 else ""
+    loss = body("values", row.value, f"np.sum(values){over}{mean}", 0, "np.sum({})")
+    yield "\n" + _function("loss", "theta", loss)
+    gradient = body("slopes", row.delta, f"{times}X.T @ slopes{mean}", 1, "{}")
+    yield _function("gradient", "theta, X, y" if plan.batches else "theta", gradient)
+    if plan.rule.uses_hessian:
+        product = f"{times}(X.T * curvatures) @ X{mean}"
+        hessian = body("curvatures", row.curvature, product, 2, "np.diag({})")
+        yield _function("hessian", "theta", hessian)
 
 
-def _formula(plan: Plan, problem: Formula) -> Iterator[str]:
+def _formula(plan: Plan, problem: Problem) -> Iterator[str]:
     names = {name: name.replace("lambda", "lam") for name in problem.names}
 
     def function(title: str, results: dict[str, Node], returned: str) -> str:
-        unpack = f"{', '.join(names.values())}{',' * (problem.size == 1)} = theta"
+        unpack = f"{', '.join(names.values())}{',' * (problem.size == 1)} = point"
         body = [unpack, *statements(results, names, numpy=True), f"return {returned}"]
-        return f"\ndef {title}(theta):\n" + "".join(f"    {line}\n" for line in body)
+        return _function(title, "point", body)
 
-    slopes = {f"d_{name}": slope for name, slope in zip(names, problem.gradient_trees, strict=True)}
+    assert problem.tree
+    slopes = {f"d_{name}": tree for name, tree in zip(names, problem.gradient_trees, strict=True)}
     yield function("loss", {"value": problem.tree}, "value")
     yield function("gradient", slopes, f"np.array([{', '.join(slopes)}])")
-    if "hessian" in plan.equations.search_arguments:
-        bends = dict(
-            zip((f"d_{a}_{b}" for a in names for b in names), problem.hessian_trees, strict=True)
-        )
-        yield function("hessian", bends, f"np.reshape([{', '.join(bends)}], (len(theta), -1))")
+    if plan.rule.uses_hessian:
+        entries = (f"d_{a}_{b}" for a in names for b in names)
+        second = dict(zip(entries, problem.hessian_trees, strict=True))
+        yield function("hessian", second, f"np.reshape([{', '.join(second)}], (len(point), -1))")
 
 
 def _without_types(function: Callable[..., object]) -> str:
@@ -120,11 +121,18 @@ def _without_types(function: Callable[..., object]) -> str:
     return f"{head.split('(')[0]}({names}):\n" + body.replace("NoStep", "ArithmeticError")
 
 
+def _identifier(name: str) -> str:
+    """A rule's name, kept apart from the script's own, of which none ends in an underscore."""
+    taken = name.rstrip("_") in _OWN_NAMES or re.fullmatch(r"part\d+_*", name)
+    return _FROM_PROBLEM.get(name) or (f"{name}_" if taken else name)
+
+
 def _loop(plan: Plan, steps: int) -> Iterator[str]:
     settings, equations = plan.settings, plan.equations
-    yield f"\ntheta = {_array(plan.start)}"
-    yield from (f"{name} = np.zeros_like(theta)" for name in equations.state[1:])
-    yield from (f"{name} = {value!r}" for name, value in settings.hyperparameters.items())
+    yield f"\ntheta = {array_text(plan.start)}"
+    yield from (f"{_identifier(name)} = np.zeros_like(theta)" for name in equations.state[1:])
+    for name, value in settings.hyperparameters.items():
+        yield f"{_identifier(name)} = {value!r}"
     schedule = built_in(SCHEDULES[settings.schedule].equation)
     rate = "rate" if settings.schedule == "constant" else "base_rate"
     yield f"{rate} = {plan.first_rate!r}"
@@ -139,10 +147,8 @@ def _loop(plan: Plan, steps: int) -> Iterator[str]:
     if "t" in equations.names:
         each_step.append("t = k + 1")
     each_step.append(f"g = gradient(theta{', X[rows], y[rows]' if plan.batches else ''})")
-    update = [
-        line.replace("excess_loss", "loss") for line in update_code(settings.optimizer, numpy=True)
-    ]
-    if "excess_loss" in equations.search_arguments:
+    update = list(python_lines(equations.statements, _identifier, numpy=True))
+    if "_excess_loss" in equations.names:
         give_up = "except ArithmeticError:  # at the minimum, rounding hides any further drop"
         update[:1] = ["try:", f"    {update[0]}", give_up, "    break"]
     numbers = f"range({steps:_})"
@@ -156,8 +162,8 @@ def _batches(plan: Plan, batches: Batches) -> Iterator[str]:
     orders = "[np.arange(len(y))]"
     if plan.settings.shuffle:
         yield "\n" + _without_types(shuffles)
-        orders = f"shuffles({plan.settings.seed}, deal, {batches.epochs_per_shuffle}, len(y))"
-    yield "\ndef batches():\n    for deal in range(10**9):"
+        orders = f"shuffles({plan.settings.seed}, block, {batches.epochs_per_shuffle}, len(y))"
+    yield "\ndef batches():\n    for block in range(10**9):"
     yield f"        for order in {orders}:"
     yield f"            for first in range(0, len(y), {batches.size}):"
     yield f"                yield order[first : first + {batches.size}]\n"

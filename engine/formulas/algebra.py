@@ -1,6 +1,8 @@
 """Builds trees without the clutter of 0·x, 1·x and x¹, so that derivatives read well."""
 
 import math
+from collections.abc import Iterable
+from functools import partial, reduce
 
 from descent_lab.engine.formulas.tree import Node, call, number
 
@@ -51,7 +53,7 @@ def subtract(a: Node, b: Node) -> Node:
     return call("-", a, b)
 
 
-def _split(node: Node) -> tuple[float, Node]:
+def split_factor(node: Node) -> tuple[float, Node]:
     """A node as a number times the rest."""
     factor = 1.0
     while node.op == "neg":
@@ -64,7 +66,7 @@ def _split(node: Node) -> tuple[float, Node]:
 
 
 def multiply(a: Node, b: Node) -> Node:
-    (left_factor, left), (right_factor, right) = _split(a), _split(b)
+    (left_factor, left), (right_factor, right) = split_factor(a), split_factor(b)
     factor = left_factor * right_factor
     if left_factor == 0 or right_factor == 0:
         return ZERO
@@ -83,10 +85,17 @@ def divide(a: Node, b: Node) -> Node:
         return a
     if a.op == "neg":
         return negate(call("/", a.args[0], b))
-    factor, rest = _split(a)
+    factor, rest = split_factor(a)
     if is_plain(b) and b.value and (factor / b.value).is_integer() and factor / b.value:
         return multiply(number(factor / b.value), rest)
     return call("/", a, b)
+
+
+def dot(factors: Iterable[float], terms: Iterable[Node]) -> Node:
+    """Σ factor·term, added from left to right, with no regard for how it reads."""
+    pairs = list(zip(factors, terms, strict=True))
+    parts = [term if f == 1 else call("*", number(f), term) for f, term in pairs if f]
+    return reduce(partial(call, "+"), parts) if parts else call("*", ZERO, pairs[0][1])
 
 
 def power(a: Node, b: Node) -> Node:

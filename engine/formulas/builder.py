@@ -11,7 +11,7 @@ from lark import Token
 from lark.visitors import Transformer_NonRecursive, v_args
 
 from descent_lab.engine.formulas.functions import ALIASES, CONSTANTS, GREEK, SCALAR
-from descent_lab.engine.formulas.tree import Node, call, fold, number
+from descent_lab.engine.formulas.tree import Node, call, fold, number, variable
 
 _PLAIN_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+")
 _OPERATORS: dict[str, Callable[..., float]] = {
@@ -96,7 +96,7 @@ class Builder(Transformer_NonRecursive[Token, Node]):
         name = re.sub(r"_(?=\d)", "", re.sub(r"[][(){} ]", "", token))
         for spelled, letter in GREEK.items():
             name = name.replace(letter, spelled)
-        return Node("name", name=name)
+        return variable(name)
 
     def exponent(self, token: Token, power: Node | None = None) -> tuple[Token, Node]:
         return token, power or self.number(token)

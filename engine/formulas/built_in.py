@@ -6,7 +6,7 @@ These are Python but for ^, so a fit to data can start without building the gram
 import ast
 from functools import cache
 
-from descent_lab.engine.formulas.tree import Node, call, number
+from descent_lab.engine.formulas.tree import Node, Statement, call, number, variable
 
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^"}
 
@@ -16,12 +16,19 @@ def built_in(text: str) -> Node:
     return _tree(ast.parse(text.replace("^", "**"), mode="eval").body)
 
 
+@cache
+def statement(text: str) -> Statement:
+    """From `name = expression`."""
+    name, _, value = text.partition("=")
+    return name.strip(), built_in(value.strip())
+
+
 def _tree(node: ast.expr) -> Node:
     match node:
         case ast.Constant(value=int() | float() as value):
             return number(value)
         case ast.Name(id=name):
-            return Node("name", name=name)
+            return variable(name)
         case ast.UnaryOp(op=ast.USub(), operand=operand):
             return call("neg", _tree(operand))
         case ast.BinOp(left=left, op=op, right=right):

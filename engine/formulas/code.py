@@ -10,8 +10,11 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any
 
+from descent_lab.engine.base.types import Floats
 from descent_lab.engine.formulas.functions import ALL_FUNCTIONS
-from descent_lab.engine.formulas.tree import Node, walk
+from descent_lab.engine.formulas.tree import Node, fold, walk
+
+Written = tuple[str, int]  # the text, and how tightly it binds
 
 _ATOM, _POWER, _SIGN, _PRODUCT, _SUM, _TEST = 6, 5, 4, 3, 2, 1
 _STRENGTH = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT}
@@ -25,7 +28,7 @@ def statements(
     """Lines that assign each result, working out shared parts once."""
     nodes = walk(results.values())
     uses = Counter([*results.values(), *(arg for node in nodes for arg in node.args)])
-    written: dict[Node, tuple[str, int]] = {}
+    written: dict[Node, Written] = {}
     lines: list[str] = []
     for node in nodes:
         text, strength = _write(node, [written[arg] for arg in node.args], names, numpy)
@@ -36,9 +39,13 @@ def statements(
     return [*lines, *(f"{target} = {written[node][0]}" for target, node in results.items())]
 
 
-def _write(
-    node: Node, args: list[tuple[str, int]], names: Mapping[str, str], numpy: bool
-) -> tuple[str, int]:
+def expression(root: Node, names: Mapping[str, str], numpy: bool = False) -> str:
+    """One tree on one line."""
+    written: Written = fold(root, lambda node, args: _write(node, args, names, numpy))
+    return written[0]
+
+
+def _write(node: Node, args: list[Written], names: Mapping[str, str], numpy: bool) -> Written:
     def side(index: int, at_least: int) -> str:
         text, strength = args[index]
         return text if strength >= at_least else f"({text})"
@@ -62,10 +69,14 @@ def _write(
         if exponent.op == "number" and exponent.value.is_integer():
             return f"{side(0, _ATOM)} ** {args[1][0].removesuffix('.0')}", _POWER
         op = "pow"
-    if op in ALL_FUNCTIONS:
-        function = f"np.{ALL_FUNCTIONS[op].numpy_name}" if numpy else op
+    if op.isidentifier() and op not in _LOGIC:
+        function = f"np.{ALL_FUNCTIONS[op].numpy_name}" if numpy and op in ALL_FUNCTIONS else op
         return f"{function}({', '.join(text for text, _ in args)})", _ATOM
     return f"{side(0, _SUM)} {_LOGIC.get(op, op)} {side(1, _SUM)}", _TEST
+
+
+def array_text(values: Floats) -> str:
+    return f"np.array({values.tolist()})".replace("], [", "],\n    [")
 
 
 def define(

@@ -14,7 +14,7 @@ from descent_lab.engine.formulas.algebra import (
 )
 from descent_lab.engine.formulas.built_in import built_in
 from descent_lab.engine.formulas.functions import FUNCTIONS
-from descent_lab.engine.formulas.tree import Node, call, fold
+from descent_lab.engine.formulas.tree import Node, call, fold, substitute
 
 
 def derivative(root: Node, variable: str) -> Node:
@@ -55,10 +55,7 @@ def _of_pair(node: Node, *parts: Node) -> Node:
 
 
 def _chain(node: Node, inner_slope: Node) -> Node:
-    def put_in(part: Node, args: list[Node]) -> Node:
-        return node.args[0] if part.op == "name" else call(part.op, *args) if args else part
-
-    outer = fold(built_in(FUNCTIONS[node.op].derivative), put_in)
+    outer = substitute(built_in(FUNCTIONS[node.op].derivative), {"u": node.args[0]})
     if outer.op == "/":
         return divide(multiply(outer.args[0], inner_slope), outer.args[1])
     return multiply(inner_slope, outer)

@@ -18,12 +18,12 @@ def symbol(name: str) -> str:
     return GREEK.get(stem, stem) + name[len(stem) :].translate(SUBSCRIPTS)
 
 
-def display(root: Node, names: Mapping[str, str] | None = None) -> str:
+def display(root: Node, names: Mapping[str, str] | None = None, longest: int = _LONGEST) -> str:
     """`names` gives the text for each name, which may be a number."""
 
     def write(node: Node, args: list[tuple[str, int]]) -> tuple[str, int]:
         text, strength = _write(node, args, names or {})
-        return (text if len(text) <= _LONGEST else text[:_LONGEST] + "…"), strength
+        return (text if len(text) <= longest else text[:longest] + "…"), strength
 
     return fold(root, write)[0]
 

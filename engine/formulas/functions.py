@@ -8,6 +8,8 @@ import numpy as np
 
 
 class Function(NamedTuple):
+    """A function on floats and on arrays."""
+
     scalar: Callable[..., float]
     numpy_name: str
     derivative: str  # with respect to its argument u

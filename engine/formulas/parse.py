@@ -55,7 +55,7 @@ def _parse(text: str, field: str, start: str, whole_words: bool) -> Node:
         try:
             reader = parser(start, whole_words).parse_interactive(plain)
             tokens = reader.exhaust_lexer()
-            tree: Node = Builder().transform(reader.feed_eof(tokens[-1] if tokens else None))
+            tree: Node = Builder().transform(reader.resume_parse())  # type: ignore[no-untyped-call]
             if not whole_words:
                 _refuse_two_readings(tokens, plain)
         except UnexpectedInput as error:

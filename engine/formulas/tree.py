@@ -1,6 +1,6 @@
 """The small tree that every formula, condition and update rule becomes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -17,8 +17,15 @@ class Node:
     name: str = ""  # of a variable, or of a number such as pi
 
 
+Statement = tuple[str, Node]  # a name, and what it is set to
+
+
 def number(value: float) -> Node:
     return Node("number", value=float(value))
+
+
+def variable(name: str) -> Node:
+    return Node("name", name=name)
 
 
 def call(op: str, *args: Node) -> Node:
@@ -47,6 +54,15 @@ def fold(root: Node, combine: Callable[[Node, list[T]], T]) -> T:
     for node in walk([root]):
         results[node] = combine(node, [results[arg] for arg in node.args])
     return results[root]
+
+
+def substitute(root: Node, replacements: Mapping[str, Node]) -> Node:
+    def put_in(node: Node, args: list[Node]) -> Node:
+        if node.op == "name":
+            return replacements.get(node.name, node)
+        return call(node.op, *args) if args else node
+
+    return fold(root, put_in)
 
 
 def variables(*roots: Node) -> set[str]:

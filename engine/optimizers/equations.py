@@ -1,39 +1,63 @@
-"""A rule's equations, parsed once."""
+"""A rule's equations, parsed and checked."""
 
-import inspect
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cache
 
-from descent_lab.engine.formulas.built_in import built_in
-from descent_lab.engine.formulas.tree import Node, variables
-from descent_lab.engine.optimizers.rules import RULES
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.formulas.built_in import statement
+from descent_lab.engine.formulas.functions import ALL_FUNCTIONS
+from descent_lab.engine.formulas.tree import Statement, variables, walk
+from descent_lab.engine.optimizers.searches import Search
+
+_GIVEN = ("theta", "g", "rate", "t")
 
 
 @dataclass(frozen=True)
 class Equations:
-    lines: tuple[tuple[str, Node], ...]
+    """What the loop builder needs to know of a rule."""
+
+    lines: tuple[Statement, ...]
+    statements: tuple[Statement, ...]  # the lines, after the search if there is one
     state: tuple[str, ...]  # what is carried from step to step: theta first
     shared: frozenset[str]  # names with one value for all parameters
-    search_arguments: tuple[str, ...]
 
     @property
     def names(self) -> set[str]:
-        return variables(*(tree for _, tree in self.lines)) | {name for name, _ in self.lines}
+        return variables(*(tree for _, tree in self.statements)) | {*dict(self.statements)}
 
 
-@cache
-def equations_of(optimizer: str) -> Equations:
-    rule = RULES[optimizer]
-    sides = [equation.split(" = ") for equation in rule.equations]
-    lines = tuple((name, built_in(text)) for name, text in sides)
-    read: set[str] = set()
-    state = ["theta"]
+def parse_equations(
+    texts: Sequence[str], hyperparameters: Collection[str], search: Search | None
+) -> Equations:
+    try:
+        lines = tuple(map(statement, texts))
+    except (SyntaxError, KeyError):
+        raise InputError("Write each line of a rule as in v = beta*v + g.", "rule") from None
+    found = {search.name} if search else set[str]()
+    _check(lines, hyperparameters, found)
+    state, known = ["theta"], {*_GIVEN, *hyperparameters, *found}
     for name, tree in lines:
-        read |= variables(tree)
-        if name in read and name not in state:
-            state.append(name)
-    shared = {"rate", "t", *rule.hyper}
-    if rule.search and not rule.search.per_parameter:
-        shared.add(rule.search.name)
-    arguments = inspect.signature(rule.search.function).parameters if rule.search else ()
-    return Equations(lines, tuple(state), frozenset(shared), tuple(arguments))
+        state += sorted(variables(tree) - known)  # read before it is set
+        known |= {name, *state}
+    shared = {"rate", "t", *hyperparameters}
+    if not search:
+        return Equations(lines, lines, tuple(state), frozenset(shared))
+    shared |= {*search.needs, *(() if search.per_parameter else found)}
+    return Equations(lines, (search.statement, *lines), tuple(state), frozenset(shared))
+
+
+def _check(lines: Sequence[Statement], hyperparameters: Collection[str], found: set[str]) -> None:
+    targets, trees = [name for name, _ in lines], [tree for _, tree in lines]
+    own, fixed = {*targets, *hyperparameters}, {"rate", "t", *hyperparameters, *found}
+    calls = (node.op for node in walk(trees) if node.args and node.op.isidentifier())
+    for names, fault in (
+        ({name for name in own if not name.isidentifier() or name[0] == "_"}, "can't be a name"),
+        ({*hyperparameters} & {*_GIVEN}, "can't be a hyperparameter"),
+        (fixed & {*targets}, "can't be set"),
+        (variables(*trees) - own - fixed - {*_GIVEN}, "is never set"),
+        ({*calls} - {"neg", *ALL_FUNCTIONS}, "is not a known function"),
+    ):
+        if names:
+            raise InputError(f"In the rule, “{min(names)}” {fault}.", "rule")
+    if targets[-1:] != ["theta"]:
+        raise InputError("The last line of a rule must set theta.", "rule")

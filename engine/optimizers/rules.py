@@ -10,33 +10,29 @@ and the rule's own hyperparameters. A name that is read before it is set, like `
 from the last step and starts at 0. Conventions and defaults are those of torch.optim.
 """
 
-from collections.abc import Callable
+import math
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
-from descent_lab.engine.optimizers.searches import backtrack, newton_direction
+from descent_lab.engine.optimizers.equations import Equations, parse_equations
+from descent_lab.engine.optimizers.searches import Search, backtrack, newton_direction
 
 
 @dataclass(frozen=True)
 class Hyper:
+    """A hyperparameter, which runs from 0 up to but not including `below`."""
+
     default: float
     symbol: str
     meaning: str
-    zero_allowed: bool = True  # the range is 0 to 1, and never includes 1
-
-
-@dataclass(frozen=True)
-class Search:
-    """A quantity that takes more than a line to find. Its function's arguments go by name."""
-
-    name: str
-    function: Callable[..., Any]
-    in_words: str
-    per_parameter: bool
+    below: float = math.inf
+    zero_allowed: bool = True
 
 
 @dataclass(frozen=True)
 class Rule:
+    """An update rule. Its equations are checked as it is defined."""
+
     title: str
     equations: tuple[str, ...]
     hyper: dict[str, Hyper] = field(default_factory=dict)
@@ -46,14 +42,19 @@ class Rule:
     stable_below: str = ""
     search: Search | None = None
     momentum: str = ""  # the remembered name that carries earlier gradients forward
+    inertia: str = ""  # the hyperparameter β, if steady steps grow to 1/(1 − β) times their size
     slows_itself: bool = False  # its steps shrink as the run goes on, with no schedule
+    parsed: Equations = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "parsed", parse_equations(self.equations, self.hyper, self.search))
 
     @property
     def uses_hessian(self) -> bool:
         return self.search is not None and self.search.function is newton_direction
 
 
-_MOMENTUM = {"beta": Hyper(0.9, "β", "Momentum: the share of the last velocity that is kept")}
+_MOMENTUM = {"beta": Hyper(0.9, "β", "Momentum: the share of the last velocity that is kept", 1)}
 
 
 def _eps(default: float) -> Hyper:
@@ -73,6 +74,7 @@ RULES = {
         _MOMENTUM,
         stable_below="2*(1 + beta)",
         momentum="v",
+        inertia="beta",
     ),
     # Nesterov, 1983, in the form of Sutskever et al., 2013
     "nesterov": Rule(
@@ -84,6 +86,7 @@ RULES = {
         _MOMENTUM,
         stable_below="2*(1 + beta)/(1 + 2*beta)",
         momentum="v",
+        inertia="beta",
     ),
     # Duchi, Hazan and Singer, 2011
     "adagrad": Rule(
@@ -104,7 +107,7 @@ RULES = {
             "theta = theta - rate*g/(sqrt(s) + eps)",
         ),
         {
-            "rho": Hyper(0.99, "ρ", "Memory of the average squared gradient (torch's alpha)"),
+            "rho": Hyper(0.99, "ρ", "Memory of the average squared gradient (torch's alpha)", 1),
             "eps": _eps(1e-8),
         },
         rate_is="distance",
@@ -120,8 +123,8 @@ RULES = {
             "theta = theta - rate*m_hat/(sqrt(v_hat) + eps)",
         ),
         {
-            "beta1": Hyper(0.9, "β₁", "Memory of the average gradient"),
-            "beta2": Hyper(0.999, "β₂", "Memory of the average squared gradient"),
+            "beta1": Hyper(0.9, "β₁", "Memory of the average gradient", 1),
+            "beta2": Hyper(0.999, "β₂", "Memory of the average squared gradient", 1),
             "eps": _eps(1e-8),
         },
         rate_is="distance",
@@ -138,8 +141,8 @@ RULES = {
         "Line search",
         ("theta = theta - a*g",),
         {
-            "shrink": Hyper(0.5, "τ", "What a failed trial rate is multiplied by", False),
-            "armijo": Hyper(0.25, "c", "The share of the promised drop that must be had", False),
+            "shrink": Hyper(0.5, "τ", "What a failed trial rate is multiplied by", 1, False),
+            "armijo": Hyper(0.25, "c", "The share of the promised drop that must be had", 1, False),
         },
         rate_is="share",
         search=Search(
@@ -151,4 +154,6 @@ RULES = {
     ),
 }
 
-HYPER_NAMES = {name: hyper for rule in RULES.values() for name, hyper in rule.hyper.items()}
+
+def all_hyperparameters() -> dict[str, Hyper]:
+    return {name: hyper for rule in RULES.values() for name, hyper in rule.hyper.items()}

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Schedule(NamedTuple):
+    """An equation for the rate of step k."""
+
     title: str
     equation: str
     default_decay: float = 0.0

@@ -1,10 +1,36 @@
 """The parts of update rules that are more than an equation. Exported scripts include these."""
 
+import inspect
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from descent_lab.engine.base.types import Floats
+from descent_lab.engine.formulas.tree import Statement, call, variable, variables
+
+
+@dataclass(frozen=True)
+class Search:
+    """A quantity that takes more than a line to find. Its function's arguments go by name."""
+
+    name: str
+    function: Callable[..., Any]
+    in_words: str
+    per_parameter: bool
+
+    @cached_property
+    def statement(self) -> Statement:
+        """What comes from the problem has a leading underscore, which no rule's name has."""
+        names = inspect.signature(self.function).parameters
+        arguments = (f"_{name}" if name in ("hessian", "excess_loss") else name for name in names)
+        return self.name, call(self.function.__name__, *map(variable, arguments))
+
+    @property
+    def needs(self) -> set[str]:
+        return {name for name in variables(self.statement[1]) if name[0] == "_"}
 
 
 class NoStep(ArithmeticError):

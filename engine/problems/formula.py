@@ -9,11 +9,11 @@ import numpy as np
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.types import Bools, Floats
-from descent_lab.engine.formulas.code import evaluator, statements
+from descent_lab.engine.formulas.code import evaluator
 from descent_lab.engine.formulas.derivative import derivative
 from descent_lab.engine.formulas.display import display
 from descent_lab.engine.formulas.functions import ARRAY, FUNCTIONS, SCALAR
-from descent_lab.engine.formulas.tree import variables, walk
+from descent_lab.engine.formulas.tree import Node, variables, walk
 from descent_lab.engine.problems.critical_points import PointKind, point_kind
 from descent_lab.engine.problems.problem import NEAR, Problem, Quadratic, lengths
 
@@ -21,24 +21,22 @@ _LARGEST_SCALE = 10  # sin(x) has no larger features at x = 1e6 than at x = 1
 
 
 class Formula(Problem):
+    """A typed function, with exact derivatives."""
+
+    tree: Node
+
     def __init__(self, text: str) -> None:
         from descent_lab.engine.formulas.parse import parse_formula  # lark is slow to load
 
         self.tree = parse_formula(text)
         self.names = tuple(sorted(variables(self.tree), key=lambda name: (name.lower(), name)))
         self._check_variables()
-        self.gradient_trees = [derivative(self.tree, name) for name in self.names]
+        self.gradient_trees = tuple(derivative(self.tree, name) for name in self.names)
         # The Hessian, row by row.
         self.hessian_trees = [
             derivative(slope, name) for slope in self.gradient_trees for name in self.names
         ]
         self.key = display(self.tree)
-        self.gradient_code = tuple(
-            statements(
-                {f"g_{index}": slope for index, slope in enumerate(self.gradient_trees)},
-                {name: f"theta_{index}" for index, name in enumerate(self.names)},
-            )
-        )
         self._losses = evaluator([self.tree], self.names, ARRAY)
         self._gradients = evaluator(self.gradient_trees, self.names, ARRAY)
         self._gradient = evaluator(self.gradient_trees, self.names, SCALAR)
@@ -76,7 +74,6 @@ class Formula(Problem):
 
     @property
     def understood(self) -> list[str]:
-        """The formula as it was read, then its derivatives."""
         d = "d" if self.size == 1 else "∂"
         slopes = zip(self.symbols, self.gradient_trees, strict=True)
         return [

@@ -6,13 +6,18 @@ the data's own units. They differ only when features are scaled.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from descent_lab.engine.base.types import Bools, Floats
 from descent_lab.engine.formulas.display import symbol
+from descent_lab.engine.formulas.tree import Node, walk
+
+if TYPE_CHECKING:
+    from descent_lab.engine.problems.fit import Fit
 
 # "Converged" means within this share of the problem's own scale from a minimum.
 NEAR = 1e-3
@@ -37,15 +42,43 @@ class Quadratic:
 
 
 class Problem(ABC):
+    """Something to minimise. A point has shape (size,), and points have shape (count, size).
+
+    Callers ask what it can do: `fit`, `quadratic`, `root`, `gradient_trees`, `is_costly`.
+    """
+
     names: tuple[str, ...]
     # Problems with equal keys have the same parameters and shape, whatever the cost and scaling.
     key: Hashable
-    # The loss in units of this is comparable between problems with equal keys.
+    # With equal keys and kinds too, their losses differ only by the factor `loss_unit`.
+    loss_kind: Hashable = None
     loss_unit = 1.0
     quadratic: Quadratic | None = None
     scaled = False
-    # Lines of Python that set g_0, g_1, … from theta_0, theta_1, …; empty for a wide problem.
-    gradient_code: tuple[str, ...] = ()
+    # The loss, its gradient and its Hessian's rows in terms of `names`, where they are written out.
+    tree: Node | None = None
+    gradient_trees: tuple[Node, ...] = ()
+    hessian_trees: Sequence[Node] = ()
+    is_costly = False  # each loss or gradient takes a pass over the rows
+
+    @property
+    def gradient_code(self) -> tuple[str, ...]:
+        return ("x" * 6 * len(walk(self.gradient_trees)),)
+
+    @property
+    def fit(self) -> "Fit | None":
+        """The same problem with its rows and model in view, if it has data."""
+        return None
+
+    @property
+    def understood(self) -> list[str]:
+        """What was typed, as it was read, and then its derivatives."""
+        return []
+
+    @property
+    def term_names(self) -> tuple[str, ...]:
+        """What each parameter stands for."""
+        return self.symbols
 
     @property
     def size(self) -> int:
@@ -98,6 +131,16 @@ class Problem(ABC):
         """A way to solve H·d = g that is better than starting from the Hessian, if there is one."""
         return None
 
+    def root(self) -> Floats | None:
+        """The matrix R with excess loss = |R·(point − minimiser)|² / 2, if it is known exactly."""
+        return None
+
+    def slice_losses(self, pair: Sequence[int], x: Floats, y: Floats, through: Floats) -> Floats:
+        """The loss on a grid of two parameters, indexed [y, x]. The rest are as in `through`."""
+        points = np.tile(through, (len(y), len(x), 1))
+        points[..., pair[0]], points[..., pair[1]] = x, y[:, None]
+        return self.losses(points.reshape(-1, self.size)).reshape(len(y), len(x))
+
     def overflows(self, point: Floats) -> bool:
         """Whether a failure at this point is for size, rather than for leaving the domain."""
         return True
@@ -115,9 +158,18 @@ class Problem(ABC):
     def to_points(self, thetas: Floats) -> Floats:
         return thetas
 
+    def best(self, start: Floats) -> Floats | None:
+        """The best point. Of many equally good ones, the one that plain descent arrives at."""
+        return self.quadratic.nearest_minimum(start) if self.quadratic else None
+
     def exact(self, start: Floats) -> Floats | None:
-        """The best theta. Of many equally good ones, the one that plain descent arrives at."""
-        return self.to_theta(self.quadratic.nearest_minimum(start)) if self.quadratic else None
+        """The best theta."""
+        return None if (best := self.best(start)) is None else self.to_theta(best)
+
+    def lowest_loss(self, start: Floats) -> float | None:
+        if self.quadratic:
+            return self.quadratic.lowest_loss
+        return None if (best := self.best(start)) is None else self.loss(best)
 
     def curvatures(self, point: Floats) -> Floats:
         """The Hessian's eigenvalues, largest first; zeros where it does not exist."""

@@ -76,6 +76,8 @@ class Quantity:
 
 
 class Condition(Quantity):
+    """A comparison of such expressions."""
+
     @staticmethod
     def _parse(text: str) -> Node:
         from descent_lab.engine.formulas.parse import parse_condition

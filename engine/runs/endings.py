@@ -34,8 +34,8 @@ def first_ending(steps: Steps, new_from: int, failure: Exception | None) -> Endi
     plan, first = steps.plan, int(steps.numbers[0])
     found = []
     with np.errstate(all="ignore"):
-        if not np.isfinite(steps.loss.sum() + steps.states.sum()):
-            sound = np.isfinite(steps.loss) & np.isfinite(steps.states).all(axis=1)
+        if not np.isfinite(steps.quick_loss.sum() + steps.states.sum()):
+            sound = np.isfinite(steps.quick_loss) & np.isfinite(steps.states).all(axis=1)
             if not sound.all():
                 bad = int(sound.argmin())
                 found.append(_breakdown(plan, first + bad - 1, steps.points[bad - 1 : bad + 1]))

@@ -1,13 +1,15 @@
-"""Writes the loop for one rule on one problem.
+"""Builds a loop from (name, tree) statements, for the engine, for Check and for scripts.
 
-With few parameters, each gets its own float variable and the equations are repeated for each: about
-fifteen times faster than numpy calls on tiny arrays. Otherwise the same equations run on arrays.
+With few parameters, each gets its own float variable and the statements are repeated for each:
+about fifteen times faster than numpy calls on tiny arrays. Otherwise they run on arrays.
+
+Every name in a statement is written with a prefix, so none can meet one of the loop's own.
 """
 
-import re
 import struct
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count
 from typing import Any
 
@@ -16,48 +18,44 @@ import numpy as np
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.formulas.code import define, statements
 from descent_lab.engine.formulas.functions import ARRAY, SCALAR
-from descent_lab.engine.optimizers.equations import equations_of
-from descent_lab.engine.optimizers.rules import RULES
-from descent_lab.engine.optimizers.searches import newton_direction
-from descent_lab.engine.problems.problem import Problem
+from descent_lab.engine.formulas.tree import Node, Statement, call, variable, variables
 
-Batch = tuple[Floats, Floats, float]  # features, y, and the cost's weight
-_SOURCES = {"rate": "rates", "t": "numbers", "batch": "batches"}
+# Names that take a new value at each step, and the loop's arguments that hold those values.
+_SOURCES = {"rate": "rates", "t": "numbers", "_batch": "batches"}
+# Python's pow keeps the bits of floats, where numpy's may differ in the last place.
+ON_ARRAYS = ARRAY | {"pow": pow}
 
 
-def update_code(optimizer: str, suffix: str = "", numpy: bool = False) -> list[str]:
-    """The rule as lines of Python, with `suffix` on every name that belongs to a parameter."""
-    equations, search = equations_of(optimizer), RULES[optimizer].search
-    names = {name: name if name in equations.shared else name + suffix for name in equations.names}
-    lines = []
-    if search:
-        arguments = ", ".join(equations.search_arguments)
-        lines.append(f"{search.name} = {search.function.__name__}({arguments})")
-    for name, tree in equations.lines:
-        lines += statements({names[name]: tree}, names, numpy)
-    return lines
+def python_lines(
+    lines: Iterable[Statement], identifier: Callable[[str], str], numpy: bool = False
+) -> Iterator[str]:
+    for name, tree in lines:
+        names = {each: identifier(each) for each in variables(tree)}
+        yield from statements({identifier(name): tree}, names, numpy)
 
 
 @dataclass(frozen=True)
 class Loop:
-    """A state is one row: the point, then each thing that is remembered."""
+    """A state is one row: the point, then each thing that is carried."""
 
     function: Callable[..., None]
-    width: int
+    sizes: tuple[int, ...]  # of the parts of a state
     on_floats: bool
-    parts: int  # of a state
+
+    @property
+    def width(self) -> int:
+        return sum(self.sizes)
 
     def run(
-        self, state: Floats, step: int, rates: Iterable[float], batches: Iterable[Any] | None
+        self, state: Floats, step: int, rates: Iterable[float], batches: Iterable[Any]
     ) -> tuple[Floats, Exception | None]:
         """The states after `state`, one per rate, and what cut them short if anything did."""
         recorded: list[Any] = []
         failure = None
-        size = self.width // self.parts
         if self.on_floats:
             values = state[: self.width].tolist()
         else:
-            values = [state[i * size : (i + 1) * size].copy() for i in range(self.parts)]
+            values = np.split(state[: self.width].copy(), np.cumsum(self.sizes[:-1], dtype=int))
         try:
             with np.errstate(all="ignore"):
                 self.function(values, count(step + 1), rates, batches, recorded)
@@ -70,69 +68,98 @@ class Loop:
         return flat.reshape(-1, self.width), failure
 
 
-def batch_code(size: int, on_floats: bool) -> list[str]:
-    """Lines that set the gradient from one item of `Stack.for_loop`."""
-    if not on_floats:
-        return ["x, y, weight = batch", "g = weight * (x.dot(theta) - y).dot(x)"]
-    # Σx·x and Σx·y are summed for many batches at once, which leaves g = Σx·x·θ − Σx·y.
-    every = range(size)
-    sums = [[*(f"xx_{i}_{j}" for j in every), f"xy_{i}"] for i in every]
-    return [
-        f"{', '.join(name for row in sums for name in row)} = batch",
-        *(f"g_{i} = {' + '.join(f'xx_{i}_{j}*theta_{j}' for j in every)} - xy_{i}" for i in every),
-    ]
+def _identifier(name: str, index: int | None, shared: frozenset[str]) -> str:
+    return f"all_{name}" if name in shared else f"each{'' if index is None else index}_{name}"
 
 
-def scope_for(problem: Problem, optimizer: str, hyper: Mapping[str, float]) -> dict[str, Any]:
-    """What a rule's code may refer to, when it runs on arrays."""
-    search = RULES[optimizer].search
-    scope = {
-        **ARRAY,
-        "pow": pow,
-        **hyper,
-        **({search.function.__name__: search.function} if search else {}),
-        "gradient": problem.gradient,
-        "hessian": problem.hessian,
-        "excess_loss": problem.excess_loss,
-    }
-    if solve := problem.hessian_solver:
-        scope[newton_direction.__name__] = lambda theta, g, hessian: solve(g)
-    return scope
+# A Check builds hundreds of loops from the same few trees.
+@lru_cache(maxsize=512)
+def _written(lines: tuple[Statement, ...], index: int | None, shared: frozenset[str]) -> list[str]:
+    if index is None:  # a value that is the same for every parameter must still be an array
+        lines = tuple(
+            (name, call("full", tree) if name not in shared and variables(tree) <= shared else tree)
+            for name, tree in lines
+        )
+    return list(python_lines(lines, lambda name: _identifier(name, index, shared)))
 
 
-def suffixes_for(size: int, on_floats: bool) -> list[str]:
-    return [f"_{index}" for index in range(size)] if on_floats else [""]
+@lru_cache(maxsize=64)
+def _gradient_lines(trees: tuple[Node, ...], parameters: tuple[str, ...]) -> list[str]:
+    names = {name: f"term_{name}" for name in variables(*trees)}
+    names |= {name: f"each{index}_theta" for index, name in enumerate(parameters)}
+    return statements({f"each{index}_g": tree for index, tree in enumerate(trees)}, names)
 
 
-def loop_around(
-    each_step: Sequence[str],
-    parts: Sequence[str],
-    size: int,
-    on_floats: bool,
-    scope: Mapping[str, Any],
-) -> Loop:
-    """`parts` are the names to carry and record. The lines may use `rate`, `t` and `batch`."""
-    state = [name + suffix for name in parts for suffix in suffixes_for(size, on_floats)]
-    used = {"rate", *re.findall(r"\w+", " ".join(each_step))}
-    sources = {name: source for name, source in _SOURCES.items() if name in used}
-    walked = ", ".join(sources.values())
-    body = [
-        f"{', '.join(state)}, = state",
-        f"for {', '.join(sources)} in {f'zip({walked})' if len(sources) > 1 else walked}:",
-        *(f" {line}" for line in each_step),
-        *(f" recorded.append({name})" for name in state),
-    ]
-    function = define(["state", "numbers", "rates", "batches", "recorded"], body, scope)
-    return Loop(function, len(parts) * size, on_floats, len(parts))
+class LoopBuilder:
+    """Collects the statements of one step.
+
+    `carried` names have a value per parameter, which is kept from step to step and recorded. A
+    name in `shared` has one value for all the parameters. Names that a caller makes up begin with
+    an underscore, as a rule's never do.
+    """
+
+    def __init__(
+        self, size: int, on_floats: bool, carried: Sequence[str], shared: Iterable[str]
+    ) -> None:
+        self.on_floats, self._size, self._carried = on_floats, size, carried
+        self._shared = frozenset({*shared, *_SOURCES})
+        self._lines: list[str] = []
+        self._used = {"rate"}
+
+    def _indexes(self, only: Sequence[int] | None = None) -> Sequence[int | None]:
+        return (only or range(self._size)) if self.on_floats else [None]
+
+    def add(self, lines: Sequence[Statement], only: Sequence[int] | None = None) -> None:
+        """With `only`, the other parameters keep their carried values."""
+        if only and not self.on_floats:
+            mask = [index in only for index in range(self._size)]
+            carried = [_identifier(name, None, self._shared) for name in self._carried]
+            self._lines += [f"old_{name} = {name}" for name in carried]
+            self.add(lines)
+            self._lines += [f"{name} = where({mask}, {name}, old_{name})" for name in carried]
+            return
+        self._used |= variables(*(tree for _, tree in lines))
+        for index in self._indexes(only):
+            self._lines += _written(tuple(lines), index, self._shared)
+
+    def add_gradient(
+        self, trees: tuple[Node, ...], parameters: tuple[str, ...], batch: Sequence[str] = ()
+    ) -> None:
+        """On floats, sets g from one tree per parameter. `batch` names the items of a batch."""
+        if batch:
+            self._used.add("_batch")
+            self._lines.append(f"{', '.join(f'term_{name}' for name in batch)}, = all__batch")
+        self._lines += _gradient_lines(trees, parameters)
+
+    def add_call(self, name: str, function: str, *arguments: str) -> None:
+        """On arrays, sets a name from one of the functions given to `build`."""
+        self.add([(name, _call(function, *arguments))])
+
+    def build(
+        self, values: Mapping[str, Any], functions: Mapping[str, Any], singles: Sequence[str] = ()
+    ) -> Loop:
+        """`values` are those of shared names. `singles` are carried too, as arrays of one."""
+        state = [
+            _identifier(name, index, self._shared)
+            for name in (*self._carried, *singles)
+            for index in self._indexes()
+        ]
+        sources = {f"all_{name}": each for name, each in _SOURCES.items() if name in self._used}
+        walked = ", ".join(sources.values())
+        body = [
+            f"{', '.join(state)}, = state",
+            f"for {', '.join(sources)} in {f'zip({walked})' if len(sources) > 1 else walked}:",
+            *(f" {line}" for line in self._lines),
+            *(f" recorded.append({name})" for name in state),
+        ]
+        size = self._size
+        own = {"where": np.where, "full": lambda value: np.full(size, value, dtype=float)}
+        scope = {f"all_{name}": value for name, value in values.items()}
+        scope |= (SCALAR if self.on_floats else ON_ARRAYS | own) | dict(functions)
+        function = define(["state", "numbers", "rates", "batches", "recorded"], body, scope)
+        return Loop(function, (*[size] * len(self._carried), *[1] * len(singles)), self.on_floats)
 
 
-def write_loop(problem: Problem, optimizer: str, hyper: Mapping[str, float], batched: bool) -> Loop:
-    on_floats = bool(problem.gradient_code) and not RULES[optimizer].search
-    if batched:
-        each_step = batch_code(problem.size, on_floats)
-    else:
-        each_step = [*problem.gradient_code] if on_floats else ["g = gradient(theta)"]
-    for suffix in suffixes_for(problem.size, on_floats):
-        each_step += update_code(optimizer, suffix)
-    scope = SCALAR | dict(hyper) if on_floats else scope_for(problem, optimizer, hyper)
-    return loop_around(each_step, equations_of(optimizer).state, problem.size, on_floats, scope)
+@lru_cache(maxsize=32)
+def _call(function: str, *arguments: str) -> Node:
+    return call(function, *map(variable, arguments))

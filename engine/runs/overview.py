@@ -26,6 +26,8 @@ def _extremes(loss: Floats, size: int) -> Ints:
 
 
 class Overview:
+    """Takes a run's steps as they are computed, and keeps those worth drawing."""
+
     def __init__(self, kept: Steps) -> None:
         self._closed = [kept]
         self._open = kept[:0]  # the picks so far from a group that spans several blocks
@@ -38,11 +40,11 @@ class Overview:
             # Group sizes suit the steps up to twice as far along.
             count = _ALL_UP_TO - first if first < _ALL_UP_TO else first
             part, steps = steps[:count], steps[count:]
-            picks = part[_extremes(part.loss, min(size, len(part)))] if size > 1 else part
+            picks = part[_extremes(part.quick_loss, min(size, len(part)))] if size > 1 else part
             picks = Steps.joined(self._open, picks)
             end = first + len(part)
             if len(part) < size:
-                picks = picks[_extremes(picks.loss, len(picks))]
+                picks = picks[_extremes(picks.quick_loss, len(picks))]
             if end - self._opened_at >= size:
                 self._closed.append(picks)
                 self._open, self._opened_at = picks[:0], end

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import repeat
 from typing import Any
 
@@ -15,46 +15,73 @@ from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.formulas.built_in import built_in
 from descent_lab.engine.formulas.code import evaluator
 from descent_lab.engine.formulas.functions import ARRAY
-from descent_lab.engine.optimizers.equations import equations_of
 from descent_lab.engine.optimizers.schedules import SCHEDULES
 from descent_lab.engine.problems.build import problem_for
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
 from descent_lab.engine.runs.auto_rate import auto_rate
 from descent_lab.engine.runs.batches import Batches
-from descent_lab.engine.runs.loop import write_loop
-from descent_lab.engine.settings.settings import Settings
+from descent_lab.engine.runs.stepper import Stepper
+from descent_lab.engine.settings.settings import Resolved, Settings
+
+_LOSSES_KEPT = 8192
 
 
 class Plan:
+    """The problem, start, batches and rates that some settings come to."""
+
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.rule = settings, settings.rule
-        self.equations = equations_of(settings.optimizer)
+        self.settings, self.rule, self.equations = settings, settings.rule, settings.rule.parsed
         self.problem = problem_for(settings)
         self.start_theta = self._start_theta()
         self.start = self.problem.to_points(self.start_theta)
         self._check_start()
         self.batches = self._batches()
-        self.first_rate = settings.rate or self.suited_rate
+        self.first_rate = settings.rate or settings.resolved.rate or self.suited_rate
         self._change_steps = [step for step, _ in settings.rate_changes]
         self._base_rates = [self.first_rate, *(rate for _, rate in settings.rate_changes)]
-        batched = self.batches is not None
-        self._loop = write_loop(self.problem, settings.optimizer, settings.hyperparameters, batched)
-        self.on_floats = self._loop.on_floats
-        self.first_state = np.zeros(self._loop.width + batched)
-        self.first_state[: self.problem.size] = self.start
+        self.stepper = Stepper(settings, self.problem, self.batches)
+        self.first_state = self.stepper.first_state(self.start)
+        self.loss_is_lazy = self.problem.is_costly and self.batches is not None
+        self._loss_at = lru_cache(_LOSSES_KEPT)(lambda key: self.problem.loss(np.frombuffer(key)))
+
+    def losses(self, points: Floats) -> Floats:
+        """A path is drawn again and again, so costly losses are remembered."""
+        if self.loss_is_lazy:
+            return np.array([self._loss_at(point.tobytes()) for point in points])
+        return self.problem.losses(points)
+
+    @property
+    def scale(self) -> str:
+        """The scaling that is used, which is never "auto"."""
+        return fit.model.scale if (fit := self.problem.fit) else "none"
+
+    def as_resolved(self) -> Settings:
+        """Settings that give this run however the automatic choices may change."""
+        settings, fit = self.settings, self.problem.fit
+        reduction = fit.model.reduction if fit else None
+        resolved = Resolved(
+            None if settings.rate else self.first_rate,
+            self.scale if settings.scale == "auto" else None,
+            None if isinstance(settings.start, tuple) else tuple(self.start_theta.tolist()),
+            reduction.basis.name if reduction and settings.degree > 1 else None,
+            settings.resolved.stop,
+        )
+        if fit:
+            return settings.but(x=fit.data.x_names, y=fit.data.y_name, resolved=resolved)
+        return settings.but(resolved=resolved)
 
     def _start_theta(self) -> Floats:
         settings, problem = self.settings, self.problem
-        if settings.start is None:
-            return problem.default_start()
-        if isinstance(settings.start, tuple):
-            if len(settings.start) != problem.size:
+        given = settings.start if isinstance(settings.start, tuple) else settings.resolved.start
+        if given is not None:
+            if len(given) != problem.size:
                 raise InputError(
                     f"The start needs {counted(problem.size, 'number')} "
-                    f"({', '.join(problem.symbols)}), not {len(settings.start)}.",
+                    f"({', '.join(problem.symbols)}), not {len(given)}.",
                     "start",
                 )
-            return np.array(settings.start, dtype=float)
+            return np.array(given, dtype=float)
+        if settings.start is None:
+            return problem.default_start()
         random = np.random.RandomState(settings.seed)
         for _ in range(100):  # until one is inside the formula's domain
             draws = random.uniform(-1, 1, problem.size)
@@ -78,8 +105,8 @@ class Plan:
             )
 
     def _batches(self) -> Batches | None:
-        settings, problem = self.settings, self.problem
-        if settings.batch is None or not isinstance(problem, LeastSquares):
+        settings, problem = self.settings, self.problem.fit
+        if settings.batch is None or not problem:
             return None
         if settings.batch > problem.rows:
             raise InputError(
@@ -143,15 +170,4 @@ class Plan:
 
     def advance(self, state: Floats, step: int, count: int) -> tuple[Floats, Exception | None]:
         """The states after `step`, and what cut them short if anything did."""
-        if not self.batches:
-            return self._loop.run(state, step, self._rates(step, step + count), None)
-        parts, size = [np.empty((0, len(state)))], self.problem.size
-        for block in self.batches.blocks(step, step + count):
-            rates = self._rates(step, step + len(block))
-            states, failure = self._loop.run(state, step, rates, block.for_loop(self.on_floats))
-            left = np.vstack([state[:size], states[:, :size]])[:-1]
-            parts.append(np.column_stack([states, block.losses(left)]))
-            if failure:
-                return np.concatenate(parts), failure
-            state, step = parts[-1][-1], step + len(block)
-        return np.concatenate(parts), None
+        return self.stepper.advance(state, step, count, self._rates)

@@ -6,9 +6,11 @@ from time import perf_counter
 
 import numpy as np
 
+from descent_lab.engine.base.types import Progress
 from descent_lab.engine.runs.checkpoints import Checkpoints
 from descent_lab.engine.runs.conditions import Condition
 from descent_lab.engine.runs.endings import Ending, first_ending, streak
+from descent_lab.engine.runs.history import History
 from descent_lab.engine.runs.overview import Overview
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.steps import Steps
@@ -19,21 +21,22 @@ _BLOCK_FLOATS = 2**15
 RECENT = 32  # steps before the cursor that a path always has in full
 
 
-class Run:
+class Run(History):
+    """A history that is computed as it is asked for. It belongs to one thread."""
+
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.plan = Plan(settings)
-        self.problem = self.plan.problem
+        super().__init__(Plan(settings))
         self._checkpoints = Checkpoints(self.plan.first_state)
-        self._block_size = 1 if self.plan.batches or self.plan.rule.search else 128
+        slow = self.plan.batches or self.plan.rule.search or self.problem.is_costly
+        self._block_size = 1 if slow else 128
         start = Steps.starting_at(self.plan, 0, self.plan.first_state[None])
         self._resume(start, start)
 
     def _resume(self, tail: Steps, overview: Steps) -> None:
         self._tail = tail  # the latest steps, as many as the stop rules look back over
         self._overview = Overview(overview)
-        self.last = int(tail.numbers[-1])  # the furthest step computed so far
-        self.ending: Ending | None = first_ending(tail, self.last, None)
+        self.last = int(tail.numbers[-1])
+        self.ending = first_ending(tail, self.last, None)
 
     def branch(self, step: int, rate: float) -> "Run":
         """The same run as far as `step`, carrying on from there at another rate."""
@@ -41,7 +44,7 @@ class Run:
         run = Run(self.settings.but(rate_changes=(*earlier, (step, rate))))
         self._checkpoints.copy_to(run._checkpoints, step)
         shared = self.steps(step - self._lookback, step), self.path(step)
-        run._resume(*(Steps(run.plan, part.numbers, part.states, part.loss) for part in shared))
+        run._resume(*(part.under(run.plan) for part in shared))
         return run
 
     @property
@@ -79,16 +82,32 @@ class Run:
         self.advance(self.last, self.settings.steps, seconds)
         return self
 
-    def _extend(self) -> Steps:
-        """Compute one more block. Returns it, with the steps just before it."""
-        began, tail = perf_counter(), self._tail
-        count = min(self._block_size, self.settings.steps - self.last)
+    def run_to(self, step: int, progress: Progress) -> int:
+        """Compute as far as `step`, reporting often. Returns where the run got to."""
+        while self.last < step and not self.ending:
+            self.advance(self.last, step, 0.02)
+            progress(min(self.last / step, 1))
+        return min(step, self.last)
+
+    def after(self, step: int) -> tuple[Steps, Ending | None]:
+        if step < self.last or self.ending:
+            return super().after(step)
+        block, ending = self._next_block(1)
+        return block[len(self._tail) - 1 :], ending
+
+    def _next_block(self, count: int) -> tuple[Steps, Ending | None]:
+        """The next steps, after those just before them. They are not kept."""
+        tail = self._tail
         states, failure = self.plan.advance(tail.states[-1], self.last, count)
         first = int(tail.numbers[0])
         block = Steps.starting_at(self.plan, first, np.concatenate([tail.states, states]))
-        self.ending = first_ending(block, self.last + 1, failure)
-        if self.ending:
-            block = block[: self.ending.step - first + 1]
+        ending = first_ending(block, self.last + 1, failure)
+        return (block[: ending.step - first + 1] if ending else block), ending
+
+    def _extend(self) -> Steps:
+        began, tail = perf_counter(), self._tail
+        count = min(self._block_size, self.settings.steps - self.last)
+        block, self.ending = self._next_block(count)
         fresh = block[len(tail) :]
         self._checkpoints.add(self.last + 1, fresh.states)
         self._overview.add(fresh)
@@ -100,7 +119,6 @@ class Run:
         return block
 
     def steps(self, first: int, last: int) -> Steps:
-        """Steps that have been computed before, both ends included."""
         first, checkpoints = max(first, 0), self._checkpoints
         if last > self.last:
             raise IndexError(f"step {last} has not been computed")
@@ -117,12 +135,5 @@ class Run:
             yield self.steps(first, min(first + size, last))
 
     def path(self, step: int) -> Steps:
-        """Enough steps to draw the run up to `step`, ending with the last few in full."""
         recent = self.steps(step - RECENT, step)
         return Steps.joined(self._overview.before(int(recent.numbers[0])), recent)
-
-    def converged(self, step: int) -> bool:
-        return self.problem.is_minimum(self.steps(step, step).points[0], self.plan.start)
-
-    def ending_at(self, step: int) -> Ending | None:
-        return self.ending if self.ending and step >= self.ending.step else None

@@ -2,22 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from descent_lab.engine.base.types import Floats, Ints
-from descent_lab.engine.formulas.code import define, evaluator
-from descent_lab.engine.formulas.functions import ARRAY
+from descent_lab.engine.formulas.code import evaluator
 from descent_lab.engine.formulas.tree import Node, variables
 from descent_lab.engine.optimizers.searches import NoStep
-from descent_lab.engine.runs.batches import BatchBlock
-from descent_lab.engine.runs.loop import batch_code, scope_for
+from descent_lab.engine.runs.loop import ON_ARRAYS
 from descent_lab.engine.runs.plan import Plan
 
 
 @dataclass(frozen=True)
 class Assignment:
+    """One line of the rule, with what went in and what came out."""
+
     name: str
     tree: Node
     inputs: Mapping[str, Any]  # every name's value just before this line
@@ -53,52 +54,36 @@ class StepDetails:
 def apply_rule(plan: Plan, values: Mapping[str, Any]) -> tuple[Assignment, ...]:
     lines = []
     for name, tree in plan.equations.lines:
-        used = sorted(variables(tree))
-        result = evaluator([tree], used, ARRAY | {"pow": pow})(*(values[key] for key in used))[0]
+        result = np.broadcast_to(_value(tree, values, plan), np.shape(values["theta"]))
         lines.append(Assignment(name, tree, values, result))
         values = {**values, name: result}
     return tuple(lines)
 
 
-def _on_batch(plan: Plan, point: Floats, block: BatchBlock) -> tuple[Floats, float]:
-    """The gradient, by the loop's own lines, and the loss."""
-    suffixes = [f"_{index}" for index in range(len(point))] if plan.on_floats else [""]
-    gradient_of = define(
-        ["batch", *(f"theta{suffix}" for suffix in suffixes)],
-        [*batch_code(len(point), plan.on_floats), f"return g{', g'.join(suffixes)}"],
-        {},
-    )
-    (batch,) = block.for_loop(plan.on_floats)
-    gradient = gradient_of(batch, *(point.tolist() if plan.on_floats else [point]))
-    return np.atleast_1d(gradient), float(block.losses(point[None])[0])
+def _value(tree: Node, values: Mapping[str, Any], plan: Plan) -> Any:
+    used = sorted(variables(tree))
+    evaluate = evaluator([tree], used, ON_ARRAYS | plan.stepper.functions)
+    return evaluate(*(values[name] for name in used))[0]
 
 
 @np.errstate(all="ignore")
 def step_details(plan: Plan, step: int, state: Floats) -> StepDetails:
-    problem, size = plan.problem, plan.problem.size
-    point, rows, loss = state[:size].copy(), None, problem.loss(state[:size])
+    size, rows = plan.problem.size, plan.batches.rows(step) if plan.batches else None
+    at = partial(StepDetails, plan, step, state[:size].copy(), rows)
     try:
-        if plan.batches:
-            rows = plan.batches.rows(step)
-            gradient, loss = _on_batch(plan, point, next(plan.batches.blocks(step, step + 1)))
-        else:
-            gradient = problem.gradient(point)
+        gradient, loss = plan.stepper.gradient_and_loss(state, step)
     except (ArithmeticError, ValueError):
-        nothing = np.full(size, np.nan)
-        return StepDetails(
-            plan, step, point, rows, loss, nothing, obstacle="there is no slope here"
-        )
-    values = scope_for(problem, plan.settings.optimizer, plan.settings.hyperparameters)
-    values |= {"g": gradient, "rate": plan.rate(step), "t": step + 1}
+        loss = plan.problem.loss(state[:size])
+        return at(loss, np.full(size, np.nan), obstacle="there is no slope here")
+    values = plan.stepper.values | {"g": gradient, "rate": plan.rate(step), "t": step + 1}
     for index, name in enumerate(plan.equations.state):
         values[name] = state[index * size : (index + 1) * size].copy()
     try:
         if search := plan.rule.search:
-            find = values[search.function.__name__]
-            values[search.name] = find(*map(values.get, plan.equations.search_arguments))
+            values[search.name] = _value(search.statement[1], values, plan)
     except NoStep as error:
-        return StepDetails(plan, step, point, rows, loss, gradient, obstacle=str(error))
+        return at(loss, gradient, obstacle=str(error))
     lines = apply_rule(plan, values)
     if not all(np.isfinite(line.result).all() for line in lines):
-        return StepDetails(plan, step, point, rows, loss, gradient, obstacle="the update overflows")
-    return StepDetails(plan, step, point, rows, loss, gradient, lines)
+        return at(loss, gradient, obstacle="the update overflows")
+    return at(loss, gradient, lines)

@@ -19,10 +19,12 @@ def _differences(values: Floats) -> Floats:
 
 
 class Steps:
+    """`numbers` has shape (count,), `states` (count, width) and `points` (count, size)."""
+
     def __init__(self, plan: Plan, numbers: Ints, states: Floats, loss: Floats | None = None):
         self.plan, self.numbers, self.states = plan, numbers, states
         self.points = states[:, : plan.problem.size]
-        self.loss = plan.problem.losses(self.points) if loss is None else loss
+        self._loss = loss
 
     @staticmethod
     def starting_at(plan: Plan, first: int, states: Floats) -> "Steps":
@@ -32,16 +34,35 @@ class Steps:
         return len(self.numbers)
 
     def __getitem__(self, which: slice | Ints) -> "Steps":
-        return Steps(self.plan, self.numbers[which], self.states[which], self.loss[which])
+        loss = None if self._loss is None else self._loss[which]
+        return Steps(self.plan, self.numbers[which], self.states[which], loss)
+
+    def under(self, plan: Plan) -> "Steps":
+        """The same steps, as those of a run that shares them."""
+        return Steps(plan, self.numbers, self.states, self._loss)
 
     @staticmethod
     def joined(*parts: "Steps") -> "Steps":
+        plan = parts[0].plan
         return Steps(
-            parts[0].plan,
+            plan,
             np.concatenate([part.numbers for part in parts]),
             np.concatenate([part.states for part in parts]),
-            np.concatenate([part.loss for part in parts]),
+            None if plan.loss_is_lazy else np.concatenate([part.loss for part in parts]),
         )
+
+    @property
+    def loss(self) -> Floats:
+        """On all the rows."""
+        if self._loss is None:
+            recorded = self.plan.stepper.records_loss
+            self._loss = self.states[:, -1] if recorded else self.plan.losses(self.points)
+        return self._loss
+
+    @property
+    def quick_loss(self) -> Floats:
+        """The loss, or the batch's where the loss would cost more than the step did."""
+        return self.batch_loss if self.plan.loss_is_lazy else self.loss
 
     @cached_property
     def theta(self) -> Floats:
@@ -52,6 +73,8 @@ class Steps:
 
     @cached_property
     def gradient(self) -> Floats:
+        if self.plan.stepper.records_loss:
+            return self.states[:, -self.plan.problem.size - 1 : -1]
         return self.plan.problem.gradients(self.points)
 
     @cached_property

@@ -2,9 +2,8 @@
 
 from descent_lab.engine.base.numerals import show
 from descent_lab.engine.optimizers.schedules import SCHEDULES
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
 from descent_lab.engine.runs.plan import Plan
-from descent_lab.engine.settings.settings import SCALES
+from descent_lab.engine.settings.settings import SCALES, Settings
 
 
 def run_name(plan: Plan, among_optimizers: bool = False) -> str:
@@ -12,7 +11,7 @@ def run_name(plan: Plan, among_optimizers: bool = False) -> str:
     settings = plan.settings
     rates = [plan.first_rate, *(rate for _, rate in settings.rate_changes[-2:])]
     parts = [f"rate {' → '.join(map(show, rates))}"]
-    if settings.optimizer != "gd" or among_optimizers:
+    if settings.optimizer != Settings.optimizer or among_optimizers:
         parts.insert(0, plan.rule.title)
     parts += [f"{plan.rule.hyper[name].symbol} {show(value)}" for name, value in settings.hyper]
     if settings.schedule != "constant":
@@ -20,22 +19,20 @@ def run_name(plan: Plan, among_optimizers: bool = False) -> str:
     if plan.batches:
         parts.append(f"batch {plan.batches.size:,}")
     if plan.problem.scaled:
-        parts.append("scaled")
-    if isinstance(plan.problem, LeastSquares) and settings.cost != "half-mse":
-        parts.append(plan.problem.cost.title)
+        parts.append("decorrelated" if plan.scale == "whiten" else "scaled")
+    if fit := plan.problem.fit:
+        if settings.cost != Settings.cost:
+            parts.append(fit.cost.title)
+        if settings.l2:
+            parts.append(f"λ {show(settings.l2)}")
     return ", ".join(parts)
-
-
-def scaling_used(plan: Plan) -> str:
-    problem = plan.problem
-    return problem.scaling.name if isinstance(problem, LeastSquares) else "none"
 
 
 def choices_made(plan: Plan) -> list[str]:
     """What the program decided by itself."""
     choices = []
     if plan.settings.scale == "auto":
-        choices.append(f"features {SCALES[scaling_used(plan)]}")
+        choices.append(f"features {SCALES[plan.scale]}")
     if plan.settings.rate is None:
         choices.append(f"rate {show(plan.first_rate)}")
     return choices

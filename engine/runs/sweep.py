@@ -17,6 +17,8 @@ STEPS = 1000
 
 @dataclass(frozen=True)
 class Trial:
+    """How a run went at one rate."""
+
     rate: float
     loss: float  # after the last step; infinite if the run broke down
     needed: float  # steps to converge; infinite if it never does, or if that can't be told
@@ -31,13 +33,11 @@ def rates_to_try(plan: Plan, count: int = RATES) -> list[float]:
 
 
 def sweep(plan: Plan, steps: int = STEPS, progress: Progress = no_progress) -> list[Trial]:
-    rates, trials = rates_to_try(plan), []
-    for done, rate in enumerate(rates):
+    rates, trials = rates_to_try(plan), list[Trial]()
+    for rate in rates:
         run = Run(plan.settings.but(rate=rate, steps=steps, stop=None))
-        while not run.finish(0.02).ending:
-            progress((done + run.last / steps) / len(rates))
+        run.run_to(steps, lambda share: progress((len(trials) + share) / len(rates)))
         trials.append(_judge(run, rate))
-        progress((done + 1) / len(rates))
     return trials
 
 

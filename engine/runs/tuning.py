@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from descent_lab.engine.base.types import Progress, no_progress
+from descent_lab.engine.formulas.tree import walk
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.run import Run
 
@@ -29,8 +30,11 @@ class Score(NamedTuple):
 def step_cost(plan: Plan) -> float:
     """Roughly the microseconds that a step takes, reckoned from its size."""
     size, lines = plan.problem.size, len(plan.rule.equations)
-    code = sum(map(len, plan.problem.gradient_code))
-    cost = code / 400 + size * lines / 10 if plan.on_floats else 5 + 3 * lines + size**2 / 200
+    code = 6 * len(walk(plan.problem.gradient_trees))
+    on_floats = plan.stepper.on_floats
+    cost = code / 400 + size * lines / 10 if on_floats else 5 + 3 * lines + size**2 / 200
+    if plan.stepper.records_loss and (fit := plan.problem.fit):
+        cost += 15 + fit.rows * (size + 10) / 1000
     if plan.rule.search:
         cost += 20 + code * size / 100
     if plan.batches:

@@ -2,13 +2,15 @@
 
 from descent_lab.engine.base.numerals import show_grouped
 from descent_lab.engine.runs.conditions import Quantity
-from descent_lab.engine.runs.run import Run
+from descent_lab.engine.runs.history import History
 from descent_lab.engine.session.experiment import Question
 
 
-def answer(question: Question, run: Run) -> float:
-    step, _ = run.advance(0, run.settings.steps if question.step is None else question.step)
-    return float(Quantity(question.quantity, run.problem).values(run.steps(step - 1, step))[-1])
+def answer(question: Question, history: History) -> float:
+    """The history has reached the step that is asked about, or its end."""
+    step = history.last if question.step is None else min(question.step, history.last)
+    steps = history.steps(step - 1, step)
+    return float(Quantity(question.quantity, history.problem).values(steps)[-1])
 
 
 def feedback(guess: float, value: float) -> str:

@@ -22,12 +22,16 @@ class Question:
 
 @dataclass(frozen=True)
 class Breakpoint:
+    """A condition that pauses a run."""
+
     condition: str
     enabled: bool = True
 
 
 @dataclass(frozen=True)
 class SavedPin:
+    """A pinned run, as the settings and the step that give it."""
+
     name: str
     settings: Settings
     step: int
@@ -38,6 +42,8 @@ class SavedPin:
 
 @dataclass(frozen=True)
 class Lesson:
+    """What a teacher adds to an experiment."""
+
     title: str = ""
     notes: str = ""
     question: Question | None = None
@@ -45,6 +51,8 @@ class Lesson:
 
 @dataclass(frozen=True)
 class ViewOptions:
+    """How the plots and tabs are set."""
+
     tab: str = "step"
     log_loss: bool = False
     log_steps: bool = False
@@ -55,6 +63,8 @@ class ViewOptions:
 
 @dataclass(frozen=True)
 class Experiment:
+    """A session without its computed steps."""
+
     settings: Settings
     lesson: Lesson = Lesson()
     step: int = 0

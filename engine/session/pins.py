@@ -8,18 +8,13 @@ from descent_lab.engine.base.types import Progress
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.runs.summary import run_name
 from descent_lab.engine.session.experiment import COLOURS, MAX_BRANCHES, MAX_PINS, SavedPin
-
-
-def run_to(run: Run, step: int, progress: Progress) -> int:
-    """Compute as far as `step`. Returns where the run got to."""
-    while run.last < step and not run.ending:
-        run.advance(run.last, step, 0.02)
-        progress(min(run.last / step, 1))
-    return min(step, run.last)
+from descent_lab.engine.session.snapshot import GREY
 
 
 @dataclass(eq=False)
 class Pin:
+    """A run, and the step at which it is drawn."""
+
     name: str
     run: Run
     step: int
@@ -30,8 +25,12 @@ class Pin:
     @staticmethod
     def restore(saved: SavedPin, progress: Progress) -> "Pin":
         run = Run(saved.settings)
-        step = run_to(run, saved.step, progress)
+        step = run.run_to(saved.step, progress)
         return Pin(saved.name, run, step, saved.colour, saved.visible, saved.branch)
+
+    @property
+    def shown_colour(self) -> int:
+        return GREY if self.branch else self.colour
 
     def saved(self) -> SavedPin:
         return SavedPin(
@@ -40,11 +39,16 @@ class Pin:
 
 
 class Pins:
+    """The pins that were asked for, and the branches that a change of rate left behind."""
+
     def __init__(self, pins: Iterable[Pin] = ()) -> None:
         self._pins = list(pins)
 
     def __iter__(self) -> Iterator[Pin]:
         return iter(self._pins)
+
+    def __getitem__(self, place: int) -> Pin:
+        return self._pins[place]
 
     def __len__(self) -> int:
         return len(self._pins)

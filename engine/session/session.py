@@ -8,13 +8,13 @@ from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.types import Progress, no_progress
 from descent_lab.engine.data.table import table_of
 from descent_lab.engine.explain.step_explanation import phases_of
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
 from descent_lab.engine.runs.conditions import Condition
+from descent_lab.engine.runs.history import History
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.runs.summary import run_name
 from descent_lab.engine.session.experiment import Experiment, settings_for_data, with_columns_named
-from descent_lab.engine.session.pins import Pin, Pins, run_to
-from descent_lab.engine.session.snapshot import GREY, Snapshot, Trail
+from descent_lab.engine.session.pins import Pin, Pins
+from descent_lab.engine.session.snapshot import GREY, ListedPin, Snapshot, Trail
 from descent_lab.engine.session.undo import UndoStack
 from descent_lab.engine.settings.settings import Settings
 
@@ -25,12 +25,14 @@ _LOOK_AHEAD_SECONDS = 0.004
 def prepared(settings: Settings) -> Run:
     """A run that is ready to show. This may be on a worker thread, so passes over rows go here."""
     run = Run(settings).finish(_LOOK_AHEAD_SECONDS)
-    if isinstance(run.problem, LeastSquares):
-        _ = run.problem.sample
+    if fit := run.problem.fit:
+        _ = fit.best(run.plan.start), fit.sample
     return run
 
 
 class Session:
+    """All that the window is working on. Only the controller and its helpers hold one."""
+
     def __init__(
         self, experiment: Experiment, progress: Progress = no_progress, run: Run | None = None
     ) -> None:
@@ -40,12 +42,12 @@ class Session:
         self.pins = Pins(Pin.restore(saved, progress) for saved in experiment.pins)
         self.undo = UndoStack()
         self.row: int | None = None
-        self.student: Trail | None = None
+        self.student: History | None = None
         self.preview: Run | None = None
         self.run = run or prepared(with_columns_named(experiment.settings))
         self.asked_about = self.run.settings  # by the lesson's question
         self.start(self.run)
-        self._move(max(run_to(each, experiment.step, progress) for each in self._moving()))
+        self._move(max(each.run_to(experiment.step, progress) for each in self._moving()))
 
     @staticmethod
     def empty() -> "Session":
@@ -195,29 +197,39 @@ class Session:
 
     def snapshot(self) -> Snapshot:
         problem, path = self.run.problem, self.run.path(self.step)
-        pins = tuple(
-            Trail.of(
-                pin.run.path(self.step_of(pin)),
-                problem,
-                pin.name,
-                GREY if pin.branch else pin.colour,
-            )
-            for pin in self.pins.drawn_with(self.run)
-        )
-        preview = None
-        if self.preview and not self.view.hide_best:
-            preview = Trail.of(self.preview.path(self.preview.last), problem, colour=self.colour)
-        mixed = any(pin.run.settings.optimizer != "gd" for pin in self.pins)
-        trail = Trail.of(path, problem, run_name(self.run.plan, mixed), self.colour)
+
+        def whole(history: History | None, name: str, colour: int) -> Trail | None:
+            return Trail.of(history.path(history.last), problem, name, colour) if history else None
+
+        mixed = any(pin.run.settings.optimizer != Settings.optimizer for pin in self.pins)
         return Snapshot(
-            self.run,
-            self.cursor,
-            path,
-            trail,
-            pins,
-            preview,
-            self.student,
-            self.phase,
-            self.row,
-            self.view,
+            history=self.run,
+            settings=self.settings,
+            blank=self.blank is not None,
+            cursor=self.cursor,
+            end=self.end,
+            furthest=self.furthest,
+            phase=self.phase,
+            row=self.row,
+            hit=self.hit.text if self.hit else "",
+            path=path,
+            trail=Trail.of(path, problem, run_name(self.run.plan, mixed), self.colour),
+            pins=tuple(
+                Trail.of(pin.run.path(self.step_of(pin)), problem, pin.name, pin.shown_colour)
+                for pin in self.pins.drawn_with(self.run)
+            ),
+            listed_pins=tuple(
+                ListedPin(pin.name, pin.shown_colour, pin.visible, pin.run, self.step_of(pin))
+                for pin in self.pins
+            ),
+            racing=self.racing,
+            preview=whole(None if self.view.hide_best else self.preview, "", self.colour),
+            student=whole(self.student, "your numbers", GREY),
+            breakpoints=self.breakpoints,
+            lesson=self.lesson,
+            asked_about=self.asked_about,
+            trace=self.trace,
+            view=self.view,
+            can_undo=bool(self.undo.earlier),
+            can_redo=bool(self.undo.later),
         )

@@ -6,11 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from descent_lab.engine.base.types import Floats, Ints
-from descent_lab.engine.problems.problem import Problem, Quadratic
-from descent_lab.engine.runs.run import Run
+from descent_lab.engine.problems.fit import Fit
+from descent_lab.engine.problems.problem import Problem
+from descent_lab.engine.runs.history import History
+from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.step_details import StepDetails, step_details
 from descent_lab.engine.runs.steps import Steps
-from descent_lab.engine.session.experiment import ViewOptions
+from descent_lab.engine.session.experiment import Breakpoint, Lesson, ViewOptions
+from descent_lab.engine.settings.settings import Settings
 
 GREY = -1  # the colour of a branch
 
@@ -30,27 +33,66 @@ class Trail:
         own = path.plan.problem
         if own is shown:
             return Trail(name, colour, path.numbers, path.points, path.loss)
+        points = shown.to_points(path.theta)
+        if own.loss_kind != shown.loss_kind:
+            return Trail(name, colour, path.numbers, points, shown.losses(points))
         with np.errstate(over="ignore"):  # a run that diverged may not fit in these units
             loss = path.loss / own.loss_unit * shown.loss_unit
-        return Trail(name, colour, path.numbers, shown.to_points(path.theta), loss)
+        return Trail(name, colour, path.numbers, points, loss)
 
 
 @dataclass(frozen=True, eq=False)
+class ListedPin:
+    """A pinned run, whether or not it is drawn. Intents name it by its place in the list."""
+
+    name: str
+    colour: int
+    visible: bool
+    history: History
+    step: int
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Snapshot:
-    run: Run
+    """Views read this and nothing else. To change anything, they ask the controller."""
+
+    history: History
+    settings: Settings  # while `blank`, these are not the history's
+    blank: bool  # the data has no rows yet, so the history is a stand-in
     cursor: int  # in a race, this may be past the end of the current run
-    path: Steps
-    trail: Trail
-    pins: tuple[Trail, ...]
-    preview: Trail | None  # the whole path that a drag in progress would give
-    student: Trail | None
+    end: int  # the last step, or the step limit while that is not known
+    furthest: int  # that the cursor has been
     phase: str | None
     row: int | None  # the chosen row of the data
+    hit: str  # the breakpoint that stopped the cursor here
+    path: Steps
+    trail: Trail
+    pins: tuple[Trail, ...]  # those that are drawn
+    listed_pins: tuple[ListedPin, ...]
+    racing: bool
+    preview: Trail | None  # the whole path that a drag in progress would give
+    student: Trail | None
+    breakpoints: tuple[Breakpoint, ...]
+    lesson: Lesson
+    asked_about: Settings  # by the lesson's question
+    trace: str
     view: ViewOptions
+    can_undo: bool
+    can_redo: bool
+
+    @property
+    def plan(self) -> Plan:
+        return self.history.plan
 
     @property
     def problem(self) -> Problem:
-        return self.run.problem
+        return self.history.problem
+
+    @property
+    def fit(self) -> Fit:
+        """For views that are offered only when there is data."""
+        assert self.problem.fit
+        return self.problem.fit
 
     @property
     def step(self) -> int:
@@ -69,20 +111,26 @@ class Snapshot:
         return float(self.path.loss[-1])
 
     @property
-    def known_quadratic(self) -> Quadratic | None:
-        """The exact answer, unless it is being kept from a class."""
-        return None if self.view.hide_best and self.step == 0 else self.problem.quadratic
+    def best(self) -> Floats | None:
+        """The exact answer, unless there is none or it is being kept from a class."""
+        hidden = self.view.hide_best and self.step == 0
+        return None if hidden else self.problem.best(self.plan.start)
 
     @property
-    def best(self) -> Floats | None:
-        quadratic = self.known_quadratic
-        return quadratic.nearest_minimum(self.run.plan.start) if quadratic else None
+    def lowest_loss(self) -> float | None:
+        return None if self.best is None else self.problem.lowest_loss(self.plan.start)
+
+    @property
+    def slice_point(self) -> Floats:
+        """Where a plot of two parameters holds the others."""
+        best = self.problem.best(self.plan.start)
+        return np.zeros(2) if self.problem.size == 2 else self.plan.start if best is None else best
 
     @cached_property
     def details(self) -> StepDetails:
-        return step_details(self.run.plan, self.step, self.path.states[-1])
+        return step_details(self.plan, self.step, self.path.states[-1])
 
     @property
     def next_point(self) -> Floats | None:
         """Where the next step lands, if the run has one."""
-        return None if self.run.ending_at(self.step) else self.details.next_point
+        return None if self.history.ending_at(self.step) else self.details.next_point

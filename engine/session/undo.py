@@ -7,6 +7,8 @@ _MOST_CELLS = 20_000_000  # an edit copies columns, so large tables get a shorte
 
 
 class UndoStack:
+    """The settings before and after those in force."""
+
     def __init__(self) -> None:
         self.earlier: list[Settings] = []
         self.later: list[Settings] = []

@@ -20,6 +20,7 @@ _PARSERS: dict[str, Callable[[str, str], Any]] = {
     "start": _unless({"random": "random"}, parse_numbers),
     "batch": _unless({"all": None, "": None}, parse_count),
     "decay": parse_number,
+    "l2": parse_number,
     "decay_every": parse_count,
     "degree": parse_count,
     "seed": parse_count,

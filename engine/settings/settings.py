@@ -2,36 +2,22 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.data.table import Table
+from descent_lab.engine.models.links import MODELS
+from descent_lab.engine.models.losses import LOSSES
 from descent_lab.engine.optimizers.rules import RULES, Rule
 from descent_lab.engine.optimizers.schedules import SCHEDULES
 
 MAX_STEPS = 10**9
 MAX_DEGREE = 10
 MAX_SEED = 2**32 - 1
+COSTS = LOSSES
 
 
-class Cost(NamedTuple):
-    title: str
-    equation: str
-    halved: bool
-    averaged: bool
-
-    def weight(self, rows: int) -> float:
-        """The gradient is this times Σ error·x, and the loss is half this times Σ error²."""
-        return (1 if self.halved else 2) / (rows if self.averaged else 1)
-
-
-COSTS = {
-    "half-mse": Cost("Half MSE", "Σe²/2m", halved=True, averaged=True),
-    "mse": Cost("MSE", "Σe²/m", halved=False, averaged=True),
-    "half-sse": Cost("Half SSE", "Σe²/2", halved=True, averaged=False),
-    "sse": Cost("SSE", "Σe²", halved=False, averaged=False),
-}
 SCALES = {
     "none": "not scaled",
     "auto": "standardised, and decorrelated if that is not enough",
@@ -46,17 +32,43 @@ STOP_RULES = {
     "loss": "the loss fell below",
 }
 # Settings that mean nothing for a formula.
-DATA_ONLY = ("x", "y", "cost", "scale", "degree", "intercept", "batch", "shuffle")
+DATA_ONLY = ("x", "y", "model", "cost", "l2", "scale", "degree", "intercept", "batch", "shuffle")
+
+
+BasisName = Literal["centred", "products"]
+# Changes that leave the steps already taken as they were.
+_KEEP_THE_STEPS = {"steps", "stop", "rate_changes"}
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """What the automatic settings came to when a file was saved. None leaves one automatic."""
+
+    rate: float | None = None
+    scale: str | None = None
+    start: tuple[float, ...] | None = None
+    basis: BasisName | None = None  # in which powers are computed
+    stop: tuple[Literal["settled", "cycle"], ...] = ("settled", "cycle")
+
+    def __post_init__(self) -> None:
+        if self.rate is not None and not 0 < self.rate < math.inf:
+            raise InputError("The rate must be above 0.", "rate")
+        if self.scale is not None:
+            _check_choice("scale", self.scale, SCALES)
 
 
 @dataclass(frozen=True)
 class Settings:
+    """A problem, a start, a rule and when to stop. Checked as it is made."""
+
     formula: str | None = None
     bounds: tuple[tuple[float, float], ...] = ()  # where each variable of a formula is drawn
     table: Table | None = None
     x: tuple[str, ...] = ()
     y: str | None = None
+    model: str = "linear"
     cost: str = "half-mse"
+    l2: float = 0.0
     scale: str = "none"
     degree: int = 1
     intercept: bool = True
@@ -76,6 +88,7 @@ class Settings:
     steps: int = 1_000_000
     # None: stop when more steps would change nothing that matters.
     stop: tuple[tuple[str, float], ...] | None = None
+    resolved: Resolved = field(default=Resolved(), compare=False)
 
     def __post_init__(self) -> None:
         self._check_problem()
@@ -99,11 +112,18 @@ class Settings:
         return {name: hyper.default for name, hyper in self.rule.hyper.items()} | dict(self.hyper)
 
     @property
+    def inertia(self) -> float:
+        """The share of the last velocity that the rule keeps."""
+        return self.hyperparameters.get(self.rule.inertia, 0.0)
+
+    @property
     def decay_in_use(self) -> float:
         return SCHEDULES[self.schedule].default_decay if self.decay is None else self.decay
 
     def but(self, **changes: Any) -> "Settings":
         """A changed copy. What belonged to the old optimizer, schedule or rate goes with it."""
+        if any(getattr(self, name) != changes[name] for name in changes.keys() - _KEEP_THE_STEPS):
+            changes.setdefault("resolved", Resolved())
         if (optimizer := changes.get("optimizer")) in RULES:
             kept = (pair for pair in self.hyper if pair[0] in RULES[optimizer].hyper)
             changes.setdefault("hyper", tuple(kept))
@@ -116,7 +136,10 @@ class Settings:
     def _check_problem(self) -> None:
         if (self.formula is None) == (self.table is None):
             raise InputError("Give either a formula or data.", "formula")
-        _check_choice("cost", self.cost, COSTS)
+        _check_choice("model", self.model, MODELS)
+        _check_choice("cost", self.cost, LOSSES)
+        if not 0 <= self.l2 < 1e100:
+            raise InputError("The penalty l2 must be from 0 to 1e100.", "l2")
         _check_choice("scale", self.scale, SCALES)
         _check_count("degree", self.degree, 1, MAX_DEGREE)
         if not all(0 < high - low < 1e150 for low, high in self.bounds):
@@ -149,9 +172,11 @@ class Settings:
             if name not in rule.hyper:
                 has = f"It has {', '.join(rule.hyper)}" if rule.hyper else "It has none"
                 raise InputError(f"{rule.title} has no hyperparameter {name}. {has}.", name)
-            if not 0 <= value < 1 or (value == 0 and not rule.hyper[name].zero_allowed):
-                low = "at least 0" if rule.hyper[name].zero_allowed else "above 0"
-                raise InputError(f"{name} must be {low} and below 1.", name)
+            hyper = rule.hyper[name]
+            if not 0 <= value < hyper.below or (value == 0 and not hyper.zero_allowed):
+                low = "at least 0" if hyper.zero_allowed else "above 0"
+                high = f" and below {hyper.below:g}" if hyper.below < math.inf else ""
+                raise InputError(f"{name} must be {low}{high}.", name)
         if self.batch is not None:
             _check_count("batch", self.batch, 1, MAX_STEPS)
 

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.session.comparisons import all_optimizers, three_rates
-from descent_lab.engine.session.pins import Pin
 from descent_lab.engine.session.session import prepared
 from descent_lab.engine.settings.settings import Settings
 
@@ -74,17 +73,19 @@ class Comparer:
         if racing:
             self._controller.player.play()
 
-    def return_to(self, pin: Pin) -> None:
+    def return_to(self, place: int) -> None:
+        pin = self._controller.session.pins[place]
         step = 0 if self._controller.commit_and_pause().racing else pin.step
         self._controller.editor.restart(pin.run.settings, step=step)
 
-    def alter_pin(self, pin: Pin, name: str, visible: bool) -> None:
+    def alter_pin(self, place: int, name: str, visible: bool) -> None:
+        pin = self._controller.session.pins[place]
         pin.name, pin.visible = name, visible
         self._pins_changed()
 
-    def remove_pins(self, pins: Sequence[Pin]) -> None:
+    def remove_pins(self, places: Sequence[int]) -> None:
         session = self._controller.session
-        for pin in pins:
+        for pin in [session.pins[place] for place in places]:
             session.pins.remove(pin)
         session.racing &= bool(len(session.pins))
         self._pins_changed()

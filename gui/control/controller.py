@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject, Signal
 
 from descent_lab.engine.session.experiment import Breakpoint, Lesson
 from descent_lab.engine.session.session import Session
-from descent_lab.engine.session.snapshot import Snapshot, Trail
+from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.control.checker import Checker
 from descent_lab.gui.control.comparer import Comparer
 from descent_lab.gui.control.editor import Editor
 from descent_lab.gui.control.jobs import Jobs
@@ -17,6 +18,8 @@ from descent_lab.gui.control.transport import Transport
 
 
 class Controller(QObject):
+    """Views read `snapshot`, and call the intents here and on the helpers."""
+
     opened = Signal()  # another experiment
     changed = Signal()  # settings, pins, breakpoints or options
     moved = Signal()  # anything at all: there is a new snapshot
@@ -31,6 +34,7 @@ class Controller(QObject):
         self.player = Player(lambda: self.session, self)
         self.player.moved.connect(self.show)
         self.transport, self.editor, self.comparer = Transport(self), Editor(self), Comparer(self)
+        self.checker = Checker(self)
 
     def show(self) -> None:
         """Call after moving the cursor, or changing what is drawn at it."""
@@ -75,6 +79,6 @@ class Controller(QObject):
         self.session.row = row
         self.show()
 
-    def overlay(self, student: Trail | None) -> None:
-        self.session.student = student
+    def set_trace(self, text: str) -> None:
+        self.session.trace = text
         self.show()

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Failed = Callable[[InputError], None]
 
-_REREAD_FOR = ("table", "x", "y", "degree", "intercept", "scale", "cost")
+_REREAD_FOR = ("table", "x", "y", "degree", "intercept", "scale", "model", "cost", "l2")
 _HEAVY_CELLS = 200_000  # a pass over more than this would be felt as a stall
 _KEEP_THE_PLACE = {"steps", "stop", "table"}
 _FURTHEST_WHILE_DRAGGING = 10_000
@@ -28,6 +28,8 @@ def _nothing(*_: object) -> None:
 
 
 class Editor:
+    """Builds the run that a change asks for, on a worker thread if that is slow."""
+
     def __init__(self, controller: "Controller") -> None:
         self._controller, self._jobs = controller, controller.jobs
         self._being_fitted = controller.session.settings
@@ -170,5 +172,7 @@ class Editor:
     def _is_heavy(self, settings: Settings) -> bool:
         current = self._controller.session.run.settings
         cells = len(settings.table or ()) * len(settings.x) * settings.degree
+        if self._controller.session.run.problem.is_costly:
+            return cells > _HEAVY_CELLS / 20  # finding the best fit takes many passes
         rereads = any(getattr(settings, name) != getattr(current, name) for name in _REREAD_FOR)
         return rereads and cells > _HEAVY_CELLS

@@ -18,6 +18,8 @@ _HURRIED_BUDGET = 0.025  # when only the destination matters
 
 
 class Player(QObject):
+    """Moves the cursor towards a target, at a pace or flat out."""
+
     moved = Signal()
 
     def __init__(self, session: Callable[[], Session], parent: QObject) -> None:

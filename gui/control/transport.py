@@ -7,6 +7,8 @@ if TYPE_CHECKING:
 
 
 class Transport:
+    """The intents of the toolbar's buttons."""
+
     def __init__(self, controller: "Controller") -> None:
         self._controller, self._player = controller, controller.player
 

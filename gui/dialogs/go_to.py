@@ -15,10 +15,10 @@ class GoToDialog(Dialog):
         self._controller = controller
         self.step = QLineEdit()
         explain(self.step, "Step")
-        self.arrange(Label(f"Step, from 0 to {controller.session.end:,}:"), self.step)
+        self.arrange(Label(f"Step, from 0 to {controller.snapshot.end:,}:"), self.step)
 
     def apply(self) -> None:
-        step, end = parse_count(self.step.text(), "step"), self._controller.session.end
+        step, end = parse_count(self.step.text(), "step"), self._controller.snapshot.end
         if not 0 <= step <= end:
             raise InputError(f"The step must be from 0 to {end:,}.")
         self._controller.transport.go_to(step)

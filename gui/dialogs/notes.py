@@ -15,7 +15,7 @@ from descent_lab.gui.widgets.basic import explain
 class NotesDialog(Dialog):
     def __init__(self, controller: Controller, parent: QWidget) -> None:
         super().__init__("Lesson notes", parent)
-        self._controller, lesson, form = controller, controller.session.lesson, QFormLayout()
+        self._controller, lesson, form = controller, controller.snapshot.lesson, QFormLayout()
         question = lesson.question or Question("", "loss")
         self.title, self.notes = QLineEdit(lesson.title), QPlainTextEdit(lesson.notes)
         self.prompt = QLineEdit(question.prompt, placeholderText="None")
@@ -36,14 +36,12 @@ class NotesDialog(Dialog):
         self.arrange(form, lines=(40, 30))
 
     def apply(self) -> None:
-        session, question = self._controller.session, None
+        snapshot, question = self._controller.snapshot, None
         if prompt := self.prompt.text().strip():
             step = parse_count(self.step.text(), "step") if self.step.text().strip() else None
             if not 0 <= (step or 0) <= MAX_STEPS:
                 raise InputError(f"The step must be from 0 to {MAX_STEPS:,}.")
-            question = Question(
-                prompt, Quantity(self.quantity.text(), session.run.problem).text, step
-            )
+            question = Question(prompt, Quantity(self.quantity.text(), snapshot.problem).text, step)
         self._controller.set_lesson(
             Lesson(self.title.text().strip(), self.notes.toPlainText(), question)
         )

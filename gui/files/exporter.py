@@ -12,7 +12,6 @@ from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.types import Progress
 from descent_lab.engine.files.pictures import PICTURE_KINDS
 from descent_lab.engine.runs.run import Run
-from descent_lab.engine.session.pins import run_to
 from descent_lab.engine.session.session import Session
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.files.document import Document
@@ -68,7 +67,7 @@ class Exporter(QObject):
 
         def work(progress: Progress) -> None:
             run = Run(settings)  # the window's own run is not for sharing between threads
-            write(run, run_to(run, last, progress), progress)
+            write(run, run.run_to(last, progress), progress)
 
         self._controller.jobs.start(f"write {path}", "Exporting", work)
 

@@ -191,7 +191,7 @@ class Form(QObject):
                 field.control.setModified(False)
 
     def sync(self) -> None:
-        plan = self.controller.session.run.plan
+        plan = self.controller.snapshot.plan
         self.synced.emit(plan)
         for name, field in self.fields.items():
             if field.isHidden():

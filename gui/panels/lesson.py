@@ -66,7 +66,7 @@ class LessonPane(QWidget):
         self._lesson = None
 
     def _sync(self) -> None:
-        if (lesson := self._controller.session.lesson) == self._lesson:
+        if (lesson := self._controller.snapshot.lesson) == self._lesson:
             return
         self._lesson, self._prediction = lesson, None
         notes = lesson.notes or "No notes yet. Write some with Edit ▸ Lesson notes."
@@ -85,13 +85,13 @@ class LessonPane(QWidget):
         self.result.say("")
         self.guess.clearFocus()
         self._controller.editor.restart(
-            self._controller.session.asked_about, lambda: self._play(prediction)
+            self._controller.snapshot.asked_about, lambda: self._play(prediction)
         )
 
     def _target(self) -> int:
-        session = self._controller.session
-        asked = session.lesson.question.step if session.lesson.question else None
-        return session.end if asked is None else min(asked, session.end)
+        snapshot = self._controller.snapshot
+        asked = snapshot.lesson.question.step if snapshot.lesson.question else None
+        return snapshot.end if asked is None else min(asked, snapshot.end)
 
     def _play(self, prediction: float) -> None:
         player, target = self._controller.player, self._target()
@@ -99,14 +99,16 @@ class LessonPane(QWidget):
         (player.play if target <= _WORTH_WATCHING else player.seek)(target, watching=False)
 
     def _reveal(self) -> None:
-        session, prediction = self._controller.session, self._prediction
-        if prediction is None or not session.lesson.question:
+        snapshot, prediction = self._controller.snapshot, self._prediction
+        if prediction is None or not snapshot.lesson.question:
             return
-        if session.settings != session.asked_about:
+        if snapshot.settings != snapshot.asked_about:
             self._prediction = None
-        elif session.cursor >= self._target():
+        elif snapshot.cursor >= self._target():
             self._prediction = None
             try:
-                self.result.say(feedback(prediction, answer(session.lesson.question, session.run)))
+                self.result.say(
+                    feedback(prediction, answer(snapshot.lesson.question, snapshot.history))
+                )
             except InputError as error:
                 self.result.say(str(error))

@@ -5,10 +5,12 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from descent_lab.engine.base.numerals import exact_text, parse_number
-from descent_lab.engine.optimizers.rules import HYPER_NAMES, RULES
+from descent_lab.engine.models.links import MODELS
+from descent_lab.engine.models.losses import LOSSES
+from descent_lab.engine.optimizers.rules import RULES, all_hyperparameters
 from descent_lab.engine.optimizers.schedules import SCHEDULES
 from descent_lab.engine.runs.plan import Plan
-from descent_lab.engine.settings.settings import COSTS, STOP_RULES
+from descent_lab.engine.settings.settings import STOP_RULES
 from descent_lab.gui.panels.form import Changes, Form
 from descent_lab.gui.widgets.basic import column, explain
 
@@ -39,13 +41,13 @@ class MoreControls(QWidget):
         )
         self._hyper = {
             name: form.text(
-                name,
+                f"hyper {name}",
                 f"  {hyper.symbol}",
                 hyper.meaning,
                 partial(self._hyper_text, name),
                 partial(self._read_hyper, name),
             )
-            for name, hyper in HYPER_NAMES.items()
+            for name, hyper in all_hyperparameters().items()
         }
         schedule = form.choice(
             "schedule",
@@ -75,11 +77,20 @@ class MoreControls(QWidget):
                 "An epoch is one pass over the rows. Off: file order.",
             ),
             form.choice(
+                "model", "Model", "How a row is predicted", {n: m.title for n, m in MODELS.items()}
+            ),
+            form.choice(
                 "cost",
                 "Cost",
                 "How the errors e are summed up, for m rows: "
-                + "; ".join(f"{c.title} {c.equation}" for c in COSTS.values()),
-                {n: c.title for n, c in COSTS.items()},
+                + "; ".join(f"{c.title} {c.equation}" for c in LOSSES.values()),
+                {n: c.title for n, c in LOSSES.items()},
+            ),
+            form.text(
+                "l2",
+                "L2 λ",
+                "Ridge: adds λ/2m·Σw² to the loss, over every weight but the intercept",
+                lambda plan: exact_text(plan.settings.l2),
             ),
             form.choice(
                 "scale",
@@ -157,11 +168,16 @@ class MoreControls(QWidget):
         settings = plan.settings
         for name, field in self._hyper.items():
             field.setVisible(name in plan.rule.hyper)
+            if hyper := plan.rule.hyper.get(name):  # two rules may mean different things by it
+                field.caption.say(f"  {hyper.symbol}")
+                explain(field.control, hyper.symbol, hyper.meaning)
         self._decay.setVisible(settings.schedule != "constant")
         explain(self._decay.control, "Decay", SCHEDULES[settings.schedule].meaning)
         self._every.setVisible(settings.schedule == "step")
         for field in self._for_data:
             field.setVisible(settings.table is not None)
+        if len(MODELS) == 1:
+            self._form.fields["model"].hide()
         self._form.fields["shuffle"].setVisible(plan.batches is not None)
         for field in self._stops:
             field.setVisible(settings.stop is not None)

@@ -4,13 +4,14 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QFrame, QMenu, QScrollArea
 
 from descent_lab.engine.runs.plan import Plan
+from descent_lab.engine.settings.settings import SCALES, Settings
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.panels.form import Field, Form
 from descent_lab.gui.panels.more import MoreControls
 from descent_lab.gui.panels.problem import ProblemControl
 from descent_lab.gui.panels.rate import RateControl
 from descent_lab.gui.panels.start import StartControl
-from descent_lab.gui.widgets.basic import button, column, holding
+from descent_lab.gui.widgets.basic import MUTED, Label, button, column, holding
 
 
 class ParameterPanel(QScrollArea):
@@ -25,11 +26,12 @@ class ParameterPanel(QScrollArea):
         self._scale = form.tick(
             "scaled",
             "Scale the features",
-            "Centre each feature and divide it by its spread. The fit is the same, but "
-            "a thin valley becomes a round bowl.",
+            "Centre each feature and divide it by its spread, and decorrelate the features if a "
+            "thin valley remains. The best fit is the same, but descent gets there sooner.",
             lambda plan: plan.problem.scaled,
             lambda on: {"scale": "auto" if on else "none"},
         )
+        self.scale_note = Label(role=MUTED, hides=True)
         self.more = MoreControls(form)
         self.more.hide()
         self.more_button = button(
@@ -42,6 +44,7 @@ class ParameterPanel(QScrollArea):
             self.start,
             steps,
             self._scale,
+            self.scale_note,
             self.more_button,
             self.more,
             None,
@@ -62,13 +65,16 @@ class ParameterPanel(QScrollArea):
         self.more_button.setText("▾ More" if shown else "▸ More")
 
     def _unfold_if_used(self) -> None:
-        settings = self.form.controller.session.settings
-        plain = settings.optimizer == "gd" and settings.schedule == "constant"
+        settings = self.form.controller.snapshot.settings
+        plain = settings.optimizer == Settings.optimizer and settings.schedule == "constant"
         self.more_button.setChecked(not plain or settings.batch is not None)
 
     def _sync(self, plan: Plan) -> None:
         self._scale.setVisible(plan.settings.table is not None)
-        self.widget().setEnabled(self.form.controller.session.blank is None)  # type: ignore[union-attr]
+        self.scale_note.say(
+            f"The features are {SCALES[plan.scale]}." if plan.problem.scaled else ""
+        )
+        self.widget().setEnabled(not self.form.controller.snapshot.blank)  # type: ignore[union-attr]
 
     def _fit_font(self) -> None:
         metrics = self.fontMetrics()

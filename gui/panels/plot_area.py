@@ -4,7 +4,6 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.panels.pane import Pane
 from descent_lab.gui.panels.plot_options import PlotOptions
@@ -100,17 +99,17 @@ class PlotArea(QSplitter):
 
     def _top_row(self) -> list[Kind]:
         problem = self._controller.snapshot.problem
-        if self._controller.session.blank:
+        if self._controller.snapshot.blank:
             return [BlankPlot]
         kinds: list[Kind] = [kind for kind in plots_for(problem).values() if kind is not LossPlot]
-        if ContourPlot in kinds and not isinstance(problem, LeastSquares):
+        if ContourPlot in kinds and not problem.fit:
             kinds.append(Surface)
         elif ContourPlot in kinds and self.options.solid.isChecked():
             kinds[kinds.index(ContourPlot)] = Surface
         return kinds
 
     def _arrange(self) -> None:
-        kinds, session = self._top_row(), self._controller.session
+        kinds, snapshot = self._top_row(), self._controller.snapshot
         if kinds != self._kinds:
             self.enlarged = self.enlarged if self.enlarged is self._tabs else None
             for place, kind in enumerate(kinds):
@@ -118,16 +117,15 @@ class PlotArea(QSplitter):
             if self._kinds == [BlankPlot] and DataPlot in kinds:
                 self._carry_on_drawing()
         for kind, pane in self.panes.items():
-            if isinstance(pane.view, BlankPlot):
-                pane.view.settings = session.settings
-            wanted = kind in kinds or (kind is LossPlot and not session.blank)
+            wanted = kind in kinds or (kind is LossPlot and not snapshot.blank)
             if isinstance(pane.view, Plot) and not wanted:
                 pane.view.snapshot = None
             pane.setVisible(wanted and self.enlarged in (None, pane))
         self._tabs.setVisible(self.enlarged in (None, self._tabs))
         self.top.setVisible(self.enlarged is None or self.top.isAncestorOf(self.enlarged))
         self.bottom.setVisible(
-            not session.blank and (self.enlarged is None or self.bottom.isAncestorOf(self.enlarged))
+            not snapshot.blank
+            and (self.enlarged is None or self.bottom.isAncestorOf(self.enlarged))
         )
         if kinds != self._kinds:
             self._kinds = kinds
@@ -149,7 +147,7 @@ class PlotArea(QSplitter):
     def enlarge(self, widget: QWidget | None) -> None:
         """Or restore, if it is already enlarged."""
         self.enlarged = (
-            None if widget is self.enlarged or self._controller.session.blank else widget
+            None if widget is self.enlarged or self._controller.snapshot.blank else widget
         )
         self._rearrange()
 

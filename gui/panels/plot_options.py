@@ -2,7 +2,6 @@
 
 from PySide6.QtWidgets import QMenu
 
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.plots.contours import ContourPlot
@@ -92,11 +91,11 @@ class PlotOptions:
                 action.triggered.connect(lambda _=False, a=axis, i=index: choose(a, i))
 
     def sync(self, snapshot: Snapshot) -> None:
-        is_fit = isinstance(snapshot.problem, LeastSquares)
+        is_fit = snapshot.problem.fit is not None
         for name, switch in self.saved.items():
             switch.setChecked(getattr(snapshot.view, name))
         for switch, offered in (
-            (self.saved["split_arrows"], bool(snapshot.run.plan.rule.momentum)),
+            (self.saved["split_arrows"], bool(snapshot.plan.rule.momentum)),
             (self.axes, snapshot.problem.size > 2),
             (self.solid, is_fit),
             (self.flat, is_fit),

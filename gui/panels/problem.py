@@ -4,8 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from descent_lab.engine.base.numerals import counted
-from descent_lab.engine.problems.formula import Formula
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.gui.panels.form import Changes, Form
 from descent_lab.gui.widgets.basic import (
@@ -60,10 +59,8 @@ class ProblemControl(QWidget):
         )
         form.synced.connect(self._sync)
 
-    def _fit(self) -> LeastSquares:
-        problem = self._form.controller.session.run.problem
-        assert isinstance(problem, LeastSquares)
-        return problem
+    def _fit(self) -> Fit:
+        return self._form.controller.snapshot.fit
 
     def _x_key(self, plan: Plan) -> str:
         names = self._fit().data.x_names
@@ -84,10 +81,10 @@ class ProblemControl(QWidget):
 
     def _sync(self, plan: Plan) -> None:
         problem = plan.problem
-        self.formula.setVisible(isinstance(problem, Formula))
+        self.formula.setVisible(not problem.fit)
         self.x_picker.setVisible(self.formula.isHidden())
         self.y_picker.setVisible(self.formula.isHidden())
-        if isinstance(problem, Formula):
+        if not problem.fit:
             self.title.say("Formula")
             lines = (
                 line if len(line) <= _LONGEST else line[:_LONGEST] + "…"
@@ -107,6 +104,6 @@ class ProblemControl(QWidget):
             field.control.offer(names | extra)
         self.title.say(data.table.name)
         self.title.setToolTip(tip(data.table.name))
-        rows = 0 if self._form.controller.session.blank else len(data.y)
+        rows = 0 if self._form.controller.snapshot.blank else len(data.y)
         self.note.say(f"{counted(rows, 'row')}\n{data.date_note}".strip())
         self.skipped.say(data.describe_skipped())

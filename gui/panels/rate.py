@@ -53,12 +53,12 @@ class RateControl(QWidget):
         self._controller.moved.connect(self._follow_changes)
 
     def _rate(self, plan: Plan) -> float:
-        return plan.base_rate(self._controller.session.step)
+        return plan.base_rate(self._controller.snapshot.step)
 
     def _is_auto(self, plan: Plan) -> bool:
         changes = plan.settings.rate_changes
         return plan.settings.rate is None and (
-            not changes or self._controller.session.step < changes[0][0]
+            not changes or self._controller.snapshot.step < changes[0][0]
         )
 
     def _text(self, plan: Plan) -> str:
@@ -77,7 +77,7 @@ class RateControl(QWidget):
         self._controller.editor.change(rate=self._rate_at(position))
 
     def _follow_changes(self) -> None:
-        plan = self._controller.session.run.plan
+        plan = self._controller.snapshot.plan
         if plan.settings.rate_changes and not self.slider.isSliderDown() and not self.field.held:
             self.field.display(self._text(plan))
             self._place_slider(plan)

@@ -5,7 +5,6 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from descent_lab.engine.base.numerals import exact_text, parse_number
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.settings.settings import MAX_SEED
 from descent_lab.gui.panels.form import Changes, Form
@@ -45,12 +44,12 @@ class StartControl(QWidget):
         return ", ".join(map(exact_text, plan.start_theta))
 
     def _read_part(self, index: int, text: str) -> Changes:
-        start = self._form.controller.session.run.plan.start_theta.tolist()
+        start = self._form.controller.snapshot.plan.start_theta.tolist()
         start[index] = parse_number(text, "start")
         return {"start": tuple(start)}
 
     def _randomise(self) -> None:
-        settings = self._form.controller.session.settings
+        settings = self._form.controller.snapshot.settings
         self._form.release("start", *(f"start{index}" for index in range(_SEPARATE)))
         seed = (settings.seed + (settings.start == "random")) % (MAX_SEED + 1)
         self._form.controller.editor.change(start="random", seed=seed)
@@ -61,10 +60,5 @@ class StartControl(QWidget):
         for index, part in enumerate(self.parts):
             part.setVisible(index < problem.size <= _SEPARATE)
             if index < problem.size:
-                name = (
-                    problem.term_names[index]
-                    if isinstance(problem, LeastSquares)
-                    else problem.names[index]
-                )
                 part.caption.say(f"  {problem.symbols[index]}")
-                part.control.setAccessibleName(f"Start of {name}")
+                part.control.setAccessibleName(f"Start of {problem.term_names[index]}")

@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QSizePolicy
 
 from descent_lab.engine.base.numerals import show, show_grouped
 from descent_lab.engine.diagnosis.diagnose import Diagnosis, diagnose
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.dialogs.findings import FindingsDialog
@@ -23,25 +22,24 @@ from descent_lab.gui.widgets.basic import (
 )
 from descent_lab.gui.widgets.follower import Follower
 
+_MOST_TERMS = 4
 _TONES = {"good": GOOD, "warning": WARNING, "plain": INK}
 
 
 def where_it_stands(snapshot: Snapshot) -> str:
-    problem, plan, quadratic = snapshot.problem, snapshot.run.plan, snapshot.known_quadratic
-    parts, exact = [f"Step {snapshot.step:,}"], problem.exact(plan.start) if quadratic else None
+    problem, plan, best = snapshot.problem, snapshot.plan, snapshot.best
+    parts = [f"Step {snapshot.step:,}"]
     if plan.batches:
         parts.append(f"epoch {snapshot.step // plan.batches.per_epoch + 1:,}")
-    if isinstance(problem, LeastSquares):
-        values = problem.equation(snapshot.theta)
-        if exact is not None and problem.size <= 2:
-            values += (
-                f"  (best {problem.equation(exact).removeprefix(f'{problem.data.y_name} = ')})"
-            )
+    if fit := problem.fit:
+        values = f"{fit.data.y_name} = {fit.equation(snapshot.point, _MOST_TERMS)}"
+        if best is not None and problem.size <= 2:
+            values += f"  (best {fit.equation(best)})"
     else:
         named = zip(problem.symbols, snapshot.theta, strict=True)
         values = ", ".join(f"{name} = {show(value)}" for name, value in named)
-        values += "" if exact is None else f"  (minimum at {', '.join(map(show, exact))})"
-    lowest = f"  (lowest {show_grouped(quadratic.lowest_loss)})" if quadratic else ""
+        values += "" if best is None else f"  (minimum at {', '.join(map(show, best))})"
+    lowest = "" if (least := snapshot.lowest_loss) is None else f"  (lowest {show_grouped(least)})"
     return "   ·   ".join([*parts, values, f"loss {show_grouped(snapshot.loss)}{lowest}"])
 
 
@@ -71,18 +69,17 @@ class StatusArea(Follower):
             self._fit_font()
 
     def refresh(self, snapshot: Snapshot) -> None:
-        session = self.controller.session
-        self.values.say("No data yet" if session.blank else where_it_stands(snapshot))
+        self.values.say("No data yet" if snapshot.blank else where_it_stands(snapshot))
         # Nothing is diagnosed before the first step, so that a class can predict first.
-        judged = not session.blank and (snapshot.step > 0 or snapshot.run.ending_at(0))
-        self.diagnosis = diagnose(snapshot.run, snapshot.step) if judged else None
-        if session.blank:
+        judged = not snapshot.blank and (snapshot.step > 0 or snapshot.history.ending_at(0))
+        self.diagnosis = diagnose(snapshot.history, snapshot.step) if judged else None  # type: ignore[arg-type]
+        if snapshot.blank:
             verdict = "Click the plot to add points."
         elif not self.diagnosis:
             verdict = "Ready. Press Step (→) for one step, or Run (Space)."
         else:
             verdict = self.diagnosis.verdict
-        self.verdict.say(f"Breakpoint: {session.hit.text}. {verdict}" if session.hit else verdict)
+        self.verdict.say(f"Breakpoint: {snapshot.hit}. {verdict}" if snapshot.hit else verdict)
         self.verdict.setForegroundRole(_TONES[self.diagnosis.tone if self.diagnosis else "plain"])
         findings = self.diagnosis.findings if self.diagnosis else ()
         cure = findings[0].cure if findings else None

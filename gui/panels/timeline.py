@@ -37,18 +37,18 @@ class Timeline(QWidget):
         return round(math.expm1(position / _POSITIONS * math.log1p(self._end)))
 
     def _follow(self) -> None:
-        session = self._controller.session
+        snapshot = self._controller.snapshot
         if self.slider.isSliderDown():
             return
         self.slider.blockSignals(True)
-        if session.end != self._end:
-            self._end = session.end
+        if snapshot.end != self._end:
+            self._end = snapshot.end
             self.slider.setRange(0, min(self._end, _POSITIONS))
             self.slider.setSingleStep(1 if self._end <= _POSITIONS else _POSITIONS // 8)
             self.last.setText(f"{self._end:,}{' (log scale)' * (self._end > _POSITIONS)}")
-        self.slider.setValue(self._position_of(session.cursor))
+        self.slider.setValue(self._position_of(snapshot.cursor))
         self.slider.blockSignals(False)
         self.slider.set_marks(
-            [self._position_of(step) for step, _ in session.settings.rate_changes]
+            [self._position_of(step) for step, _ in snapshot.settings.rate_changes]
         )
-        self.setVisible(session.blank is None)
+        self.setVisible(not snapshot.blank)

@@ -10,7 +10,12 @@ from descent_lab.gui.plots.plot import Plot
 
 
 class BlankPlot(Plot):
-    settings: Settings  # set before each snapshot
+    """A click adds the table's first row."""
+
+    @property
+    def settings(self) -> Settings:
+        assert self.snapshot
+        return self.snapshot.settings
 
     def _names(self) -> tuple[str, str]:
         return (*self.settings.x, "x")[0], self.settings.y or "y"

@@ -1,6 +1,8 @@
 """Which plots suit which problem. The window and exported pictures both ask here."""
 
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from collections.abc import Callable
+from typing import NamedTuple
+
 from descent_lab.engine.problems.problem import Problem
 from descent_lab.gui.plots.coefficients import CoefficientsPlot
 from descent_lab.gui.plots.contours import ContourPlot
@@ -11,12 +13,28 @@ from descent_lab.gui.plots.plot import Plot
 from descent_lab.gui.plots.predictions import PredictionsPlot
 
 
+class Entry(NamedTuple):
+    """A plot, the name that `--plot` takes for it, and the problems that it suits."""
+
+    name: str
+    kind: type[Plot]
+    suits: Callable[[Problem], bool] = lambda problem: True
+
+
+def _columns(problem: Problem) -> int:
+    return len(problem.fit.data.x_names) if problem.fit else 0
+
+
+# In reading order. Of those with one name, only one suits any problem.
+PLOTS = [
+    Entry("data", DataPlot, lambda problem: _columns(problem) == 1),
+    Entry("data", PredictionsPlot, lambda problem: _columns(problem) > 1),
+    Entry("landscape", CurvePlot, lambda problem: problem.size == 1),
+    Entry("landscape", ContourPlot, lambda problem: problem.size > 1),
+    Entry("coefficients", CoefficientsPlot, lambda problem: problem.size > 2),
+    Entry("loss", LossPlot),
+]
+
+
 def plots_for(problem: Problem) -> dict[str, type[Plot]]:
-    """By the names that `--plot` takes, in reading order."""
-    plots: dict[str, type[Plot]] = {}
-    if isinstance(problem, LeastSquares):
-        plots["data"] = DataPlot if len(problem.data.x_names) == 1 else PredictionsPlot
-    plots["landscape"] = CurvePlot if problem.size == 1 else ContourPlot
-    if problem.size > 2:
-        plots["coefficients"] = CoefficientsPlot
-    return plots | {"loss": LossPlot}
+    return {entry.name: entry.kind for entry in PLOTS if entry.suits(problem)}

@@ -4,7 +4,6 @@ import numpy as np
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.session.snapshot import Snapshot
-from descent_lab.gui.plots.data import fit_of
 from descent_lab.gui.plots.framing import must_show
 from descent_lab.gui.plots.over_time import OverTime
 from descent_lab.gui.plots.plot import padded
@@ -18,7 +17,7 @@ class CoefficientsPlot(OverTime):
         problem = snapshot.problem
         units = "scaled value" if problem.scaled else "value"
         self.name("Coefficients", "step", units, (self.step_scale(snapshot), "plain"))
-        if self.is_new("framed", (snapshot.run, snapshot.view.log_steps)):
+        if self.is_new("framed", (snapshot.history, snapshot.view.log_steps)):
             self.zoomed = False
             ends = must_show(snapshot, range(problem.size))
             self._heights = padded([(0, ends.min()), (0, ends.max())], 0.15)[:, 1]
@@ -44,7 +43,7 @@ class CoefficientsPlot(OverTime):
 
     def _label(self, snapshot: Snapshot, ends: Floats) -> None:
         """Names are pushed apart where there is room for all, and else thinned out."""
-        screen, names = self.screen_map, fit_of(snapshot).term_names
+        screen, names = self.screen_map, snapshot.problem.term_names
         gap, last = 17 * self.theme.zoom * screen.per_pixel[1], -np.inf
         roomy = len(ends) * gap < (screen.high[1] - screen.low[1]) / 2
         for index in np.argsort(ends[:, 1]):

@@ -8,7 +8,6 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QBrush, QPainter, QPainterPath, QPen
 
 from descent_lab.engine.base.types import Floats
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
 from descent_lab.engine.session.snapshot import Snapshot, Trail
 from descent_lab.gui.plots import levels
 from descent_lab.gui.plots.landscape import Landscape, parameter_title
@@ -67,13 +66,14 @@ class ContourPlot(Landscape):
         problem = snapshot.problem
         if max(self.pair) >= problem.size:
             self.pair = [0, 1]
-        title = "Contours of the loss" if problem.size == 2 else "Slice (others at best)"
+        held = "start" if problem.best(snapshot.plan.start) is None else "best"
+        title = "Contours of the loss" if problem.size == 2 else f"Slice (others at {held})"
         across, up = (parameter_title(problem, index) for index in self.pair)
         self.name(title, across, up)
         region = self.region(snapshot)
-        if isinstance(problem, LeastSquares) and not problem.scaled:
+        if problem.fit and not problem.scaled:
             return region
-        # Both axes are in the same units, so a round bowl must look round.
+        # Both axes are in the same units, so equal curvatures must look equal.
         size = np.maximum([self.view.width(), self.view.height()], 1)
         per_pixel = (region[1] - region[0]) / size
         if per_pixel.max() > 8 * per_pixel.min() and not problem.scaled:
@@ -82,8 +82,10 @@ class ContourPlot(Landscape):
 
     def draw(self, snapshot: Snapshot) -> None:
         theme, problem, pair = self.theme, snapshot.problem, self.pair
-        if self.is_stale("bands", (problem, *pair)):
-            found = levels.bands(problem, pair, self.box, self.screen_map.per_pixel)
+        if self.is_stale("bands", (problem, *pair, *snapshot.slice_point)):
+            found = levels.bands(
+                problem, pair, snapshot.slice_point, self.box, self.screen_map.per_pixel
+            )
             self.mark("bands", Bands).draw(self.screen_map, found, theme)
             self.keep_as_picture("bands")
             self._floor = levels.valley_floor(problem, pair, self.box)

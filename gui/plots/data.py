@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGraphicsPathItem
 
 from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.data.edits import add_row, delete_rows, set_cells
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.plots.axis import Scale
 from descent_lab.gui.plots.density import density_image
@@ -24,11 +24,6 @@ MOST_RESIDUALS = 300
 _HANDLES = (0.2, 0.8)  # across the view
 
 
-def fit_of(snapshot: Snapshot) -> LeastSquares:
-    assert isinstance(snapshot.problem, LeastSquares)
-    return snapshot.problem
-
-
 class DataPlot(Plot):
     row_chosen = Signal(object)
 
@@ -37,8 +32,8 @@ class DataPlot(Plot):
         super().__init__(theme)
 
     def frame(self, snapshot: Snapshot) -> Floats | None:
-        problem = fit_of(snapshot)
-        data, shape = problem.data, "line" if problem.basis.degree == 1 else "curve"
+        problem = snapshot.fit
+        data, shape = problem.data, "line" if problem.model.is_straight else "curve"
         scales: list[Scale] = [
             "date" if c.kind == "date" else "plain" for c in (data.x_columns[0], data.y_column)
         ]
@@ -50,21 +45,21 @@ class DataPlot(Plot):
         self.name(title, data.x_names[0], data.y_name, scales)
         fresh = self.is_new("columns", (data.table.name, data.x_names, data.y_name))
         self.zoomed &= not fresh
-        if not self.is_new("framed", (data, *snapshot.run.plan.start_theta)) or snapshot.preview:
+        if not self.is_new("framed", (data, *snapshot.plan.start_theta)) or snapshot.preview:
             return None
-        ends = np.array([problem.basis.low, problem.basis.high])
+        ends = np.array([[data.x.min()], [data.x.max()]])
         corners = np.column_stack([ends, [data.y.min(), data.y.max()]])
         if not fresh and all(map(self.screen_map.holds, corners)):
             return None
         # Show the starting line too, unless that would squash the data.
         spread = 2 * (np.ptp(corners[:, 1]) or abs(corners[0, 1]))
-        line = problem.predict(ends, snapshot.run.plan.start)
+        line = problem.predict(ends, snapshot.plan.start)
         near = (line > corners[0, 1] - spread) & (line < corners[1, 1] + spread)
         return padded([*corners, *np.column_stack([ends, line])[near]])
 
-    def _fitted(self, problem: LeastSquares, point: Floats) -> Floats:
+    def _fitted(self, problem: Fit, point: Floats) -> Floats:
         screen = self.screen_map
-        x = np.linspace(screen.low[0], screen.high[0], 2 if problem.basis.degree == 1 else 300)
+        x = np.linspace(screen.low[0], screen.high[0], 2 if problem.model.is_straight else 300)
         y = problem.predict(x[:, None], point)
         if len(x) == 2 and y[0] != y[1]:
             # Cut a steep line to the view, so that it crosses at the right place.
@@ -73,7 +68,7 @@ class DataPlot(Plot):
         return np.column_stack([x, y])
 
     def draw(self, snapshot: Snapshot) -> None:
-        theme, problem, phase = self.theme, fit_of(snapshot), snapshot.phase
+        theme, problem, phase = self.theme, snapshot.fit, snapshot.phase
         colour, data = theme.run(snapshot.trail.colour), problem.data
         if problem.rows > MOST_DOTS:
             self._draw_density(problem)
@@ -103,7 +98,7 @@ class DataPlot(Plot):
         self.line("line", line, colour, 3.5)
         if (best := snapshot.best) is not None:
             self.line("best", self._fitted(problem, best), theme.good, 2, dashed=True)
-        if snapshot.step == 0 and problem.basis.degree == 1 and not self.for_export:
+        if snapshot.step == 0 and problem.model.is_straight and not self.for_export:
             self.dots("handles", self._handles(problem, snapshot.point), colour, 13, symbol="s")
         if snapshot.row is not None:
             self.dots(
@@ -119,10 +114,10 @@ class DataPlot(Plot):
             )
 
     @staticmethod
-    def _places(problem: LeastSquares, rows: Ints | slice) -> Floats:
+    def _places(problem: Fit, rows: Ints | slice) -> Floats:
         return np.column_stack([problem.data.x[rows, 0], problem.data.y[rows]])
 
-    def _draw_density(self, problem: LeastSquares) -> None:
+    def _draw_density(self, problem: Fit) -> None:
         if self.is_stale("density", problem.data):
             screen, image = self.screen_map, self.mark("density", pg.ImageItem)
             pixels = density_image(screen, problem.data.x[:, 0], problem.data.y, self.theme.muted)
@@ -130,7 +125,7 @@ class DataPlot(Plot):
             image.setRect(screen.rect)
 
     def _draw_residuals(self, snapshot: Snapshot, rows: Ints, colour: str) -> None:
-        theme, problem, phase = self.theme, fit_of(snapshot), snapshot.phase
+        theme, problem, phase = self.theme, snapshot.fit, snapshot.phase
         actual = self._places(problem, rows)
         heights = np.clip(
             problem.predict(actual[:, :1], snapshot.point), *self.screen_map.heights(2)
@@ -160,12 +155,12 @@ class DataPlot(Plot):
         item.setBrush(brush(colour, 0.2))
         item.setPath(path)
 
-    def _handles(self, problem: LeastSquares, point: Floats) -> Floats:
+    def _handles(self, problem: Fit, point: Floats) -> Floats:
         low, high = self.box[:, 0]
-        x = low + (high - low) * np.array(_HANDLES[1 - problem.basis.intercept :])
+        x = low + (high - low) * np.array(_HANDLES[2 - problem.size :])
         return np.column_stack([x, problem.predict(x[:, None], point)])
 
-    def _row_at(self, problem: LeastSquares, place: Floats) -> int | None:
+    def _row_at(self, problem: Fit, place: Floats) -> int | None:
         reach = GRAB_PIXELS * self.screen_map.per_pixel[0]
         rows = np.flatnonzero(np.abs(problem.data.x[:, 0] - place[0]) <= reach)
         if not len(rows):
@@ -173,13 +168,13 @@ class DataPlot(Plot):
         gaps = np.hypot(*((self._places(problem, rows) - place) / self.screen_map.per_pixel).T)
         return int(rows[gaps.argmin()]) if gaps.min() <= GRAB_PIXELS else None
 
-    def _cells(self, problem: LeastSquares, place: Floats) -> dict[str, float]:
+    def _cells(self, problem: Fit, place: Floats) -> dict[str, float]:
         names = problem.data.x_names[0], problem.data.y_name
         return dict(zip(names, self.tidy(place).tolist(), strict=True))
 
     def click(self, place: Floats, right: bool) -> None:
         assert self.snapshot
-        problem = fit_of(self.snapshot)
+        problem = self.snapshot.fit
         data, row = problem.data, self._row_at(problem, place)
         if self.editing and right and row is not None:
             self.dragged.emit({"table": delete_rows(data.table, [int(data.rows[row])])}, True, True)
@@ -192,10 +187,10 @@ class DataPlot(Plot):
 
     def grab_at(self, place: Floats) -> Dragger | None:
         assert self.snapshot
-        problem, point = fit_of(self.snapshot), self.snapshot.point
+        problem, point = self.snapshot.fit, self.snapshot.point
         if self.editing and (row := self._row_at(problem, place)) is not None:
             return partial(self._move_point, problem, int(problem.data.rows[row]))
-        if problem.basis.degree > 1:
+        if not problem.model.is_straight:
             return None
         handles, (start, end) = (
             self._handles(problem, point),
@@ -205,15 +200,13 @@ class DataPlot(Plot):
         if not abs(along[0] * offset[1] - along[1] * offset[0]) <= GRAB_PIXELS * np.hypot(*along):
             return None
         share = (place[0] - self.box[0, 0]) / np.ptp(self.box[:, 0])
-        if not problem.basis.intercept:
+        if problem.size == 1:
             return partial(self._turn_line, np.zeros(2), False)
         if 0.35 < share < 0.65:
             return partial(self._lift_line, float(self.snapshot.theta[1]))
         return partial(self._turn_line, handles[int(share < 0.5)], True)
 
-    def _move_point(
-        self, problem: LeastSquares, row: int, place: Floats, first: bool, last: bool
-    ) -> None:
+    def _move_point(self, problem: Fit, row: int, place: Floats, first: bool, last: bool) -> None:
         cells = self._cells(problem, np.clip(place, *self.box))
         self.dragged.emit({"table": set_cells(problem.data.table, row, cells)}, first, last)
 

@@ -5,15 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from descent_lab.engine.base.types import Floats
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
 from descent_lab.engine.problems.line_probe import probe_line
 from descent_lab.engine.session.snapshot import Snapshot
 
 
 def _goal(snapshot: Snapshot) -> Floats | None:
     """The exact minimum, where there is one."""
-    quadratic = snapshot.problem.quadratic
-    return quadratic.nearest_minimum(snapshot.run.plan.start) if quadratic else None
+    return snapshot.problem.best(snapshot.plan.start)
 
 
 def must_show(snapshot: Snapshot, axes: Sequence[int]) -> Floats:
@@ -24,7 +22,7 @@ def must_show(snapshot: Snapshot, axes: Sequence[int]) -> Floats:
 
 def parameter_box(snapshot: Snapshot, axes: Sequence[int]) -> Floats:
     """Rows (low, high) around the start, the goal, and as much of the path as is not exploding."""
-    run, problem, anchors = snapshot.run, snapshot.problem, must_show(snapshot, axes)
+    run, problem, anchors = snapshot.history, snapshot.problem, must_show(snapshot, axes)
     if len(run.settings.bounds) == problem.size:
         box = np.transpose(run.settings.bounds)
         points = np.vstack([box, anchors])
@@ -37,16 +35,16 @@ def parameter_box(snapshot: Snapshot, axes: Sequence[int]) -> Floats:
     tame[0] = True  # the start, however far out
     points = np.vstack([anchors, ahead.points[tame][:, axes]])
     if (
-        not problem.quadratic
+        not (problem.quadratic or problem.is_costly)
         and (foot := probe_line(problem, ahead.points[tame][-1])).kind == "bottom"
     ):
         points = np.vstack([points, foot.point[axes]])  # where the run ought to end up
-    centre = anchors[-1] if problem.quadratic else points[-1]
+    centre = anchors[-1] if _goal(snapshot) is not None else points[-1]
     spans = np.ptp(points, axis=0)
-    if isinstance(problem, LeastSquares):
+    if fit := problem.fit:
         # A run that starts on the optimum still needs some scenery.
         curvature = problem.hessian(centre).diagonal()[axes] / problem.loss_unit
-        natural = problem.y_scale / np.sqrt(np.where(curvature > 0, curvature, 1))
+        natural = fit.y_scale / np.sqrt(np.where(curvature > 0, curvature, 1))
         least = np.where(spans > 1e-6 * natural, 0.45 * spans, natural)
     else:
         least = np.full(

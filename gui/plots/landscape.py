@@ -5,7 +5,6 @@ from collections.abc import Hashable
 import numpy as np
 
 from descent_lab.engine.base.types import Floats
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
 from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.session.snapshot import Snapshot, Trail
 from descent_lab.gui.plots import framing
@@ -17,7 +16,7 @@ from descent_lab.gui.theme import Theme, mix
 
 def parameter_title(problem: Problem, index: int) -> str:
     symbol = problem.point_symbols[index]
-    if not isinstance(problem, LeastSquares):
+    if not problem.fit:
         return symbol
     return f"{symbol}  {problem.term_names[index]}{', scaled' * problem.scaled}"
 
@@ -25,8 +24,8 @@ def parameter_title(problem: Problem, index: int) -> str:
 def _family(snapshot: Snapshot) -> Hashable:
     """Runs of one family can share a frame. Moving a data point does not leave the family."""
     problem = snapshot.problem
-    if isinstance(problem, LeastSquares):
-        return problem.term_names, problem.data.y_name, problem.scaling.name
+    if fit := problem.fit:
+        return fit.term_names, fit.data.y_name, fit.model.link, fit.model.scale
     return problem.key
 
 
@@ -53,7 +52,7 @@ class Landscape(Plot):
             if snapshot.loss <= snapshot.path.loss[0]:
                 wanted = np.vstack([wanted, snapshot.point[self.pair]])
             if not framing.shows(self.shown_region(), wanted) and self.is_new(
-                "tried", (snapshot.run, snapshot.run.last)
+                "tried", (snapshot.history, snapshot.history.last)
             ):
                 self._region = framing.parameter_box(snapshot, self.pair)
         return self._region
@@ -92,7 +91,7 @@ class Landscape(Plot):
 
     def _start_at(self, place: Floats, first: bool, last: bool) -> None:
         assert self.snapshot
-        problem, point = self.snapshot.problem, self.snapshot.run.plan.start.copy()
+        problem, point = self.snapshot.problem, self.snapshot.plan.start.copy()
         point[self.pair] = self.tidy(place)[: len(self.pair)]
         self.dragged.emit({"start": tuple(problem.to_theta(point).tolist())}, first, last)
 

@@ -5,8 +5,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from descent_lab.engine.base.types import Floats, Ints
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
-from descent_lab.engine.problems.problem import Problem
+from descent_lab.engine.problems.problem import Problem, Quadratic
 
 _COUNT = 11
 _GRID = 160
@@ -17,28 +16,21 @@ class Band(NamedTuple):
     outlines: list[Floats]  # closed, and reaching a little past the view
 
 
-def slice_losses(problem: Problem, pair: list[int], x: Floats, y: Floats) -> Floats:
-    """The loss on a grid, indexed [y, x]. Any other parameters are held at their best values."""
-    across, up = np.meshgrid(x, y)
-    if not isinstance(problem, LeastSquares):
-        return problem.losses(np.column_stack([across.ravel(), up.ravel()])).reshape(up.shape)
-    a, b = problem.root()[:, pair].T
-    u, v = across - problem.quadratic.minimiser[pair[0]], up - problem.quadratic.minimiser[pair[1]]
-    height = np.maximum(a @ a * u * u + 2 * (a @ b) * u * v + b @ b * v * v, 0) / 2
-    return np.asarray(problem.quadratic.lowest_loss + height)
+def bands(
+    problem: Problem, pair: list[int], through: Floats, box: Floats, pixel: Floats
+) -> list[Band]:
+    box, root = box + np.outer([-0.03, 0.03], box[1] - box[0]), problem.root()
+    if problem.quadratic and root is not None and root[:, pair[1]].any():
+        return _ellipses(problem.quadratic, root, pair, box, pixel)
+    return _from_grid(problem, pair, through, box)
 
 
-def bands(problem: Problem, pair: list[int], box: Floats, pixel: Floats) -> list[Band]:
-    box = box + np.outer([-0.03, 0.03], box[1] - box[0])
-    if isinstance(problem, LeastSquares) and problem.root()[:, pair[1]].any():
-        return _ellipses(problem, pair, box, pixel)
-    return _from_grid(problem, pair, box)
-
-
-def _ellipses(problem: LeastSquares, pair: list[int], box: Floats, pixel: Floats) -> list[Band]:
+def _ellipses(
+    quadratic: Quadratic, root: Floats, pair: list[int], box: Floats, pixel: Floats
+) -> list[Band]:
     """Exact, since any grid would step right over a thin valley."""
-    a, b = problem.root()[:, pair].T
-    centre = problem.quadratic.minimiser[pair]
+    a, b = root[:, pair].T
+    centre = quadratic.minimiser[pair]
     # height = (along·u² + across·(v − tilt·u)²) / 2, measured from the centre.
     across, tilt = b @ b, -(a @ b) / (b @ b)
     along = (a + tilt * b) @ (a + tilt * b)
@@ -66,15 +58,16 @@ def _ellipses(problem: LeastSquares, pair: list[int], box: Floats, pixel: Floats
             vs = np.concatenate([tilt * us + half_height, (tilt * us - half_height)[::-1]])
             spill = 3 * (top - bottom)
             outline = np.column_stack([[*us, *us[::-1]], np.clip(vs, bottom - spill, top + spill)])
-            found.append(Band(problem.quadratic.lowest_loss + radius**2 / 2, [outline + centre]))
+            found.append(Band(quadratic.lowest_loss + radius**2 / 2, [outline + centre]))
     return found
 
 
 def valley_floor(problem: Problem, pair: list[int], box: Floats) -> Floats | None:
     """The line along a fit's valley, if that looks thin in this view."""
-    if not isinstance(problem, LeastSquares) or problem.quadratic.condition < 100:
+    root = problem.root()
+    if root is None or not problem.quadratic or problem.quadratic.condition < 100:
         return None
-    a, b = problem.root()[:, pair].T
+    a, b = root[:, pair].T
     if not b.any():
         return None
     tilt, (width, height) = -(a @ b) / (b @ b), box[1] - box[0]
@@ -85,11 +78,11 @@ def valley_floor(problem: Problem, pair: list[int], box: Floats) -> Floats | Non
     return np.column_stack([box[:, 0], centre[1] + tilt * (box[:, 0] - centre[0])])
 
 
-def _from_grid(problem: Problem, pair: list[int], box: Floats) -> list[Band]:
+def _from_grid(problem: Problem, pair: list[int], through: Floats, box: Floats) -> list[Band]:
     from contourpy import FillType, contour_generator
 
     x, y = np.linspace(box[0], box[1], _GRID).T
-    heights = slice_losses(problem, pair, x, y)
+    heights = problem.slice_losses(pair, x, y, through)
     known = heights[np.abs(heights) < 1e300]
     if not len(known):
         return []

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from descent_lab.engine.base.types import Floats
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
 from descent_lab.engine.session.snapshot import Snapshot, Trail
 from descent_lab.gui.plots.axis import round_up
 from descent_lab.gui.plots.over_time import OverTime
@@ -34,9 +33,10 @@ class LossPlot(OverTime):
         # One exploding run must not flatten the others.
         calm = [trail for trail in trails if np.abs(trail.loss).max() <= _EXPLODED * scale]
         losses = np.concatenate([trail.loss for trail in calm or trails])
-        floor = problem.quadratic.lowest_loss if problem.quadratic else math.nan
+        lowest = problem.lowest_loss(snapshot.plan.start)
+        floor = math.nan if lowest is None else lowest
         low, high = float(np.fmin(losses.min(), floor)), float(losses.max())
-        if snapshot.run.plan.batches and snapshot.step and calm:
+        if snapshot.plan.batches and snapshot.step and calm:
             low, high = (
                 min(low, path.batch_loss[1:].min()),
                 max(high, min(path.batch_loss.max(), 3 * high)),
@@ -50,7 +50,7 @@ class LossPlot(OverTime):
             title = "Loss (log scale, as it is exploding)"
         elif snapshot.view.log_loss and not log:
             title = "Loss (not above 0, so no log scale)"
-        unit = f" ({problem.cost.title})" if isinstance(problem, LeastSquares) else ""
+        unit = f" ({problem.fit.cost.title})" if problem.fit else ""
         self.name(
             title, "step", f"loss{unit}", (self.step_scale(snapshot), "log" if log else "plain")
         )
@@ -72,12 +72,12 @@ class LossPlot(OverTime):
     def draw(self, snapshot: Snapshot) -> None:
         theme, path = self.theme, snapshot.path
         colour, keys = theme.run(snapshot.trail.colour), []
-        if quadratic := snapshot.known_quadratic:
-            level = self._up(np.array([quadratic.lowest_loss] * 2))
+        if (lowest := snapshot.lowest_loss) is not None:
+            level = self._up(np.array([lowest] * 2))
             self.line(
                 "lowest", np.column_stack([self.box[:, 0], level]), theme.good, 1.5, dashed=True
             )
-        for index, (step, _) in enumerate(snapshot.run.settings.rate_changes[-20:]):
+        for index, (step, _) in enumerate(snapshot.history.settings.rate_changes[-20:]):
             across = self.across(snapshot, np.array([step, step]))
             self.line(
                 f"rate change {index}",
@@ -86,7 +86,7 @@ class LossPlot(OverTime):
                 1,
                 dashed=True,
             )
-        if snapshot.run.plan.batches:
+        if snapshot.plan.batches:
             faint = mix(colour, theme.paper, 0.6)
             steps = self.across(snapshot, path.numbers[1:] - 1)
             self.line(
@@ -122,7 +122,7 @@ class LossPlot(OverTime):
 def _own_name(snapshot: Snapshot) -> str:
     if snapshot.pins:
         return snapshot.trail.name
-    return "loss on all rows" if snapshot.run.plan.batches else "right numbers"
+    return "loss on all rows" if snapshot.plan.batches else "right numbers"
 
 
 def _steady(low: float, high: float) -> Floats:

@@ -4,13 +4,13 @@ import numpy as np
 
 from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.session.snapshot import Snapshot
-from descent_lab.gui.plots.data import MOST_RESIDUALS, fit_of
+from descent_lab.gui.plots.data import MOST_RESIDUALS
 from descent_lab.gui.plots.plot import Plot, padded
 
 
 class PredictionsPlot(Plot):
     def frame(self, snapshot: Snapshot) -> Floats | None:
-        problem = fit_of(snapshot)
+        problem = snapshot.fit
         name, count = problem.data.y_name, len(problem.sample)
         title = "Predicted against actual" + (
             f" ({count} rows, worst included)" if count < problem.rows else ""
@@ -20,17 +20,17 @@ class PredictionsPlot(Plot):
             return None
         self.zoomed = False
         low, high = problem.data.y.min(), problem.data.y.max()
-        first = self._places(snapshot, problem.sample, snapshot.run.plan.start)[:, 1]
+        first = self._places(snapshot, problem.sample, snapshot.plan.start)[:, 1]
         first = np.clip(first, low - (high - low), high + (high - low))
         return padded([(low, low), (high, high), (low, first.min()), (low, first.max())])
 
     @staticmethod
     def _places(snapshot: Snapshot, rows: Ints, point: Floats) -> Floats:
-        problem = fit_of(snapshot)
+        problem = snapshot.fit
         return np.column_stack([problem.data.y[rows], problem.predict(problem.data.x[rows], point)])
 
     def draw(self, snapshot: Snapshot) -> None:
-        theme, rows, point = self.theme, fit_of(snapshot).sample, snapshot.point
+        theme, rows, point = self.theme, snapshot.fit.sample, snapshot.point
         size = 9 if len(rows) <= 60 else 5
         self.line("diagonal", np.repeat(self.box[:, 0], 2), theme.good, 2, dashed=True)
         for index, pin in enumerate(snapshot.pins):

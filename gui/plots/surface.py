@@ -72,7 +72,7 @@ class Surface(QWidget):
         if (key := (snapshot.problem, *pair, *box.flat, theme)) != self._ground_key:
             self._ground_key = key
             with np.errstate(all="ignore"):
-                self.relief.shape(snapshot.problem, pair, box, theme)
+                self.relief.shape(snapshot.problem, pair, snapshot.slice_point, box, theme)
             self._photograph()
             kind = "Surface" if snapshot.problem.size == 2 else "Surface of the slice"
             self.title = f"{kind} ({'log height; ' * self.relief.log_height}drag to turn)"

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QApplication
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.problems.problem import Problem
-from descent_lab.gui.plots.levels import slice_losses
 from descent_lab.gui.theme import Theme, mix
 
 _GRID = 61
@@ -40,9 +39,11 @@ class SurfaceMesh:
             self.view.addItem(item)
         self.log_height = False
 
-    def shape(self, problem: Problem, pair: list[int], box: Floats, theme: Theme) -> None:
+    def shape(
+        self, problem: Problem, pair: list[int], through: Floats, box: Floats, theme: Theme
+    ) -> None:
         x, y = np.linspace(box[0], box[1], _GRID).T
-        losses = slice_losses(problem, pair, x, y).ravel()
+        losses = problem.slice_losses(pair, x, y, through).ravel()
         known = np.abs(losses) < 1e300
         values = losses[known] if known.any() else np.zeros(1)
         self._box, self._low, self._span = box, values.min(), np.ptp(values) or 1.0

@@ -44,7 +44,7 @@ class SweepPlot(Plot):
     def draw(self, snapshot: Snapshot) -> None:
         if not self.trials:
             return
-        theme, plan, places = self.theme, snapshot.run.plan, self._places
+        theme, plan, places = self.theme, snapshot.plan, self._places
         colour, known = theme.run(snapshot.trail.colour), np.isfinite(places[:, 1])
         low, high = self.box[:, 1]
         now = math.log10(plan.base_rate(snapshot.step))

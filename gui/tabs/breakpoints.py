@@ -48,32 +48,32 @@ class BreakpointsTab(Follower):
             self.entry.clearFocus()
 
     def _add(self, text: str) -> bool:
-        session = self.controller.session
+        snapshot = self.controller.snapshot
         try:
-            added = Breakpoint(Condition(text, session.run.problem).text)
+            added = Breakpoint(Condition(text, snapshot.problem).text)
         except InputError as error:
             self.message.say(str(error).partition("\n")[0])
             return False
         self.message.say("")
         self.controller.set_breakpoints(
-            [*(b for b in session.breakpoints if b.condition != added.condition), added]
+            [*(b for b in snapshot.breakpoints if b.condition != added.condition), added]
         )
         return True
 
     def _ticked(self, item: QListWidgetItem) -> None:
-        kept, place = list(self.controller.session.breakpoints), self.list.row(item)
+        kept, place = list(self.controller.snapshot.breakpoints), self.list.row(item)
         kept[place] = Breakpoint(kept[place].condition, item.checkState() == Qt.CheckState.Checked)
         self.controller.set_breakpoints(kept)
 
     def _remove(self) -> None:
-        kept = list(self.controller.session.breakpoints)
+        kept = list(self.controller.snapshot.breakpoints)
         if kept:
             del kept[self.list.currentRow()]
             self.controller.set_breakpoints(kept)
 
     def refresh(self, snapshot: Snapshot) -> None:
         breakpoints, titles = (
-            self.controller.session.breakpoints,
+            snapshot.breakpoints,
             {v: k for k, v in READY_MADE.items()},
         )
         self.list.blockSignals(True)

@@ -1,16 +1,12 @@
 """Check my numbers: what a student's program printed, against the right run."""
 
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
 from PySide6.QtWidgets import QFileDialog, QFrame, QPlainTextEdit, QTextBrowser
 
-from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import show
-from descent_lab.engine.base.types import Progress
-from descent_lab.engine.session.snapshot import GREY, Snapshot, Trail
+from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.engine.settings.settings import Settings
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.widgets.basic import button, column, explain, paragraphs, row
@@ -25,14 +21,6 @@ _INVITATION = (
     "the final values.\n\nSet the same data, rate and start on the left, then press Check."
 )
 _MOST_SHOWN = 100_000  # characters; a text box is slow with more
-
-
-def _check(settings: Settings, source: str | Path, progress: Progress) -> tuple[str, "Checked"]:
-    from descent_lab.engine.checking.check import check
-    from descent_lab.engine.checking.trace_file import read_trace
-
-    text = read_trace(source) if isinstance(source, Path) else source
-    return text, check(settings, text, progress)
 
 
 class CheckTab(Follower):
@@ -53,7 +41,7 @@ class CheckTab(Follower):
         self._sides.setStretch(0, 4)
         self._sides.setStretch(1, 5)
         self.run_check = button(
-            "Check", "Compare with the right numbers. Nothing is ever run.", self._check_text
+            "Check", "Compare with the right numbers. Nothing is ever run.", self._check
         )
         self.open = button("Open…", "Check a file of output", self._open)
         self.compare = button("Side by side", "Your numbers beside the right ones", toggles=True)
@@ -73,7 +61,7 @@ class CheckTab(Follower):
         self._say("", _INVITATION)
 
     def _say(self, headline: str, detail: str, checked: "Checked | None" = None) -> None:
-        self.checked, self._checked_with = checked, self.controller.session.settings
+        self.checked, self._checked_with = checked, self.controller.snapshot.settings
         self.result.setHtml(paragraphs(detail, headline))
         self.compare.setChecked(False)
         self.compare.setEnabled(checked is not None)
@@ -85,52 +73,30 @@ class CheckTab(Follower):
         self.result.setHidden(side_by_side)
 
     def _typed(self) -> None:
-        self._shown_trace = self.controller.session.trace = self.text.toPlainText()
+        self._shown_trace = self.text.toPlainText()
+        self.controller.set_trace(self._shown_trace)
 
     def refresh(self, snapshot: Snapshot) -> None:
-        session = self.controller.session
-        if session.trace is not self._shown_trace:
-            self._shown_trace, extra = session.trace, len(session.trace) - _MOST_SHOWN
+        if snapshot.trace is not self._shown_trace:
+            self._shown_trace, extra = snapshot.trace, len(snapshot.trace) - _MOST_SHOWN
             self.text.blockSignals(True)
             self.text.setPlainText(
-                session.trace[:_MOST_SHOWN] + f"\n… and {extra:,} more characters" * (extra > 0)
+                snapshot.trace[:_MOST_SHOWN] + f"\n… and {extra:,} more characters" * (extra > 0)
             )
             self.text.blockSignals(False)
-        if self.checked and session.settings != self._checked_with:
+        if self.checked and snapshot.settings != self._checked_with:
             self._say("", "The settings have changed. Press Check to compare again.")
 
     def _open(self) -> None:
         if name := QFileDialog.getOpenFileName(self, "Open your program's output")[0]:
-            self._start(Path(name))
+            self._check(Path(name))
 
-    def _check_text(self) -> None:
-        self.controller.about_to_move.emit()
-        self._start(self.controller.session.trace)
+    def _check(self, file: Path | None = None) -> None:
+        self.controller.checker.check(file, self._finished, lambda error: self._say(str(error), ""))
 
-    def _start(self, source: str | Path) -> None:
-        settings = self.controller.session.settings
-        done = partial(self._finished, settings)
-        self.controller.jobs.start(
-            "check", "Checking", partial(_check, settings, source), done, self._refused
-        )
-
-    def _refused(self, error: InputError) -> None:
-        self._say(str(error), "")
-        self.controller.overlay(None)
-
-    def _finished(self, settings: Settings, outcome: tuple[str, "Checked"]) -> None:
-        session = self.controller.session
-        session.trace, checked = outcome
-        if settings != session.settings:
-            return
+    def _finished(self, checked: "Checked") -> None:
         self._say(checked.headline, f"{checked.detail}\n\n{checked.reading}", checked)
         self._tabulate(checked)
-        points = session.run.problem.to_points(checked.theta)
-        loss = np.where(np.isnan(checked.loss), session.run.problem.losses(points), checked.loss)
-        self.controller.overlay(Trail("your numbers", GREY, checked.steps, points, loss))
-        self.controller.transport.go_to(
-            int(checked.steps[-1]) if checked.first_mismatch is None else checked.first_mismatch
-        )
 
     def _tabulate(self, checked: "Checked") -> None:
         def fetch(places: range) -> list[list[str]]:

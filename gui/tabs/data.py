@@ -8,11 +8,9 @@ from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.data.dataset import Dataset
 from descent_lab.engine.data.edits import add_row, cell_text, delete_rows, parse_cell, set_cells
 from descent_lab.engine.data.table import Table
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.control.editor import Failed
-from descent_lab.gui.plots.data import fit_of
 from descent_lab.gui.widgets.basic import MUTED, WARNING, OneLine, button, column, row, tip
 from descent_lab.gui.widgets.follower import Follower
 from descent_lab.gui.widgets.lazy_table import LazyTable
@@ -55,7 +53,7 @@ class DataTab(Follower):
 
     @property
     def _data(self) -> Dataset:
-        return fit_of(self.controller.snapshot).data
+        return self.controller.snapshot.fit.data
 
     @property
     def _latest(self) -> Table:
@@ -64,7 +62,7 @@ class DataTab(Follower):
         return asked if asked is not None and len(asked) >= len(shown) else shown
 
     def refresh(self, snapshot: Snapshot) -> None:
-        if isinstance(snapshot.problem, LeastSquares) and self._shown != (
+        if snapshot.problem.fit and self._shown != (
             self._data,
             snapshot.row,
         ):

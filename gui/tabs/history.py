@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication
 from descent_lab.engine.base.numerals import counted, show
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.files.history import history_rows, history_titles, rows_as_text
-from descent_lab.engine.runs.run import Run
+from descent_lab.engine.runs.history import History
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.widgets.basic import MUTED, OneLine, button, column, row
@@ -17,8 +17,8 @@ from descent_lab.gui.widgets.lazy_table import LazyTable
 _MOST_COPIED_CELLS = 100_000
 
 
-def _values(run: Run, steps: range) -> Floats:
-    return history_rows(run.steps(steps.start - 1, steps.stop - 1))[-len(steps) :]
+def _values(history: History, steps: range) -> Floats:
+    return history_rows(history.steps(steps.start - 1, steps.stop - 1))[-len(steps) :]
 
 
 class HistoryTab(Follower):
@@ -41,11 +41,11 @@ class HistoryTab(Follower):
         def fetch(steps: range) -> list[list[str]]:
             return [
                 [f"{step:,.0f}", *map(show, values), "" if math.isnan(change) else show(change, 4)]
-                for step, *values, change in _values(snapshot.run, steps).tolist()
+                for step, *values, change in _values(snapshot.history, steps).tolist()
             ]
 
         slopes = (f"∂J/∂{symbol}" for symbol in problem.point_symbols)
-        count = min(self.controller.session.furthest, snapshot.run.last) + 1
+        count = min(snapshot.furthest, snapshot.history.last) + 1
         self.table.show_rows(
             ["step", *problem.symbols, "loss", *slopes, "change"],
             count,
@@ -65,7 +65,7 @@ class HistoryTab(Follower):
             QApplication.clipboard().setText(
                 "\t".join(titles)
                 + "\n"
-                + rows_as_text(_values(self.controller.snapshot.run, copied), "\t")
+                + rows_as_text(_values(self.controller.snapshot.history, copied), "\t")
             )
             rest = "" if copied == steps else f" of {len(steps):,}. File ▸ Export has them all"
             self.note.say(f"Copied {counted(len(copied), 'row')}{rest}.")

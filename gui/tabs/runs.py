@@ -6,8 +6,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTab
 
 from descent_lab.engine.base.numerals import show_grouped
 from descent_lab.engine.diagnosis.diagnose import outcome
-from descent_lab.engine.runs.run import Run
-from descent_lab.engine.session.pins import Pin
+from descent_lab.engine.runs.history import History
 from descent_lab.engine.session.snapshot import Snapshot, Trail
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.theme import Theme
@@ -53,9 +52,9 @@ class RunsTab(Follower):
         buttons = row(self.race, self.note, self.restore, self.rename, self.remove, grow=self.note)
         self.setLayout(column(table, buttons, margin=4))
 
-    def _selected(self) -> list[Pin]:
-        rows = {index.row() for index in self.table.selectedIndexes()}
-        return [pin for place, pin in enumerate(self.controller.session.pins, 1) if place in rows]
+    def _selected(self) -> list[int]:
+        """Places among the pins. The first row is the current run."""
+        return sorted({index.row() - 1 for index in self.table.selectedIndexes()} - {-1})
 
     def _enable(self) -> None:
         count = len(self._selected())
@@ -70,41 +69,44 @@ class RunsTab(Follower):
         self.table.edit(self.table.model().index(row, 0), triggers, QEvent(QEvent.Type.None_))
 
     def _altered(self, item: QTableWidgetItem) -> None:
-        pin = list(self.controller.session.pins)[item.row() - 1]
+        pin = self.controller.snapshot.listed_pins[item.row() - 1]
         self.controller.comparer.alter_pin(
-            pin, item.text().strip() or pin.name, item.checkState() == Qt.CheckState.Checked
+            item.row() - 1,
+            item.text().strip() or pin.name,
+            item.checkState() == Qt.CheckState.Checked,
         )
 
     def refresh(self, snapshot: Snapshot) -> None:
-        session, table, metrics = self.controller.session, self.table, self.fontMetrics()
+        table, metrics = self.table, self.fontMetrics()
         table.blockSignals(True)
-        table.setRowCount(1 + len(session.pins))
+        table.setRowCount(1 + len(snapshot.listed_pins))
         table.verticalHeader().setDefaultSectionSize(metrics.height() + 3)
-        for place, widest in enumerate((f"{session.end:,}  ", "1.23456e-10", "stopped short"), 1):
+        for place, widest in enumerate((f"{snapshot.end:,}  ", "1.23456e-10", "stopped short"), 1):
             table.setColumnWidth(place, metrics.horizontalAdvance(widest) + 10)
         self._fill(
             0,
             f"{snapshot.trail.name} (current)",
-            self.theme.run(session.colour),
-            snapshot.run,
+            self.theme.run(snapshot.trail.colour),
+            snapshot.history,
             snapshot.step,
         )
-        for place, pin in enumerate(session.pins, 1):
-            colour = self.theme.muted if pin.branch else self.theme.run(pin.colour)
-            item = self._fill(place, pin.name, colour, pin.run, session.step_of(pin))
+        for place, pin in enumerate(snapshot.listed_pins, 1):
+            item = self._fill(place, pin.name, self.theme.run(pin.colour), pin.history, pin.step)
             item.setFlags(_PLAIN | Qt.ItemFlag.ItemIsEditable | Qt.ItemFlag.ItemIsUserCheckable)
             item.setCheckState(Qt.CheckState.Checked if pin.visible else Qt.CheckState.Unchecked)
         table.blockSignals(False)
         self.note.say(self.controller.comparer.note)
-        self.race.setChecked(session.racing)
-        self.race.setEnabled(bool(len(session.pins)))
+        self.race.setChecked(snapshot.racing)
+        self.race.setEnabled(bool(snapshot.listed_pins))
         self._enable()
 
-    def _fill(self, place: int, name: str, colour: str, run: Run, step: int) -> QTableWidgetItem:
+    def _fill(
+        self, place: int, name: str, colour: str, run: History, step: int
+    ) -> QTableWidgetItem:
         shown = self.controller.snapshot.problem
         if run.problem.key == shown.key:
             loss = show_grouped(Trail.of(run.steps(step, step), shown).loss[0])
-            state = outcome(run, step, run.converged(step))
+            state = outcome(run, step, run.converged(step))  # type: ignore[arg-type]
         else:
             loss, state = "", "other problem"
         items = []

@@ -31,18 +31,18 @@ class SweepTab(Follower):
         self._swept = None
 
     def _adopt(self, rate: float) -> None:
-        self.controller.editor.restart(self.controller.session.settings.but(rate=rate))
+        self.controller.editor.restart(self.controller.snapshot.settings.but(rate=rate))
 
     def _adopt_best(self) -> None:
         if self._best:
             self._adopt(self._best.rate)
 
     def refresh(self, snapshot: Snapshot) -> None:
-        rateless = snapshot.run.settings.but(rate=None, steps=STEPS, stop=None)
+        rateless = snapshot.history.settings.but(rate=None, steps=STEPS, stop=None)
         if rateless != self._swept and not snapshot.preview:
             self._swept = rateless
             self._show([])
-            work = partial(sweep, snapshot.run.plan, STEPS)
+            work = partial(sweep, snapshot.plan, STEPS)
             self.controller.jobs.start("sweep", "Trying rates", work, self._show)
         for plot in self.plots:
             plot.present(snapshot)

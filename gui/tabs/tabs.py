@@ -61,12 +61,12 @@ class Tabs(QTabWidget):
             self._controller.set_view(tab=list(self._pages)[index])
 
     def _sync(self) -> None:
-        session = self._controller.session
-        wanted = session.view.tab
+        snapshot = self._controller.snapshot
+        wanted = snapshot.view.tab
         offered = {
-            "data": session.settings.table is not None,
-            "runs": bool(len(session.pins)),
-            "breakpoints": bool(session.breakpoints) or wanted == "breakpoints",
+            "data": snapshot.settings.table is not None,
+            "runs": bool(snapshot.listed_pins),
+            "breakpoints": bool(snapshot.breakpoints) or wanted == "breakpoints",
             "sweep": wanted == "sweep",
         }
         self._syncing = True

@@ -6,7 +6,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFrame, QLabel, QSpinBox, QTextBrowser
 
 from descent_lab.engine.explain.step_explanation import Line, StepExplanation, phases_of, pseudocode
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.tabs.rows import RowTable
@@ -57,16 +56,16 @@ class ThisStepTab(Follower):
         self.refresh(self.controller.snapshot)
 
     def _sections(self, snapshot: Snapshot, phases: tuple[str, ...]) -> dict[str, list[Line]]:
-        board = StepExplanation(snapshot.run, snapshot.details, self.digits.value())
+        board = StepExplanation(snapshot.history, snapshot.details, self.digits.value())
         return {phase: board.lines(phase, snapshot.row) for phase in phases}
 
     def refresh(self, snapshot: Snapshot) -> None:
         phase, step = snapshot.phase, snapshot.step
-        is_fit = isinstance(snapshot.problem, LeastSquares)
+        is_fit = snapshot.problem.fit is not None
         with_rows = is_fit and self.show_rows.isChecked()
         heading = (
             f"Step {step:,} → {step + 1:,}"
-            if not snapshot.run.ending_at(step)
+            if not snapshot.history.ending_at(step)
             else "Ended. The next step would be"
         )
         self.heading.say(f"{heading}: {_TITLES[phase].lower()}" if phase else heading)
@@ -111,7 +110,7 @@ class ThisStepTab(Follower):
             "<table cellpadding=2 cellspacing=0><tr><td>repeat:</td></tr>"
             + "".join(
                 f"<tr><td{lit * (phase == snapshot.phase)}>&nbsp;&nbsp;{escape(text)}</td></tr>"
-                for phase, text in pseudocode(snapshot.run.plan)
+                for phase, text in pseudocode(snapshot.plan)
             )
             + "</table>"
         )

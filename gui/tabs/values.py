@@ -9,7 +9,7 @@ from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import counted, parse_numbers, show, show_grouped
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.data.edits import parse_cell
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.widgets.basic import Label, OneLine, column, explain, holding, row
@@ -35,24 +35,25 @@ class ValuesTab(Follower):
         self.setLayout(column(self.table, self.quality, self.predictor, margin=4, grow=self.table))
 
     def refresh(self, snapshot: Snapshot) -> None:
-        problem, quadratic, best = snapshot.problem, snapshot.known_quadratic, snapshot.best
+        problem, best = snapshot.problem, snapshot.best
+        quadratic = None if best is None else problem.quadratic
         columns, names = {"now": [*snapshot.theta, snapshot.loss]}, [*problem.symbols, "loss"]
-        if quadratic and (exact := problem.exact(snapshot.run.plan.start)) is not None:
-            columns["exact"] = [*exact, quadratic.lowest_loss]
+        if best is not None and (exact := problem.exact(snapshot.plan.start)) is not None:
+            columns["exact"] = [*exact, snapshot.lowest_loss]
         if problem.scaled:
             columns["scaled"] = [*snapshot.point]
             columns |= {} if best is None else {"exact, scaled": [*best]}
         facts = [f"condition number {show_grouped(quadratic.condition)}"] if quadratic else []
-        self.predictor.setVisible(isinstance(problem, LeastSquares))
-        if isinstance(problem, LeastSquares):
+        self.predictor.setVisible(problem.fit is not None)
+        if fit := problem.fit:
             terms = zip(problem.symbols, problem.term_names, strict=True)
             names[:-1] = (f"{symbol} {term}" for symbol, term in terms)
             facts[:0] = [
-                _now_and_best("R²", problem.r_squared, snapshot),
-                _now_and_best("RMSE", problem.rmse, snapshot),
+                _now_and_best("R²", fit.r_squared, snapshot),
+                _now_and_best("RMSE", fit.rmse, snapshot),
             ]
-            self.where.setPlaceholderText(f"Predict at {', '.join(problem.data.x_names)}")
-            self.prediction.say(self._predict(problem, snapshot))
+            self.where.setPlaceholderText(f"Predict at {', '.join(fit.data.x_names)}")
+            self.prediction.say(self._predict(fit, snapshot))
         self.quality.say("     ".join(fact.replace(" ", "\u00a0") for fact in facts))
 
         def fetch(rows: range) -> list[list[str]]:
@@ -63,7 +64,7 @@ class ValuesTab(Follower):
 
         self.table.show_rows(["", *columns], len(names), fetch)
 
-    def _predict(self, problem: LeastSquares, snapshot: Snapshot) -> str:
+    def _predict(self, problem: Fit, snapshot: Snapshot) -> str:
         features, text = problem.data.x_columns, self.where.text()
         if not text.strip():
             return ""

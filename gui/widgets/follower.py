@@ -23,7 +23,7 @@ class Follower(QWidget):
         raise NotImplementedError
 
     def _moved(self) -> None:
-        hurried = self.controller.player.active or self.controller.session.preview is not None
+        hurried = self.controller.player.active or self.controller.snapshot.preview is not None
         self._behind = hurried and self._rest.isActive()
         if self.isVisible() and not self._behind:
             self.refresh(self.controller.snapshot)

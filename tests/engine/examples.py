@@ -56,7 +56,7 @@ def design(x, degree=1, intercept=True):
     ]
 
 
-def exact_fit(rows, y):
+def exact_fit(rows, y, as_floats=True):
     """The normal equations, solved in fractions."""
     both = [
         [*row, Fraction(value)] for row, value in zip(rows, np.asarray(y).tolist(), strict=True)
@@ -67,7 +67,7 @@ def exact_fit(rows, y):
         system[i] = [value / system[i][i] for value in system[i]]
         for j in set(range(size)) - {i}:
             system[j] = [a - system[j][i] * b for a, b in zip(system[j], system[i], strict=True)]
-    return [float(row[-1]) for row in system]
+    return [float(row[-1]) if as_floats else row[-1] for row in system]
 
 
 def textbook(optimizer, gradient, start, rates, **hyper):

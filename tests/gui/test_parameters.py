@@ -153,9 +153,9 @@ def test_a_new_rate_while_running_does_not_pause(app):
 def test_hyperparameters_schedules_and_stop_rules(app):
     app.lesson("parabola")
     app.choose("optimizer", "momentum")
-    app.type("beta", "1.5")
-    assert "below 1" in app.field("beta").message.text()
-    app.type("beta", "0.5")
+    app.type("hyper beta", "1.5")
+    assert "below 1" in app.field("hyper beta").message.text()
+    app.type("hyper beta", "0.5")
     app.choose("schedule", "exponential")
     app.type("decay", "0.9")
     app.type("loss", "2")

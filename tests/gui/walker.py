@@ -232,7 +232,7 @@ class Walker:
         if session.blank or app.controller.player.active or session.preview:
             return
         step, snapshot = session.step, app.controller.snapshot
-        assert (snapshot.run, snapshot.step) == (session.run, step)
+        assert (snapshot.history, snapshot.step) == (session.run, step)
         assert app.status.startswith(f"Step {step:,} ")
         shown = f"{app.status} {app.verdict} {self.window.tabs.this_step.board.toPlainText()}"
         assert not re.search(r"\b(nan|inf)\b", shown), shown

@@ -14,16 +14,19 @@ import numpy as np
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.data.dataset import Dataset
-from descent_lab.engine.problems.least_squares.basis import Basis
+from descent_lab.engine.problems.least_squares.basis import BASES, Basis
 from descent_lab.engine.problems.problem import lengths
 
 MAX_TERMS = 100
 _BLOCK_ROWS = 4096
+_LEAST_SHARE = 1e-10  # of a column's square that earlier ones leave: five digits are then lost
 _LARGEST, _SMALLEST = 1e100, 1e-100  # squares, and ratios of them, must fit in a float
 
 
 @dataclass(frozen=True, eq=False)
 class Squares:
+    """Σ weight · (upper·θ − target)². `upper` has shape (size, size), and the others (size,)."""
+
     upper: Floats  # triangular, with ones on the diagonal
     weight: Floats  # zero for a term that earlier terms already explain
     target: Floats
@@ -34,6 +37,13 @@ class Squares:
         diagonal = upper.diagonal()
         return Squares(upper / diagonal[:, None], weight * diagonal**2, target / diagonal)
 
+    def plus_ridge(self, strengths: Floats) -> tuple["Squares", float]:
+        """This sum plus Σ strength·θ², and the constant that is left over."""
+        rows = np.sqrt(self.weight)[:, None] * np.column_stack([self.upper, self.target])
+        extra = np.sqrt(strengths)[:, None] * np.eye(*rows.shape)
+        upper, weight = _gram_schmidt(np.vstack([rows, extra]), np.zeros(len(rows)), 1)
+        return Squares(upper[:-1, :-1], weight[:-1], upper[:-1, -1]), float(weight[-1])
+
     def sizes(self, skip: int = 0) -> Floats:
         """Each term's root mean square. Skipping an intercept makes that its deviation."""
         return lengths((np.sqrt(self.weight[skip:, None]) * self.upper[skip:]).T)
@@ -41,12 +51,23 @@ class Squares:
 
 @dataclass(frozen=True, eq=False)
 class Reduction:
+    """All that least squares needs to know of a dataset."""
+
     data: Dataset
     basis: Basis
     in_basis: Squares
     in_terms: Squares
     floor: float  # the least possible mean squared error
     y_spread: float  # root mean square of y: about its mean, if there is an intercept
+
+    def solve_terms(self, right: Floats) -> Floats:
+        """Solves in_terms.upper · theta = right, of shape (size,) or (size, count)."""
+        basis = self.basis
+        if basis.name == "centred":
+            return solve_upper(self.in_terms.upper, right)
+        # That triangle has lost the digits of clustered values, which its factors still hold.
+        in_basis = solve_upper(self.in_basis.upper, (right.T * basis.to_terms().diagonal()).T)
+        return basis.to_nodes(np.zeros_like(basis.nodes)) @ in_basis
 
 
 def solve_upper(upper: Floats, right: Floats) -> Floats:
@@ -57,7 +78,16 @@ def solve_upper(upper: Floats, right: Floats) -> Floats:
     return solution
 
 
-def reduce_data(data: Dataset, degree: int, intercept: bool) -> Reduction:
+def reduce_data(data: Dataset, degree: int, intercept: bool, basis: str | None) -> Reduction:
+    """Unless a basis is named, centred powers are used for as long as they keep their digits."""
+    reduction = _reduce(data, degree, intercept, BASES[basis or "centred"])
+    squares = reduction.in_basis
+    if basis or degree == 1 or (squares.weight > _LEAST_SHARE * squares.sizes() ** 2).all():
+        return reduction
+    return _reduce(data, degree, intercept, BASES["products"])
+
+
+def _reduce(data: Dataset, degree: int, intercept: bool, kind: type[Basis]) -> Reduction:
     rows, features = data.x.shape
     if features * degree > MAX_TERMS:
         raise InputError(
@@ -66,7 +96,7 @@ def reduce_data(data: Dataset, degree: int, intercept: bool) -> Reduction:
             "degree",
         )
     with np.errstate(all="ignore"):
-        basis = Basis(data.x, degree, intercept)
+        basis = kind(data.x, degree, intercept)
     _check_sizes(data, basis)
     y_centre = float(data.y.mean()) if intercept else 0.0
     blocks = []

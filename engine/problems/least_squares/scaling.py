@@ -27,6 +27,8 @@ def apply(matrix: Floats, rows: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
+    """The matrices between points, theta and a basis's coefficients, each (size, size)."""
+
     name: str
     squares: Squares  # the loss, in the scaled parameters
     to_theta: Floats
@@ -87,7 +89,7 @@ def _per_term(reduction: Reduction, statistic: Callable[[Floats], float]) -> Flo
 
 
 def _whiten(reduction: Reduction) -> Scaling:
-    """Each term less what earlier terms explain, at unit spread: the bowl is exactly round."""
+    """Each term less what earlier terms explain, at unit spread: every curvature is then equal."""
     terms, in_basis = reduction.in_terms, reduction.in_basis
     used = terms.weight > 0
     spread = np.where(used, np.sqrt(terms.weight), 1.0)
@@ -95,7 +97,7 @@ def _whiten(reduction: Reduction) -> Scaling:
     return Scaling(
         "whiten",
         Squares(np.eye(len(used)), used.astype(float), terms.target * spread),
-        solve_upper(terms.upper, np.diag(1 / spread)),
+        reduction.solve_terms(np.diag(1 / spread)),
         spread[:, None] * terms.upper,
         solve_upper(in_basis.upper, np.diag(1 / basis_spread)),
         np.zeros(len(used)),

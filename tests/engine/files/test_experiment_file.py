@@ -10,6 +10,8 @@ from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.data.dataset import select
 from descent_lab.engine.data.table import table_of
 from descent_lab.engine.files.experiment_file import load_experiment, save_experiment
+from descent_lab.engine.problems.fit import Fit
+from descent_lab.engine.problems.least_squares import scaling
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.session.experiment import Breakpoint, Experiment, Lesson
 from descent_lab.engine.settings.settings import Settings
@@ -59,9 +61,46 @@ def test_format_1_still_gives_the_same_numbers():
     assert theta_at(noisy.settings, noisy.step) == pytest.approx([0.9856702, 2.046591004], rel=1e-6)
 
 
-def test_saving_what_was_loaded_changes_nothing(tmp_path):
-    save_experiment(tmp_path / "again.descent", load_experiment(FIXTURE))
-    assert json.loads((tmp_path / "again.descent").read_bytes()) == json.loads(FIXTURE.read_bytes())
+RUNS = [*map(json.loads, FIXTURE.with_name("format-1-runs.jsonl").read_text("utf-8").splitlines())]
+
+
+@pytest.mark.parametrize("saved", RUNS, ids=range(len(RUNS)))
+def test_format_1_runs_keep_their_automatic_choices(tmp_path, saved):
+    """Each line is a format 1 file, with the numbers that the release which saved it gave."""
+    (path := tmp_path / "old.descent").write_text(json.dumps(saved["file"]))
+    for _ in ("as it was", "saved again"):
+        experiment = load_experiment(path)
+        run = Run(experiment.settings).finish()
+        assert run.plan.first_rate == saved["rate"]
+        assert run.last == pytest.approx(experiment.step, abs=2)
+        end = run.steps(run.last, run.last)
+        assert end.theta[0] == pytest.approx(saved["theta"], rel=1e-5, abs=1e-7)
+        assert end.loss[0] == pytest.approx(saved["loss"], rel=1e-5, abs=1e-9)
+        save_experiment(path, experiment)
+
+
+def test_format_2_saves_as_it_was_loaded(tmp_path):
+    kept = FIXTURE.with_name("format-2.descent")
+    for source in (FIXTURE, kept):
+        save_experiment(tmp_path / "again.descent", load_experiment(source))
+        assert json.loads((tmp_path / "again.descent").read_bytes()) == json.loads(
+            kept.read_bytes()
+        )
+
+
+def test_better_automatic_choices_leave_a_saved_run_alone(tmp_path, monkeypatch):
+    x = np.arange(1.0, 9)
+    table = table_of("t", {"x": x, "y": x**2})
+    settings = Settings(table=table, degree=3, scale="auto", start="random", steps=40)
+    before = theta_at(settings, 40)
+    save_experiment(path := tmp_path / "run.descent", Experiment(settings))
+    monkeypatch.setattr("descent_lab.engine.runs.auto_rate._SHARE", 0.01)
+    monkeypatch.setattr(scaling, "_WORST_CONDITION", 1e30)
+    monkeypatch.setattr(Fit, "random_start", lambda self, draws: draws)
+    loaded = load_experiment(path).settings
+    assert (loaded.rate, loaded.scale, loaded.start) == (None, "auto", "random")
+    assert theta_at(loaded, 40).tolist() == before.tolist()
+    assert Run(loaded.but(degree=2)).plan.scale == "standard"  # a change chooses afresh
 
 
 @settings(max_examples=25, deadline=None)
@@ -83,7 +122,7 @@ def test_any_numbers_and_text_come_back_exactly(tmp_path_factory, values, text):
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
-        ('format": 1', 'format": 2', "newer Descent Lab"),
+        ('format": 1', 'format": 3', "newer Descent Lab"),
         ('format": 1', 'format": 0', "not a Descent Lab experiment"),
         ('"tables"', '"tables" }', "stops making sense at line"),
         ('"rate": 0.1', '"rate": NaN', "“rate” has the wrong kind"),

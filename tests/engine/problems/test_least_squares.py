@@ -109,7 +109,7 @@ def test_scaling_keeps_the_starting_line(scale, intercept):
     predicted = np.array(design(x, 2, intercept), float) @ start
     assert tuple(thetas(run)[0]) == start
     assert run.problem.predict(x, run.plan.start) == pytest.approx(predicted)
-    assert run.problem.features(x) @ run.plan.start == pytest.approx(predicted)
+    assert run.problem.model.features(x) @ run.plan.start == pytest.approx(predicted)
     assert run.steps(0, 0).loss[0] == pytest.approx(((predicted - y) ** 2).mean() / 2)
 
 

@@ -20,7 +20,7 @@ def test_each_epoch_sees_every_row_once_in_a_new_order(rows):
 def test_without_shuffling_rows_come_in_file_order():
     batches = Plan(NARROW.but(batch=10, shuffle=False)).batches
     assert [batches.rows(step).tolist() for step in (2, 3)] == [[20, 21, 22], list(range(10))]
-    sizes = [(len(y), weight) for _, y, weight in batches.between(1, 4)]
+    sizes = [(len(y), weight) for _, y, weight in next(batches.blocks(1, 4)).trimmed()]
     assert sizes == [(10, 0.1), (3, 1 / 3), (10, 0.1)]
 
 

@@ -1,0 +1,1 @@
+"""Models, losses and penalties, written as equations."""

@@ -1,0 +1,103 @@
+"""A score that is linear in the parameters: θ₀ + θ₁·x + θ₂·x² + …"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from descent_lab.engine.base.numerals import SUPERSCRIPTS
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.formulas.code import array_text
+from descent_lab.engine.formulas.display import symbol
+from descent_lab.engine.formulas.tree import Node
+from descent_lab.engine.models.links import Link
+from descent_lab.engine.problems.least_squares.reduction import Reduction
+from descent_lab.engine.problems.least_squares.scaling import apply, scaling_for
+from descent_lab.engine.problems.model import Model
+from descent_lab.engine.problems.polynomial import PolynomialWriter
+
+
+class LinearModel(Model):
+    """Its features are the terms that the parameters multiply, after scaling."""
+
+    reduction: Reduction
+
+    def __init__(self, reduction: Reduction, scale: str, link: Link) -> None:
+        self.reduction, self.link = reduction, link
+        self.basis = basis = reduction.basis
+        self.scaling = scaling = scaling_for(reduction, scale)
+        self.scale, self.to_theta, self.from_theta = (
+            scaling.name,
+            scaling.to_theta,
+            scaling.from_theta,
+        )
+        first, columns = int(not basis.intercept), reduction.data.x_names
+        self.names = tuple(f"theta{first + index}" for index in range(basis.size))
+        self.key = (link, basis.degree, basis.intercept)
+        self.is_weight = np.arange(basis.size) >= basis.intercept
+        self.is_straight = basis.degree == 1 and link.prediction == "z"
+        stems = [symbol(f"x{i + 1}") for i in range(len(columns))] if len(columns) > 1 else ["x"]
+        self.term_names = self._terms("intercept", columns)
+        self.factors = self._terms("", stems, "" if self.scale == "none" else "′")
+
+    def _terms(self, intercept: str, stems: Sequence[str], mark: str = "") -> tuple[str, ...]:
+        powers = ["", *(str(p).translate(SUPERSCRIPTS) for p in range(2, self.basis.degree + 1))]
+        terms = tuple(stem + power + mark for stem in stems for power in powers)
+        return (intercept, *terms) if self.basis.intercept else terms
+
+    def features(self, x: Floats) -> Floats:
+        if self.scale == "whiten":
+            return apply(self.scaling.to_basis.T, self.basis.columns(x))
+        terms = self.basis.terms(x)
+        return terms if self.scale == "none" else (terms - self.scaling.shift) / self.scaling.spread
+
+    def scores(self, features: Floats, points: Floats) -> Floats:
+        if points.ndim == 1:
+            one: Floats = features.dot(points)
+            return one
+        return np.asarray((features @ np.ascontiguousarray(points)[..., None])[..., 0])
+
+    def jacobian(self, features: Floats, point: Floats) -> Floats:
+        return features
+
+    def scores_at(self, x: Floats, point: Floats) -> Floats:
+        if self.scale == "none":
+            return self.basis.terms(x) @ point
+        return self.basis.columns(x) @ (self.scaling.to_basis @ point)
+
+    def score_changes(self, offsets: Floats) -> Floats:
+        squares = self.scaling.squares
+        return np.asarray(np.sqrt((offsets @ squares.upper.T) ** 2 @ squares.weight))
+
+    def term_sizes(self) -> Floats:
+        sizes = self.reduction.in_terms.sizes()
+        return np.where(sizes > 0, sizes, 1.0)
+
+    @cached_property
+    def _writer(self) -> PolynomialWriter:
+        return PolynomialWriter(self.reduction, self.scaling)
+
+    @property
+    def theta_suffices(self) -> bool:
+        return self._writer.uses_powers
+
+    def equation(self, point: Floats, names: Sequence[str], most_terms: int) -> Node:
+        return self._writer.tree(point, names, most_terms)
+
+    def script_lines(self) -> Iterator[str]:
+        basis, scaling = self.basis, self.scaling
+        ones = "np.ones(len(y)), " if basis.intercept else ""
+        if self.scale == "whiten":
+            yield "# Features are centred, then mixed to be uncorrelated, with deviation 1."
+            yield f"nodes, widths = {array_text(basis.nodes)}, {array_text(basis.widths)}"
+            yield "u = np.cumprod((x[:, :, None] - nodes) / widths, axis=2).reshape(len(y), -1)"
+            yield f"X = np.column_stack([{ones}u]) @ {array_text(scaling.to_basis)}"
+        else:
+            powers = f"*(column**power for column in x.T for power in range(1, {basis.degree + 1}))"
+            yield f"X = np.column_stack([{ones}{'x' if basis.degree == 1 else powers}])"
+        if self.scale in ("standard", "range"):
+            what = "mean and deviation" if self.scale == "standard" else "minimum and range"
+            yield f"# Scale each feature by its {what}."
+            yield f"X = (X - {array_text(scaling.shift)}) / {array_text(scaling.spread)}"
+        if self.scale != "none":
+            yield f"to_data_units = {array_text(scaling.to_theta)}"

@@ -1,0 +1,129 @@
+"""Takes the steps of one rule on one problem."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import repeat
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.problems.problem import Problem
+from descent_lab.engine.runs.batches import BatchBlock, Batches, gradient_from_sums
+from descent_lab.engine.runs.loop import Loop, LoopBuilder
+from descent_lab.engine.settings.settings import Settings
+
+Rates = Callable[[int, int], Iterable[float]]  # of the steps from one number up to another
+
+
+class Stepper:
+    """A state is the point, then what the rule remembers, each of shape (size,).
+
+    With batches, the last entry is the loss on the batch that led there. A costly problem on all
+    its rows ends with the gradient and the loss at the point, so that each is worked out once.
+    """
+
+    def __init__(self, settings: Settings, problem: Problem, batches: Batches | None) -> None:
+        self._problem, self._batches, self._rule = problem, batches, settings.rule
+        self._equations = settings.rule.parsed
+        self.on_floats = bool(problem.gradient_trees) and not settings.rule.search
+        self.records_loss = problem.is_costly and not batches
+        self.values: dict[str, Any] = {
+            **settings.hyperparameters,
+            "_hessian": problem.hessian,
+            "_excess_loss": problem.excess_loss,
+        }
+        self.functions: dict[str, Any] = {"gradient": problem.gradient}
+        if search := self._rule.search:
+            solve = problem.hessian_solver if self._rule.uses_hessian else None
+            self.functions[search.function.__name__] = (
+                (lambda theta, g, hessian: solve(g)) if solve else search.function
+            )
+        if fit := problem.fit:
+            self.functions |= {"batch_gradient": fit.batch_gradient, "evaluate": fit.evaluate}
+
+    def builder(self, on_floats: bool, also_carried: Sequence[str] = ()) -> LoopBuilder:
+        carried = (*self._equations.state, *also_carried)
+        return LoopBuilder(self._problem.size, on_floats, carried, self._equations.shared)
+
+    def add_gradient(self, builder: LoopBuilder) -> None:
+        problem = self._problem
+        if builder.on_floats and self._batches:
+            trees, sums = gradient_from_sums(problem.names)
+            builder.add_gradient(trees, problem.names, sums)
+        elif builder.on_floats:
+            builder.add_gradient(problem.gradient_trees, problem.names)
+        elif self._batches:
+            builder.add_call("g", "batch_gradient", "theta", "_batch")
+        else:
+            builder.add_call("g", "gradient", "theta")
+
+    def build(self, builder: LoopBuilder, functions: Mapping[str, Any] | None = None) -> Loop:
+        return builder.build(self.values, self.functions | dict(functions or {}))
+
+    @cached_property
+    def loop(self) -> Loop:
+        if not self.records_loss:
+            self.add_gradient(builder := self.builder(self.on_floats))
+            builder.add(self._equations.statements)
+            return self.build(builder)
+        builder = self.builder(False, ["g"])
+        builder.add(self._equations.statements)
+        builder.add_call("_both", "evaluate", "theta")
+        builder.add_call("g", "first", "_both")
+        builder.add_call("_loss", "second", "_both")
+        parts = {"first": itemgetter(0), "second": itemgetter(1)}
+        return builder.build(self.values, self.functions | parts, singles=["_loss"])
+
+    def first_state(self, start: Floats, loop: Loop | None = None) -> Floats:
+        state = np.zeros((loop or self.loop).width + bool(self._batches))
+        state[: len(start)] = start
+        if self.records_loss and not loop and (fit := self._problem.fit):
+            state[-len(start) - 1 :] = np.concatenate(fit.evaluate(start))
+        return state
+
+    def _items(self, block: BatchBlock, loop: Loop | None) -> Iterable[Any]:
+        if loop or self._problem.is_costly:
+            return block.trimmed()
+        return block.sums() if self.on_floats else block.padded()
+
+    def advance(
+        self, state: Floats, step: int, count: int, rates: Rates, loop: Loop | None = None
+    ) -> tuple[Floats, Exception | None]:
+        """The states after `step`, and what cut them short if anything did.
+
+        `loop` takes the place of the rule's own, and is given each batch as a `Batch`.
+        """
+        run = (loop or self.loop).run
+        if not self._batches:
+            return run(state, step, rates(step, step + count), repeat(None))
+        parts, size = [np.empty((0, len(state)))], self._problem.size
+        for block in self._batches.blocks(step, step + count):
+            states, failure = run(
+                state, step, rates(step, step + len(block)), self._items(block, loop)
+            )
+            left = np.vstack([state[:size], states[:, :size]])[:-1]
+            parts.append(np.column_stack([states, block.losses(left)]))
+            if failure:
+                return np.concatenate(parts), failure
+            state, step = parts[-1][-1], step + len(block)
+        return np.concatenate(parts), None
+
+    @cached_property
+    def _gradient_loop(self) -> Loop:
+        builder = LoopBuilder(self._problem.size, self.on_floats, ("theta", "g"), ())
+        self.add_gradient(builder)
+        return self.build(builder)
+
+    def gradient_and_loss(self, state: Floats, step: int) -> tuple[Floats, float]:
+        """The very bits that the step from here uses, on its batch if it has one."""
+        problem, size = self._problem, self._problem.size
+        point = state[:size]
+        if self.records_loss:
+            return state[-size - 1 : -1], float(state[-1])
+        if not self._batches:
+            return problem.gradient(point), problem.loss(point)
+        block = next(self._batches.blocks(step, step + 1))
+        states, _ = self._gradient_loop.run(np.tile(point, 2), step, [0], self._items(block, None))
+        return states[0, size:], float(block.losses(point[None])[0])
