@@ -1,84 +1,131 @@
-"""Colours and sizes. Run colours begin with the Okabe–Ito colour-blind-safe set."""
+"""Every colour, size and font, by name. Sizes are in pixels, which are alike on every system."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
-from PySide6.QtGui import QColor, QFont, QPalette
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
 from PySide6.QtWidgets import QApplication
 
-BASE_POINTS = 10.0
+from descent_lab.engine.files.lessons import RESOURCES
+
+HEADLINE, LESSON, TITLE, CODE, CONTROL, TICK, MATHS = 26, 19, 17, 16, 15, 14, 21
+GUTTER, PADDING, RADIUS = 12, 16, 10
+REGULAR, MEDIUM, SEMIBOLD = QFont.Weight.Normal, QFont.Weight.Medium, QFont.Weight.DemiBold
+# A run's shape repeats its colour, for those who can't tell the colours apart.
+SHAPES = ("circle", "square", "diamond", "triangle", "down triangle", "plus", "pentagon", "hexagon")
 
 
 @dataclass(frozen=True)
 class Theme:
+    """A quantity keeps one colour in prose, maths and plots."""
+
     title: str
-    window: str
-    paper: str
-    ink: str
-    muted: str
-    rule: str  # borders and contour lines
-    shade: str  # the deepest contour band
-    highlight: str
-    good: str
-    warning: str
+    page: str
+    card: str
+    hairline: str
+    border: str  # and axes
+    text: str
+    secondary: str
+    accent: str  # controls, and the model and its parameters
+    accent_tint: str
+    loss: str  # and errors
+    gradient: str
+    wrong: str
+    wrong_tint: str
+    highlight: str  # behind whatever is being pointed at
+    ramp: tuple[str, ...]  # from low loss to high
     runs: tuple[str, ...]
     boldness: float = 1.0  # of lines and marks
     zoom: float = 1.0  # of text
 
-    def run(self, colour: int) -> str:
-        return self.runs[colour] if colour >= 0 else self.muted
+    @property
+    def is_dark(self) -> bool:
+        return QColor(self.page).lightness() < 128
 
-    def font(self, size: float = 1.0, bold: bool = False) -> QFont:
-        font = QFont(QApplication.font().family())
-        font.setPointSizeF(BASE_POINTS * self.zoom * size)
-        font.setBold(bold)
-        return font
+    def run(self, colour: int) -> str:
+        return self.runs[colour] if colour >= 0 else self.secondary
+
+    def shape(self, colour: int) -> str:
+        return SHAPES[max(colour, 0) % len(SHAPES)]
+
+    def font(self, size: float = CONTROL, weight: QFont.Weight = REGULAR) -> QFont:
+        return _font("Inter", round(size * self.zoom), weight, False)
+
+    def maths_font(self, size: float = MATHS, italic: bool = False, bold: bool = False) -> QFont:
+        weight = QFont.Weight.Bold if bold else REGULAR
+        return _font("STIXGeneral", round(size * self.zoom), weight, italic)
+
+    def code_font(self, size: float = CODE) -> QFont:
+        return _font("JetBrains Mono", round(size * self.zoom), REGULAR, False)
+
+
+def _font(family: str, pixels: int, weight: QFont.Weight, italic: bool) -> QFont:
+    _load_fonts(family.replace(" ", ""))
+    font = QFont(family, weight=weight, italic=italic)
+    font.setPixelSize(pixels)
+    return font
+
+
+@cache
+def _load_fonts(stem: str) -> None:
+    for path in (RESOURCES / "fonts").glob(f"{stem}-*"):
+        QFontDatabase.addApplicationFont(str(path))
 
 
 def _colours(text: str) -> tuple[str, ...]:
     return tuple(f"#{code}" for code in text.split())
 
 
-_ON_LIGHT = _colours("0072b2 d55e00 009e73 cc79a7 e69f00 56b4e9 6a3d9a 8c6d1f 882255")
-_ON_DARK = _colours("56b4e9 ff8a3d 2fd3a0 f0a0cc f0e442 8f9bff c9a0ff c8b070 ff7088")
+_DARK = Theme(
+    "Dark",
+    page="#0c1118",
+    card="#161d28",
+    hairline="#2f3a4b",
+    border="#74829a",
+    text="#f1f4f9",
+    secondary="#b0bbcb",
+    accent="#7db1ff",
+    accent_tint="#1f2f4c",
+    loss="#62d6c2",
+    gradient="#ffa04d",
+    wrong="#ff8a94",
+    wrong_tint="#3a1d24",
+    highlight="#6b5710",
+    ramp=_colours("0a2233 12475a 1e7274 4e9c82 afc98f"),
+    runs=_colours("7db1ff ffa04d ffffff ee66b4 f0e442 c9a0ff 6fe0f5 c8b070 ff8a94"),
+)
 THEMES = {
     "light": Theme(
         "Light",
-        window="#f3f4f6",
-        paper="#ffffff",
-        ink="#1b1f24",
-        muted="#565f6b",
-        rule="#a9b4c2",
-        shade="#c3cfdf",
-        highlight="#ffd84d",
-        good="#14713d",
-        warning="#a33a00",
-        runs=_ON_LIGHT,
+        page="#eef0f3",
+        card="#ffffff",
+        hairline="#d3d8e0",
+        border="#7f8999",
+        text="#161c28",
+        secondary="#4b5565",
+        accent="#1a52d1",
+        accent_tint="#e6edfd",
+        loss="#066b64",
+        gradient="#b93c06",
+        wrong="#b4182d",
+        wrong_tint="#fdecec",
+        highlight="#ffe27a",
+        ramp=_colours("3ba3a8 6cc2b0 a6dbb2 dcefbe fffadc"),
+        runs=_colours("1a52d1 b93c06 161c28 b5238a 8a5a00 6a35a6 00708f 5c6b12 882255"),
     ),
-    "dark": Theme(
-        "Dark",
-        window="#24282e",
-        paper="#16191d",
-        ink="#e9ecef",
-        muted="#a5adb8",
-        rule="#56606d",
-        shade="#3b4655",
-        highlight="#8a6f12",
-        good="#62d694",
-        warning="#ffab70",
-        runs=_ON_DARK,
-    ),
-    "contrast": Theme(
-        "High contrast",
-        window="#000000",
-        paper="#000000",
-        ink="#ffffff",
-        muted="#ffffff",
-        rule="#9a9a9a",
-        shade="#383838",
-        highlight="#7a6600",
-        good="#5cff9d",
-        warning="#ffd000",
-        runs=_ON_DARK,
+    "dark": _DARK,
+    "contrast": replace(
+        _DARK,
+        title="High contrast",
+        page="#000000",
+        card="#000000",
+        hairline="#9a9a9a",
+        border="#ffffff",
+        text="#ffffff",
+        secondary="#ffffff",
+        accent="#9cc4ff",
+        ramp=_colours("000000 0a2f3d 14504f 2b6e58 587a3a"),
+        runs=("#9cc4ff", *_DARK.runs[1:]),
         boldness=1.3,
     ),
 }
@@ -91,27 +138,27 @@ def mix(first: str, second: str, share: float) -> str:
 
 
 def apply_theme(theme: Theme) -> None:
-    dark = QColor(theme.window).lightness() < 128
-    role, palette = QPalette.ColorRole, QPalette(QColor(theme.window), QColor(theme.window))
+    dark = theme.is_dark
+    role, palette = QPalette.ColorRole, QPalette(QColor(theme.page), QColor(theme.page))
     for roles, colour in (
-        ((role.Base, role.ToolTipBase, role.HighlightedText), theme.paper),
-        ((role.WindowText, role.Text, role.ButtonText, role.ToolTipText), theme.ink),
-        ((role.AlternateBase, role.Window), theme.window),
+        ((role.Base, role.ToolTipBase, role.HighlightedText), theme.card),
+        ((role.WindowText, role.Text, role.ButtonText, role.ToolTipText), theme.text),
+        ((role.AlternateBase, role.Window), theme.page),
         (
             (role.Button,),
-            mix(theme.window, theme.ink, 0.12) if dark else mix(theme.window, theme.shade, 0.3),
+            mix(theme.page, theme.text, 0.12) if dark else mix(theme.page, theme.hairline, 0.3),
         ),
-        ((role.Highlight, role.Link, role.Accent), theme.runs[0]),
-        ((role.PlaceholderText,), theme.muted),
-        ((role.Mid,), theme.rule),
-        ((role.BrightText,), theme.warning),
-        ((role.LinkVisited,), theme.good),
+        ((role.Highlight, role.Link, role.Accent), theme.accent),
+        ((role.PlaceholderText,), theme.secondary),
+        ((role.Mid,), theme.border),
+        ((role.BrightText,), theme.wrong),
+        ((role.LinkVisited,), theme.loss),
     ):
         for each in roles:
             palette.setColor(each, QColor(colour))
     for each in (role.WindowText, role.Text, role.ButtonText):
         palette.setColor(
-            QPalette.ColorGroup.Disabled, each, QColor(mix(theme.window, theme.ink, 0.45))
+            QPalette.ColorGroup.Disabled, each, QColor(mix(theme.page, theme.text, 0.45))
         )
     application = QApplication.instance()
     assert isinstance(application, QApplication)
@@ -120,7 +167,7 @@ def apply_theme(theme: Theme) -> None:
     application.setPalette(palette)
     application.setFont(theme.font())
     if dark:  # Fusion's outlines are darker than the window, and so invisible
-        outline = f"border: 1px solid {theme.muted}; border-radius: 2px"
+        outline = f"border: 1px solid {theme.secondary}; border-radius: 2px"
         application.setStyleSheet(
             f"QLineEdit {{ {outline}; padding: 2px }} "
             f"QCheckBox::indicator:unchecked {{ {outline} }}"

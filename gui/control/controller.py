@@ -24,12 +24,14 @@ class Controller(QObject):
     changed = Signal()  # settings, pins, breakpoints or options
     moved = Signal()  # anything at all: there is a new snapshot
     lesson_edited = Signal()
+    pointed_at = Signal(str)
     about_to_move = Signal()  # a last chance to apply what has been typed
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
         self.session = session
         self.snapshot: Snapshot = session.snapshot()
+        self.lit = ""
         self.jobs = Jobs(self)
         self.player = Player(lambda: self.session, self)
         self.player.moved.connect(self.show)
@@ -78,6 +80,12 @@ class Controller(QObject):
     def choose_row(self, row: int | None) -> None:
         self.session.row = row
         self.show()
+
+    def point_at(self, quantity: str) -> None:
+        """Light up "model", "loss", "gradient" or "next" in every view; with "", nothing."""
+        if quantity != self.lit:
+            self.lit = quantity
+            self.pointed_at.emit(quantity)
 
     def set_trace(self, text: str) -> None:
         self.session.trace = text

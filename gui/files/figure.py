@@ -15,7 +15,7 @@ from descent_lab.engine.files.pictures import PICTURE_KINDS
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.panels.status import where_it_stands
 from descent_lab.gui.plots.plot import Plot
-from descent_lab.gui.theme import Theme
+from descent_lab.gui.theme import SEMIBOLD, Theme
 
 _ALONE, _AMONG_OTHERS = QSize(800, 500), QSize(520, 320)
 _SHARPNESS = 2  # pixels per point in a PNG
@@ -84,11 +84,11 @@ class Figure:
         theme, left = self._theme, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
         with QPainter(device) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.fillRect(0, 0, self.size.width(), self.size.height(), QColor(theme.paper))
+            painter.fillRect(0, 0, self.size.width(), self.size.height(), QColor(theme.card))
             for plot, place in zip(self.plots, self._places, strict=True):
                 _paint_plot(painter, plot, place)
-                painter.setPen(QColor(theme.ink))
-                painter.setFont(theme.font(bold=True))
+                painter.setPen(QColor(theme.text))
+                painter.setFont(theme.font(weight=SEMIBOLD))
                 painter.drawText(
                     QRect(place.x() + 12, place.y() - self._line, place.width(), self._line),
                     left,

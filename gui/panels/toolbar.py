@@ -111,7 +111,7 @@ class Toolbar(QToolBar):
             self._actions[name].setIcon(self._icons[name])
         self._show_run_or_pause()
         self.setIconSize(QSize(metrics.height(), metrics.height()))
-        self.speed.setFixedWidth(6 * metrics.height())
+        self.speed.setFixedWidth(4 * metrics.height())
         # Fixed widths, so that nothing shifts under the pointer.
         self.speed_text.setFixedWidth(metrics.horizontalAdvance(" 100,000/s "))
         self.widgetForAction(self._actions["run"]).setMinimumWidth(

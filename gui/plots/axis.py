@@ -12,7 +12,7 @@ from PySide6.QtGui import QFontMetrics
 from descent_lab.engine.base.numerals import show_grouped
 from descent_lab.engine.data.edits import date_text
 from descent_lab.gui.plots.marks import pen
-from descent_lab.gui.theme import Theme
+from descent_lab.gui.theme import TICK, Theme
 
 Scale = Literal["plain", "whole", "log", "date"]
 _EPOCH = date(1970, 1, 1).toordinal()
@@ -41,11 +41,11 @@ class Axis(pg.AxisItem):
         if (title, scale, theme) == self._described:
             return
         self._described, self._scale = (title, scale, theme), scale
-        font = theme.font(0.9)
+        font = theme.font(TICK)
         metrics = QFontMetrics(font)
         self._line_height = metrics.height()
-        self.setPen(pen(theme.muted, 1))
-        self.setTextPen(theme.ink)
+        self.setPen(pen(theme.secondary, 1))
+        self.setTextPen(theme.text)
         self.setStyle(tickFont=font, tickTextOffset=3, hideOverlappingLabels=False)
         self.label.setFont(theme.font())
         self.resizeEvent()  # fits the title, and centres it
@@ -69,7 +69,7 @@ class Axis(pg.AxisItem):
         )
         if (escape(fitted), theme) != self._titled:
             self._titled = escape(fitted), theme
-            self.setLabel(escape(fitted), color=theme.ink)
+            self.setLabel(escape(fitted), color=theme.text)
 
     def setRange(self, low: float, high: float) -> None:
         super().setRange(low, high)

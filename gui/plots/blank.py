@@ -26,7 +26,7 @@ class BlankPlot(Plot):
 
     def draw(self, snapshot: Snapshot) -> None:
         self.text(
-            "invitation", self.screen_map.centre, "Click to add points", self.theme.ink, (0.5, 0.5)
+            "invitation", self.screen_map.centre, "Click to add points", self.theme.text, (0.5, 0.5)
         )
 
     def click(self, place: Floats, right: bool) -> None:

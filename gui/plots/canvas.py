@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QGraphicsItem
 from descent_lab.engine.base.types import Floats
 from descent_lab.gui.plots.axis import Axis
 from descent_lab.gui.plots.marks import Dots, Line, Screen, arrow, brush, pen
-from descent_lab.gui.theme import Theme
+from descent_lab.gui.theme import TICK, Theme
 
 Item = TypeVar("Item", bound=QGraphicsItem)
 
@@ -95,7 +95,7 @@ class Canvas(pg.PlotWidget):
         symbol: str = "o",
     ) -> None:
         bold = self.theme.boldness
-        edge = pen(self.theme.paper, 1.2) if size > 8 and symbol != "x" else pen(colour, 0.5)
+        edge = pen(self.theme.card, 1.2) if size > 8 and symbol != "x" else pen(colour, 0.5)
         edge = pen(colour, 2 * bold) if hollow else edge
         fill = brush(colour, 0.0 if hollow else 1.0)
         self.mark(name, Dots).draw(
@@ -111,8 +111,8 @@ class Canvas(pg.PlotWidget):
     ) -> None:
         item = self.mark(name, pg.TextItem)
         if self.is_new(f"text {name}", (text, colour, anchor, self.theme)):
-            item.setFont(self.theme.font(0.9))
-            item.fill = brush(self.theme.paper, 0.75)
+            item.setFont(self.theme.font(TICK))
+            item.fill = brush(self.theme.card, 0.75)
             item.setText(text, colour)
             item.setAnchor(anchor)
         item.setPos(*self.screen_map.to_pixels(as_points(place))[0])
@@ -125,9 +125,9 @@ class Canvas(pg.PlotWidget):
                 f'<span style="color:{colour}">■</span> {escape(name[:40])}'
                 for name, colour in entries
             )
-            item.setFont(self.theme.font(0.85))
-            item.fill = brush(self.theme.paper, 0.8)
-            item.setHtml(f'<div style="color:{self.theme.ink}">{"<br>".join(lines)}</div>')
+            item.setFont(self.theme.font(TICK))
+            item.fill = brush(self.theme.card, 0.8)
+            item.setHtml(f'<div style="color:{self.theme.text}">{"<br>".join(lines)}</div>')
             item.setAnchor((1, 0))
             if not self.for_export:
                 item.textItem.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
@@ -137,7 +137,7 @@ class Canvas(pg.PlotWidget):
         """A few words along the top edge, or the bottom."""
         screen = self.screen_map
         place = screen.centre[0], (screen.low if below else screen.high)[1]
-        self.text("remark", place, text, self.theme.warning, (0.5, float(below)))
+        self.text("remark", place, text, self.theme.wrong, (0.5, float(below)))
 
     def current_point(self, place: Floats, colour: str, glowing: bool = False) -> None:
         """The point, or a sign at the edge if it has left the view."""

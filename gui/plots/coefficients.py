@@ -36,7 +36,7 @@ class CoefficientsPlot(OverTime):
             self.across(snapshot, path.numbers[rows]),
             path.points[rows].T,
         )
-        self.line("coefficients", lines, mix(colour, theme.paper, 0.15), 2)
+        self.line("coefficients", lines, mix(colour, theme.card, 0.15), 2)
         ends = lines[:, -2]
         self.dots("ends", ends, colour, 7)
         self._label(snapshot, ends)
@@ -51,5 +51,5 @@ class CoefficientsPlot(OverTime):
             if screen.holds(ends[index]) and (roomy or y >= last + gap):
                 last = max(y, last + gap)
                 self.text(
-                    f"name {index}", (x, last), names[index][:12], self.theme.ink, (-0.05, 0.5)
+                    f"name {index}", (x, last), names[index][:12], self.theme.text, (-0.05, 0.5)
                 )

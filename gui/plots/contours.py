@@ -28,7 +28,7 @@ class Bands(pg.GraphicsObject):
 
     def draw(self, screen: Screen, bands: list[levels.Band], theme: Theme) -> None:
         self.prepareGeometryChange()
-        self.levels, self._shapes, self._pen = bands, [], pen(theme.rule, 1)
+        self.levels, self._shapes, self._pen = bands, [], pen(theme.border, 1)
         self._rect = screen.rect
         for depth, band in enumerate(bands, 1):
             if band.outlines:
@@ -38,7 +38,7 @@ class Bands(pg.GraphicsObject):
                 joined[np.cumsum([len(ring) for ring in rings]) - 1] = 0
                 path = pg.arrayToQPath(*np.ascontiguousarray(points.T), connect=joined)
                 self._shapes.append(
-                    (path, brush(mix(theme.paper, theme.shade, (depth / len(bands)) ** 1.5)))
+                    (path, brush(mix(theme.card, theme.hairline, (depth / len(bands)) ** 1.5)))
                 )
         self.update()
 
@@ -90,12 +90,12 @@ class ContourPlot(Landscape):
             self.keep_as_picture("bands")
             self._floor = levels.valley_floor(problem, pair, self.box)
         if self._floor is not None:
-            self.line("valley floor", self._floor, theme.muted, 1.2, dashed=True)
+            self.line("valley floor", self._floor, theme.secondary, 1.2, dashed=True)
             place = self._floor[0] + 0.99 * (self._floor[1] - self._floor[0])
             if self.screen_map.holds(place):
-                self.text("valley label", place, "valley floor", theme.muted, (1, -0.35))
+                self.text("valley label", place, "valley floor", theme.secondary, (1, -0.35))
         if (goal := snapshot.best) is not None:
-            self.dots("optimum", goal[pair], theme.ink, 20, symbol="star")
+            self.dots("optimum", goal[pair], theme.text, 20, symbol="star")
         here, colour = self.draw_paths(snapshot)[-1], theme.run(snapshot.trail.colour)
         if self.screen_map.holds(here):
             self._draw_next_step(snapshot, here, colour)
@@ -109,17 +109,17 @@ class ContourPlot(Landscape):
         unpushed = details.gradient_part() if snapshot.view.split_arrows else None
         if unpushed is not None:
             corner = unpushed[self.pair]
-            self.arrow("gradient part", here, corner, theme.ink)
-            self.arrow("momentum part", corner, ghost, theme.good)
-            self.text("gradient key", screen.low, "→ from the gradient", theme.ink, (0, 2))
-            self.text("momentum key", screen.low, "→ from momentum", theme.good, (0, 1))
+            self.arrow("gradient part", here, corner, theme.text)
+            self.arrow("momentum part", corner, ghost, theme.loss)
+            self.text("gradient key", screen.low, "→ from the gradient", theme.text, (0, 2))
+            self.text("momentum key", screen.low, "→ from momentum", theme.loss, (0, 1))
         else:
             # A fixed length, since the gradient's own units are not those of the axes.
             way = -details.gradient[self.pair] / screen.per_pixel
             tip = here + way / np.hypot(*way) * _ARROW_PIXELS * theme.boldness * screen.per_pixel
             if snapshot.phase == "gradient":
                 self.arrow("gradient glow", here, tip, theme.highlight, 10)
-            self.arrow("gradient", here, tip, theme.ink)
+            self.arrow("gradient", here, tip, theme.text)
         if snapshot.phase == "update":
             self.dots("ghost glow", ghost, theme.highlight, 30)
         self.dots("ghost", ghost, colour, 13, hollow=True)

@@ -41,9 +41,9 @@ class CurvePlot(Landscape):
             x = screen.low[0] + (screen.high[0] - screen.low[0]) * _SAMPLES
             y, span = problem.losses(x[:, None]), screen.high[1] - screen.low[1]
             y[1:][np.abs(np.diff(y)) > 3 * span] = np.nan  # do not join across a pole
-            self.line("curve", np.column_stack([x, y]), theme.ink)
+            self.line("curve", np.column_stack([x, y]), theme.text)
         if (goal := snapshot.best) is not None:
-            self.dots("optimum", (goal[0], problem.loss(goal)), theme.ink, 18, symbol="star")
+            self.dots("optimum", (goal[0], problem.loss(goal)), theme.text, 18, symbol="star")
         here = np.array([snapshot.point[0], snapshot.loss])
         slope = snapshot.details.gradient[0]
         if np.isfinite(slope) and screen.holds(here):
@@ -51,7 +51,7 @@ class CurvePlot(Landscape):
             half = way / np.hypot(*way) * 0.16 * screen.size[0] * screen.per_pixel
             if snapshot.phase == "gradient":
                 self.line("tangent glow", [here - half, here + half], theme.highlight, 10)
-            self.line("tangent", [here - half, here + half], theme.warning, 2)
+            self.line("tangent", [here - half, here + half], theme.wrong, 2)
         colour = theme.run(snapshot.trail.colour)
         self.draw_paths(snapshot)
         if (ahead := snapshot.next_point) is not None:

@@ -82,7 +82,7 @@ class DataPlot(Plot):
             self.dots("batch", self._places(problem, batch[:MOST_RESIDUALS]), theme.highlight, 20)
         if problem.rows <= MOST_DOTS and self.is_stale("data", data):
             size = 10 if problem.rows <= 50 else 7 if problem.rows <= 500 else 4
-            self.dots("data", self._places(problem, slice(None)), theme.ink, size)
+            self.dots("data", self._places(problem, slice(None)), theme.text, size)
             if problem.rows > 100:
                 self.keep_as_picture("data")
         for index, pin in enumerate(snapshot.pins):
@@ -90,21 +90,21 @@ class DataPlot(Plot):
                 f"pin {index}", self._fitted(problem, pin.points[-1]), theme.run(pin.colour), 2
             )
         if snapshot.student and np.isfinite(theirs := snapshot.student.points[-1]).all():
-            self.line("student", self._fitted(problem, theirs), theme.warning, 2)
+            self.line("student", self._fitted(problem, theirs), theme.wrong, 2)
         if phase == "update" and (ahead := snapshot.next_point) is not None:
             self.line("ghost glow", self._fitted(problem, ahead), theme.highlight, 10)
             self.line("ghost", self._fitted(problem, ahead), colour, 2, dashed=True)
         line = self._fitted(problem, snapshot.point)
         self.line("line", line, colour, 3.5)
         if (best := snapshot.best) is not None:
-            self.line("best", self._fitted(problem, best), theme.good, 2, dashed=True)
+            self.line("best", self._fitted(problem, best), theme.loss, 2, dashed=True)
         if snapshot.step == 0 and problem.model.is_straight and not self.for_export:
             self.dots("handles", self._handles(problem, snapshot.point), colour, 13, symbol="s")
         if snapshot.row is not None:
             self.dots(
                 "chosen",
                 self._places(problem, np.array([snapshot.row])),
-                theme.warning,
+                theme.wrong,
                 20,
                 hollow=True,
             )
@@ -120,7 +120,9 @@ class DataPlot(Plot):
     def _draw_density(self, problem: Fit) -> None:
         if self.is_stale("density", problem.data):
             screen, image = self.screen_map, self.mark("density", pg.ImageItem)
-            pixels = density_image(screen, problem.data.x[:, 0], problem.data.y, self.theme.muted)
+            pixels = density_image(
+                screen, problem.data.x[:, 0], problem.data.y, self.theme.secondary
+            )
             image.setImage(pixels, autoLevels=False)
             image.setRect(screen.rect)
 
@@ -136,7 +138,7 @@ class DataPlot(Plot):
         strokes = np.stack([actual, predicted], axis=1)
         if phase == "errors":
             self.line("residual glow", strokes, theme.highlight, 8, separate=True)
-        self.line("residuals", strokes, mix(colour, theme.paper, 0.45), 1.5, separate=True)
+        self.line("residuals", strokes, mix(colour, theme.card, 0.45), 1.5, separate=True)
         if phase == "predict":
             self.dots("predictions", predicted, theme.highlight, 20 if len(rows) < 50 else 10)
 

@@ -76,7 +76,7 @@ class Landscape(Plot):
             self.line(f"pin {index}", path, theme.run(pin.colour), 2)
             self.dots(f"pin head {index}", path[-1], theme.run(pin.colour), 10)
         if snapshot.preview:
-            faint = mix(theme.run(snapshot.preview.colour), theme.paper, 0.4)
+            faint = mix(theme.run(snapshot.preview.colour), theme.card, 0.4)
             path = self.project(snapshot.preview)
             self.line("preview", path, faint, 2)
             self.dots("preview steps", path[:DOTTED_STEPS], faint, 6)
@@ -85,8 +85,8 @@ class Landscape(Plot):
         self.dots("steps", path[:DOTTED_STEPS], colour, 7)
         if snapshot.student:
             theirs = self.project(snapshot.student)
-            self.line("student path", theirs, theme.warning, 1.5)
-            self.dots("student", theirs[:200], theme.warning, 11, symbol="x")
+            self.line("student path", theirs, theme.wrong, 1.5)
+            self.dots("student", theirs[:200], theme.wrong, 11, symbol="x")
         return path
 
     def _start_at(self, place: Floats, first: bool, last: bool) -> None:

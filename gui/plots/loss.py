@@ -75,19 +75,19 @@ class LossPlot(OverTime):
         if (lowest := snapshot.lowest_loss) is not None:
             level = self._up(np.array([lowest] * 2))
             self.line(
-                "lowest", np.column_stack([self.box[:, 0], level]), theme.good, 1.5, dashed=True
+                "lowest", np.column_stack([self.box[:, 0], level]), theme.loss, 1.5, dashed=True
             )
         for index, (step, _) in enumerate(snapshot.history.settings.rate_changes[-20:]):
             across = self.across(snapshot, np.array([step, step]))
             self.line(
                 f"rate change {index}",
                 np.column_stack([across, self.box[:, 1]]),
-                theme.muted,
+                theme.secondary,
                 1,
                 dashed=True,
             )
         if snapshot.plan.batches:
-            faint = mix(colour, theme.paper, 0.6)
+            faint = mix(colour, theme.card, 0.6)
             steps = self.across(snapshot, path.numbers[1:] - 1)
             self.line(
                 "batch loss", np.column_stack([steps, self._up(path.batch_loss[1:])]), faint, 1
@@ -99,7 +99,7 @@ class LossPlot(OverTime):
                 keys.append((pin.name, theme.run(pin.colour)))
         if snapshot.preview:
             self.line(
-                "preview", self._curve(snapshot, snapshot.preview), mix(colour, theme.paper, 0.4), 2
+                "preview", self._curve(snapshot, snapshot.preview), mix(colour, theme.card, 0.4), 2
             )
         curve = self._curve(snapshot, snapshot.trail)
         self.line("loss", curve, colour)
@@ -107,11 +107,11 @@ class LossPlot(OverTime):
             self.dots(
                 "student",
                 self._curve(snapshot, snapshot.student)[:500],
-                theme.warning,
+                theme.wrong,
                 11,
                 symbol="x",
             )
-            keys.append(("your numbers", theme.warning))
+            keys.append(("your numbers", theme.wrong))
         if snapshot.phase in ("loss", "stop"):
             self.dots("glow", curve[-1], theme.highlight, 28)
         self.dots("point", curve[-1], colour, 12)

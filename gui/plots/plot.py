@@ -50,7 +50,7 @@ class Plot(Canvas):
 
     def set_theme(self, theme: Theme) -> None:
         self.theme = theme
-        self.setBackground(theme.paper)
+        self.setBackground(theme.card)
         self.plotItem.layout.setContentsMargins(2, 10, 28 * theme.zoom, 2)  # room for end ticks
         self.redraw()
 

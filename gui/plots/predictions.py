@@ -32,7 +32,7 @@ class PredictionsPlot(Plot):
     def draw(self, snapshot: Snapshot) -> None:
         theme, rows, point = self.theme, snapshot.fit.sample, snapshot.point
         size = 9 if len(rows) <= 60 else 5
-        self.line("diagonal", np.repeat(self.box[:, 0], 2), theme.good, 2, dashed=True)
+        self.line("diagonal", np.repeat(self.box[:, 0], 2), theme.loss, 2, dashed=True)
         for index, pin in enumerate(snapshot.pins):
             few = rows[:: -(-len(rows) // 100)]
             self.dots(
@@ -62,6 +62,6 @@ class PredictionsPlot(Plot):
         self.dots("predictions", places, theme.run(snapshot.trail.colour), size)
         if snapshot.row is not None:
             chosen = self._places(snapshot, np.array([snapshot.row]), point)
-            self.dots("chosen", chosen, theme.warning, 20, hollow=True)
+            self.dots("chosen", chosen, theme.wrong, 20, hollow=True)
         if not ((places[:, 1] >= self.box[0, 1]) & (places[:, 1] <= self.box[1, 1])).any():
             self.remark("The predictions are off the chart")

@@ -24,7 +24,7 @@ from descent_lab.engine.base.numerals import show
 from descent_lab.engine.base.types import Floats, Progress
 from descent_lab.engine.session.snapshot import Snapshot, Trail
 from descent_lab.gui.plots.marks import DOTTED_STEPS, brush, pen, simplified, too_much_ink
-from descent_lab.gui.theme import Theme
+from descent_lab.gui.theme import CONTROL, TICK, Theme
 
 if TYPE_CHECKING:
     from descent_lab.gui.plots.surface_mesh import SurfaceMesh
@@ -137,7 +137,7 @@ class Surface(QWidget):
             self._paint_labels(painter)
             if (best := snapshot.best) is not None:
                 spot = self.path_pixels(best[None], snapshot.problem.losses(best[None]))
-                self._paint_dots(painter, spot, self._theme.ink, 4.5)
+                self._paint_dots(painter, spot, self._theme.text, 4.5)
             for trail in filter(None, (*snapshot.pins, snapshot.preview, snapshot.trail)):
                 self._paint_trail(painter, trail, trail is snapshot.trail)
 
@@ -168,8 +168,8 @@ class Surface(QWidget):
             for along, text in ((-0.85, low), (0, symbols[index]), (0.9, high)):
                 place = (along, -1.22, 0) if axis == 0 else (-1.3, along, 0)
                 x, y = self.pixels(np.array([place], dtype=float))[0]
-                painter.setPen(QColor(theme.muted if along else theme.ink))
-                painter.setFont(theme.font(0.85 if along else 1))
+                painter.setPen(QColor(theme.secondary if along else theme.text))
+                painter.setFont(theme.font(TICK if along else CONTROL))
                 painter.drawText(
                     QRectF(x - 80, y - 20, 160, 40), Qt.AlignmentFlag.AlignCenter, text
                 )

@@ -58,8 +58,8 @@ class SurfaceMesh:
         a, b, c, d = index[:-1, :-1], index[:-1, 1:], index[1:, :-1], index[1:, 1:]
         faces = np.stack([a, b, c, b, d, c], axis=-1).reshape(-1, 3)
         faces = faces[known[faces].all(axis=1)]
-        deep = _rgba(mix(theme.shade, theme.muted, 0.35))
-        high = _rgba(mix(theme.paper, theme.shade, 0.4))
+        deep = _rgba(mix(theme.hairline, theme.secondary, 0.35))
+        high = _rgba(mix(theme.card, theme.hairline, 0.4))
         colours = deep + (high - deep) * np.sqrt(np.clip(places[:, 2:] / _HEIGHT, 0, 1))
         self.ground.setMeshData(vertexes=places, faces=faces, vertexColors=colours)
 
@@ -67,12 +67,12 @@ class SurfaceMesh:
         strokes = np.stack([wires[:, :-1], wires[:, 1:]], axis=-1).reshape(-1, 2)
         self._wires.setData(
             pos=places[strokes[known[strokes].all(axis=1)].ravel()] + _LIFT,
-            color=tuple(_rgba(mix(theme.rule, theme.muted, 0.4))),
+            color=tuple(_rgba(mix(theme.border, theme.secondary, 0.4))),
         )
         for item in (self.ground, self._wires):
             item.setVisible(bool(len(faces)))
-        self._floor.setData(color=tuple(_rgba(theme.muted)))
-        self.view.setBackgroundColor(theme.paper)
+        self._floor.setData(color=tuple(_rgba(theme.secondary)))
+        self.view.setBackgroundColor(theme.card)
 
     def places(self, points: Floats, losses: Floats) -> Floats:
         """Where points at these losses are in the box."""

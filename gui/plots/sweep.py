@@ -53,12 +53,12 @@ class SweepPlot(Plot):
             self.line(
                 "limit",
                 [(math.log10(limit), low), (math.log10(limit), high)],
-                theme.warning,
+                theme.wrong,
                 1.5,
                 dashed=True,
             )
             self.text(
-                "limit label", (math.log10(limit), high), "stable limit", theme.warning, (1.05, 0)
+                "limit label", (math.log10(limit), high), "stable limit", theme.wrong, (1.05, 0)
             )
         guessed = np.array([trial.estimated and not self._of_loss for trial in self.trials])
         self.line("outcomes", np.where(known[:, None], places, np.nan), colour, 1.5)
@@ -68,7 +68,7 @@ class SweepPlot(Plot):
         self.dots(
             "failed",
             np.column_stack([failed, np.full(len(failed), high - 0.16 * (high - low))]),
-            theme.warning,
+            theme.wrong,
             7,
             symbol="x",
         )

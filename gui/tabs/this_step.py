@@ -9,7 +9,7 @@ from descent_lab.engine.explain.step_explanation import Line, StepExplanation, p
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.tabs.rows import RowTable
-from descent_lab.gui.theme import Theme
+from descent_lab.gui.theme import CONTROL, TITLE, Theme
 from descent_lab.gui.widgets.basic import OneLine, button, column, explain, row
 from descent_lab.gui.widgets.follower import Follower
 
@@ -82,7 +82,7 @@ class ThisStepTab(Follower):
             for name, lines in self._sections(snapshot, phases).items()
         )
         scrolled = self.board.verticalScrollBar().value()
-        self.board.document().setDefaultFont(self.theme.font(1.0 if with_rows else 1.25))
+        self.board.document().setDefaultFont(self.theme.font(CONTROL if with_rows else TITLE))
         self.board.setHtml(html)
         self.board.setMaximumHeight(2 * self.fontMetrics().height() + 16 if with_rows else 10_000)
         self.board.verticalScrollBar().setValue(scrolled)
@@ -95,7 +95,7 @@ class ThisStepTab(Follower):
             return escape(text).replace(" ", "&nbsp;") if len(text) < _UNBROKEN else escape(text)
 
         html = (
-            f"<p style='margin:6px 0 0 0; color:{self.theme.muted}'><small>{title}</small></p>"
+            f"<p style='margin:6px 0 0 0; color:{self.theme.secondary}'><small>{title}</small></p>"
             * bool(title)
         )
         for rule, numbers, result in lines:

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageColor
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
@@ -16,6 +16,7 @@ from pytest import approx
 
 from descent_lab.gui.plots.loss import LossPlot
 from descent_lab.gui.system import DEBIAN_PACKAGES
+from descent_lab.gui.theme import THEMES
 from tests.gui.driver import by_hand
 
 MAIN = Path(__file__).parents[2] / "main.py"
@@ -24,7 +25,7 @@ MAIN = Path(__file__).parents[2] / "main.py"
 def run_coloured(image):
     """Where the first run's blue is, on a coarse grid."""
     pixels = np.asarray(image.convert("RGB"), dtype=int)
-    blue = np.abs(pixels - (0x00, 0x72, 0xB2)).sum(axis=2) < 60
+    blue = np.abs(pixels - ImageColor.getrgb(THEMES["light"].run(0))).sum(axis=2) < 60
     rows, columns = np.nonzero(blue)
     return set(zip(rows * 30 // blue.shape[0], columns * 30 // blue.shape[1], strict=True))
 
