@@ -21,35 +21,44 @@ def main(words: Sequence[str] | None = None) -> int:
     # Importing makes many objects and no garbage, so looking for it early is wasted time.
     gc.set_threshold(100_000)
 
-    from descent_lab.engine.base.errors import InputError
-    from descent_lab.engine.cli.arguments import parse_arguments
-    from descent_lab.engine.cli.console import make_output_safe
+    from descent_lab.engine.base.errors import InputError, describe
+    from descent_lab.engine.cli.console import complain, make_output_safe, say
 
     make_output_safe()
-    arguments = parse_arguments(sys.argv[1:] if words is None else words)
     try:
-        return _carry_out(arguments)
+        try:
+            return _carry_out(sys.argv[1:] if words is None else words)
+        finally:
+            say()  # what --help printed is still to be written
     except InputError as error:
-        print(error, file=sys.stderr)
+        complain(str(error))
+        return 2
+    except OSError as error:
+        complain(describe(error))
         return 2
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # as in `descent-lab run … | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
 
 
-def _carry_out(arguments: Namespace) -> int:
+def _carry_out(words: Sequence[str]) -> int:
+    from descent_lab.engine.cli.arguments import parse_arguments
+
+    arguments = parse_arguments(words)
+
     from descent_lab.engine.cli.commands import check_command, run_command
+    from descent_lab.engine.cli.console import say
     from descent_lab.engine.cli.source import open_source
+    from descent_lab.engine.files.lessons import FIRST_LESSON
 
     if arguments.command == "run":
-        print(run_command(arguments, _draw), flush=True)
+        say(run_command(arguments, _draw))
     elif arguments.command == "check":
-        print(check_command(arguments), flush=True)
+        say(check_command(arguments))
     else:
         source = open_source(arguments)
-        return int(_launcher().open_window(source, arguments.lesson, arguments.until))
+        own = arguments.file or arguments.formula is not None
+        lesson = None if own else arguments.lesson or FIRST_LESSON
+        return int(_launcher().open_window(source, lesson, arguments.until, resume=not words))
     return 0
 
 

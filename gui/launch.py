@@ -73,8 +73,13 @@ def keep_responsive() -> None:
     gc.set_threshold(5000)
 
 
-def open_window(source: Source, lesson: str | None, until: str | None) -> int:
-    session = Session(source.experiment)
+def open_window(source: Source, lesson: str | None, until: str | None, resume: bool = False) -> int:
+    """With `resume`, `source` is only for when no earlier window left off anywhere."""
+    from descent_lab.gui.files.catch_up import at_step_zero
+    from descent_lab.gui.files.origin import Origin
+
+    origin = Origin.of(source.path, lesson)
+    session = Session(at_step_zero(source.experiment))
     if until is not None:
         Condition(until, session.run.problem)  # a bad one is refused like any other bad argument
     application = start_qt()
@@ -82,10 +87,10 @@ def open_window(source: Source, lesson: str | None, until: str | None) -> int:
 
     sys.excepthook = report_surprise
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    window = MainWindow(session, source.path)
-    window.opener.lesson = lesson
+    window = MainWindow(session, origin, source.experiment)
+    window.show_notes(bool(session.lesson.notes and (source.path or lesson) and not resume))
+    window.reopener.start(resume)
     window.show()
-    window.show_notes(bool(session.lesson.notes and (source.path or lesson)))
     keep_responsive()
     return application.exec()
 

@@ -1,18 +1,32 @@
 """What is remembered from one launch to the next."""
 
+import os
 from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QSettings, QStandardPaths
 
 T = TypeVar("T")
+HOME = "DESCENT_LAB_HOME"  # names a folder to use in place of the user's own
+_NAME = "descent-lab"
 _MOST_RECENT = 8
 
 
+def windows_folder() -> Path:
+    """Where each window keeps a record of what it has open. On Windows it does not roam."""
+    usual = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericConfigLocation)
+    return Path(os.environ.get(HOME) or Path(usual, _NAME), "windows")
+
+
 class Preferences:
+    """Named values, in the user's settings file."""
+
     def __init__(self) -> None:
-        self._store = QSettings(
-            QSettings.Format.IniFormat, QSettings.Scope.UserScope, "descent-lab", "descent-lab"
+        ini, home = QSettings.Format.IniFormat, os.environ.get(HOME)
+        self._store = (
+            QSettings(str(Path(home, f"{_NAME}.ini")), ini)
+            if home
+            else QSettings(ini, QSettings.Scope.UserScope, _NAME, _NAME)
         )
 
     def get(self, name: str, default: T) -> T:

@@ -1,21 +1,24 @@
 """The main window: puts the parts together, and remembers how they were arranged."""
 
-from pathlib import Path
-
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.files.lessons import RESOURCES
+from descent_lab.engine.session.experiment import Experiment
 from descent_lab.engine.session.session import Session
 from descent_lab.gui.appearance import Appearance
 from descent_lab.gui.commands import commands_of
 from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.control.jobs import WRITING
 from descent_lab.gui.dialogs.dialog import message_box
+from descent_lab.gui.files.autosave import Autosave
 from descent_lab.gui.files.document import Document
 from descent_lab.gui.files.exporter import Exporter
 from descent_lab.gui.files.opener import Opener
+from descent_lab.gui.files.origin import Origin
+from descent_lab.gui.files.reopen import Reopener
 from descent_lab.gui.keyboard import KeySharing
 from descent_lab.gui.menus import Menus
 from descent_lab.gui.panels.lesson import LessonPane
@@ -33,13 +36,20 @@ _FIRST_SIZE = 1366, 768
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, session: Session, source: Path | None = None) -> None:
+    """One experiment, with everything that shows and changes it."""
+
+    def __init__(
+        self, session: Session, origin: Origin | None = None, goal: Experiment | None = None
+    ) -> None:
+        """`goal` is the experiment in full, if the session was made from it at step 0."""
         super().__init__()
         self.preferences = Preferences()
         self.appearance = Appearance(self.preferences, self)
         self.controller = controller = Controller(session, self)
         self.document = Document(controller, self.preferences, self)
         self.opener = Opener(controller, self.document, self.preferences, self)
+        self.autosave = Autosave(controller, self.document, self)
+        self.reopener = Reopener(controller, self.opener, self.autosave, self)
         new_menu = QMenu(self)
         self.panel = ParameterPanel(controller, new_menu)
         self.tabs = Tabs(controller, self.appearance.theme)
@@ -56,7 +66,7 @@ class MainWindow(QMainWindow):
         self._arrange()
         self._connect()
         self._recall()
-        self.document.begin(session, source)
+        self.document.begin(session, origin, goal)
 
     def _arrange(self) -> None:
         self.addToolBar(self.toolbar)
@@ -78,6 +88,9 @@ class MainWindow(QMainWindow):
         self.appearance.changed.connect(self.area.set_theme)
         self.appearance.changed.connect(self.tabs.set_theme)
         self.opener.notes_wanted.connect(self.show_notes)
+        self.reopener.reopened.connect(
+            lambda: self.show_notes(self.preferences.get("notes", False))
+        )
         self.opener.formula_wanted.connect(self._edit_formula)
         self.panel.form.entered.connect(self.area.setFocus)
         self.panel.problem.columns_asked.connect(self.opener.choose_columns)
@@ -144,6 +157,7 @@ class MainWindow(QMainWindow):
             "geometry": self.saveGeometry(),
             "rows": self.area.saveState(),
             "bottom row": self.area.bottom.saveState(),
+            "notes": not self.lesson.isHidden(),
             "speed": self.toolbar.speed.value(),
             "digits": self.tabs.this_step.digits.value(),
         }.items():
@@ -161,11 +175,14 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.controller.transport.pause()
+        still_reopening = self.reopener.close()
         self.controller.jobs.cancel("open")
-        self.controller.jobs.wait_for_writing()
-        if not self.document.may_discard(closing=True):
+        written = self.controller.jobs.wait_for(WRITING)  # else its message must be seen
+        if not (written and self.document.may_discard(closing=True)):
             event.ignore()
             return
         self.controller.player.pause()
         self.controller.jobs.close()
         self._remember()
+        self.hide()  # the record of a large table takes a while to write
+        self.autosave.close(keep=not still_reopening)

@@ -14,3 +14,9 @@ class InputError(Exception):
 
 class Cancelled(Exception):
     """Raised by a progress callback to abandon a long job."""
+
+
+def describe(error: OSError) -> str:
+    """What the system refused, as a sentence."""
+    cause = str(error.strerror or error).rstrip(".")
+    return f"Can't use {error.filename}: {cause}." if error.filename else f"{cause}."

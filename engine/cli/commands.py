@@ -4,13 +4,15 @@ import json
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import parse_count
+from descent_lab.engine.cli.console import is_output
 from descent_lab.engine.cli.report import as_text, report, strict
 from descent_lab.engine.cli.source import open_source
-from descent_lab.engine.files.atomic import refuse_to_overwrite
+from descent_lab.engine.files.atomic import check_writable, refuse_to_overwrite, same_file
 from descent_lab.engine.files.experiment_file import SUFFIX, is_experiment, save_experiment
 from descent_lab.engine.files.pictures import PICTURE_KINDS
 from descent_lab.engine.runs.conditions import Condition
@@ -55,10 +57,12 @@ def _check_exports(arguments: Namespace) -> int:
     paths: list[Path] = [path for name in _EXPORTS if (path := getattr(arguments, name))]
     for path in paths:
         refuse_to_overwrite(path, [arguments.file])
-        if not path.absolute().parent.is_dir():
-            raise InputError(f"Can't write {path}: there is no such folder.")
-    if len({path.absolute() for path in paths}) < len(paths):
-        raise InputError("Two exports have the same file name.")
+        check_writable(path)
+        if is_output(path):
+            raise InputError(f"Can't write {path}: the report is being written there too.")
+    for one, other in combinations(paths, 2):
+        if same_file(one, other):
+            raise InputError(f"Two exports have the same file name: {one} and {other}.")
     if arguments.save and not is_experiment(arguments.save):
         raise InputError(f"The name after --save must end in {SUFFIX}.")
     if arguments.picture and arguments.picture.suffix.lower() not in PICTURE_KINDS:

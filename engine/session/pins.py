@@ -21,6 +21,7 @@ class Pin:
     colour: int
     visible: bool = True
     branch: bool = False
+    by_hand: bool = False  # pinned or named by the user since opening, so worth a prompt to save
 
     @staticmethod
     def restore(saved: SavedPin, progress: Progress) -> "Pin":
@@ -60,9 +61,9 @@ class Pins:
                 "Runs tab first."
             )
 
-    def add(self, run: Run, step: int, colour: int) -> None:
+    def add(self, run: Run, step: int, colour: int, by_hand: bool = False) -> None:
         self.make_room(1)
-        self._pins.append(Pin(run_name(run.plan), run, step, colour))
+        self._pins.append(Pin(run_name(run.plan), run, step, colour, by_hand=by_hand))
 
     def keep_branch(self, run: Run, step: int) -> None:
         name = f"earlier: {run_name(run.plan)}"

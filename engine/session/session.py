@@ -172,7 +172,7 @@ class Session:
 
     def pin(self) -> None:
         """Keep this run, and start the next in a new colour."""
-        self.pins.add(self.run, self.step or self.run.last, self.colour)
+        self.pins.add(self.run, self.step or self.run.last, self.colour, by_hand=True)
         self.colour = self.pins.free_colour()
         self.start(self.run)
 

@@ -80,6 +80,7 @@ class Comparer:
 
     def alter_pin(self, place: int, name: str, visible: bool) -> None:
         pin = self._controller.session.pins[place]
+        pin.by_hand |= name != pin.name
         pin.name, pin.visible = name, visible
         self._pins_changed()
 

@@ -4,23 +4,34 @@ import gc
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
 
 from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer, Signal
 
-from descent_lab.engine.base.errors import Cancelled, InputError
+from descent_lab.engine.base.errors import Cancelled, InputError, describe
 from descent_lab.engine.base.types import Progress
+from descent_lab.engine.files.atomic import full_name
 
 T = TypeVar("T")
+WRITING = "write "  # begins the key of every job that leads to a file
+
+
+def write_key(path: Path) -> str:
+    return f"{WRITING}{full_name(path)}"
 
 
 @dataclass(eq=False)
 class Job:
+    """One piece of work, and what to do when it ends."""
+
+    key: str
     label: str
     done: Callable[[Any], None]
     failed: Callable[[InputError], None]
     fraction: float = 0.0
     cancelled: bool = False
+    writes: bool = False  # so once its work has returned, it is too late to cancel
 
     def report(self, fraction: float) -> None:
         if self.cancelled:
@@ -34,11 +45,13 @@ class Jobs(QObject):
     changed = Signal()
     failed = Signal(InputError)
     _ended = Signal(object, object, object)
+    _working: ClassVar[set[Job]] = set()  # on a thread, in any window
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.running: dict[str, Job] = {}
         self._threads: dict[Job, threading.Thread] = {}
+        self._failures = 0
         self._ended.connect(self._finish, Qt.ConnectionType.QueuedConnection)
 
     def start(
@@ -49,9 +62,25 @@ class Jobs(QObject):
         done: Callable[[T], None] = lambda result: None,
         failed: Callable[[InputError], None] | None = None,
     ) -> None:
-        job = self._register(key, Job(label, done, failed or self.failed.emit))
+        self._start_thread(Job(key, label, done, failed or self.failed.emit), work)
+
+    def write(
+        self,
+        path: Path,
+        label: str,
+        work: Callable[[Progress], T],
+        done: Callable[[T], None] = lambda result: None,
+    ) -> None:
+        """Work that writes `path`. An earlier write to it can never finish after this one."""
+        self._start_thread(Job(write_key(path), label, done, self.failed.emit, writes=True), work)
+
+    def _start_thread(self, job: Job, work: Callable[[Progress], object]) -> None:
+        self._register(job)
+        earlier = [thread for other, thread in self._threads.items() if other.key == job.key]
 
         def run() -> None:
+            for thread in earlier if job.writes else ():
+                thread.join()
             try:
                 self._ended.emit(job, work(job.report), None)
             except Exception as error:
@@ -59,6 +88,7 @@ class Jobs(QObject):
 
         # A collection on the worker's thread could destroy Qt objects that belong to this one.
         gc.disable()
+        self._working.add(job)
         self._threads[job] = threading.Thread(target=run)
         self._threads[job].start()
 
@@ -66,7 +96,7 @@ class Jobs(QObject):
         self, key: str, label: str, slices: Iterator[float], done: Callable[[], None]
     ) -> None:
         """For work that draws, and so must share this thread. Each slice yields its progress."""
-        job = self._register(key, Job(label, lambda _: done(), self.failed.emit))
+        job = self._register(Job(key, label, lambda _: done(), self.failed.emit))
 
         def next_slice() -> None:
             try:
@@ -79,9 +109,9 @@ class Jobs(QObject):
 
         next_slice()
 
-    def _register(self, key: str, job: Job) -> Job:
-        self.cancel(key)
-        self.running[key] = job
+    def _register(self, job: Job) -> Job:
+        self.cancel(job.key)
+        self.running[job.key] = job
         self.changed.emit()
         return job
 
@@ -89,9 +119,12 @@ class Jobs(QObject):
         self._reap(job)
         self.running = {key: each for key, each in self.running.items() if each is not job}
         try:
-            if job.cancelled:
+            if job.cancelled and (error or not job.writes):
                 return
-            if isinstance(error, InputError):
+            self._failures += error is not None
+            if isinstance(error, OSError):
+                job.failed(InputError(describe(error)))
+            elif isinstance(error, InputError):
                 job.failed(error)
             elif error:
                 raise error
@@ -106,20 +139,29 @@ class Jobs(QObject):
                 job.cancelled = True
                 self.changed.emit()
 
-    def wait_for_writing(self) -> None:
-        """Return when no file is being written. The window keeps painting meanwhile."""
-        loop = QEventLoop()
+    def wait_for(self, prefix: str) -> bool:
+        """Wait, painting, until no job's key begins so. Returns whether nothing failed."""
+        loop, failures = QEventLoop(), self._failures
         self.changed.connect(loop.quit)
-        while any(key.startswith("write") for key in self.running):
+        while any(
+            job.key.startswith(prefix) and (job.writes or not job.cancelled)
+            for job in (*self.running.values(), *self._threads)
+        ):
             loop.exec()
+        return self._failures == failures
 
     def close(self) -> None:
         self.cancel(*self.running)
+        self.join()
+
+    def join(self) -> None:
+        """Block until every thread has ended."""
         for job in list(self._threads):
             self._reap(job)
 
     def _reap(self, job: Job) -> None:
         if thread := self._threads.pop(job, None):
             thread.join()
-        if not self._threads:
+        self._working.discard(job)
+        if not self._working:
             gc.enable()

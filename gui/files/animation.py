@@ -1,12 +1,13 @@
 """A run as a GIF."""
 
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from descent_lab.engine.files.atomic import replacing
+from descent_lab.engine.files.atomic import write_bytes
 from descent_lab.engine.session.session import Session
 from descent_lab.gui.files.figure import Figure
 
@@ -48,9 +49,9 @@ class Animation:
         first, *rest = (frame.quantize(255, Image.Quantize.MEDIANCUT) for frame in self._frames)
         durations = [_FIRST_MS, *[_FRAME_MS] * len(rest)]
         durations[-1] = _LAST_MS
-        with replacing(path) as scratch:
+        with BytesIO() as contents:
             first.save(
-                scratch,
+                contents,
                 "GIF",
                 save_all=True,
                 append_images=rest,
@@ -58,3 +59,4 @@ class Animation:
                 loop=0,
                 optimize=False,
             )
+            write_bytes(path, contents.getvalue())

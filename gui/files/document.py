@@ -3,128 +3,174 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QMessageBox, QWidget
+from PySide6.QtWidgets import QAbstractItemDelegate, QAbstractItemView, QLineEdit, QWidget
 
 from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.types import Progress
 from descent_lab.engine.files.atomic import refuse_to_overwrite
-from descent_lab.engine.files.experiment_file import SUFFIX, is_experiment, save_experiment
+from descent_lab.engine.files.experiment_file import SUFFIX, save_experiment
 from descent_lab.engine.session.experiment import Experiment, ViewOptions
 from descent_lab.engine.session.session import Session
 from descent_lab.gui.control.controller import Controller
-from descent_lab.gui.dialogs.dialog import message_box
+from descent_lab.gui.control.jobs import WRITING, write_key
+from descent_lab.gui.files import catch_up
+from descent_lab.gui.files.origin import Origin
 from descent_lab.gui.files.picker import pick_to_save
+from descent_lab.gui.files.question import Answer, ask
 from descent_lab.gui.preferences import Preferences
 
-_Answer = QMessageBox.StandardButton
 
-
-def _edits(experiment: Experiment) -> Experiment:
+def edits_of(experiment: Experiment) -> Experiment:
     """Moving the cursor or looking at another tab is not an edit."""
     return replace(experiment, step=0, view=ViewOptions())
 
 
 class Document(QObject):
+    """What the window has open."""
+
     renamed = Signal()
 
     def __init__(self, controller: Controller, preferences: Preferences, window: QWidget) -> None:
         super().__init__(window)
         self._controller, self._preferences, self._window = controller, preferences, window
-        self.source: Path | None = None  # the file that was opened
-        self.path: Path | None = None  # the .descent file that Save writes
-        self._saved = _edits(controller.session.experiment())
+        self.origin = Origin()
+        self._catch_up = catch_up.CatchUp(controller, controller.session)
+        self._saved: Experiment | None = edits_of(self.experiment())
 
-    def begin(self, session: Session, source: Path | None = None) -> None:
-        self.source, self.path = source, source if source and is_experiment(source) else None
-        self._saved = _edits(session.experiment())
-        if source:
-            self._preferences.remember_file(source)
+    def begin(
+        self,
+        session: Session,
+        origin: Origin | None = None,
+        goal: Experiment | None = None,
+        unsaved: bool = False,
+    ) -> None:
+        """`goal` is the experiment in full, if the session was made from it at step 0."""
+        self._controller.jobs.cancel(catch_up.JOB)
+        self.origin = origin or Origin()
+        self._catch_up = catch_up.CatchUp(self._controller, session, goal)
+        self._saved = None if unsaved else edits_of(self.experiment())
+        if self.origin.file:
+            self._preferences.remember_file(self.origin.file)
         self._controller.open(session)
+        self._catch_up.start()
+
+    def experiment(self) -> Experiment:
+        """What Save would write."""
+        return self._catch_up.experiment()
 
     @property
     def name(self) -> str:
-        if file := self.path or self.source:
-            return file.name
+        if self.origin.file:
+            return self.origin.file.name
         session = self._controller.session
         table = session.settings.table
         return session.lesson.title or ("Formula" if table is None else table.name)
 
     @property
     def edited(self) -> bool:
-        session = self._controller.session
-        return not session.blank and _edits(session.experiment()) != self._saved
+        now = edits_of(self.experiment())
+        if self._controller.session.blank and self._saved:  # its settings are a stand-in
+            now = replace(now, settings=self._saved.settings)
+        return now != self._saved
 
-    @property
-    def only_tinkered_with(self) -> bool:
-        """No more than the settings of something that was never saved have changed."""
-        now = _edits(self._controller.session.experiment())
-        same_data = now.settings.table is self._saved.settings.table
+    def has_unsaved_work(self, closing: bool = True) -> bool:
+        """Trying settings, breakpoints or a ready-made race is not work on a built-in lesson.
+
+        Nor is it on anything else that was never saved, when the user opens something new.
+        """
+        session, saved = self._controller.session, self._saved
+        if saved is None or self.origin.path or (closing and not self.origin.lesson):
+            return self.edited
         return (
-            not self.path
-            and same_data
-            and replace(now, settings=self._saved.settings) == self._saved
+            (not session.blank and session.settings.table is not saved.settings.table)
+            or (session.lesson, session.trace) != (saved.lesson, saved.trace)
+            or any(pin.by_hand for pin in session.pins)
         )
 
-    def may_discard(self, closing: bool = False) -> bool:
+    def _finish_editing(self) -> None:
+        """Apply what is still being typed, and wait for an edit that is still being fitted."""
+        typed_in = self._window.focusWidget()
+        for view in self._window.findChildren(QAbstractItemView):
+            if isinstance(typed_in, QLineEdit) and view.isAncestorOf(typed_in):
+                view.commitData(typed_in)
+                view.closeEditor(typed_in, QAbstractItemDelegate.EndEditHint.NoHint)
         self._controller.about_to_move.emit()
-        if not self.edited or (self.only_tinkered_with and not closing):
+        self._controller.jobs.wait_for("settings")
+
+    def may_discard(self, closing: bool = False) -> bool:
+        jobs = self._controller.jobs
+        if self.origin.path:
+            jobs.wait_for(write_key(self.origin.path))
+        self._finish_editing()
+        if not self.has_unsaved_work(closing):
             return True
         self._controller.transport.pause()
         question = (
             f"Save the changes to “{self.name}”?"
-            if self.path
+            if self.origin.path
             else "Save this work as an experiment?"
         )
-        box = message_box(self._window, question, QMessageBox.Icon.Question)
-        box.setStandardButtons(_Answer.Save | _Answer.Discard | _Answer.Cancel)
-        box.setDefaultButton(_Answer.Save)
-        answer = box.exec()
-        if answer == _Answer.Save:
+        answers = dict.fromkeys((Answer.Save, Answer.Discard, Answer.Cancel), "")
+        answer = ask(self._window, question, answers, Answer.Save)
+        if answer == Answer.Save:
             self.save()
-            self._controller.jobs.wait_for_writing()
-        return answer == _Answer.Discard or (answer == _Answer.Save and not self.edited)
+            jobs.wait_for(WRITING)
+        return answer == Answer.Discard or (answer == Answer.Save and not self.edited)
 
     def ask_where(self, title: str, kinds: Mapping[str, str], note: str = "") -> Path | None:
-        """A file to write, which is never the one that was opened."""
-        stem = re.sub(
-            r"[^\w -]+", "", Path(self.name).stem if self.source or self.path else self.name
-        )
-        path = pick_to_save(
-            self._window, title, self._preferences.folder / f"{stem[:60] or 'run'}{note}", kinds
-        )
-        if path is None:
-            return None
+        """A file to write. An export is never written over the file that was opened."""
+        self._finish_editing()
+        stem = re.sub(r"[^\w -]+", "", self.origin.file.stem if self.origin.file else self.name)
+        suggested = self._preferences.folder / f"{stem[:60] or 'run'}{note}"
+        inputs = [] if SUFFIX in kinds else [self.origin.source, self.origin.path]
         try:
-            if SUFFIX in kinds and not is_experiment(path):
-                raise InputError(f"An experiment's name must end in {SUFFIX}.")
-            refuse_to_overwrite(path, [] if SUFFIX in kinds else [self.source, self.path])
+            path = pick_to_save(
+                self._window, title, suggested, kinds, lambda to: refuse_to_overwrite(to, inputs)
+            )
         except InputError as error:
             self._controller.jobs.failed.emit(error)
             return None
-        self._preferences.folder = path.parent
+        if path:
+            self._preferences.folder = path.parent
         return path
 
     def save(self) -> None:
-        self._save_to(self.path) if self.path else self.save_as()
+        self._finish_editing()
+        if self.origin.path:  # an earlier Save must not pass for someone else's
+            self._controller.jobs.wait_for(write_key(self.origin.path))
+        if not (path := self.origin.path):
+            self.save_as()
+        elif not self.origin.changed_on_disk or (answer := self._ask_to_replace()) == Answer.Yes:
+            self._save_to(path)
+        elif answer == Answer.Save:
+            self.save_as()
+
+    def _ask_to_replace(self) -> Answer:
+        question = (
+            f"“{self.name}” was changed by another window or program since it was opened or saved "
+            "here. Replacing it loses those changes."
+        )
+        answers = {Answer.Save: "Save as…", Answer.Yes: "Replace", Answer.Cancel: ""}
+        return ask(self._window, question, answers, Answer.Save)
 
     def save_as(self) -> None:
         if path := self.ask_where("Save the experiment", {SUFFIX: "Descent Lab experiment"}):
             self._save_to(path)
 
     def _save_to(self, path: Path) -> None:
-        self._controller.about_to_move.emit()
-        session = self._controller.session
-        experiment = session.experiment()
+        session, experiment, origin = self._controller.session, self.experiment(), self.origin
 
-        def saved(_: None) -> None:
+        def write(progress: Progress) -> Origin:
+            save_experiment(path, experiment, progress)
+            return origin.saved_to(path)
+
+        def saved(origin: Origin) -> None:
             self._preferences.remember_file(path)
             if self._controller.session is session:
-                self.path, self._saved = path, _edits(experiment)
+                self.origin, self._saved = origin, edits_of(experiment)
                 self.renamed.emit()
 
-        self._controller.jobs.start(
-            f"write {path}", "Saving", partial(save_experiment, path, experiment), saved
-        )
+        self._controller.jobs.write(path, "Saving", write, saved)

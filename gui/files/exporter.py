@@ -8,12 +8,12 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication
 
-from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.types import Progress
 from descent_lab.engine.files.pictures import PICTURE_KINDS
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.session.session import Session
 from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.control.jobs import write_key
 from descent_lab.gui.files.document import Document
 from descent_lab.gui.files.figure import Figure
 from descent_lab.gui.panels.pane import Pane
@@ -52,9 +52,7 @@ class Exporter(QObject):
         figure = self._figure(pane)
         try:
             finish = figure.begin_saving(path)
-            self._controller.jobs.start(f"write {path}", "Saving", lambda _: finish())
-        except InputError as error:
-            self._controller.jobs.failed.emit(error)
+            self._controller.jobs.write(path, "Saving", lambda _: finish())
         finally:
             figure.close()
 
@@ -69,7 +67,7 @@ class Exporter(QObject):
             run = Run(settings)  # the window's own run is not for sharing between threads
             write(run, run.run_to(last, progress), progress)
 
-        self._controller.jobs.start(f"write {path}", "Exporting", work)
+        self._controller.jobs.write(path, "Exporting", work)
 
     def history(self) -> None:
         from descent_lab.engine.files.history import write_history
@@ -90,20 +88,16 @@ class Exporter(QObject):
     def data(self) -> None:
         from descent_lab.engine.files.data_file import write_table
 
-        table = self._controller.session.settings.table
-        if table is not None and (
-            path := self._document.ask_where("Save data as", {".csv": "CSV"}, " copy")
-        ):
-            self._controller.jobs.start(
-                f"write {path}", "Saving", partial(write_table, path, table)
-            )
+        path = self._document.ask_where("Save data as", {".csv": "CSV"}, " copy")
+        if path and (table := self._controller.session.settings.table) is not None:
+            self._controller.jobs.write(path, "Saving", partial(write_table, path, table))
 
     def animation(self) -> None:
         from descent_lab.gui.files.animation import Animation
 
         if not (path := self._document.ask_where("Export an animation", {".gif": "GIF"})):
             return
-        jobs, key = self._controller.jobs, f"write {path}"
+        jobs, key = self._controller.jobs, write_key(path)
         experiment = replace(self._controller.session.experiment(), step=self._last_step())
         figure = self._figure()
 
@@ -113,7 +107,7 @@ class Exporter(QObject):
                 key,
                 "Drawing",
                 film.draw(),
-                lambda: jobs.start(key, "Saving", lambda _: film.save(path)),
+                lambda: jobs.write(path, "Saving", lambda _: film.save(path)),
             )
 
         jobs.start(key, "Running", partial(Session, experiment), draw)

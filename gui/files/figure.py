@@ -5,13 +5,19 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMarginsF, QRect, QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
+from PySide6.QtCore import QBuffer, QMarginsF, QRect, QRectF, QSize, QSizeF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QImageWriter,
+    QPageSize,
+    QPaintDevice,
+    QPainter,
+    QPdfWriter,
+)
 from PySide6.QtWidgets import QStyleOptionGraphicsItem
 
-from descent_lab.engine.base.errors import InputError
-from descent_lab.engine.files.atomic import replacing
-from descent_lab.engine.files.pictures import PICTURE_KINDS
+from descent_lab.engine.files.atomic import write_bytes
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.panels.status import where_it_stands
 from descent_lab.gui.plots.plot import Plot
@@ -40,10 +46,15 @@ def _paint_plot(painter: QPainter, plot: Plot, place: QRect) -> None:
     painter.setClipRect(painter.window())
 
 
+def _encoded(encode: Callable[[QBuffer], object]) -> bytes:
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    encode(buffer)
+    return bytes(buffer.data().data())
+
+
 def _write_png(image: QImage, path: Path) -> None:
-    with replacing(path) as scratch:
-        if not image.save(str(scratch)):
-            raise OSError("the picture could not be written")
+    write_bytes(path, _encoded(lambda buffer: QImageWriter(buffer, b"png").write(image)))
 
 
 class Figure:
@@ -114,21 +125,16 @@ class Figure:
     def begin_saving(self, path: Path) -> Callable[[], None]:
         """As PNG, SVG or PDF, by the file's ending. Returns the rest, which any thread can do."""
         kind = path.suffix.lower()
-        if kind not in PICTURE_KINDS:
-            raise InputError(
-                f"Can't write {path.name}: a picture's name ends in .png, .svg or .pdf."
-            )
-        if kind == ".png":
+        if kind == ".png":  # slow to encode, but that needs no widgets
             return partial(_write_png, self.image(), path)
-        with replacing(path) as scratch:
-            (self._write_svg if kind == ".svg" else self._write_pdf)(scratch)
-        return lambda: None
+        draw = {".svg": self._write_svg, ".pdf": self._write_pdf}[kind]
+        return partial(write_bytes, path, _encoded(draw))
 
-    def _write_svg(self, path: Path) -> None:
+    def _write_svg(self, buffer: QBuffer) -> None:
         from PySide6.QtSvg import QSvgGenerator
 
         generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # 1.1 has clipping
-        generator.setFileName(str(path))
+        generator.setOutputDevice(buffer)
         generator.setTitle("Descent Lab")
         generator.setDescription("")
         generator.setSize(self.size)
@@ -136,8 +142,8 @@ class Figure:
         generator.setResolution(self.plots[0].logicalDpiX())  # or the axes are mis-scaled
         self._paint(generator)
 
-    def _write_pdf(self, path: Path) -> None:
-        writer, resolution = QPdfWriter(str(path)), self.plots[0].logicalDpiX()
+    def _write_pdf(self, buffer: QBuffer) -> None:
+        writer, resolution = QPdfWriter(buffer), self.plots[0].logicalDpiX()
         writer.setResolution(resolution)
         writer.setPageSize(QPageSize(QSizeF(self.size) / resolution, QPageSize.Unit.Inch))
         writer.setPageMargins(QMarginsF())

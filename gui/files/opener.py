@@ -9,7 +9,7 @@ from PySide6.QtCore import QMimeData, QObject, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
 from descent_lab.engine.base.errors import InputError
-from descent_lab.engine.base.types import Progress
+from descent_lab.engine.base.types import Progress, no_progress
 from descent_lab.engine.data.reading.options import ReadOptions
 from descent_lab.engine.data.table import Table
 from descent_lab.engine.files.experiment_file import is_experiment, load_experiment
@@ -18,7 +18,9 @@ from descent_lab.engine.session.experiment import Experiment, settings_for_data
 from descent_lab.engine.session.session import Session
 from descent_lab.engine.settings.settings import Settings
 from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.files.catch_up import at_step_zero
 from descent_lab.gui.files.document import Document
+from descent_lab.gui.files.origin import Origin
 from descent_lab.gui.files.picker import pick_to_open
 from descent_lab.gui.preferences import Preferences
 
@@ -52,34 +54,54 @@ class Opener(QObject):
         self._controller, self._document, self._preferences = controller, document, preferences
         self._window, self._jobs = window, controller.jobs
         self.last_read: tuple[Read, Path | None] | None = None
-        self.lesson: str | None = None  # the name of the built-in lesson that is open
 
     def _begin(
-        self, session: Session, source: Path | None = None, lesson: str | None = None
+        self,
+        session: Session,
+        origin: Origin | None = None,
+        goal: Experiment | None = None,
+        unsaved: bool = False,
     ) -> bool:
         self._jobs.cancel("open")
         if not self._document.may_discard():
             return False
-        self.lesson = lesson
-        self._document.begin(session, source)
+        if origin and origin.path and not unsaved and origin.changed_on_disk:
+            self.open_file(origin.path)  # as when the answer was to save over it
+            return False
+        self._document.begin(session, origin, goal, unsaved)
         self.notes_wanted.emit(bool(session.lesson.notes or session.lesson.question))
         return True
 
-    def _build(self, make: Callable[[Progress], Experiment], source: Path | None) -> None:
-        def work(progress: Progress) -> Session:
-            return Session(make(progress), progress)
+    def open_experiment(
+        self,
+        load: Callable[[Progress], Experiment],
+        origin: Origin,
+        unsaved: bool = False,
+        at_once: bool = False,
+        then: Callable[[], None] = lambda: None,
+    ) -> None:
+        """It is shown at step 0, and catches up from there. `at_once` is for a small one."""
 
-        def done(session: Session) -> None:
-            self._begin(session, source)
+        def work(progress: Progress) -> tuple[Experiment, Session]:
+            experiment = load(progress)
+            return experiment, Session(at_step_zero(experiment), progress)
 
-        self._jobs.start("open", "Opening", work, done)
+        def done(loaded: tuple[Experiment, Session]) -> None:
+            experiment, session = loaded
+            if self._begin(session, origin, experiment, unsaved):
+                then()
+
+        if at_once:
+            done(work(no_progress))
+        else:
+            self._jobs.start("open", "Opening", work, done)
 
     def open_lesson(self, name: str) -> None:
-        self._begin(Session(load_lesson(name)), lesson=name)
+        self._begin(Session(load_lesson(name)), Origin(lesson=name))
 
     def next_lesson(self) -> str | None:
-        course = list(lesson_files("lessons"))
-        return course[course.index(self.lesson) + 1] if self.lesson in course[:-1] else None
+        course, lesson = list(lesson_files("lessons")), self._document.origin.lesson
+        return course[course.index(lesson) + 1] if lesson in course[:-1] else None
 
     def new_formula(self) -> None:
         if self._begin(Session(Experiment(Settings(formula=_FIRST_FORMULA)))):
@@ -101,7 +123,7 @@ class Opener(QObject):
 
     def open_file(self, path: Path) -> None:
         if is_experiment(path):
-            self._build(partial(load_experiment, path), path)
+            self.open_experiment(partial(load_experiment, path), Origin.of(path))
         else:
             self._read(partial(_read_file, path), path)
 
@@ -148,7 +170,9 @@ class Opener(QObject):
     def _fit(
         self, source: Path | None, table: Table, x: tuple[str, ...] = (), y: str | None = None
     ) -> None:
-        self._build(lambda _: Experiment(settings_for_data(table, x, y)), source)
+        self.open_experiment(
+            lambda _: Experiment(settings_for_data(table, x, y)), Origin.of(source)
+        )
 
     def choose_columns(self) -> None:
         from descent_lab.gui.dialogs.columns import ColumnsDialog

@@ -20,7 +20,7 @@ from tests.benchmarks.measure import (
 
 
 def run_all(folder, peers_python):
-    os.environ["XDG_CONFIG_HOME"] = str(folder)
+    os.environ["DESCENT_LAB_HOME"] = str(folder)
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the peers were compiled when installed
     command = partial(process, sys.executable, "main.py", "run")
     window = partial(process, sys.executable, "-m", "tests.benchmarks.first_picture")

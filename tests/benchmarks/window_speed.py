@@ -1,10 +1,11 @@
 """The real window. A frame is one tick of the timer and the painting that follows it."""
 
+import os
 import statistics
 from itertools import count, pairwise
 from time import perf_counter
 
-from PySide6.QtCore import QSettings, QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from descent_lab.engine.data.edits import set_cells
@@ -195,7 +196,7 @@ def jobs(app, folder):
 
 def run_all(folder):
     start_qt()
-    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(folder))
+    os.environ["DESCENT_LAB_HOME"] = str(folder)
     window = MainWindow(Session(load_lesson("houses")))
     window.document.may_discard = lambda closing=False: True
     window.resize(1366, 768)

@@ -1,11 +1,12 @@
 import threading
 
 import pytest
-from PySide6.QtCore import QEvent, QSettings, Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QApplication
 
 from descent_lab.engine.files.lessons import load_lesson
 from descent_lab.engine.session.session import Session
+from descent_lab.gui.files.origin import Origin
 from descent_lab.gui.launch import start_qt
 from descent_lab.gui.window import MainWindow
 from tests.gui.driver import Driver
@@ -17,14 +18,16 @@ def qapp():
 
 
 @pytest.fixture
-def launch(qtbot, qapp, tmp_path):
+def launch(qtbot, qapp):
     """Opens windows, and checks at the end that each closes with nothing left running."""
     qapp.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
-    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "own"))
     windows, threads = [], threading.active_count()
 
-    def open_window(size=(1366, 768)):
-        windows.append(window := MainWindow(Session(load_lesson("houses"))))
+    def open_window(size=(1366, 768), resume=None):
+        window = MainWindow(Session(load_lesson("houses")), Origin(lesson="houses"))
+        windows.append(window)
+        if resume is not None:
+            window.reopener.start(resume)
         if size:
             window.resize(*size)
         with qtbot.waitExposed(window):

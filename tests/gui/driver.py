@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QEventLoop, QPointF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit, QListView
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 AREAS = np.array([150, 200, 250, 300, 350, 400, 600.0])
@@ -183,7 +183,7 @@ class Driver:
             if not waiting:
                 timer.stop()
             if isinstance(dialog, QFileDialog):
-                dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+                dialog.findChild(QListView, "listView").clearSelection()  # as typing does
                 dialog.findChild(QLineEdit, "fileNameEdit").setText(str(given))
                 dialog.accept()
             else:

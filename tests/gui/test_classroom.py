@@ -26,7 +26,7 @@ def test_the_course_is_taught_from_the_menu(app):
     menu.actions()[0].trigger()
     app.window.toolbar.speed.setValue(99)
     for name in lesson_files("lessons"):
-        assert app.window.opener.lesson == name
+        assert app.window.document.origin.lesson == name
         assert app.session.lesson.title in pane.notes.toPlainText()
         app.type(pane.guess, "0.38")
         app.settle()
@@ -64,6 +64,7 @@ def test_an_experiment_reopens_at_the_same_step_without_the_data_file(app, launc
 
 def test_closing_with_unsaved_edits_asks_first(app, tmp_path):
     app.type("rate", "2e-6")
+    app.press("pin")
     app.answering("Cancel")
     assert not app.window.close()
     app.answering("Save", tmp_path / "kept.descent")

@@ -52,7 +52,6 @@ def test_closing_while_running_or_loading_exits_cleanly(tmp_path, action):
     done = subprocess.run(
         [sys.executable, "-c", CLOSE_SOON.format(action=action), tmp_path / "big.csv"],
         cwd=Path(__file__).parents[2],
-        env=os.environ | {"XDG_CONFIG_HOME": str(tmp_path)},
         capture_output=True,
         text=True,
         timeout=120,
