@@ -1,78 +1,146 @@
-"""Changes of settings that put a run right.
+"""Changes of settings that put a run right. One is offered once a trial with it converges."""
 
-For least squares the theory says what works. A formula can be any shape, so a cure for one is
-offered only after a short trial has shown that it works.
-"""
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from weakref import WeakKeyDictionary
 
-from collections.abc import Iterable
-from functools import lru_cache
+import numpy as np
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import round_down, show
 from descent_lab.engine.diagnosis.evidence import Evidence
 from descent_lab.engine.diagnosis.finding import Cure
-from descent_lab.engine.problems.build import problem_for
+from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.run import Run
+from descent_lab.engine.runs.trials import affordable_steps, arrival
 from descent_lab.engine.settings.settings import Settings
 
-_TRIAL_STEPS = 4000
-_TRIAL_WORK = 500_000  # steps × characters of code: a few milliseconds
-_SEARCH_COST = 40  # of a step that searches, in plain steps
+# Microseconds for each trial in turn. The first is of the cure that fits the finding best.
+_ALLOWANCES = (12_000, *[4000] * 7)
 
-PLAIN_DESCENT = Cure("Use gradient descent", {"optimizer": "gd", "rate": None})
-ADAM = Cure("Use Adam", {"optimizer": "adam", "rate": None})
-NEWTON = Cure("Use Newton's method", {"optimizer": "newton", "rate": None})
-LINE_SEARCH = Cure("Use line search", {"optimizer": "line-search", "rate": None})
+_AFRESH = {"rate": None, "hyper": (), "schedule": "constant"}
+AUTOMATIC_RATE = Cure("Use a constant rate that suits", {"rate": None, "schedule": "constant"})
+PLAIN_DESCENT = Cure("Use gradient descent", {**_AFRESH, "optimizer": "gd"})
+MOMENTUM = Cure("Use momentum", {"optimizer": "momentum"})
+ADAM = Cure("Use Adam", {**_AFRESH, "optimizer": "adam"})
+NEWTON = Cure("Use Newton's method", {**_AFRESH, "optimizer": "newton"})
+LINE_SEARCH = Cure("Use line search", {**_AFRESH, "optimizer": "line-search"})
+SCALE = Cure("Scale and choose the rate", {"scale": "auto", "rate": None})
+DECORRELATE = Cure("Decorrelate the features", {"scale": "whiten", "rate": None})
+ALL_ROWS = Cure("Use all the rows", {"batch": None, "rate": None, "schedule": "constant"})
+MORE_STEPS = Cure("", {})  # the trial finds how many
+
+_tried = WeakKeyDictionary[Plan, dict[Settings, dict[str, object] | None]]()
 
 
-def first_that_works(facts: Evidence, cures: Iterable[Cure], arrive: bool = True) -> Cure | None:
-    """Without `arrive`, it is enough that the run goes steadily downhill."""
+def first_that_works(
+    facts: Evidence, cures: Iterable[Cure], or_any_other: bool = True
+) -> Callable[[], Cure | None]:
+    """A search for the first of `cures` with which the run converges, to be made when needed."""
+
+    @np.errstate(all="ignore")
+    def search() -> Cure | None:
+        tried = _tried.setdefault(facts.plan, {})
+        candidates = _distinct(facts, chain(cures, _general(facts) if or_any_other else ()))
+        for (cure, cured), allowance in zip(candidates, _ALLOWANCES, strict=False):
+            if cured not in tried:
+                tried[cured] = _also_needed(cured, allowance)
+            if (more := tried[cured]) is not None:
+                return _completed(facts, cure, more)
+        return None
+
+    return search
+
+
+def _general(facts: Evidence) -> list[Cure]:
+    if facts.settings.table is None:
+        falling_rate = {"schedule": "exponential", "decay": 0.99}
+        adam = Cure("Use Adam and a falling rate", {**ADAM.changes, **falling_rate})
+        return [AUTOMATIC_RATE, PLAIN_DESCENT, LINE_SEARCH, NEWTON, adam]
+    both = {**DECORRELATE.changes, **PLAIN_DESCENT.changes}
+    return [AUTOMATIC_RATE, SCALE, Cure("Decorrelate and use gradient descent", both)]
+
+
+def _distinct(facts: Evidence, cures: Iterable[Cure]) -> Iterator[tuple[Cure, Settings]]:
+    """Each cure that differs from those before it, with the settings that it leads to."""
+    # A trial on mini-batches would take too long. After a change of rate, the new one is meant.
+    implied: dict[str, object] = {"batch": None} if facts.plan.batches else {}
+    if facts.settings.rate_changes:
+        implied["rate"] = facts.plan.base_rate(facts.step)
+    seen = set()
     for cure in cures:
         try:
-            cured = facts.settings.but(**cure.changes)
+            cured = facts.settings.but(**(changes := {**implied, **cure.changes}))
         except InputError:  # at the ends of the floats, a cure's own numbers overflow
             continue
-        if cured == facts.settings:
-            continue
-        if cured.table is not None:
-            return cure
-        arrives, descends = _trial(cured.but(stop=None, steps=_TRIAL_STEPS))
-        if arrives or (descends and not arrive):
-            return cure
-    return None
+        if cured not in seen and (cured != facts.settings or not cure.changes):
+            seen.add(cured)
+            yield Cure(cure.label, changes), cured
 
 
-@lru_cache(maxsize=64)
-def _trial(settings: Settings) -> tuple[bool, bool]:
-    work = _TRIAL_WORK // sum(map(len, problem_for(settings).gradient_code))
-    steps = min(work, _TRIAL_STEPS) // (_SEARCH_COST if settings.rule.search else 1)
+def _also_needed(settings: Settings, allowance: float) -> dict[str, object] | None:
+    """What the stop rules and the step limit must become for it to converge. None if it doesn't."""
     try:
-        run = Run(settings.but(steps=max(steps, 2))).finish()
+        steps = affordable_steps(Plan(settings), allowance)
     except InputError:
-        return False, False
-    late = run.steps(run.last - 64, run.last)
-    descends = run.last == run.settings.steps and bool((late.change[1:] < 0).all())
-    return run.converged(run.last), descends
+        return None
+    more: dict[str, object] = {}
+    run = Run(settings.but(steps=steps, stop=None)).finish()
+    if (arrived := arrival(run, run.last)) is None:
+        return None
+    if settings.stop is not None:
+        own = Run(settings.but(steps=steps)).finish()
+        if (own_arrived := arrival(own, own.last)) is None or _may_leave(own, settings.steps):
+            more["stop"] = None
+        else:
+            run, arrived = own, own_arrived
+    if settings.steps < run.last and not (
+        settings.steps >= arrived and run.converged(settings.steps)
+    ):
+        return more | {"steps": min(steps, int(round_down(2 * run.last)))}
+    return None if _may_leave(run, settings.steps) else more
+
+
+def _may_leave(trial: Run, limit: int) -> bool:
+    """Steps of a fixed length can burst out of a minimum long after they reached it."""
+    rule, settings = trial.plan.rule, trial.settings
+    restless = rule.rate_is == "distance" and not rule.slows_itself
+    return restless and settings.schedule == "constant" and settings.steps <= trial.last < limit
+
+
+def _completed(facts: Evidence, cure: Cure, more: dict[str, object]) -> Cure:
+    """The label owns up to everything that is changed."""
+    extras = []
+    if facts.plan.batches and cure.label != ALL_ROWS.label:
+        extras.append("all the rows")
+    if "stop" in more:
+        extras.append("the default stop")
+    if "steps" in more:
+        extras.append(f"up to {more['steps']:,} steps")
+    label = f"{cure.label}, with " if cure.label else "Use "
+    return Cure(label + " and ".join(extras) if extras else cure.label, {**cure.changes, **more})
 
 
 def use_rate(rate: float) -> Cure:
     return Cure(f"Use rate {show(rate)}", {"rate": rate})
 
 
-def smaller_rate(facts: Evidence) -> Cure | None:
+def smaller_rate(facts: Evidence, or_any_other: bool = True) -> Callable[[], Cure | None]:
     suited, current = facts.plan.suited_rate, facts.plan.base_rate(facts.step)
+    if facts.plan.batches and suited < current:
+        return lambda: use_rate(suited)  # it is worked out to be stable on the steepest batch
     first = suited if suited < current else max(current, 1e-300) / 3
     rates = (round_down(first / divisor) for divisor in (1, 4, 20))
-    return first_that_works(facts, map(use_rate, rates), arrive=facts.trend.probe.kind != "bottom")
+    return first_that_works(facts, map(use_rate, rates), or_any_other)
 
 
-def larger_rate(facts: Evidence) -> Cure | None:
-    return first_that_works(facts, [use_rate(facts.plan.suited_rate)], arrive=False)
+def larger_rate(facts: Evidence) -> Callable[[], Cure | None]:
+    cure = use_rate(facts.plan.suited_rate)
+    return (lambda: cure) if facts.plan.batches else first_that_works(facts, [cure])
 
 
 def decay(facts: Evidence) -> list[Cure]:
-    """Ways to make a run land that keeps hopping about."""
-    if facts.settings.schedule != "constant":
-        return []
-    gentle, brisk = {"schedule": "inverse"}, {"schedule": "exponential", "decay": 0.99}
-    return [Cure("Let the rate decay", gentle), Cure("Let the rate decay", brisk)]
+    """Ways to shorten the steps of a run that keeps going to and fro."""
+    gentle, brisk = ({"schedule": "exponential", "decay": decay} for decay in (0.999, 0.99))
+    label = "Let the rate decay" if facts.settings.schedule == "constant" else "Change the decay"
+    return [Cure(label, brisk), Cure(label, gentle)]

@@ -6,18 +6,16 @@ from typing import Literal
 import numpy as np
 
 from descent_lab.engine.diagnosis import (
+    conditioning,
     features,
     oscillation,
     rate,
     saddles_and_plateaus,
     stopping,
-    valley,
 )
 from descent_lab.engine.diagnosis.evidence import Evidence
 from descent_lab.engine.diagnosis.finding import Finding
-from descent_lab.engine.runs.endings import SETTLED
 from descent_lab.engine.runs.run import Run
-from descent_lab.engine.runs.step_details import step_details
 
 Tone = Literal["good", "warning", "plain"]
 
@@ -29,13 +27,13 @@ _CHECKS = (
     rate.rate_too_large,
     rate.left_domain,
     saddles_and_plateaus.plateau,
-    valley.ill_conditioned,
+    conditioning.ill_conditioned,
     rate.rate_too_small,
     oscillation.noisy,
     stopping.unreachable_target,
     stopping.stopped_early,
     oscillation.oscillating,
-    features.collinear,
+    oscillation.cycle,
 )
 
 _OF_THE_LONG_RUN = ("ill-conditioned", "unreachable-target")
@@ -43,6 +41,8 @@ _OF_THE_LONG_RUN = ("ill-conditioned", "unreachable-target")
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """All that is said about one step of a run."""
+
     converged: bool
     outcome: str  # a word or two, for tables
     verdict: str
@@ -56,14 +56,20 @@ def diagnose(run: Run, step: int) -> Diagnosis:
     findings = tuple(finding for check in _CHECKS if (finding := check(facts)))
     if _falling_fast(facts, run):
         findings = tuple(finding for finding in findings if finding.id not in _OF_THE_LONG_RUN)
-    word, arrived = outcome(run, step, facts.converged), _arrived(facts)
-    calm = word in ("running", "step limit", "converged") and not findings
+    if facts.ending and not facts.converged and not findings:
+        findings = (stopping.unexplained(facts),)
+    if collinear := features.collinear(facts):
+        findings += (collinear,)
+    word, arrived = _outcome(facts), _arrived(facts)
+    # A run that was meant to be short has done nothing wrong.
+    faults = [finding for finding in findings if finding.id != "out-of-steps"]
+    calm = word in ("running", "step limit", "converged") and not faults
     tone: Tone = "good" if arrived else "plain" if calm else "warning"
     return Diagnosis(facts.converged, word, _verdict(facts, findings, arrived), findings, tone)
 
 
 def _falling_fast(facts: Evidence, run: Run) -> bool:
-    """While the steps are still making headway, talk of creeping would contradict the plots."""
+    """While the steps are still making headway, talk of slowness would contradict the plots."""
     quadratic = facts.problem.quadratic
     if facts.ending or not quadratic or not facts.step or facts.plan.batches:
         return False
@@ -71,23 +77,36 @@ def _falling_fast(facts: Evidence, run: Run) -> bool:
     return bool(len(facts.plan.equations.state) == 1 and now < 0.99 * before)
 
 
+@np.errstate(all="ignore")
 def outcome(run: Run, step: int, converged: bool) -> str:
-    ending = run.ending_at(step)
-    if converged or not ending:
+    """`Diagnosis.outcome`, without the cost of the findings."""
+    if converged or not run.ending_at(step):
         return "converged" if converged else "running"
-    return {"stop-rule": "stopped short", "step-limit": "step limit"}.get(
-        ending.status, ending.status
-    )
+    return _outcome(Evidence(run, step))
+
+
+def _outcome(facts: Evidence) -> str:
+    if facts.converged or not facts.ending:
+        return "converged" if facts.converged else "running"
+    if facts.broke_down:
+        return facts.ending.status
+    if facts.cause == "cycle":
+        return "cycling"
+    if facts.cause == "step-limit":
+        return "diverging" if facts.diverging else "unbounded" if facts.unbounded else "step limit"
+    return "stopped short"
 
 
 def _verdict(facts: Evidence, findings: tuple[Finding, ...], arrived: bool) -> str:
     ending, headlines = facts.ending, [finding.headline for finding in findings[:1]]
-    if facts.converged and _bounces_off(facts):
+    if facts.converged and _in_passing(facts):
         lead = f"On {_goal(facts)} only in passing: the next step jumps away again."
         lead += f" Stopped because {ending.reason}." if ending else ""
     elif ending and facts.converged:
         lead = f"Converged to {_goal(facts)}; stopped because {ending.reason}."
-    elif ending and ending.reason == SETTLED:
+    elif ending and facts.cause == "step-limit" and facts.diverging:
+        lead = f"Diverging when {ending.reason}."
+    elif facts.cause == "settled":
         lead = "Not converged: the point has stopped moving."
     elif ending:
         lead = f"{'Diverged' if ending.status == 'diverged' else 'Not converged'}: {ending.reason}."
@@ -104,19 +123,20 @@ def _goal(facts: Evidence) -> str:
     return "a minimum" if quadratic.flat.size else "the minimum"
 
 
-def _bounces_off(facts: Evidence) -> bool:
+def _in_passing(facts: Evidence) -> bool:
     """As on |x|, where a fixed rate lands on the minimum and leaves it by turns."""
     plan = facts.plan
-    if plan.batches or facts.problem.quadratic or len(plan.equations.state) > 1:
+    # Until the run ends, a swing through the minimum is not worth a change of sentence.
+    if plan.batches or (len(plan.equations.state) > 1 and not facts.ending):
         return False
-    ahead = step_details(plan, facts.step, facts.here.states[0]).next_point
-    jump = None if ahead is None else (ahead - facts.point)[None]
-    return jump is not None and facts.problem.tolerances(facts.point, jump, plan.start)[0] > 4
+    return bool(
+        (facts.problem.tolerances(facts.point, facts.ahead - facts.point, plan.start) > 4).any()
+    )
 
 
 def _arrived(facts: Evidence) -> bool:
     """At a minimum, and not merely swinging or jittering through it."""
-    if facts.converged and _bounces_off(facts):
+    if facts.converged and _in_passing(facts):
         return False
     plan = facts.plan
     memoryless = len(plan.equations.state) == 1 and not plan.batches
@@ -133,7 +153,7 @@ def _progress(facts: Evidence) -> str:
     if facts.plan.batches:
         return "Following one batch at a time, so the loss may go up as well as down."
     if facts.plan.rule.momentum and trend.has_risen:
-        return "Momentum carries the point past low ground, so the loss rises at times."
+        return "Momentum carries the point on uphill, so the loss rises at times."
     if trend.rises:
         return "Some steps have raised the loss."
     if not trend.age:

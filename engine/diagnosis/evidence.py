@@ -3,14 +3,15 @@
 import math
 from functools import cached_property
 
+from descent_lab.engine.base.types import Floats
 from descent_lab.engine.diagnosis.trend import trend_at
 from descent_lab.engine.problems.critical_points import PointKind
 from descent_lab.engine.problems.formula import Formula
-from descent_lab.engine.runs.forecast import steps_needed
+from descent_lab.engine.runs.forecast import momentum_kept, steps_needed
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.settings.settings import COSTS
 
-_TIMID = 1 / 15  # of the rate that suits the problem
+_FAR_BELOW = 1 / 15  # of the rate that suits the problem
 
 
 class Evidence:
@@ -24,11 +25,12 @@ class Evidence:
         self.first_loss = self.problem.loss(self.plan.start)
         self.rate = self.plan.rate(step)
         self.steps_left = 0 if self.ending else self.settings.steps - step
-        self.broke_down = bool(self.ending and self.ending.status in ("diverged", "undefined"))
-        self.point_kind = self._terrain()
+        self.broke_down = bool(self.ending and self.ending.broke_down)
+        self.cause = self.ending.cause if self.ending else None
+        self.point_kind = self._point_kind()
         self.converged = self.point_kind == "minimum"
 
-    def _terrain(self) -> PointKind:
+    def _point_kind(self) -> PointKind:
         if isinstance(self.problem, Formula) and not self.problem.quadratic:
             return self.problem.point_kind(self.point, self.plan.start)
         return "minimum" if self.problem.is_minimum(self.point, self.plan.start) else "slope"
@@ -37,6 +39,14 @@ class Evidence:
     def linear(self) -> bool:
         """The step is in proportion to the gradient, so that curvature foretells the run."""
         return self.plan.rule.rate_is == "multiple"
+
+    @property
+    def fixed_length(self) -> bool:
+        return self.plan.rule.rate_is == "distance" and not self.plan.rule.slows_itself
+
+    @property
+    def kinked(self) -> bool:
+        return self.trend.probe.kind == "kink"
 
     @cached_property
     def exploded(self) -> bool:
@@ -54,16 +64,35 @@ class Evidence:
         return bool(trend.late.loss.min() - self.first_loss > 100 * depth > 0 and not recovering)
 
     @cached_property
-    def falls_forever(self) -> bool:
+    def unbounded(self) -> bool:
         if self.problem.quadratic or self.converged:
             return False
         if self.broke_down and self.loss < min(-1e50, self.first_loss):
             return True
-        return self.trend.probe.kind == "bottomless"
+        return self.trend.unbounded
+
+    @cached_property
+    def ahead(self) -> Floats:
+        """The point that the next step would lead to, as (1, size); empty if there is none."""
+        states, _ = self.plan.advance(self.here.states[0], self.step, 1)
+        return states[:, : self.problem.size]
 
     @property
-    def timid(self) -> bool:
-        return self.plan.base_rate(self.step) < _TIMID * self.plan.suited_rate
+    def diverging(self) -> bool:
+        """More steps would only take it further away."""
+        if self.converged or self.cause == "cycle":
+            return False
+        limit = self.plan.stable_limit
+        unstable = limit and self.rate > limit and self.settings.schedule == "constant"
+        return bool(unstable and self.loss > self.first_loss) or self.exploded
+
+    @cached_property
+    def momentum(self) -> float:
+        return momentum_kept(self.plan)
+
+    @property
+    def rate_is_low(self) -> bool:
+        return self.plan.base_rate(self.step) < _FAR_BELOW * self.plan.suited_rate
 
     @property
     def mean_rate(self) -> float:
@@ -91,8 +120,8 @@ class Evidence:
 
     @property
     def decayed(self) -> bool:
-        """A schedule has left only a sliver of a useful rate."""
-        return self.rate <= _TIMID * min(self.plan.base_rate(self.step), self.plan.suited_rate)
+        """A schedule has left only a small share of a useful rate."""
+        return self.rate <= _FAR_BELOW * min(self.plan.base_rate(self.step), self.plan.suited_rate)
 
     @property
     def estimate(self) -> float | None:

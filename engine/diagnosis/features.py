@@ -34,9 +34,9 @@ def collinear(facts: Evidence) -> Finding | None:
     return Finding(
         "collinear",
         f"Many fits are equally good, because {cause}.",
-        "The loss has a level floor instead of one lowest point. The lowest loss is still right, "
-        "but the coefficients depend on the start and mean little by themselves.",
-        cure,
+        "The minimum is not unique. The lowest loss is still right, but the coefficients depend on "
+        "the start and mean little by themselves.",
+        lambda: cure,
     )
 
 
@@ -71,5 +71,5 @@ def _nearly_collinear(problem: LeastSquares) -> Finding | None:
         f"“{problem.data.x_names[feature]}” almost follows from the features before it.",
         f"They explain all but {show(unexplained.min(), 2)} of its variance, so a tiny change in "
         "the data would change the coefficients a great deal.",
-        _leave_out(problem, feature),
+        lambda: _leave_out(problem, feature),
     )

@@ -4,48 +4,73 @@ import math
 
 import numpy as np
 
-from descent_lab.engine.base.numerals import round_down, show, show_estimate
-from descent_lab.engine.diagnosis.cures import LINE_SEARCH, decay, first_that_works, use_rate
+from descent_lab.engine.base.numerals import round_down, show, show_estimate, show_point
+from descent_lab.engine.diagnosis.conditioning import is_thin
+from descent_lab.engine.diagnosis.cures import (
+    ALL_ROWS,
+    LINE_SEARCH,
+    decay,
+    first_that_works,
+    smaller_rate,
+    use_rate,
+)
 from descent_lab.engine.diagnosis.evidence import Evidence
 from descent_lab.engine.diagnosis.finding import Cure, Finding
 from descent_lab.engine.diagnosis.rate import swings_for_long
-from descent_lab.engine.diagnosis.valley import is_thin
 from descent_lab.engine.problems.problem import Quadratic
-from descent_lab.engine.runs.batches import Batches
+
+
+def cycle(facts: Evidence) -> Finding | None:
+    problem, points = facts.problem, facts.trend.cycle
+    if points is None:
+        return None
+    if problem.tolerances(facts.point, points - facts.point, facts.plan.start).max() <= 2:
+        return None  # it only dithers on the spot
+    route = " → ".join(show_point(theta.round(12), 4) for theta in problem.to_theta(points[:4]))
+    return Finding(
+        "cycle",
+        f"The point goes round the same {len(points):,} places for ever.",
+        f"It goes {route}{' → …' if len(points) > 4 else ''} and back, so more steps can't help.",
+        first_that_works(facts, decay(facts))
+        if facts.kinked or facts.fixed_length
+        else smaller_rate(facts),
+    )
 
 
 def oscillating(facts: Evidence) -> Finding | None:
     plan = facts.plan
-    if plan.batches or plan.rule.search or facts.exploded or facts.falls_forever:
+    if plan.batches or plan.rule.search or facts.exploded or facts.unbounded:
         return None
-    if facts.trend.probe.kind == "corner" and facts.linear:
-        return _at_a_corner(facts)
     if not facts.linear:
         return _hovering(facts)
-    if facts.settings.hyperparameters.get("beta"):
-        return _swinging(facts)
-    return _zigzagging(facts)
+    if facts.kinked:
+        return _at_a_kink(facts)
+    return _swinging(facts) if facts.momentum else _zigzagging(facts)
 
 
 def _zigzagging(facts: Evidence) -> Finding | None:
-    trend, quadratic = facts.trend, facts.problem.quadratic
-    product = facts.rate * trend.steepest
-    if not trend.age or not 1 + 1e-9 < product < 2 * (1 - 1e-12):
+    trend, exact = facts.trend, facts.problem.quadratic
+    if not trend.age or not (exact or trend.crossings > 0.9) or not trend.quadratic:
         return None
-    # In a bowl, an overshoot that dies more slowly than the rest is there from first to last.
-    lasts = quadratic and product - 1 >= 1 - facts.rate * quadratic.curvatures[-1]
+    steepest, gentlest = trend.quadratic.curvatures[[0, -1]]
+    product = facts.rate * steepest
+    if not 1 + 1e-9 < product < 2 * (1 - 1e-12):
+        return None
+    # An overshoot that dies more slowly than the rest is there from first to last, if at all.
+    offset = (trend.late.points[0] - trend.quadratic.minimiser) @ trend.quadratic.directions[:, 0]
+    lasts = exact and offset and product - 1 >= 1 - facts.rate * gentlest
     seen = trend.crossings > 0.9 and (
-        quadratic or facts.converged or (trend.age >= 8 and not trend.rises)
+        exact or facts.converged or (trend.age >= 8 and not trend.rises)
     )
     if not (lasts or seen):
         return None
     return Finding(
         "oscillating",
-        "Each step overshoots the valley floor, but by less each time.",
-        f"The rate {show(facts.rate)} is between {show(1 / trend.steepest, 4)}, above which steps "
-        f"overshoot, and the stable limit {show(2 / trend.steepest, 4)}. Each swing is "
+        "Each step overshoots, but by less each time.",
+        f"The rate {show(facts.rate)} is between {show(1 / steepest, 4)}, above which steps "
+        f"overshoot, and the stable limit {show(2 / steepest, 4)}. Each swing is about "
         f"{show(product - 1, 3)} of the one before, so they die away.",
-        first_that_works(facts, [use_rate(round_down(1 / trend.steepest))], arrive=False),
+        first_that_works(facts, [use_rate(round_down(1 / steepest))]),
     )
 
 
@@ -56,25 +81,27 @@ def _swinging(facts: Evidence) -> Finding | None:
         return None
     if facts.rate * trend.steepest >= (plan.stable_product or 0):
         return None
-    beta = facts.settings.hyperparameters["beta"]
-    halving = 2 * math.log(2) / -math.log(beta)
-    changes = {"hyper": (("beta", 0.9),), "rate": None}
+    halving = 2 * math.log(2) / -math.log(facts.momentum)
+    usual = ", ".join(f"{each.symbol} = {show(each.default)}" for each in plan.rule.hyper.values())
     return Finding(
         "oscillating",
-        "Momentum carries the point past the minimum and back, again and again.",
-        f"With β = {show(beta)}, a swing can take {show_estimate(halving)} steps to halve.",
-        first_that_works(facts, [Cure("Use β = 0.9 and a rate to suit", changes)], arrive=False),
+        "Momentum carries the point downhill and up again.",
+        f"Each step keeps {show(facts.momentum)} of the velocity, so a swing can take "
+        f"{show_estimate(halving)} steps to halve. {trend.seen}",
+        first_that_works(
+            facts, [Cure(f"Use {usual} and a rate to suit", {"hyper": (), "rate": None})]
+        ),
     )
 
 
-def _at_a_corner(facts: Evidence) -> Finding | None:
+def _at_a_kink(facts: Evidence) -> Finding | None:
     if facts.converged or facts.trend.age < 8 or facts.trend.crossings < 0.1:
         return None
     return Finding(
         "oscillating",
-        "The point keeps hopping over a sharp corner.",
-        "The slope does not shrink as the corner gets nearer, so neither do the steps. Only a "
-        "falling rate lets the point land.",
+        "The point keeps jumping over a kink.",
+        "The gradient does not shrink as the kink gets nearer, so the steps shrink only if the "
+        f"rate does. {facts.trend.seen}",
         first_that_works(facts, [*decay(facts), LINE_SEARCH]),
     )
 
@@ -82,20 +109,20 @@ def _at_a_corner(facts: Evidence) -> Finding | None:
 def _hovering(facts: Evidence) -> Finding | None:
     trend = facts.trend
     hopping = trend.stalled or (trend.crossings > 0.9 and facts.settings.schedule == "constant")
-    if facts.converged or facts.plan.rule.slows_itself or not hopping:
+    if facts.converged or not facts.fixed_length or not hopping:
         return None
     if trend.age < (32 if facts.ending else 512) or max(trend.rises, trend.crossings) < 0.1:
         return None
     return Finding(
         "oscillating",
-        f"{facts.plan.rule.title} keeps hopping to and fro instead of settling.",
-        "It divides by the size of recent gradients, so its steps do not shrink as the slope "
-        "does. A falling rate lets it land.",
-        first_that_works(facts, [_on_round_bowl(facts, cure) for cure in decay(facts)]),
+        f"{facts.plan.rule.title} keeps going to and fro instead of settling.",
+        "It divides by the size of recent gradients, so its steps do not shrink as the gradient "
+        f"does. {trend.seen}",
+        first_that_works(facts, [_well_conditioned(facts, cure) for cure in decay(facts)]),
     )
 
 
-def _on_round_bowl(facts: Evidence, cure: Cure) -> Cure:
+def _well_conditioned(facts: Evidence, cure: Cure) -> Cure:
     """In a thin valley, a falling rate would run out long before the point got there."""
     if facts.settings.table is None or not is_thin(facts):
         return cure
@@ -114,28 +141,25 @@ def noisy(facts: Evidence) -> Finding | None:
     drifting = np.abs(offsets.mean(axis=0)) > 10 * offsets.std(axis=0)
     if is_thin(facts) and drifting.any():
         return None
+    gentle = _gentle_decay(facts, quadratic)
+    all_rows = first_that_works(facts, [ALL_ROWS])
     return Finding(
         "noisy",
-        "The point jitters around the minimum, because each batch pulls a different way.",
-        f"This is noise, not divergence. Batches larger than {batches.size:,}, or a rate that "
-        "falls, make it smaller.",
-        _quieter(facts, batches, quadratic),
+        "The point jitters instead of settling, because each batch pulls a different way.",
+        f"This is noise, not divergence. It grows with the rate, and with batches as small as "
+        f"{batches.size:,}. {trend.seen}",
+        lambda: gentle or all_rows(),
     )
 
 
-def _quieter(facts: Evidence, batches: Batches, quadratic: Quadratic) -> Cure:
-    settings, rule = facts.settings, facts.plan.rule
+def _gentle_decay(facts: Evidence, quadratic: Quadratic) -> Cure | None:
+    """A 1/t schedule, where theory says that it converges (Robbins and Monro, 1951)."""
+    settings, batches = facts.settings, facts.plan.batches
     # Otherwise some rows count for more than others, however small the rate becomes.
-    fair = facts.linear and (settings.shuffle or not batches.short)
-    if fair and settings.schedule == "constant" and not is_thin(facts):
-        # A rate that fell any faster than this would run out before the point arrived.
-        pull = (
-            facts.mean_rate
-            * quadratic.curvatures[-1]
-            / (1 - settings.hyperparameters.get("beta", 0))
-        )
-        gently = round_down(min(max(pull / 2, 1e-9), 0.1))
-        return Cure("Let the rate decay", {"schedule": "inverse", "decay": gently})
-    schedule = "constant" if facts.linear or rule.slows_itself else "inverse"
-    changes = {"batch": None, "rate": None, "schedule": schedule}
-    return _on_round_bowl(facts, Cure("Use all the rows", changes))
+    fair = facts.linear and batches and (settings.shuffle or not batches.short)
+    if not fair or settings.schedule != "constant" or is_thin(facts):
+        return None
+    # A rate that fell any faster than this would run out before the point arrived.
+    pull = facts.mean_rate * quadratic.curvatures[-1] / (1 - facts.momentum)
+    gently = round_down(min(max(pull / 2, 1e-9), 0.1))
+    return Cure("Let the rate decay", {"schedule": "inverse", "decay": gently})

@@ -2,9 +2,10 @@
 
 import math
 
-from descent_lab.engine.base.numerals import show, show_estimate, show_grouped
+from descent_lab.engine.base.numerals import show, show_estimate, show_grouped, show_point
 from descent_lab.engine.diagnosis.cures import (
     ADAM,
+    AUTOMATIC_RATE,
     NEWTON,
     first_that_works,
     larger_rate,
@@ -12,28 +13,27 @@ from descent_lab.engine.diagnosis.cures import (
 )
 from descent_lab.engine.diagnosis.evidence import Evidence
 from descent_lab.engine.diagnosis.finding import Cure, Finding
+from descent_lab.engine.problems.line_probe import probe_line
+from descent_lab.engine.problems.problem import length
 
 _PATIENCE = 2000  # steps
 
 
 def rate_too_large(facts: Evidence) -> Finding | None:
-    if facts.converged or facts.falls_forever:
+    rule, trend = facts.plan.rule, facts.trend
+    if facts.converged or facts.unbounded:
         return None
     if limit := facts.plan.stable_limit:
         return _beyond_the_limit(facts, limit)
-    if (
-        facts.settings.optimizer == "newton"
-        and facts.rate >= 2
-        and (facts.problem.quadratic or facts.trend.has_risen)
-    ):
+    if rule.uses_hessian and facts.rate >= 2 and (facts.problem.quadratic or trend.has_risen):
         return Finding(
             "rate-too-large",
             f"The rate {show(facts.rate)} is too large: for Newton's method it must be below 2.",
-            "A rate of 1 steps to the bottom of the bowl that fits here, so a rate of 2 lands as "
-            "high on the far side.",
+            "A rate of 1 steps to where the gradient would be zero if the loss were quadratic, so "
+            "a rate of 2 lands as far away on the other side.",
             smaller_rate(facts),
         )
-    if facts.exploded and (not facts.plan.rule.search or facts.trend.crossings > 0.5):
+    if facts.exploded and not (rule.uses_hessian and trend.climbs > 0.25):
         return Finding(
             "rate-too-large",
             f"The rate {show(facts.rate)} is too large: the steps overshoot and the loss soars.",
@@ -50,12 +50,13 @@ def rate_too_large(facts: Evidence) -> Finding | None:
         )
     if not _bouncing(facts):
         return None
-    detail = "Each step lands on the far side, and they have stopped closing in."
-    if (product := facts.plan.stable_product) and facts.rate * facts.trend.steepest > product:
-        detail += f" The curvature below allows at most {show(product / facts.trend.steepest, 3)}."
+    detail = trend.seen
+    if (product := facts.plan.stable_product) and facts.rate * trend.steepest > product:
+        where = show_point(trend.probe.point.round(12))
+        detail += f" The curvature at {where} allows at most {show(product / trend.steepest, 3)}."
     return Finding(
         "rate-too-large",
-        f"The rate {show(facts.rate)} is too large to settle: the point keeps jumping across.",
+        f"The rate {show(facts.rate)} is too large to settle: the steps keep overshooting.",
         detail,
         smaller_rate(facts),
     )
@@ -69,14 +70,14 @@ def _beyond_the_limit(facts: Evidence, limit: float) -> Finding | None:
     unstable = quadratic.directions[
         :, rate * quadratic.curvatures >= limit * quadratic.curvatures[0] * (1 - 1e-12)
     ]
-    # A point exactly on the valley floor stays on it.
+    # A point exactly on the valley's axis stays on it.
     if not ((facts.trend.late.points - quadratic.minimiser) @ unstable).any():
         return None
-    outcome = "never any nearer" if rate <= limit * (1 + 1e-12) else "further out each time"
+    outcome = "never shrink" if rate <= limit * (1 + 1e-12) else "grow"
     return Finding(
         "rate-too-large",
         f"The rate {show(rate)} is too large: it must be below {show(limit, 4)}.",
-        f"The steps jump across the valley, {outcome}. The limit is "
+        f"At this rate the steps overshoot, and the swings {outcome}. The limit is "
         f"{show(limit * quadratic.curvatures[0], 4)} divided by the largest curvature, "
         f"{show_grouped(quadratic.curvatures[0])}.",
         smaller_rate(facts),
@@ -85,7 +86,7 @@ def _beyond_the_limit(facts: Evidence, limit: float) -> Finding | None:
 
 def _bouncing(facts: Evidence) -> bool:
     plan, trend = facts.plan, facts.trend
-    if plan.batches or plan.rule.rate_is == "distance" or trend.probe.kind != "bottom":
+    if plan.batches or plan.rule.rate_is == "distance" or trend.probe.kind != "minimum":
         return False
     if facts.ending and facts.ending.rule == "loss-change" and trend.crossings > 0.5:
         # A step that crosses to the same height fools this stop rule.
@@ -93,7 +94,7 @@ def _bouncing(facts: Evidence) -> bool:
     if trend.age < 8:
         return False
     if not plan.stable_product:
-        return trend.stalled and facts.settings.optimizer == "newton" and trend.crossings > 0.5
+        return False  # a search chooses the steps, so the rate may not be to blame
     restless = trend.crossings >= 0.3 or trend.rises >= 0.2
     if facts.rate * trend.steepest >= plan.stable_product:
         return restless or (trend.was_lower and trend.age >= 64)
@@ -101,45 +102,47 @@ def _bouncing(facts: Evidence) -> bool:
 
 
 def swings_for_long(facts: Evidence) -> bool:
-    return facts.settings.hyperparameters.get("beta", 0) > 0.9
+    return facts.momentum > 0.9
 
 
 def left_domain(facts: Evidence) -> Finding | None:
-    if not facts.ending or "domain" not in facts.ending.reason:
+    if facts.cause != "left-domain" or facts.converged:
         return None
-    detail = (
+    headline = "The function has no value where the next step lands."
+    if len(facts.ahead) and (move := facts.ahead[0] - facts.point) @ facts.here.gradient[0] < 0:
+        kind, lowest = probe_line(facts.problem, facts.point, move)
+        on_the_way = length(lowest - facts.point) <= length(move) * (1 + 1e-6)
+        if on_the_way and kind in ("minimum", "kink"):
+            headline = "The next step jumps over the lowest point on its way, and beyond."
+        elif on_the_way:
+            headline = "The function falls all the way to the edge of its domain."
+    return Finding(
+        "left-domain",
+        headline,
         "A root or logarithm of a negative number, or a division by zero, is what gives NaN in a "
-        "program."
+        "program.",
+        smaller_rate(facts),
     )
-    if facts.trend.probe.kind in ("bottom", "corner"):
-        headline, cure = (
-            "The next step jumps over the lowest ground and beyond.",
-            smaller_rate(facts),
-        )
-    else:
-        headline, cure = "The function falls all the way to the edge of its domain.", None
-        detail += " A smaller rate would only take longer to get there."
-    return Finding("left-domain", headline, detail, cure)
 
 
 def rate_too_small(facts: Evidence) -> Finding | None:
     plan, trend = facts.plan, facts.trend
-    if facts.point_kind != "slope" or facts.broke_down or facts.falls_forever:
+    if facts.point_kind != "slope" or facts.broke_down or facts.unbounded:
         return None
     if trend.rises > 0.1 and not plan.batches:
         return None
-    if not facts.timid:
-        return _decayed_too_soon(facts) or _outgrown(facts)
+    if not facts.rate_is_low:
+        return _decayed_too_soon(facts) or _low_curvature(facts)
     if not _crawling(facts):
         return None
-    wait = "each step covers only a sliver of the way"
+    wait = "each step covers very little of the way"
     if facts.estimate:
         wait = f"about {show_estimate(facts.estimate)} more steps are needed"
     room = f"Rates up to {show(plan.stable_limit, 4)} are stable." if plan.stable_limit else ""
     return Finding(
         "rate-too-small",
         f"The rate {show(plan.base_rate(facts.step))} is too small: {wait}.",
-        f"About {show(plan.suited_rate)} would suit this problem. {room}".strip(),
+        f"The automatic rate is {show(plan.suited_rate)}. {room}".strip(),
         larger_rate(facts),
     )
 
@@ -154,18 +157,22 @@ def _crawling(facts: Evidence) -> bool:
     )
 
 
-def _outgrown(facts: Evidence) -> Finding | None:
-    """The rate had to suit a steep start, and the run has left that behind."""
+def _low_curvature(facts: Evidence) -> Finding | None:
+    """Often the rate had to suit a steep start, and the run has left that behind."""
     trend, problem = facts.trend, facts.problem
-    if problem.quadratic or not facts.linear or facts.decayed or trend.probe.kind != "bottom":
+    if problem.quadratic or not facts.linear or facts.decayed or trend.probe.kind != "minimum":
         return None
     curvature = max(*abs(problem.curvatures(trend.point)), trend.steepest)
     if not trend.age or facts.rate * curvature > 1e-3 or not facts.takes_over(_PATIENCE):
         return None
+    here, at_start = (abs(problem.curvatures(at)).max() for at in (facts.point, facts.plan.start))
+    detail = f"The curvature here is {show_grouped(here, 3)}."
+    if at_start > 100 * here:
+        detail += f" At the start it is {show_grouped(at_start, 3)}, so no one rate suits both."
     return Finding(
         "rate-too-small",
-        f"The rate {show(facts.plan.base_rate(facts.step))} is too small for the ground here.",
-        "Near the start the ground is far more curved, so no one rate suits the whole way.",
+        f"The rate {show(facts.rate)} is too small for the curvature here.",
+        detail,
         first_that_works(facts, [ADAM, NEWTON]),
     )
 
@@ -176,13 +183,10 @@ def _decayed_too_soon(facts: Evidence) -> Finding | None:
         return None
     if not (facts.ending or facts.needed > facts.steps_left):
         return None
-    cures = [
-        Cure("Keep the rate constant", {"schedule": "constant"}),
-        Cure("Use a constant rate that suits", {"schedule": "constant", "rate": None}),
-    ]
+    cures = [Cure("Keep the rate constant", {"schedule": "constant"}), AUTOMATIC_RATE]
     return Finding(
         "rate-too-small",
         "The schedule has cut the rate too soon, and the point barely moves.",
         f"The rate began at {show(base)} and is down to {show(facts.rate, 3)}.",
-        first_that_works(facts, cures[base > facts.plan.suited_rate :], arrive=False),
+        first_that_works(facts, cures),
     )

@@ -1,8 +1,9 @@
-"""Findings about the stop rules."""
+"""Findings about how a run ends."""
 
 import math
 
 from descent_lab.engine.base.numerals import show_grouped, show_point
+from descent_lab.engine.diagnosis.cures import MORE_STEPS, first_that_works
 from descent_lab.engine.diagnosis.evidence import Evidence
 from descent_lab.engine.diagnosis.finding import Cure, Finding
 from descent_lab.engine.problems.least_squares.fit import LeastSquares
@@ -32,7 +33,7 @@ def unreachable_target(facts: Evidence) -> Finding | None:
         f"A loss below {show_grouped(target)} is impossible: the lowest there is "
         f"{show_grouped(facts.problem.quadratic.lowest_loss, 7)}.",
         f"{why}, and this stop rule can never fire.",
-        _DEFAULT_STOP,
+        lambda: _DEFAULT_STOP,
     )
 
 
@@ -41,11 +42,36 @@ def stopped_early(facts: Evidence) -> Finding | None:
         return None
     exact = facts.problem.exact(facts.plan.start)
     where = "" if exact is None or len(exact) > 6 else f" The minimum is at {show_point(exact)}."
-    norm = facts.here.gradient_norm[0]
-    slope = f" The gradient norm is still {show_grouped(norm, 4)}." if math.isfinite(norm) else ""
     return Finding(
         "stopped-early",
         "The stop rule fired away from a minimum.",
-        f"It only shows that {facts.ending.reason}.{slope}{where}",
-        _DEFAULT_STOP,
+        f"It only shows that {facts.ending.reason}.{_gradient_left(facts)}{where}",
+        first_that_works(facts, [_DEFAULT_STOP]),
     )
+
+
+def _gradient_left(facts: Evidence) -> str:
+    norm = facts.here.gradient_norm[0]
+    return f" The gradient norm is {show_grouped(norm, 4)}." if math.isfinite(norm) else ""
+
+
+def unexplained(facts: Evidence) -> Finding:
+    """For a run that ended unconverged with no cause found: only what was seen."""
+    early = facts.trend.early
+    since = int(early.numbers[-1]) if facts.step > 1 else 0
+    before = float(early.loss[-1]) if since else facts.first_loss
+    seen = f"The loss is {show_grouped(facts.loss)}."
+    if since < facts.step:
+        seen = f"The loss was {show_grouped(before)} at step {since:,} and is now "
+        seen += f"{show_grouped(facts.loss)}."
+    seen += _gradient_left(facts)
+    if facts.cause != "step-limit":
+        headline = f"{facts.plan.rule.title} can get no further from here."
+        return Finding("stuck", headline, seen, first_that_works(facts, []))
+    if not facts.step:
+        headline = "The start is not a minimum."
+    elif facts.loss < before and not facts.trend.stalled:
+        headline = "The loss was still falling."
+    else:
+        headline = "The loss was not falling steadily."
+    return Finding("out-of-steps", headline, seen, first_that_works(facts, [MORE_STEPS]))

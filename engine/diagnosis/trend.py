@@ -5,13 +5,17 @@ from flickering as the cursor moves, and makes most of them cheap.
 """
 
 from functools import cached_property
+from itertools import count
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from descent_lab.engine.base.numerals import counted
+from descent_lab.engine.base.types import Floats
 from descent_lab.engine.problems.formula import Formula
-from descent_lab.engine.problems.line_probe import LineProbe, probe_line
+from descent_lab.engine.problems.line_probe import LineProbe, has_no_lower_bound, probe_line
 from descent_lab.engine.problems.problem import Quadratic, length
+from descent_lab.engine.runs.cycles import cycle_from
 from descent_lab.engine.runs.run import Run
 
 _WINDOW = 256
@@ -29,8 +33,11 @@ def trend_at(run: Run, step: int) -> "Trend":
 
 
 class Trend:
+    """The `late` steps up to `step`, and `early` ones from halfway through those at this rate."""
+
     def __init__(self, run: Run, step: int, age: int) -> None:
         self.problem, self.step, self.age = run.problem, step, age
+        self._ended = run.ending_at(step) is not None
         span, halfway = min(_WINDOW, (age + 1) // 2), step - age // 2
         self.early, self.late = run.steps(halfway - span, halfway), run.steps(step - span, step)
         loss = (path := run.path(step)).loss[path.numbers >= step - age]
@@ -52,6 +59,22 @@ class Trend:
         return int(((slopes[1:] * slopes[:-1]).sum(axis=1) < 0).sum()) / max(len(slopes) - 1, 1)
 
     @cached_property
+    def climbs(self) -> float:
+        """The share of late steps that set off uphill. One that overshoots sets off downhill."""
+        slopes = (self.late.gradient[:-1] * self.late.moves[1:]).sum(axis=1)
+        return int((slopes > 0).sum()) / max(len(slopes), 1)
+
+    @property
+    def seen(self) -> str:
+        """The late steps in a sentence."""
+        first, taken = int(self.late.numbers[0]), len(self.late) - 1
+        return (
+            f"From step {first:,} to {self.step:,}, the loss rose in "
+            f"{counted(round(self.rises * taken), 'step')} and the gradient reversed in "
+            f"{round(self.crossings * taken):,}."
+        )
+
+    @cached_property
     def stalled(self) -> bool:
         """The loss is about where it was when the run was half as long."""
         late = self.late.loss
@@ -65,15 +88,59 @@ class Trend:
     @cached_property
     def probe(self) -> LineProbe:
         """Where the slope under the point ends."""
-        problem = self.problem
-        if problem.quadratic:
-            return LineProbe("bottom", problem.quadratic.nearest_minimum(self.point))
+        if quadratic := self.problem.quadratic:
+            return LineProbe("minimum", quadratic.nearest_minimum(self.point))
+        return probe_line(self.problem, self.point)
+
+    @cached_property
+    def _probes(self) -> list[LineProbe]:
+        """Along a valley the gradient points at the far wall, so look where the run heads too."""
+        problem, ways = self.problem, list[Floats]()
+        if problem.quadratic or problem.size == 1:
+            return [self.probe]
+        axes = np.linalg.eigh(np.nan_to_num(problem.hessian(self.point)))[1].T.astype(float)
         if isinstance(problem, Formula) and problem.is_quadratic:
-            # With no bowl there is a way down for ever, though the gradient may not point along it.
-            ways = np.linalg.eigh(np.nan_to_num(problem.hessian(self.point)))[1].T.astype(float)
-            feet = [probe_line(problem, self.point, way) for way in (*ways, *-ways)]
-            return next((probe for probe in feet if probe.kind == "bottomless"), feet[0])
-        return probe_line(problem, self.point)
+            ways = [*axes, *-axes]  # with no minimum, one of these falls for ever
+        elif self.age >= 16 or self._ended:
+            heading = self.point - self.early.points[-1] if self.age else -self.late.gradient[-1]
+            main = np.where(np.abs(heading) > np.abs(heading).max() / 2, heading, 0)
+            along = axes[np.abs(axes @ heading).argmax()]
+            ways = [heading, main, along * np.sign(along @ heading)]
+        return [self.probe, *(probe_line(problem, self.point, way) for way in ways)]
+
+    @cached_property
+    def unbounded(self) -> bool:
+        problem, gradient = self.problem, self.late.gradient[-1]
+        if any(has_no_lower_bound(problem, self.point, probe) for probe in self._probes):
+            return True
+        if not self._ended or not 0 < length(gradient) < np.inf:
+            return False
+        # A line search can end as near to a pole as floats allow, so step back to see it.
+        back = self.point + 1e-4 * self.span * gradient / length(gradient)
+        return has_no_lower_bound(problem, back, probe_line(problem, back, -gradient))
+
+    @cached_property
+    def asymptote(self) -> bool:
+        """Ahead, the loss falls towards a value that it never reaches."""
+        problem = self.problem
+        return any(
+            kind == "asymptote"
+            and problem.loss(end) < self.loss
+            and not problem.is_minimum(end, self.point)
+            for kind, end in self._probes
+        )
+
+    @cached_property
+    def cycle(self) -> Floats | None:
+        """The points (period, size) that the run goes round for ever, if it does."""
+        states = cycle_from(self.late.plan, self.step, self.late.states[-1])
+        if states is None:
+            return None
+        points = states[:, : self.problem.size]
+        # The last bits may take several turns to come round.
+        near = 1e-9 * np.ptp(points, axis=0).max()
+        turns = (np.abs(np.roll(points, by, axis=0) - points).max() for by in count(1))
+        return points[: next(by for by, gap in enumerate(turns, 1) if gap <= near)]
 
     @cached_property
     def steepest(self) -> float:
@@ -82,7 +149,7 @@ class Trend:
 
     @cached_property
     def quadratic(self) -> Quadratic | None:
-        """The problem's own bowl, or one that fits a formula from here to its minimum."""
+        """The problem itself if it is quadratic, or one that fits it from here to its minimum."""
         problem = self.problem
         if problem.quadratic:
             return problem.quadratic
@@ -91,6 +158,11 @@ class Trend:
             return None
         ways = np.linalg.eigh(problem.hessian(self.point))[1][:, ::-1].astype(float)
         minimiser = self.point - ways @ (self.late.gradient[-1] @ ways / curvatures)
-        if not (np.abs(problem.curvatures(minimiser) / curvatures - 1) < 0.25).all():
+        there = problem.curvatures(minimiser)
+        if not (np.abs(there / curvatures - 1) < 0.25).all():
             return None
-        return Quadratic(minimiser, problem.loss(minimiser), curvatures, ways, ways[:, :0])
+        # A kink on the way changes the gradient but not the curvature.
+        left = problem.gradients(minimiser[None])[0] @ ways / curvatures
+        if not length(left) <= 0.25 * length(minimiser - self.point) + 1e-9 * self.span:
+            return None
+        return Quadratic(minimiser, problem.loss(minimiser), there, ways, ways[:, :0])

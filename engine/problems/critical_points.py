@@ -1,35 +1,53 @@
-"""Tells a minimum from a saddle, a maximum or a flat by looking around the point.
+"""Tells a minimum from a saddle, a maximum or a plateau by looking around the point.
 
-First find the level point or the corner nearby, if there is one. Second derivatives alone would
-misjudge x⁴, x³ and |x| there, so compare it with the ground on a small circle around it.
+First find the stationary point or the kink nearby, if there is one. Second derivatives alone would
+misjudge x⁴, x³ and |x| there, so compare its loss with that on a small sphere around it.
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Literal
 
 import numpy as np
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.problems.line_probe import probe_line
+from descent_lab.engine.problems.local_descent import descend
 from descent_lab.engine.problems.problem import Problem, length, lengths
 
 PointKind = Literal["minimum", "maximum", "saddle", "flat", "slope"]
 
-_ANGLES = np.linspace(0, np.pi, 24, endpoint=False)
 _NEWTON_STEPS = 12
+_FINEST = 0.01  # the reach for a loss like sin(x), whose features are as small at 1e12 as at 1
+_FAR = 2 ** np.arange(-8, 6, 0.25)  # distances, in units of the point's size
 
 
-def _units(angles: Floats) -> Floats:
-    return np.column_stack([np.cos(angles), np.sin(angles)])
+@cache
+def _spread(size: int) -> Floats:
+    """Unit vectors (count, size) that point many ways, the axes among them."""
+    if size == 2:
+        angles = np.linspace(0, np.pi, 24, endpoint=False)
+        return np.column_stack([np.cos(angles), np.sin(angles)]).round(15)
+    drawn = np.random.RandomState(0).standard_normal((64 if size > 1 else 0, size))
+    return np.vstack([np.eye(size), drawn / lengths(drawn)[:, None]])
+
+
+def _principal_axes(problem: Problem, point: Floats) -> tuple[Floats, Floats]:
+    """The Hessian's eigenvectors as rows, and those of them that have next to no curvature."""
+    if not np.isfinite(hessian := problem.hessian(point)).all():
+        return np.eye(problem.size), np.eye(problem.size)
+    curvatures, columns = np.linalg.eigh(hessian)
+    axes = columns.T.astype(float)
+    return axes, axes[np.abs(curvatures) <= 1e-6 * np.abs(curvatures).max()]
 
 
 def directions(problem: Problem, point: Floats) -> Floats:
-    """Unit vectors, followed by their opposites. They include the line of any thin valley."""
-    if problem.size == 1:
-        return np.array([[1.0], [-1.0]])
-    units = _units(_ANGLES)
-    if np.isfinite(hessian := problem.hessian(point)).all():
-        units = np.vstack([units, np.linalg.eigh(hessian)[1].T])
+    """Unit vectors (count, size), then their opposites. The line of any thin valley is one."""
+    units = _spread(problem.size)
+    if problem.size > 1:
+        axes, uncurved = _principal_axes(problem, point)
+        within = [_spread(len(uncurved)) @ uncurved] if 1 < len(uncurved) < problem.size else []
+        units = np.vstack([units, axes, *within])
     return np.vstack([units, -units])
 
 
@@ -37,29 +55,51 @@ def directions(problem: Problem, point: Floats) -> Floats:
 def point_kind(problem: Problem, point: Floats, reach: Callable[[Floats], float]) -> PointKind:
     """`reach` says how near to a place counts as being at it."""
     radius = reach(point)
-    centre = _level_point(problem, point, radius)
+    if radius > _FINEST and not _is_smooth(problem, point, radius):
+        return point_kind(problem, point, lambda place: _FINEST)
+    centre = _stationary_point(problem, point, radius)
     if (
         centre is not None
         and length(centre - point) <= reach(centre)
-        and not _is_pole(problem, centre, radius)
+        and not _is_singular(problem, centre, radius)
     ):
-        return _around(problem, centre, 2 * reach(centre))
+        return _stationary_kind(problem, centre, 2 * reach(centre))
     slope = problem.gradients(point[None])[0]
     further = point - radius * slope / length(slope)
-    if problem.gradients(further[None])[0] @ slope > 0:
+    slope_further = problem.gradients(further[None])[0]
+    if not slope_further.any() and problem.loss(further) <= problem.loss(point):
+        # On the brink of a flat region, as max(0, x) has.
+        return "minimum" if _stationary_kind(problem, further, radius) == "minimum" else "slope"
+    if slope_further @ slope > 0:
         return "slope"
     probe = probe_line(problem, point)
-    if probe.kind not in ("bottom", "corner") or length(probe.point - point) > radius:
+    if probe.kind not in ("minimum", "kink") or length(probe.point - point) > radius:
         return "slope"
-    if probe_line(problem, 2 * point - further, -slope).kind == "bottomless":
+    if probe_line(problem, 2 * point - further, -slope).kind in ("pole", "unbounded"):
         return "slope"  # seen from outside, this is a pole such as that of ln|x|
-    lowest, highest = _rim(problem, probe.point, 2 * radius)
-    # A crease may be level, as in |x − y|. Smooth ground that seems level is still falling.
-    margin = (-1e-7 if probe.kind == "corner" else 1e-7) * highest
-    return "minimum" if highest > 0 and lowest > margin else "slope"
+    outwards = directions(problem, probe.point)
+    rises = _rises(problem, probe.point, 2 * radius * outwards)
+    # A line of kinks may be level, as in |x − y|. A smooth loss that seems level is still falling.
+    margin = (-1e-7 if probe.kind == "kink" else 1e-7) * rises.max()
+    if not (rises.max() > 0 and rises.min() > margin):
+        return "slope"
+    centre, gentlest = probe.point, outwards[rises.argmin()]
+    escapes = _can_escape(problem, centre, radius, abs(margin))
+    return "slope" if escapes or _cusp_falls(problem, centre, 2 * radius * gentlest) else "minimum"
 
 
-def _level_point(problem: Problem, point: Floats, radius: float) -> Floats | None:
+def _is_smooth(problem: Problem, point: Floats, radius: float) -> bool:
+    here, nearby = problem.hessian(point), problem.hessian(point + radius)
+    return bool(np.abs(nearby - here).max() <= 0.01 * np.abs(here).max())
+
+
+def _rises(problem: Problem, centre: Floats, offsets: Floats) -> Floats:
+    """The loss at each of the offsets (..., size), less that at the centre."""
+    losses = problem.losses(centre + offsets.reshape(-1, problem.size))
+    return losses.reshape(offsets.shape[:-1]) - problem.loss(centre)
+
+
+def _stationary_point(problem: Problem, point: Floats, radius: float) -> Floats | None:
     """Where the gradient is zero, by Newton's method, unless that is beyond `radius`."""
     centre, sizes = point, list[float]()
     for _ in range(_NEWTON_STEPS):
@@ -70,7 +110,7 @@ def _level_point(problem: Problem, point: Floats, radius: float) -> Floats | Non
             return None
         curvatures, ways = np.linalg.eigh(hessian)
         parts = slope @ ways
-        # Go down to a valley's floor before asking whether the floor itself slopes.
+        # Go down across a valley before asking whether it slopes along its length.
         parts[np.abs(parts) <= 1e-4 * length(slope)] = 0
         step: Floats = ways @ np.where(parts == 0, 0, parts / curvatures)
         centre = centre - step
@@ -79,48 +119,95 @@ def _level_point(problem: Problem, point: Floats, radius: float) -> Floats | Non
         sizes.append(length(step))
         if len(sizes) > 1 and max(sizes[-2:]) <= 1e-9 * radius:
             return centre
-    # A flat bottom is approached slowly, but it must be approached.
+    # A minimum like that of x⁴ is approached slowly, but it must be approached.
     return centre if sizes[-1] < max(sizes[0] / 2, 1e-6 * radius) else None
 
 
-def _is_pole(problem: Problem, centre: Floats, radius: float) -> bool:
-    """Newton's steps are also tiny at a spot far steeper than the ground around it."""
+def _is_singular(problem: Problem, centre: Floats, radius: float) -> bool:
+    """Newton's steps are also tiny beside a pole, but the gradient there is not small."""
     around = lengths(problem.gradients(centre + radius * directions(problem, centre)))
-    return bool(length(problem.gradients(centre[None])[0]) > 10 * np.sort(around)[len(around) // 2])
+    typical = np.sort(np.nan_to_num(around))[3 * len(around) // 4]
+    return not length(problem.gradients(centre[None])[0]) <= 0.1 * typical
 
 
-def _around(problem: Problem, centre: Floats, radius: float) -> PointKind:
-    here, outwards = problem.loss(centre), directions(problem, centre)
-    rises = problem.losses(centre + radius * outwards) - here
+def _stationary_kind(problem: Problem, centre: Floats, radius: float) -> PointKind:
+    outwards = directions(problem, centre)
+    rises = _rises(problem, centre, radius * outwards)
     if not np.isfinite(rises).all():  # the domain ends close by
-        rises = problem.losses(centre + 1e-4 * radius * outwards) - here
-        return "minimum" if (rises > 0).all() else "slope"
+        return (
+            "minimum" if (_rises(problem, centre, 1e-4 * radius * outwards) > 0).all() else "slope"
+        )
     most = np.abs(rises).max()
-    noise = 1e-15 * abs(here) + 1e-11 * most
+    noise = rounding = 1e-15 * abs(problem.loss(centre)) + 1e-11 * most
     if most <= 4 * noise:
         # A large constant hides every rise, but not the slopes: do they all point inwards?
         rises, noise = (problem.gradients(centre + radius * outwards) * outwards).sum(axis=1), 0
     ahead, behind = np.split(rises, 2)
-    if rises.min() >= -noise:
-        return "minimum" if (np.minimum(ahead, behind) > noise).any() else "flat"
-    if rises.max() <= noise:
+    if rises.min() < -noise:
+        if rises.max() > noise:
+            return "saddle"
         return "maximum" if (np.maximum(ahead, behind) < -noise).any() else "flat"
-    return "saddle"
+    if (level := rises <= noise).any():
+        sharp = _level_ends_sharply(problem, centre, outwards[level], rounding)
+        in_valley = (np.minimum(ahead, behind) > noise).any()
+        if not (in_valley if sharp is None else sharp):
+            return "flat"
+    # With no curvature along some line, a curved path may still lead down, as on (y − x²)(y − 2x²).
+    degenerate = noise and len(_principal_axes(problem, centre)[1])
+    return "saddle" if degenerate and _can_escape(problem, centre, radius, 4 * noise) else "minimum"
 
 
-def _rim(problem: Problem, centre: Floats, radius: float) -> tuple[float, float]:
-    """The least and the greatest rise on a circle, following any crease between the probes."""
-    here = problem.loss(centre)
+def _level_ends_sharply(
+    problem: Problem, centre: Floats, ways: Floats, noise: float
+) -> bool | None:
+    """Follows level directions (count, size) for a long way. None if the loss never changes.
+
+    max(0, −x) is truly level, and then rises at once. exp(−x) is level only by rounding, and so it
+    starts to rise by amounts that can hardly be told. 1 − exp(−x²) does not rise, but falls.
+    """
+    size = max(1.0, length(centre))
+    # Features are often small and near the origin, however far out the point is.
+    past_origin = np.abs(ways @ centre)[:, None] + np.linspace(-8, 8, 33)
+    distances = np.sort(np.hstack([np.tile(size * _FAR, (len(ways), 1)), past_origin.clip(0)]))
+    rises = _rises(problem, centre, distances[:, :, None] * ways[:, None])
+    if (rises < -4 * noise).any():
+        return False
+    ending = (rises > 4 * noise).any(axis=1)
+    if not ending.any():
+        return None
+    ways, rises, distances = ways[ending], rises[ending], distances[ending]
+    low, high = np.zeros(len(ways)), distances[range(len(ways)), (rises > 4 * noise).argmax(axis=1)]
+    for _ in range(14):
+        middle = (low + high) / 2
+        risen = _rises(problem, centre, middle[:, None] * ways) > 4 * noise
+        low, high = np.where(risen, low, middle), np.where(risen, middle, high)
+    scales = np.maximum(1, lengths(centre + high[:, None] * ways))
+    near, far = (
+        _rises(problem, centre, (high + share * scales)[:, None] * ways) for share in (0.01, 1)
+    )
+    return not ((near < 1e-13 * far) | (near < 8 * noise)).any()
+
+
+def _can_escape(problem: Problem, centre: Floats, radius: float, margin: float) -> bool:
+    """Whether some way down, too narrow for the sampled directions, leads beyond `radius`."""
     if problem.size == 1:
-        rises = problem.losses(centre + radius * directions(problem, centre)) - here
-        return float(rises.min()), float(rises.max())
-    angles, spacing = np.concatenate([_ANGLES, _ANGLES + np.pi]), _ANGLES[1]
-    rises = problem.losses(centre + radius * _units(angles)) - here
-    highest = float(rises.max())
-    dips = angles[(rises <= np.roll(rises, 1)) & (rises <= np.roll(rises, -1))]
-    for _ in range(6):
-        angles = dips[:, None] + spacing * np.linspace(-1, 1, 33)
-        rises = problem.losses(centre + radius * _units(angles.ravel())) - here
-        lowest = rises.reshape(angles.shape).argmin(axis=1)
-        dips, spacing = angles[np.arange(len(dips)), lowest], spacing / 16
-    return float(rises.min(initial=np.inf)), highest
+        return False
+    aside = np.sin(np.arange(1, problem.size + 1))  # off any kink or line of symmetry
+    to_beat = problem.loss(centre) - margin
+    return any(
+        loss < to_beat and length(point - centre) > radius
+        for point, loss in descend(problem, centre + radius / 2 * aside / length(aside), radius)
+    )
+
+
+def _cusp_falls(problem: Problem, centre: Floats, along: Floats) -> bool:
+    """BFGS can't follow a line of cusps, as in √|x − y|, so drop into it further along."""
+    if problem.size == 1:
+        return False
+    blur = 1e-13 * max(1.0, length(centre)) * directions(problem, centre)
+    to_beat = problem.loss(centre) - np.abs(_rises(problem, centre, blur)).max()
+    ends = (probe_line(problem, centre + way * along).point for way in (1, -1))
+    return any(
+        problem.loss(end) < to_beat and 0.5 < length(end - centre) / length(along) < 2
+        for end in ends
+    )

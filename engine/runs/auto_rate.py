@@ -43,7 +43,7 @@ def _steepest_nearby(problem: Problem, start: Floats) -> float:
     # The rate must also suit the minimum, which may be far more curved than the start.
     for _ in range(3 if problem.size > 1 else 1):
         kind, point = probe_line(problem, point)
-        if kind != "bottom":
+        if kind != "minimum":
             break
         places.append(point)
     steepest = max(np.abs(problem.curvatures(place)).max() for place in places)

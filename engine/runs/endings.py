@@ -1,27 +1,48 @@
 """When a run ends, and why."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from descent_lab.engine.base.numerals import show
+from descent_lab.engine.base.numerals import counted, show
 from descent_lab.engine.base.types import Bools, Floats
 from descent_lab.engine.optimizers.searches import NoStep
+from descent_lab.engine.runs.cycles import cycle_from
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.steps import Steps
 from descent_lab.engine.settings.settings import STOP_RULES
 
-SETTLED = "more steps would change nothing that matters"
+Cause = Literal[
+    "rule", "settled", "cycle", "step-limit", "no-step", "no-gradient", "left-domain", "overflow"
+]
+
 _LONGEST_STREAK = 1000
+_FIRST_LOOK_FOR_A_CYCLE = 16  # and again each time the run has doubled in length
 
 
 @dataclass(frozen=True)
 class Ending:
+    """Where a run ends, and why."""
+
     status: Literal["stop-rule", "step-limit", "diverged", "undefined"]
+    cause: Cause
     step: int  # the last one
     reason: str  # a clause, to follow "because"
     rule: str = ""  # the stop rule that fired, if it was one that the user set
+
+    @property
+    def broke_down(self) -> bool:
+        return self.status in ("diverged", "undefined")
+
+
+class StopTest(NamedTuple):
+    """One reason to stop, and at which of some steps it holds."""
+
+    cause: Cause
+    reason: str
+    fired: Bools
+    rule: str = ""
 
 
 def streak(plan: Plan) -> int:
@@ -43,15 +64,18 @@ def first_ending(steps: Steps, new_from: int, failure: Exception | None) -> Endi
     if isinstance(failure, NoStep):
         arrived = not found and plan.problem.is_minimum(steps.points[-1], plan.start)
         reason = "no step can lower the loss further" if arrived else str(failure)
-        found.append(Ending("stop-rule" if arrived else "undefined", last, reason))
+        found.append(Ending("stop-rule" if arrived else "undefined", "no-step", last, reason))
     elif failure and not found:
         found.append(_breakdown(plan, last, steps.points[-1:]))
     if last >= plan.settings.steps:
-        found.insert(0, Ending("step-limit", last, f"it reached the limit of {last:,} steps"))
-    for rule, reason, fired in _stop_tests(steps):
+        reason = f"it reached the limit of {counted(last, 'step')}"
+        found.insert(0, Ending("step-limit", "step-limit", last, reason))
+    for cause, reason, fired, rule in _stop_tests(steps):
         fresh = fired[new_from - first :]
         if fresh.any():
-            found.insert(0, Ending("stop-rule", new_from + int(fresh.argmax()), reason, rule))
+            found.insert(
+                0, Ending("stop-rule", cause, new_from + int(fresh.argmax()), reason, rule)
+            )
     return min(found, key=lambda ending: ending.step, default=None)
 
 
@@ -59,10 +83,12 @@ def _breakdown(plan: Plan, step: int, points: Floats) -> Ending:
     """`points` are the last good one and, if it got that far, the next."""
     problem = plan.problem
     if not problem.overflows(points[0]):
-        return Ending("undefined", step, "the function has no slope at this point")
+        return Ending("undefined", "no-gradient", step, "the function has no slope at this point")
     if np.isfinite(points[-1]).all() and not problem.overflows(points[-1]):
-        return Ending("undefined", step, "the next step leaves the function's domain")
-    return Ending("diverged", step, "the next step overflows")
+        return Ending(
+            "undefined", "left-domain", step, "the next step leaves the function's domain"
+        )
+    return Ending("diverged", "overflow", step, "the next step overflows")
 
 
 def measured(steps: Steps, rule: str) -> Floats:
@@ -78,16 +104,19 @@ def measured(steps: Steps, rule: str) -> Floats:
 
 
 @np.errstate(all="ignore")
-def _stop_tests(steps: Steps) -> list[tuple[str, str, Bools]]:
+def _stop_tests(steps: Steps) -> list[StopTest]:
     plan = steps.plan
     if plan.settings.stop is None:
-        return [("", SETTLED, _settled(steps))]
+        return [
+            StopTest("cycle", "the steps repeat in a cycle", _cycling(steps)),
+            StopTest("settled", "more steps would change nothing that matters", _settled(steps)),
+        ]
     tests = []
     for rule, value in plan.settings.stop:
         fired = measured(steps, rule) < value
         if rule in ("loss-change", "step-size"):
             fired = _held(fired, streak(plan))
-        tests.append((rule, f"{STOP_RULES[rule]} {show(value)}", fired))
+        tests.append(StopTest("rule", f"{STOP_RULES[rule]} {show(value)}", fired, rule))
     return tests
 
 
@@ -98,6 +127,16 @@ def _settled(steps: Steps) -> Bools:
         # With momentum, standing still may be the top of a swing, or a pass through the minimum.
         return _held(quiet, streak(plan) + 1)
     return _held(quiet, streak(plan))
+
+
+def _cycling(steps: Steps) -> Bools:
+    """It is tested at fixed steps, so the ending does not depend on how the run is cut up."""
+    first, fired = int(steps.numbers[0]), np.zeros(len(steps), dtype=bool)
+    step = max(_FIRST_LOOK_FOR_A_CYCLE, 1 << (first - 1).bit_length())
+    while step < first + len(steps) and not fired.any():
+        fired[step - first] = cycle_from(steps.plan, step, steps.states[step - first]) is not None
+        step *= 2
+    return fired
 
 
 def _held(flags: Bools, count: int) -> Bools:

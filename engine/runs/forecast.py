@@ -25,6 +25,15 @@ def _shrink_per_step(plan: Plan, products: Floats) -> Floats:
     return np.asarray(-np.log(np.maximum(factors, 1e-300)) * np.minimum(products / _SMALL, 1))
 
 
+def momentum_kept(plan: Plan) -> float:
+    """The share of the velocity that outlasts one step: β. It is 0 for a rule with none."""
+    if not (velocity := plan.rule.momentum):
+        return 0.0
+    at_rest = {name: np.array([float(name == velocity)]) for name in (*plan.equations.state, "g")}
+    lines = apply_rule(plan, {**at_rest, **plan.settings.hyperparameters, "rate": 1, "t": 1})
+    return float({line.name: line.result for line in lines}[velocity][0])
+
+
 @np.errstate(all="ignore")
 def steps_needed(plan: Plan, quadratic: Quadratic, point: Floats, rate: float) -> float:
     """Until converged, for a rule whose step is linear in the gradient. Infinite if unstable."""

@@ -10,12 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from descent_lab.engine.base.types import Progress, no_progress
-from descent_lab.engine.formulas.tree import walk
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.run import Run
+from descent_lab.engine.runs.trials import affordable_steps, arrival
 
-_MOST_STEPS = 30_000  # of one trial
-_WORK = 40_000  # of one trial, in microseconds as `step_cost` reckons them
+_MICROSECONDS = 50_000  # of one trial
 _DECADES = range(3, -3, -1)  # around the automatic rate
 _FINER = (1.9, 1.6, 1.3, 0.8, 0.65, 0.55)  # times the best round rate
 
@@ -27,24 +26,9 @@ class Score(NamedTuple):
     late_loss: float
 
 
-def step_cost(plan: Plan) -> float:
-    """Roughly the microseconds that a step takes, reckoned from its size."""
-    size, lines = plan.problem.size, len(plan.rule.equations)
-    code = 6 * len(walk(plan.problem.gradient_trees))
-    on_floats = plan.stepper.on_floats
-    cost = code / 400 + size * lines / 10 if on_floats else 5 + 3 * lines + size**2 / 200
-    if plan.stepper.records_loss and (fit := plan.problem.fit):
-        cost += 15 + fit.rows * (size + 10) / 1000
-    if plan.rule.search:
-        cost += 20 + code * size / 100
-    if plan.batches:
-        cost += 1 + plan.batches.size * size / 50
-    return cost
-
-
 def tuned_rate(plan: Plan, progress: Progress = no_progress) -> float:
     """Where no rate converges within a trial, the one that gets the loss lowest."""
-    steps = min(plan.settings.steps, _MOST_STEPS, max(int(_WORK / step_cost(plan)), 20))
+    steps = min(plan.settings.steps, affordable_steps(plan, _MICROSECONDS))
     middle = math.floor(math.log10(min(max(plan.suited_rate, 1e-300), 1e300)))
     round_rates = [float(f"{digit}e{middle + shift}") for shift in _DECADES for digit in (5, 2, 1)]
     scores: dict[float, Score] = {}
@@ -67,17 +51,11 @@ def _score(run: Run, steps: int, to_beat: float) -> Score:
     if to_beat < steps and not run.converged(run.advance(0, int(to_beat))[0]):
         return lost
     last, _ = run.advance(0, steps)
-    if (ending := run.ending_at(last)) and ending.status in ("diverged", "undefined"):
+    if (ending := run.ending_at(last)) and ending.broke_down:
         return lost
-    path = run.steps(0, last)
-    if path.loss.max() - path.loss[0] > 10 * (path.loss[0] - path.loss.min()):
+    loss = run.steps(0, last).loss
+    if loss.max() - loss[0] > 10 * (loss[0] - loss.min()):
         return lost  # coming back from so far out is luck
-    end = path.points[-1]
-    away = np.flatnonzero(run.problem.tolerances(end, path.points - end, run.plan.start) > 1)
-    arrival = int(away.max(initial=-1)) + 1
-    late = last - last // 10
-    # A run that has only just arrived may be passing through.
-    stays = arrival <= late or (ending is not None and ending.status == "stop-rule")
-    if stays and run.converged(last):
-        return Score(arrival, 0.0)
-    return Score(math.inf, float(path.loss[late:].mean()))
+    if (step := arrival(run, last)) is not None:
+        return Score(step, 0.0)
+    return Score(math.inf, float(loss[last - last // 10 :].mean()))

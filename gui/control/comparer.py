@@ -47,9 +47,9 @@ class Comparer:
         session = self._controller.session
         shown = [session.settings, *(pin.run.settings for pin in session.pins if pin.visible)]
         if len(shown) > 1 and all(settings in self._tuned for settings in shown):
-            return "Every rate was tuned by the same search, to converge soonest."
+            return "All rates were tuned by the same search."
         if self._tuned and all(settings in shown for settings in self._tuned):
-            return f"The {len(self._tuned)} optimizers' rates were tuned by the same search."
+            return f"{len(self._tuned)} rates were tuned by the same search."
         return ""
 
     def _race(self, racers: Sequence[Settings]) -> None:

@@ -36,7 +36,7 @@ def parameter_box(snapshot: Snapshot, axes: Sequence[int]) -> Floats:
     points = np.vstack([anchors, ahead.points[tame][:, axes]])
     if (
         not (problem.quadratic or problem.is_costly)
-        and (foot := probe_line(problem, ahead.points[tame][-1])).kind == "bottom"
+        and (foot := probe_line(problem, ahead.points[tame][-1])).kind == "minimum"
     ):
         points = np.vstack([points, foot.point[axes]])  # where the run ought to end up
     centre = anchors[-1] if _goal(snapshot) is not None else points[-1]

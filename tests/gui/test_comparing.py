@@ -83,7 +83,7 @@ def test_a_run_that_diverges_leaves_the_race_and_the_axes_usable(app):
 def test_all_optimizers_race(app):
     app.lesson("bowl")
     app.menu("optimizers")
-    app.settle()
+    app.wait_until(lambda: app.session.racing)
     app.controller.transport.go_to(600)
     app.settle()
     assert len({pin.run.settings.optimizer for pin in app.session.pins}) == 7
@@ -94,7 +94,7 @@ def test_all_optimizers_race(app):
 def test_the_current_rate_is_tuned_too_and_the_window_says_so(app):
     app.lesson("bowl")
     app.menu("optimizers")
-    app.settle()
+    app.wait_until(lambda: app.session.racing)
     assert app.session.settings.rate == 0.5  # one over the curvature
     assert "tuned by the same search" in app.tabs.runs.note.text()
     app.menu("undo")

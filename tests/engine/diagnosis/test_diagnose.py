@@ -95,12 +95,12 @@ def test_a_fault_is_named_and_its_cure_removes_it(expected, settings):
     diagnosis = at_end(finished(settings))
     assert ids(diagnosis)[:1] == [expected]
     assert len(diagnosis.verdict) < 170
-    for _ in range(3):  # one fault may hide another
-        settings = settings.but(steps=200_000, **diagnosis.findings[0].cure.changes)
+    for _ in range(3 if settings.batch else 1):  # a stable rate leaves the noise of batches
+        settings = settings.but(**diagnosis.findings[0].cure.changes)
         diagnosis = at_end(finished(settings))
-        assert expected not in ids(diagnosis)
         if diagnosis.converged:
             break
+    assert expected not in ids(diagnosis)
     assert diagnosis.converged
 
 

@@ -23,7 +23,7 @@ from descent_lab.engine.problems.line_probe import probe_line
         ("|x|", [1e-4], "minimum"),
         ("|x|", [0.05], "slope"),
         ("-|x|", [0], "maximum"),
-        ("max(x, 0)", [-1], "flat"),
+        ("max(x, 0)", [-1], "minimum"),
         ("1e20 + x^4", [0], "minimum"),
         ("exp(-x)", [50], "slope"),
         ("1 - exp(-x^2)", [40], "flat"),
@@ -50,7 +50,7 @@ from descent_lab.engine.problems.line_probe import probe_line
         ("(1-x)^2 + 100|y - x^2|", [0.4, 0.16001], "slope"),
     ],
 )
-def test_the_ground_is_told_apart(text, point, expected):
+def test_kinds_of_point_are_told_apart(text, point, expected):
     point = np.array(point, float)
     assert Formula(text).point_kind(point, point + 1) == expected
 
@@ -58,22 +58,22 @@ def test_the_ground_is_told_apart(text, point, expected):
 @pytest.mark.parametrize(
     ("text", "start", "kind"),
     [
-        ("x - ln(x)", 4, "bottom"),
-        ("x^4 - x^2", 2, "bottom"),
-        ("1 - exp(-x^2)", 3, "bottom"),
-        ("x ln(x)", 2, "bottom"),
-        ("|x - 0.3|", 2, "corner"),
+        ("x - ln(x)", 4, "minimum"),
+        ("x^4 - x^2", 2, "minimum"),
+        ("1 - exp(-x^2)", 3, "minimum"),
+        ("x ln(x)", 2, "minimum"),
+        ("|x - 0.3|", 2, "kink"),
         ("sqrt(x)", 1.3, "edge"),
         ("asin(x)", 0.2, "edge"),
-        ("exp(-x)", 0, "level"),
-        ("1/x", 1, "level"),
-        ("atan(x)", 1, "level"),
-        ("x", 1, "bottomless"),
-        ("-ln(x)", 1, "bottomless"),
-        ("ln(x)", 1.3, "bottomless"),
-        ("1/x", -1.3, "bottomless"),
-        ("-exp(x)", 0, "bottomless"),
-        ("x^6 - x^7", 2, "bottomless"),
+        ("exp(-x)", 0, "asymptote"),
+        ("1/x", 1, "asymptote"),
+        ("atan(x)", 1, "asymptote"),
+        ("x", 1, "unbounded"),
+        ("-ln(x)", 1, "unbounded"),
+        ("ln(x)", 1.3, "pole"),
+        ("1/x", -1.3, "pole"),
+        ("-exp(x)", 0, "unbounded"),
+        ("x^6 - x^7", 2, "unbounded"),
     ],
 )
 def test_how_a_slope_ends(text, start, kind):

@@ -1,9 +1,16 @@
-"""The finding that a valley is too long and thin to get along."""
+"""The finding that the loss is ill-conditioned: a valley too long and thin to get along."""
 
 import numpy as np
 
 from descent_lab.engine.base.numerals import show_estimate, show_grouped
-from descent_lab.engine.diagnosis.cures import ADAM, NEWTON, first_that_works
+from descent_lab.engine.diagnosis.cures import (
+    ADAM,
+    DECORRELATE,
+    MOMENTUM,
+    NEWTON,
+    SCALE,
+    first_that_works,
+)
 from descent_lab.engine.diagnosis.evidence import Evidence
 from descent_lab.engine.diagnosis.finding import Cure, Finding
 from descent_lab.engine.diagnosis.stopping import impossible_target
@@ -11,14 +18,14 @@ from descent_lab.engine.problems.least_squares.fit import LeastSquares
 
 _THIN = 100  # the condition number from which a valley counts as ill-conditioned
 _PATIENCE = 10_000  # steps
-_FASTER_RULES = (Cure("Use momentum", {"optimizer": "momentum"}), ADAM, NEWTON)
+_FASTER_RULES = (MOMENTUM, ADAM, NEWTON)
 
 
 def _condition(facts: Evidence) -> float:
     if quadratic := facts.problem.quadratic:
         return quadratic.condition
     curvatures = facts.problem.curvatures(facts.trend.point)
-    return float(curvatures[0] / abs(curvatures[-1]))
+    return float(curvatures[0] / np.abs(curvatures).min())
 
 
 def is_thin(facts: Evidence) -> bool:
@@ -28,7 +35,7 @@ def is_thin(facts: Evidence) -> bool:
 def _held_up(facts: Evidence) -> bool:
     """The valley, and nothing else, is what makes the run slow."""
     trend = facts.trend
-    if facts.point_kind != "slope" or facts.settings.optimizer == "newton":
+    if facts.point_kind != "slope" or facts.plan.rule.uses_hessian:
         return False
     # A curved valley is thinner in some places than in others.
     if not _condition(facts) >= (_THIN if facts.problem.quadratic else _THIN / 3):
@@ -44,7 +51,7 @@ def _held_up(facts: Evidence) -> bool:
         if facts.unstable or facts.decayed or (hopeless and not facts.linear):
             return hopeless
         return facts.takes_over(_PATIENCE) and not facts.step + facts.needed < _PATIENCE / 10
-    if facts.timid or facts.exploded or trend.probe.kind != "bottom" or not trend.age:
+    if facts.rate_is_low or facts.exploded or trend.probe.kind != "minimum" or not trend.age:
         return False
     return trend.pace < 1e-3 * trend.span and facts.takes_over(_PATIENCE)
 
@@ -65,22 +72,18 @@ def ill_conditioned(facts: Evidence) -> Finding | None:
     )
     if facts.estimate:
         why += f" At this rate about {show_estimate(facts.estimate)} more steps are needed."
-    headline = "The valley is so long and thin that the point only creeps along it."
+    headline = "The valley is so long and thin that the point barely moves along it."
     if facts.unstable:
         headline = "The valley is so long and thin that every stable rate is slow."
     if not isinstance(problem, LeastSquares):
         return Finding("ill-conditioned", headline, why, first_that_works(facts, _FASTER_RULES))
-    changes = {"scale": "whiten" if problem.scaled else "auto", "rate": None}
-    if impossible_target(facts):
-        changes["stop"] = None
     if problem.scaled:
-        why += " The features are scaled, but the valley stays thin. Decorrelating them rounds it."
-    else:
-        why += " Scaling the features makes the valley a round bowl."
-    label = "Decorrelate the features" if problem.scaled else "Scale and choose the rate"
-    return Finding(
-        "ill-conditioned", _looks_right(facts, problem) or headline, why, Cure(label, changes)
-    )
+        why += " The features are scaled, but that does not undo their correlation."
+    cures = [DECORRELATE] if problem.scaled else [SCALE, DECORRELATE]
+    if impossible_target(facts):
+        cures = [Cure(cure.label, {**cure.changes, "stop": None}) for cure in cures]
+    headline = _looks_right(facts, problem) or headline
+    return Finding("ill-conditioned", headline, why, first_that_works(facts, cures))
 
 
 def _looks_right(facts: Evidence, problem: LeastSquares) -> str:
@@ -98,5 +101,5 @@ def _looks_right(facts: Evidence, problem: LeastSquares) -> str:
     off = "too high" if gap > 0 else "short" if best[worst] > 0 else "too low"
     return (
         f"The {'line' if problem.size == 2 else 'fit'} looks right, but {name} is "
-        f"{show_grouped(abs(gap), 2)} {off}: the point only creeps along a thin valley."
+        f"{show_grouped(abs(gap), 2)} {off}: the point barely moves along a thin valley."
     )

@@ -1,0 +1,26 @@
+"""Proves that a run repeats itself for ever."""
+
+import numpy as np
+
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.runs.plan import Plan
+
+_LONGEST = 256
+
+
+def cycle_from(plan: Plan, step: int, state: Floats) -> Floats | None:
+    """The states (period, width) that lead from `state` back to it bit for bit, if any do.
+
+    Looking costs a quarter of the steps so far, at most.
+    """
+    settings = plan.settings
+    changes_ahead = any(at > step for at, _ in settings.rate_changes)
+    if plan.batches or changes_ahead or settings.schedule != "constant":
+        return None
+    states, _ = plan.advance(state, step, min(step // 4, _LONGEST))
+    returns = np.flatnonzero((states == state).all(axis=1))
+    if not returns.size or returns[0] == 0:
+        return None
+    cycle = states[: returns[0] + 1]
+    # A rule that counts its steps, as Adam does, must have stopped depending on the count.
+    return cycle if np.array_equal(plan.advance(state, 10**12, len(cycle))[0], cycle) else None

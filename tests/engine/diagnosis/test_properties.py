@@ -1,0 +1,65 @@
+"""Every sentence is true and every cure works, on random problems and settings.
+
+For more cases, or others: DIAGNOSIS_SEEDS=1000:5000 uv run pytest tests/engine/diagnosis
+"""
+
+import os
+
+import mpmath
+import numpy as np
+import pytest
+
+from descent_lab.engine.diagnosis.diagnose import diagnose, outcome
+from tests.engine.diagnosis.claims import Claims
+from tests.engine.diagnosis.random_cases import random_case
+from tests.engine.examples import finished
+
+SEEDS = range(*map(int, os.environ.get("DIAGNOSIS_SEEDS", "0:120").split(":")))
+
+
+def follow(settings, cure, reference):
+    """One cure is enough, unless it keeps the batches or only removes a term or a target."""
+    been = [settings]
+    while True:
+        assert cure, "the cures ran out"
+        settings = settings.but(**cure.changes)
+        assert settings not in been, "the cures undo each other"
+        assert len(been) < 6, "the cures go on and on"
+        been.append(settings)
+        run = finished(settings)
+        diagnosis = diagnose(run, run.last)
+        if diagnosis.converged:
+            break
+        assert reference.quadratic or cure.changes == {"stop": None}, f"{cure} did not converge"
+        cure = next((finding.cure for finding in diagnosis.findings if finding.cure), None)
+    if (settings.x, settings.degree) == (been[0].x, been[0].degree):
+        Claims(run, run.last, reference).converged()
+
+
+@np.errstate(all="ignore")
+@mpmath.workdps(60)
+def check(settings, reference):
+    run = finished(settings)
+    for step in sorted({run.last // 3, run.last}):
+        diagnosis, claims = diagnose(run, step), Claims(run, step, reference)
+        if diagnosis.converged:
+            claims.converged()
+        else:
+            claims.not_converged()
+        for finding in diagnosis.findings:
+            claims.check(finding)
+        cures = {repr(finding.cure): finding.cure for finding in diagnosis.findings if finding.cure}
+        for cure in cures.values():
+            follow(settings, cure, reference)
+    assert diagnosis.converged or diagnosis.findings
+    assert diagnosis.outcome == outcome(run, run.last, diagnosis.converged)
+    first, middle, last = (reference.loss(claims.path[at]) for at in (0, run.last // 2, -1))
+    if diagnosis.outcome == "diverging":
+        assert not last <= first
+    if diagnosis.outcome == "step limit":
+        assert not last > 1e3 * middle > 1e9 * (abs(first) + 1)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_random_run_is_diagnosed_truly(seed):
+    check(*random_case(seed))
