@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import round_down, show
-from descent_lab.engine.diagnosis.evidence import Evidence
+from descent_lab.engine.diagnosis.evidence import Evidence, has_fixed_length
 from descent_lab.engine.diagnosis.finding import Cure
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.run import Run
-from descent_lab.engine.runs.trials import affordable_steps, arrival
+from descent_lab.engine.runs.trials import affordable_steps, arrival, try_for
 from descent_lab.engine.settings.settings import Settings
 
 # Microseconds for each trial in turn. The first is of the cure that fits the finding best.
@@ -85,27 +86,40 @@ def _also_needed(settings: Settings, allowance: float) -> dict[str, object] | No
     except InputError:
         return None
     more: dict[str, object] = {}
-    run = Run(settings.but(steps=steps, stop=None)).finish()
-    if (arrived := arrival(run, run.last)) is None:
+    if not (trial := _converging(settings.but(steps=steps, stop=None))):
         return None
     if settings.stop is not None:
-        own = Run(settings.but(steps=steps)).finish()
-        if (own_arrived := arrival(own, own.last)) is None or _may_leave(own, settings.steps):
-            more["stop"] = None
+        own = _converging(settings.but(steps=steps))
+        if own and not own.may_leave_by(settings.steps):
+            trial = own
         else:
-            run, arrived = own, own_arrived
-    if settings.steps < run.last and not (
-        settings.steps >= arrived and run.converged(settings.steps)
-    ):
-        return more | {"steps": min(steps, int(round_down(2 * run.last)))}
-    return None if _may_leave(run, settings.steps) else more
+            more["stop"] = None
+    limit = settings.steps
+    if limit < trial.last and not (limit >= trial.arrival and trial.run.converged(limit)):
+        ended = trial.run.ending_at(trial.last)
+        return more | {
+            "steps": min(steps, int(round_down(2 * trial.last))) if ended else trial.last
+        }
+    return None if trial.may_leave_by(limit) else more
 
 
-def _may_leave(trial: Run, limit: int) -> bool:
-    """Steps of a fixed length can burst out of a minimum long after they reached it."""
-    rule, settings = trial.plan.rule, trial.settings
-    restless = rule.rate_is == "distance" and not rule.slows_itself
-    return restless and settings.schedule == "constant" and settings.steps <= trial.last < limit
+class _Trial(NamedTuple):
+    """A trial run that was converged from step `arrival` to step `last`."""
+
+    run: Run
+    arrival: int
+    last: int
+
+    def may_leave_by(self, step: int) -> bool:
+        """Steps of a fixed length can burst out of a minimum long after they reached it."""
+        settings = self.run.settings
+        restless = has_fixed_length(settings.rule) and settings.schedule == "constant"
+        return restless and settings.steps <= self.last < step
+
+
+def _converging(settings: Settings) -> _Trial | None:
+    last = try_for(run := Run(settings), settings.steps)
+    return None if (step := arrival(run, last)) is None else _Trial(run, step, last)
 
 
 def _completed(facts: Evidence, cure: Cure, more: dict[str, object]) -> Cure:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.diagnosis.trend import trend_at
+from descent_lab.engine.optimizers.rules import Rule
 from descent_lab.engine.problems.critical_points import PointKind
 from descent_lab.engine.problems.formula import Formula
 from descent_lab.engine.runs.forecast import momentum_kept, steps_needed
@@ -12,6 +13,11 @@ from descent_lab.engine.runs.run import Run
 from descent_lab.engine.settings.settings import COSTS
 
 _FAR_BELOW = 1 / 15  # of the rate that suits the problem
+
+
+def has_fixed_length(rule: Rule) -> bool:
+    """Its steps stay about as long as the rate, however small the gradient becomes."""
+    return rule.rate_is == "distance" and not rule.slows_itself
 
 
 class Evidence:
@@ -41,19 +47,16 @@ class Evidence:
         return self.plan.rule.rate_is == "multiple"
 
     @property
-    def fixed_length(self) -> bool:
-        return self.plan.rule.rate_is == "distance" and not self.plan.rule.slows_itself
-
-    @property
     def kinked(self) -> bool:
-        return self.trend.probe.kind == "kink"
+        """Very far from the origin, the probe is too coarse to tell a kink from a ripple."""
+        return self.trend.probe.kind == "kink" and self.trend.span < 1e6
 
     @cached_property
     def exploded(self) -> bool:
         """The loss is far above where it began, and not on its way back."""
         trend, quadratic = self.trend, self.problem.quadratic
         if self.ending and self.ending.status == "diverged":
-            return self.loss > self.first_loss or (self.step == 0 and self.linear)
+            return self.loss > self.first_loss
         depth = max(
             self.first_loss - (quadratic.lowest_loss if quadratic else 0), abs(self.first_loss)
         )

@@ -14,7 +14,7 @@ from descent_lab.engine.diagnosis.cures import (
     smaller_rate,
     use_rate,
 )
-from descent_lab.engine.diagnosis.evidence import Evidence
+from descent_lab.engine.diagnosis.evidence import Evidence, has_fixed_length
 from descent_lab.engine.diagnosis.finding import Cure, Finding
 from descent_lab.engine.diagnosis.rate import swings_for_long
 from descent_lab.engine.problems.problem import Quadratic
@@ -32,7 +32,7 @@ def cycle(facts: Evidence) -> Finding | None:
         f"The point goes round the same {len(points):,} places for ever.",
         f"It goes {route}{' → …' if len(points) > 4 else ''} and back, so more steps can't help.",
         first_that_works(facts, decay(facts))
-        if facts.kinked or facts.fixed_length
+        if facts.kinked or has_fixed_length(facts.plan.rule)
         else smaller_rate(facts),
     )
 
@@ -109,7 +109,7 @@ def _at_a_kink(facts: Evidence) -> Finding | None:
 def _hovering(facts: Evidence) -> Finding | None:
     trend = facts.trend
     hopping = trend.stalled or (trend.crossings > 0.9 and facts.settings.schedule == "constant")
-    if facts.converged or not facts.fixed_length or not hopping:
+    if facts.converged or not has_fixed_length(facts.plan.rule) or not hopping:
         return None
     if trend.age < (32 if facts.ending else 512) or max(trend.rises, trend.crossings) < 0.1:
         return None

@@ -41,6 +41,13 @@ def rate_too_large(facts: Evidence) -> Finding | None:
             f"{show_grouped(facts.loss)}.",
             smaller_rate(facts),
         )
+    if facts.cause == "overflow" and _leaps(facts):
+        return Finding(
+            "rate-too-large",
+            f"The rate {show(facts.rate)} is too large: the next step overshoots by far.",
+            f"The gradient norm is {show_grouped(facts.here.gradient_norm[0], 4)}.",
+            smaller_rate(facts),
+        )
     if facts.plan.batches and facts.unstable:
         return Finding(
             "rate-too-large",
@@ -84,6 +91,14 @@ def _beyond_the_limit(facts: Evidence, limit: float) -> Finding | None:
     )
 
 
+def _leaps(facts: Evidence) -> bool:
+    """The next step is many times longer than the slope under the point."""
+    kind, lowest = facts.trend.probe
+    if not facts.linear or not len(facts.ahead) or kind not in ("minimum", "kink"):
+        return False
+    return length(facts.ahead[0] - facts.point) > 10 * length(lowest - facts.point)
+
+
 def _bouncing(facts: Evidence) -> bool:
     plan, trend = facts.plan, facts.trend
     if plan.batches or plan.rule.rate_is == "distance" or trend.probe.kind != "minimum":
@@ -112,9 +127,10 @@ def left_domain(facts: Evidence) -> Finding | None:
     if len(facts.ahead) and (move := facts.ahead[0] - facts.point) @ facts.here.gradient[0] < 0:
         kind, lowest = probe_line(facts.problem, facts.point, move)
         on_the_way = length(lowest - facts.point) <= length(move) * (1 + 1e-6)
+        just_past = lowest + 1e-6 * (lowest - facts.point)
         if on_the_way and kind in ("minimum", "kink"):
             headline = "The next step jumps over the lowest point on its way, and beyond."
-        elif on_the_way:
+        elif on_the_way and (kind == "edge" or math.isnan(facts.problem.loss(just_past))):
             headline = "The function falls all the way to the edge of its domain."
     return Finding(
         "left-domain",
@@ -129,7 +145,7 @@ def rate_too_small(facts: Evidence) -> Finding | None:
     plan, trend = facts.plan, facts.trend
     if facts.point_kind != "slope" or facts.broke_down or facts.unbounded:
         return None
-    if trend.rises > 0.1 and not plan.batches:
+    if max(trend.rises, trend.crossings) > 0.1 and not plan.batches:
         return None
     if not facts.rate_is_low:
         return _decayed_too_soon(facts) or _low_curvature(facts)

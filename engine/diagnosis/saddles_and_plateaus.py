@@ -15,7 +15,7 @@ def stationary(facts: Evidence) -> Finding | None:
     if facts.point_kind not in ("saddle", "maximum"):
         return None
     if facts.point_kind == "maximum":
-        what, around = "a maximum", "the loss falls on every side"
+        what, around = "a maximum", "no point nearby is higher"
     else:
         what, around = "a saddle", "the loss rises one way and falls another"
     where = show_point(np.round(facts.point, 6), 4)

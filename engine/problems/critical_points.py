@@ -144,7 +144,8 @@ def _stationary_kind(problem: Problem, centre: Floats, radius: float) -> PointKi
         rises, noise = (problem.gradients(centre + radius * outwards) * outwards).sum(axis=1), 0
     ahead, behind = np.split(rises, 2)
     if rises.min() < -noise:
-        if rises.max() > noise:
+        level = outwards[rises >= -noise]
+        if rises.max() > noise or (_far_along(problem, centre, level)[1] > 4 * rounding).any():
             return "saddle"
         return "maximum" if (np.maximum(ahead, behind) < -noise).any() else "flat"
     if (level := rises <= noise).any():
@@ -157,6 +158,15 @@ def _stationary_kind(problem: Problem, centre: Floats, radius: float) -> PointKi
     return "saddle" if degenerate and _can_escape(problem, centre, radius, 4 * noise) else "minimum"
 
 
+def _far_along(problem: Problem, centre: Floats, ways: Floats) -> tuple[Floats, Floats]:
+    """Growing distances along each of the ways, and the rises there: both (ways, distances)."""
+    size = max(1.0, length(centre))
+    # Features are often small and near the origin, however far out the point is.
+    past_origin = np.abs(ways @ centre)[:, None] + np.linspace(-8, 8, 33)
+    distances = np.sort(np.hstack([np.tile(size * _FAR, (len(ways), 1)), past_origin.clip(0)]))
+    return distances, _rises(problem, centre, distances[:, :, None] * ways[:, None])
+
+
 def _level_ends_sharply(
     problem: Problem, centre: Floats, ways: Floats, noise: float
 ) -> bool | None:
@@ -165,11 +175,7 @@ def _level_ends_sharply(
     max(0, −x) is truly level, and then rises at once. exp(−x) is level only by rounding, and so it
     starts to rise by amounts that can hardly be told. 1 − exp(−x²) does not rise, but falls.
     """
-    size = max(1.0, length(centre))
-    # Features are often small and near the origin, however far out the point is.
-    past_origin = np.abs(ways @ centre)[:, None] + np.linspace(-8, 8, 33)
-    distances = np.sort(np.hstack([np.tile(size * _FAR, (len(ways), 1)), past_origin.clip(0)]))
-    rises = _rises(problem, centre, distances[:, :, None] * ways[:, None])
+    distances, rises = _far_along(problem, centre, ways)
     if (rises < -4 * noise).any():
         return False
     ending = (rises > 4 * noise).any(axis=1)
@@ -204,10 +210,15 @@ def _cusp_falls(problem: Problem, centre: Floats, along: Floats) -> bool:
     """BFGS can't follow a line of cusps, as in √|x − y|, so drop into it further along."""
     if problem.size == 1:
         return False
-    blur = 1e-13 * max(1.0, length(centre)) * directions(problem, centre)
+
+    def dropped(point: Floats) -> Floats:
+        return probe_line(problem, probe_line(problem, point).point).point  # to the last bit
+
+    centre = dropped(centre)
+    blur = 4e-16 * max(1.0, length(centre)) * directions(problem, centre)
     to_beat = problem.loss(centre) - np.abs(_rises(problem, centre, blur)).max()
-    ends = (probe_line(problem, centre + way * along).point for way in (1, -1))
+    to_beat -= 1e-7 * abs(_rises(problem, centre, along[None])[0])
     return any(
         problem.loss(end) < to_beat and 0.5 < length(end - centre) / length(along) < 2
-        for end in ends
+        for end in map(dropped, (centre + along, centre - along))
     )

@@ -11,13 +11,13 @@ _LONGEST = 256
 def cycle_from(plan: Plan, step: int, state: Floats) -> Floats | None:
     """The states (period, width) that lead from `state` back to it bit for bit, if any do.
 
-    Looking costs a quarter of the steps so far, at most.
+    Looking costs an eighth of the steps so far, at most.
     """
     settings = plan.settings
     changes_ahead = any(at > step for at, _ in settings.rate_changes)
     if plan.batches or changes_ahead or settings.schedule != "constant":
         return None
-    states, _ = plan.advance(state, step, min(step // 4, _LONGEST))
+    states, _ = plan.advance(state, step, min(step // 8, _LONGEST))
     returns = np.flatnonzero((states == state).all(axis=1))
     if not returns.size or returns[0] == 0:
         return None

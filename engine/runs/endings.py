@@ -70,7 +70,7 @@ def first_ending(steps: Steps, new_from: int, failure: Exception | None) -> Endi
     if last >= plan.settings.steps:
         reason = f"it reached the limit of {counted(last, 'step')}"
         found.insert(0, Ending("step-limit", "step-limit", last, reason))
-    for cause, reason, fired, rule in _stop_tests(steps):
+    for cause, reason, fired, rule in _stop_tests(steps, new_from):
         fresh = fired[new_from - first :]
         if fresh.any():
             found.insert(
@@ -104,11 +104,11 @@ def measured(steps: Steps, rule: str) -> Floats:
 
 
 @np.errstate(all="ignore")
-def _stop_tests(steps: Steps) -> list[StopTest]:
+def _stop_tests(steps: Steps, new_from: int) -> list[StopTest]:
     plan = steps.plan
     if plan.settings.stop is None:
         return [
-            StopTest("cycle", "the steps repeat in a cycle", _cycling(steps)),
+            StopTest("cycle", "the steps repeat in a cycle", _cycling(steps, new_from)),
             StopTest("settled", "more steps would change nothing that matters", _settled(steps)),
         ]
     tests = []
@@ -129,10 +129,10 @@ def _settled(steps: Steps) -> Bools:
     return _held(quiet, streak(plan))
 
 
-def _cycling(steps: Steps) -> Bools:
+def _cycling(steps: Steps, new_from: int) -> Bools:
     """It is tested at fixed steps, so the ending does not depend on how the run is cut up."""
     first, fired = int(steps.numbers[0]), np.zeros(len(steps), dtype=bool)
-    step = max(_FIRST_LOOK_FOR_A_CYCLE, 1 << (first - 1).bit_length())
+    step = max(_FIRST_LOOK_FOR_A_CYCLE, 1 << (new_from - 1).bit_length())
     while step < first + len(steps) and not fired.any():
         fired[step - first] = cycle_from(steps.plan, step, steps.states[step - first]) is not None
         step *= 2

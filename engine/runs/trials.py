@@ -26,6 +26,24 @@ def affordable_steps(plan: Plan, microseconds: float) -> int:
 
 
 @np.errstate(all="ignore")
+def try_for(run: Run, steps: int) -> int:
+    """Takes up to `steps` steps, and returns how many.
+
+    Beside a pole or the domain's edge, a line search backtracks hundreds of times for each step.
+    Such a trial is given up when it has done the work that was allowed for.
+    """
+    if not run.plan.rule.search or run.plan.rule.uses_hessian:
+        return run.advance(0, steps)[0]
+    last, halvings = 0, 0.0
+    while last < steps and halvings < 10 * steps and not run.ending_at(last):
+        first, last = last, run.advance(last, min(last + 8, steps))[0]
+        taken = run.steps(first, last)
+        shares = taken.step_size[1:] / (taken.rate * taken.gradient_norm)[:-1]
+        halvings += np.nan_to_num(-np.log2(shares)).clip(0, 1000).sum()
+    return last
+
+
+@np.errstate(all="ignore")
 def arrival(run: Run, last: int) -> int | None:
     """The step from which the run stays converged as far as `last`, if there is one."""
     ending = run.ending_at(last)

@@ -12,7 +12,7 @@ import numpy as np
 from descent_lab.engine.base.types import Progress, no_progress
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.run import Run
-from descent_lab.engine.runs.trials import affordable_steps, arrival
+from descent_lab.engine.runs.trials import affordable_steps, arrival, try_for
 
 _MICROSECONDS = 50_000  # of one trial
 _DECADES = range(3, -3, -1)  # around the automatic rate
@@ -48,9 +48,9 @@ def tuned_rate(plan: Plan, progress: Progress = no_progress) -> float:
 @np.errstate(all="ignore")
 def _score(run: Run, steps: int, to_beat: float) -> Score:
     lost = Score(math.inf, math.inf)
-    if to_beat < steps and not run.converged(run.advance(0, int(to_beat))[0]):
+    if to_beat < steps and not run.converged(try_for(run, int(to_beat))):
         return lost
-    last, _ = run.advance(0, steps)
+    last = try_for(run, steps)
     if (ending := run.ending_at(last)) and ending.broke_down:
         return lost
     loss = run.steps(0, last).loss

@@ -65,7 +65,8 @@ class Claims:
     def check(self, finding):
         getattr(self, finding.id.replace("-", "_"))(finding.message)
         # Far out, or beside a pole, rounding decides the numbers.
-        if self.size < 1e8 and np.abs(self.gradient).max() < 1e12:
+        nudged = [self.reference.gradient(self.point * (1 + t)) for t in (1e-13, -1e-13)]
+        if self.size < 1e8 and np.allclose(*nudged, rtol=1e-3, atol=1e-7):
             for loss in quoted("(?:is now|The loss is|gone from .* to) #", finding.detail) or ():
                 assert loss == approx(float(self.f(self.point)), rel=1e-4, abs=1e-6)
             for norm in quoted("gradient norm is (?:only )?#", finding.detail) or ():
@@ -171,7 +172,15 @@ class Claims:
 
     def unbounded(self, message):
         assert not self.reference.quadratic
-        assert self._falls_for_ever()
+        assert self._has_a_pole() or self._falls_for_ever()
+
+    def _has_a_pole(self):
+        for point, way in product(self.reference.singular_points(self.point), self.ways[::9]):
+            for side in (1, -1):
+                near, nearer = (self.f(point + side * mpmath.mpf(t) * way) for t in (1e-20, 1e-40))
+                if near - nearer > 1:
+                    return True
+        return False
 
     def plateau(self, message):
         if "levels off" not in message:
@@ -210,6 +219,9 @@ class Claims:
             assert product >= self.stable_product() * (1 - 1e-5)
         elif "Newton's method it must be below 2" in message:
             assert quoted("rate #", message)[0] >= 2
+        elif "the next step overshoots" in message:
+            step = quoted("rate #", message)[0] * self.gradient
+            assert not self.f(self.point - step) < self.f(self.point - step / 1e3) or self.step
         elif "soars" in message:
             assert self.f(self.point) > self.f(self.path[0])
             assert self.overshoots(range(self.step + 1))
@@ -269,8 +281,12 @@ class Claims:
     def left_domain(self, message):
         state = self.run.steps(self.step, self.step).states[0]
         move = self.run.plan.advance(state, self.step, 1)[0][0, : len(self.point)] - self.point
+        if np.abs(self.reference.gradient(self.point + move)).max() > 1e12:
+            return  # it lands on a pole, to within rounding
         assert not mpmath.isfinite(self.f(self.point + move))
-        shares = np.unique([0, *np.geomspace(1e-15, 1, 150), *np.linspace(0, 1, 150)])
+        shares = np.unique(
+            [0, *np.geomspace(1e-15 / max(1, *abs(move)), 1, 300), *np.linspace(0, 1, 150)]
+        )
         losses = [self.f(self.point + t * move) for t in shares]
         inside = losses[: next(i for i, loss in enumerate(losses) if not mpmath.isfinite(loss))]
         if "falls all the way" in message:

@@ -1,6 +1,7 @@
 """Seeded random runs, each with a reference for its loss that shares nothing with the engine."""
 
 import random
+from itertools import product
 
 import mpmath
 import numpy as np
@@ -42,6 +43,7 @@ class FormulaReference:
         scope = {"max": sympy.Max, "min": sympy.Min, **{str(name): name for name in names}}
         loss = sympy.sympify(text, locals=scope, rational=True)
         self.cancels = loss.free_symbols != set(names)
+        self._names, self._expression = names, loss
         gradient = [loss.diff(name) for name in names]
         hessian = [part.diff(name) for part in gradient for name in names]
         steps = {"DiracDelta": lambda *_: 0, "Heaviside": lambda u, *_: (mpmath.sign(u) + 1) / 2}
@@ -57,6 +59,16 @@ class FormulaReference:
         except (ZeroDivisionError, TypeError, ValueError, OverflowError):
             return [mpmath.nan] * count
         return [value if isinstance(value, mpmath.mpf) else mpmath.nan for value in values]
+
+    def singular_points(self, point):
+        """Where a logarithm's argument or a divisor is zero, moving one variable from `point`."""
+        zeros = [log.args[0] for log in self._expression.atoms(sympy.log)]
+        zeros += [power.base for power in self._expression.atoms(sympy.Pow) if power.exp < 0]
+        here = dict(zip(self._names, map(sympy.Rational, point), strict=True))
+        for zero, name in product(zeros, self._names):
+            others = {other: value for other, value in here.items() if other != name}
+            for root in sympy.solve(zero.replace(sympy.Abs, lambda u: u).subs(others), name):
+                yield np.array([mpmath.mpf(v.evalf(60)) for v in {**here, name: root}.values()])
 
     def loss(self, point):
         return self._at(self._loss, point, 1)[0]
@@ -104,12 +116,12 @@ class DataReference:
 
 
 def _formula(draw):
-    size, terms = draw.choice([1, 2]), []
+    size, terms = draw.choice([1, 2]), {}
     for _ in range(draw.choice([1, 2, 2, 3]) + size - 1):
         a, b = draw.choice([0.5, 1, 2, 3]), draw.choice([0.3, 2, 5])
         shape = draw.choice(SHAPES).format(u=draw.choice(ARGUMENTS[size]).format(a=a, b=b))
-        terms.append(f"{draw.choice([1, 1, 1, 1, 2, 0.1, 0.5, 10, 100, -1])}*{shape}")
-    text, spread = " + ".join(terms), draw.choice([1, 3, 3, 3, 20])
+        terms[shape] = f"{draw.choice([1, 1, 1, 1, 2, 0.1, 0.5, 10, 100, -1])}*{shape}"
+    text, spread = " + ".join(terms.values()), draw.choice([1, 3, 3, 3, 20])
     start = [round(draw.uniform(-spread, spread), draw.choice([0, 2, 2, 2])) for _ in range(size)]
     reference = FormulaReference(text, size)
     usable = not reference.cancels and abs(reference.loss(start)) < 1e100
