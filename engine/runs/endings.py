@@ -107,10 +107,13 @@ def measured(steps: Steps, rule: str) -> Floats:
 def _stop_tests(steps: Steps, new_from: int) -> list[StopTest]:
     plan = steps.plan
     if plan.settings.stop is None:
-        return [
-            StopTest("cycle", "the steps repeat in a cycle", _cycling(steps, new_from)),
-            StopTest("settled", "more steps would change nothing that matters", _settled(steps)),
-        ]
+        tests = []
+        if "cycle" in plan.settings.resolved.stop:  # files in format 1 ran on regardless
+            tests.append(
+                StopTest("cycle", "the steps repeat in a cycle", _cycling(steps, new_from))
+            )
+        reason = "more steps would change nothing that matters"
+        return [*tests, StopTest("settled", reason, _settled(steps))]
     tests = []
     for rule, value in plan.settings.stop:
         fired = measured(steps, rule) < value

@@ -49,7 +49,7 @@ class RecordedRun(History):
         loss, unknown = loss.copy(), np.isnan(loss)
         loss[unknown] = self.problem.losses(points[unknown])
         self._steps, self.last = Steps(plan, numbers, states, loss), int(numbers[-1])
-        self.ending = Ending("step-limit", self.last, "the record ends here")
+        self.ending = Ending("step-limit", "step-limit", self.last, "the record ends here")
 
     def steps(self, first: int, last: int) -> Steps:
         return self._steps[slice(*np.searchsorted(self._steps.numbers, [first, last + 1]))]
