@@ -13,6 +13,7 @@ from descent_lab.gui.control.checker import Checker
 from descent_lab.gui.control.comparer import Comparer
 from descent_lab.gui.control.editor import Editor
 from descent_lab.gui.control.jobs import Jobs
+from descent_lab.gui.control.motion import Motion
 from descent_lab.gui.control.player import Player
 from descent_lab.gui.control.transport import Transport
 
@@ -37,6 +38,7 @@ class Controller(QObject):
         self.player.moved.connect(self.show)
         self.transport, self.editor, self.comparer = Transport(self), Editor(self), Comparer(self)
         self.checker = Checker(self)
+        self.motion = Motion(self)
 
     def show(self) -> None:
         """Call after moving the cursor, or changing what is drawn at it."""

@@ -32,6 +32,7 @@ class Plot(Canvas):
 
     retitled = Signal()
     presented = Signal()
+    pointed_at = Signal(str)  # the quantity under the pointer
     # The settings that a drag asks for, whether it has just begun, and whether it has ended.
     dragged = Signal(object, bool, bool)
 
@@ -41,7 +42,7 @@ class Plot(Canvas):
         self.plotItem.hideButtons()
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAcceptDrops(False)
-        self.title, self.zoomed = "", False
+        self.title, self.subtitle, self.lit, self.zoomed = "", "", "", False
         self.snapshot: Snapshot | None = None
         self._busy = self._outgrown = False
         self.set_theme(theme)
@@ -52,6 +53,10 @@ class Plot(Canvas):
         self.theme = theme
         self.setBackground(theme.card)
         self.plotItem.layout.setContentsMargins(2, 10, 28 * theme.zoom, 2)  # room for end ticks
+        self.redraw()
+
+    def light(self, quantity: str) -> None:
+        self.lit = quantity
         self.redraw()
 
     def _zoomed_by_hand(self, *_: object) -> None:

@@ -26,6 +26,7 @@ def launch(qtbot, qapp):
     def open_window(size=(1366, 768), resume=None):
         window = MainWindow(Session(load_lesson("houses")), Origin(lesson="houses"))
         windows.append(window)
+        window.controller.motion.set_enabled(False)  # so that marks are where the step is
         if resume is not None:
             window.reopener.start(resume)
         if size:
