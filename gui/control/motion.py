@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from descent_lab.engine.session.snapshot import Snapshot, Trail
+from descent_lab.engine.session.snapshot import Trail
 
 if TYPE_CHECKING:
     from descent_lab.gui.control.controller import Controller
