@@ -3,15 +3,9 @@
 import gc
 import os
 import sys
-from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from descent_lab.engine.runs.run import Run
-    from descent_lab.engine.session.experiment import Experiment
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -43,29 +37,26 @@ def main(words: Sequence[str] | None = None) -> int:
 def _carry_out(words: Sequence[str]) -> int:
     from descent_lab.engine.cli.arguments import parse_arguments
 
-    arguments = parse_arguments(words)
+    given = vars(parse_arguments(words))
+    command, as_json, trace = (given.pop(name, None) for name in ("command", "json", "trace"))
 
+    from descent_lab.engine.api.options import Options
+    from descent_lab.engine.api.source import open_source
     from descent_lab.engine.cli.commands import check_command, run_command
     from descent_lab.engine.cli.console import say
-    from descent_lab.engine.cli.source import open_source
     from descent_lab.engine.files.lessons import FIRST_LESSON
 
-    if arguments.command == "run":
-        say(run_command(arguments, _draw))
-    elif arguments.command == "check":
-        say(check_command(arguments))
+    options = Options.of(given)
+    if command == "run":
+        say(run_command(options, as_json, lambda *asked: _launcher().artist(*asked)))
+    elif command == "check":
+        say(check_command(options, as_json, trace))
     else:
-        source = open_source(arguments)
-        own = arguments.file or arguments.formula is not None
-        lesson = None if own else arguments.lesson or FIRST_LESSON
-        return int(_launcher().open_window(source, lesson, arguments.until, resume=not words))
+        source = open_source(options, FIRST_LESSON)
+        own = options.file or options.formula is not None
+        lesson = None if own else options.lesson or FIRST_LESSON
+        return int(_launcher().open_window(source, lesson, options.until, resume=not words))
     return 0
-
-
-def _draw(experiment: "Experiment", run: "Run", arguments: Namespace) -> None:
-    _launcher().draw_without_window(
-        experiment, run, arguments.plot, arguments.picture, arguments.animation
-    )
 
 
 def _launcher() -> ModuleType:

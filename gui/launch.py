@@ -5,18 +5,19 @@ import os
 import signal
 import sys
 import traceback
-from pathlib import Path
+from collections.abc import Callable
 from types import TracebackType
 
 from PySide6.QtCore import QMessageLogContext, Qt, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QSurfaceFormat
 from PySide6.QtWidgets import QApplication, QMessageBox
 
+from descent_lab.engine.api.options import Options
+from descent_lab.engine.api.outcome import Outcome
+from descent_lab.engine.api.source import Source
 from descent_lab.engine.base.errors import InputError
-from descent_lab.engine.cli.source import Source
+from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.runs.conditions import Condition
-from descent_lab.engine.runs.run import Run
-from descent_lab.engine.session.experiment import Experiment
 from descent_lab.engine.session.session import Session
 from descent_lab.gui.dialogs.dialog import message_box
 from descent_lab.gui.system import QT_HINT
@@ -95,9 +96,8 @@ def open_window(source: Source, lesson: str | None, until: str | None, resume: b
     return application.exec()
 
 
-def draw_without_window(
-    experiment: Experiment, run: Run, which: str, picture: Path | None, animation: Path | None
-) -> None:
+def artist(options: Options, problem: Problem) -> Callable[[Outcome], None]:
+    """Draws the picture and the animation with no window."""
     if sys.platform == "linux":  # elsewhere there is always a display, and offscreen has no fonts
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     start_qt()
@@ -105,20 +105,24 @@ def draw_without_window(
     from descent_lab.gui.files.figure import Figure
     from descent_lab.gui.plots.catalogue import plots_for
 
-    plots = plots_for(run.problem)
+    plots, which = plots_for(problem), options.plot
     if which not in ("all", *plots):
         raise InputError(f"This problem has no {which} plot. It has {', '.join(plots)}.")
-    apply_theme(THEMES["light"])
-    session = Session(experiment, run=run)
-    figure = Figure(
-        [kind for name, kind in plots.items() if which in ("all", name)], THEMES["light"]
-    )
-    if picture:
-        figure.present(session.snapshot())
-        figure.begin_saving(picture)()
-    if animation:
-        film = Animation(figure, session, session.cursor)
-        for _ in film.draw():
-            pass
-        film.save(animation)
-    figure.close()
+
+    def draw(outcome: Outcome) -> None:
+        apply_theme(THEMES["light"])
+        session = Session(outcome.experiment, run=outcome.run)
+        figure = Figure(
+            [kind for name, kind in plots.items() if which in ("all", name)], THEMES["light"]
+        )
+        if picture := options.exports.get("picture"):
+            figure.present(session.snapshot())
+            figure.begin_saving(picture)()
+        if animation := options.exports.get("animation"):
+            film = Animation(figure, session, session.cursor)
+            for _ in film.draw():
+                pass
+            film.save(animation)
+        figure.close()
+
+    return draw

@@ -9,6 +9,8 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
+MAX_SEED = 2**32 - 1
+
 # Told the fraction done, often. It may raise Cancelled.
 Progress = Callable[[float], None]
 

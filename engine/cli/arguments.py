@@ -13,7 +13,6 @@ from descent_lab.engine.optimizers.rules import RULES, all_hyperparameters
 from descent_lab.engine.optimizers.schedules import SCHEDULES
 from descent_lab.engine.settings.settings import SCALES, STOP_RULES
 
-PLOTS = ("all", "data", "landscape", "loss", "coefficients")
 _PURPOSES = {
     "": "Open the window. See also: descent-lab run --help, descent-lab check --help.",
     "run": "Run to the end with no window, and report.",
@@ -123,5 +122,5 @@ def _add_exports(parser: ArgumentParser) -> None:
         "script": "a numpy program that repeats the run",
     }.items():
         add(f"--{name}", type=Path, metavar="FILE", help=purpose)
-    add("--every", default="1", metavar="N", help="keep every Nth step of the history")
-    add("--plot", choices=PLOTS, default="all", help="what the picture and animation show")
+    add("--every", metavar="N", help="keep every Nth step of the history")
+    add("--plot", metavar="NAME", help="one plot, such as loss, for the picture and animation")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.types import MAX_SEED
 from descent_lab.engine.data.table import Table, table_of
-from descent_lab.engine.settings.settings import MAX_SEED
 
 MAX_ROWS = 1_000_000
 

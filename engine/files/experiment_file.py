@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.types import Progress, no_progress
@@ -28,6 +28,13 @@ def is_experiment(path: Path) -> bool:
 
 
 def save_experiment(path: Path, experiment: Experiment, progress: Progress = no_progress) -> None:
+    with writing(path) as file:
+        write_experiment(file, experiment, progress)
+
+
+def write_experiment(
+    file: IO[str], experiment: Experiment, progress: Progress = no_progress
+) -> None:
     tables: dict[Table, int] = {}
 
     def number_of(table: Table) -> int:
@@ -36,40 +43,45 @@ def save_experiment(path: Path, experiment: Experiment, progress: Progress = no_
     document = {_KEY: FORMAT, **to_json(_each_run(experiment, _resolved), number_of)}
     if tables:
         document["tables"] = [to_json(store(table, progress), number_of) for table in tables]
-    with writing(path) as file:
-        json.dump(document, file, indent=1, ensure_ascii=False, allow_nan=False)
-        file.write("\n")
-        if file.tell() > MAX_BYTES:
-            raise InputError("The experiment would be over 2 GB, and too large to open again.")
+    json.dump(document, file, indent=1, ensure_ascii=False, allow_nan=False)
+    file.write("\n")
+    if file.tell() > MAX_BYTES:
+        raise InputError("The experiment would be over 2 GB, and too large to open again.")
 
 
 def load_experiment(path: Path, progress: Progress = no_progress) -> Experiment:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path.name} is too large. The limit for an experiment is 2 GB.")
-        document = json.loads(path.read_bytes())
+        return read_experiment(path.read_bytes(), path.name, progress)
     except OSError as error:
         raise InputError(f"Can't read {path}: {error.strerror}.") from None
+
+
+def read_experiment(text: bytes, name: str, progress: Progress = no_progress) -> Experiment:
+    try:
+        document = json.loads(text)
+        del text
     except json.JSONDecodeError as error:
-        raise _damaged(path, f"it stops making sense at line {error.lineno}") from None
+        raise _damaged(name, f"it stops making sense at line {error.lineno}") from None
     except (ValueError, RecursionError):
-        raise _damaged(path, "it is not readable text") from None
+        raise _damaged(name, "it is not readable text") from None
     if (
         not isinstance(document, dict)
         or type(version := document.pop(_KEY, None)) is not int
         or version < 1
     ):
-        raise InputError(f"{path.name} is not a Descent Lab experiment.")
+        raise InputError(f"{name} is not a Descent Lab experiment.")
     if version > FORMAT:
         raise InputError(
-            f"{path.name} was saved by a newer Descent Lab (format {version}; this one reads "
+            f"{name} was saved by a newer Descent Lab (format {version}; this one reads "
             f"up to format {FORMAT}). Update Descent Lab to open it."
         )
     try:
         experiment = _experiment(document, progress)
         return experiment if version == FORMAT else _each_run(experiment, from_format_1)
     except InputError as error:
-        raise _damaged(path, str(error).rstrip(".")) from None
+        raise _damaged(name, str(error).rstrip(".")) from None
 
 
 def _each_run(experiment: Experiment, change: Callable[[Settings], Settings]) -> Experiment:
@@ -84,8 +96,8 @@ def _resolved(settings: Settings) -> Settings:
         return settings
 
 
-def _damaged(path: Path, cause: str) -> InputError:
-    return InputError(f"{path.name} is damaged: {cause}.")
+def _damaged(name: str, cause: str) -> InputError:
+    return InputError(f"{name} is damaged: {cause}.")
 
 
 def _experiment(document: dict[str, Any], progress: Progress) -> Experiment:

@@ -26,6 +26,8 @@ _PARSERS: dict[str, Callable[[str, str], Any]] = {
     "seed": parse_count,
     "steps": parse_count,
 }
+# The settings that are typed as one piece of text.
+TYPED_SETTINGS = (*_PARSERS, "model", "cost", "scale", "optimizer", "schedule")
 
 
 def parse_setting(field: str, text: str) -> Any:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.types import MAX_SEED
 from descent_lab.engine.data.table import Table
 from descent_lab.engine.models.links import MODELS
 from descent_lab.engine.models.losses import LOSSES
@@ -14,7 +15,6 @@ from descent_lab.engine.optimizers.schedules import SCHEDULES
 
 MAX_STEPS = 10**9
 MAX_DEGREE = 10
-MAX_SEED = 2**32 - 1
 COSTS = LOSSES
 
 

@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from descent_lab.engine.base.numerals import exact_text, parse_number
+from descent_lab.engine.base.types import MAX_SEED
 from descent_lab.engine.runs.plan import Plan
-from descent_lab.engine.settings.settings import MAX_SEED
 from descent_lab.gui.panels.form import Changes, Form
 from descent_lab.gui.widgets.basic import Label, button, column, row
 

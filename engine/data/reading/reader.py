@@ -1,10 +1,11 @@
 """The one reader of data, for files and the clipboard."""
 
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -82,6 +83,12 @@ def read_text(
         check_bytes(len(text))
         reading = _Reader(name, options, progress).text(text)
     return replace(reading, ignored=(*reading.ignored, "encoding"))
+
+
+def read_columns(columns: Mapping[Any, Any], options: ReadOptions = _AUTOMATIC) -> Reading:
+    """From a mapping of names to columns, or a DataFrame."""
+    with _naming("the data"):
+        return _Reader("Data", options, no_progress).structured("columns", columns)
 
 
 class _ReadProgress:
@@ -183,7 +190,7 @@ class _Reader:
         used = replace(reading.used, encoding=None)
         return replace(reading, used=used, ignored=("separator", "encoding"))
 
-    def structured(self, format_name: str, content: bytes | str) -> Reading:
+    def structured(self, format_name: str, content: object) -> Reading:
         from descent_lab.engine.data.reading.structured import structured_tables
 
         tables = structured_tables(format_name, content)

@@ -17,7 +17,7 @@ from descent_lab.engine.data.reading.limits import check_columns, check_rows
 NamedColumns = list[tuple[str, Piece]]
 
 
-def structured_tables(format_name: str, content: bytes | str) -> dict[str, NamedColumns]:
+def structured_tables(format_name: str, content: object) -> dict[str, NamedColumns]:
     """The file's tables, by name. Variables of one length make one table."""
     tables: dict[int, tuple[list[str], NamedColumns]] = {}
     try:
@@ -62,6 +62,14 @@ def _piece(cells: np.ndarray[Any, Any]) -> Piece:
         values = cells.astype(float)
         return np.where(np.isfinite(values), values, np.nan)
     return Cells(list(map(spell, cells.astype(str) if cells.dtype.kind in "SM" else cells)))
+
+
+def _in_memory(columns: Mapping[Any, Any]) -> Mapping[str, object]:
+    arrays = {str(name): np.asarray(column) for name, column in columns.items()}
+    if len({array.shape[:1] for array in arrays.values()}) > 1:
+        lengths = ", ".join(f"{name} {array.size:,}" for name, array in [*arrays.items()][:9])
+        raise InputError(f"Its columns differ in length: {lengths}.")
+    return arrays
 
 
 def _arff(text: str) -> Mapping[str, object]:
@@ -139,4 +147,10 @@ def _is_records(value: object) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(v, dict) for v in value)
 
 
-_PARSERS: dict[str, Any] = {"ARFF": _arff, "JSON": _json, "MATLAB": _matlab, "numpy": _numpy}
+_PARSERS: dict[str, Any] = {
+    "ARFF": _arff,
+    "JSON": _json,
+    "columns": _in_memory,
+    "MATLAB": _matlab,
+    "numpy": _numpy,
+}

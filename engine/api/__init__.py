@@ -1,0 +1,1 @@
+"""Runs from options, for the library and the command line alike."""

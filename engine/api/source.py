@@ -1,0 +1,100 @@
+"""From options to an experiment."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from descent_lab.engine.api.options import Options
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.data.dataset import choose_columns
+from descent_lab.engine.data.reading.options import ReadOptions
+from descent_lab.engine.files.experiment_file import is_experiment, load_experiment, read_experiment
+from descent_lab.engine.files.lessons import load_lesson
+from descent_lab.engine.problems.build import fitting_start
+from descent_lab.engine.session.experiment import Breakpoint, Experiment, settings_for_data
+from descent_lab.engine.settings.parsing import parse_pair, parse_setting
+from descent_lab.engine.settings.settings import Settings
+
+STANDARD_INPUT = Path("-")
+
+
+@dataclass(frozen=True)
+class Source:
+    """An experiment, and the file that it came from if there is one."""
+
+    experiment: Experiment
+    path: Path | None = None
+    is_data: bool = False  # it is new, made from data alone
+
+
+def open_source(options: Options, default_lesson: str | None = None) -> Source:
+    source = _as_given(options, default_lesson)
+    experiment = source.experiment
+    changes = _changes(options, experiment.settings)
+    if source.is_data and changes.get("rate") is not None:
+        changes.setdefault("scale", "none")  # a rate of one's own is meant for the raw features
+    if changes:
+        settings = experiment.settings.but(**changes)
+        if "start" not in changes and changes.keys() & {"x", "y", "degree", "intercept"}:
+            settings = fitting_start(settings)
+        experiment = replace(experiment, settings=settings, step=0)
+    if options.until is not None:
+        breakpoints = (*experiment.breakpoints, Breakpoint(options.until))
+        experiment = replace(experiment, breakpoints=breakpoints)
+    return replace(source, experiment=experiment)
+
+
+def _as_given(options: Options, default_lesson: str | None) -> Source:
+    file, sources = options.file, (options.file, options.columns, options.lesson, options.formula)
+    given = sum(source is not None for source in sources)
+    if given > 1 or not (given or default_lesson):
+        raise InputError("Give one source: a file, --lesson NAME or --formula TEXT.")
+    if options.columns is not None or (file and file != STANDARD_INPUT and not is_experiment(file)):
+        from descent_lab.engine.data.reading.reader import read_columns, read_file
+
+        if file:
+            wanted = [name for name in (*options.x, options.y) if name]
+            reading = read_file(file, options.reading, wanted=wanted)
+        else:
+            assert options.columns is not None
+            reading = read_columns(options.columns, options.reading)
+        return Source(Experiment(settings_for_data(reading.table)), file, is_data=True)
+    if options.reading != ReadOptions():
+        raise InputError("--sheet, --separator and the other reading options need a data file.")
+    if file == STANDARD_INPUT:
+        return Source(read_experiment(sys.stdin.buffer.read(), "The input"))
+    if file:
+        return Source(load_experiment(file), file)
+    if options.formula is not None:
+        return Source(Experiment(Settings(formula=options.formula)))
+    return Source(load_lesson(default_lesson or "" if options.lesson is None else options.lesson))
+
+
+def _changes(options: Options, base: Settings) -> dict[str, Any]:
+    changes = {name: parse_setting(name, text) for name, text in options.settings.items()}
+    if options.x or options.y is not None:
+        changes |= {"x": tuple(options.x or base.x), "y": options.y or base.y}
+        if base.table:
+            x, y = choose_columns(base.table, changes["x"], changes["y"])
+            changes |= {"x": tuple(column.name for column in x), "y": y.name}
+    if options.no_intercept:
+        changes["intercept"] = False
+    if options.no_shuffle:
+        changes["shuffle"] = False
+    if options.stop:
+        changes["stop"] = _stop_rules(options.stop)
+    if hyper := dict(parse_pair(text, "hyper", "beta=0.9") for text in options.hyper):
+        kept = base.hyper if changes.get("optimizer", base.optimizer) == base.optimizer else ()
+        changes["hyper"] = tuple((dict(kept) | hyper).items())
+    return changes
+
+
+def _stop_rules(typed: Sequence[str]) -> tuple[tuple[str, float], ...] | None:
+    match [text.strip().lower() for text in typed]:
+        case ["none"]:
+            return ()
+        case ["auto"]:
+            return None
+    return tuple(dict(parse_pair(text, "stop", "loss-change=1e-8") for text in typed).items())
