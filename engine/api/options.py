@@ -46,7 +46,9 @@ class Options:
             return {name: left.pop(name) for name in names if name in left}
 
         exports = {name: Path(path) for name, path in take(EXPORTS).items()}
-        reading: dict[str, Any] = {k: v if k == "header" else str(v) for k, v in take(_READING).items()}
+        reading: dict[str, Any] = {
+            k: v if k == "header" else str(v) for k, v in take(_READING).items()
+        }
         settings = {name: _text(value) for name, value in take(TYPED_SETTINGS).items()}
         own = take(("file", "columns", "no_intercept", "no_shuffle"))
         own |= {k: _text(v) for k, v in take(_ONE_TEXT).items()}

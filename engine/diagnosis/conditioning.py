@@ -14,7 +14,7 @@ from descent_lab.engine.diagnosis.cures import (
 from descent_lab.engine.diagnosis.evidence import Evidence
 from descent_lab.engine.diagnosis.finding import Cure, Finding
 from descent_lab.engine.diagnosis.stopping import impossible_target
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.problems.least_squares import LeastSquares
 
 _THIN = 100  # the condition number from which a valley counts as ill-conditioned
 _PATIENCE = 10_000  # steps

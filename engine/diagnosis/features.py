@@ -5,8 +5,8 @@ import numpy as np
 from descent_lab.engine.base.numerals import counted, show
 from descent_lab.engine.diagnosis.evidence import Evidence
 from descent_lab.engine.diagnosis.finding import Cure, Finding
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
-from descent_lab.engine.problems.least_squares.reduction import solve_upper
+from descent_lab.engine.problems.least_squares import LeastSquares
+from descent_lab.engine.problems.linear.reduction import solve_upper
 
 
 def collinear(facts: Evidence) -> Finding | None:

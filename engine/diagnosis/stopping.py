@@ -6,7 +6,7 @@ from descent_lab.engine.base.numerals import show_grouped, show_point
 from descent_lab.engine.diagnosis.cures import MORE_STEPS, first_that_works
 from descent_lab.engine.diagnosis.evidence import Evidence
 from descent_lab.engine.diagnosis.finding import Cure, Finding
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
+from descent_lab.engine.problems.least_squares import LeastSquares
 
 _DEFAULT_STOP = Cure("Stop when settled", {"stop": None})
 

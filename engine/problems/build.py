@@ -13,8 +13,8 @@ from descent_lab.engine.models.losses import LOSSES, Loss
 from descent_lab.engine.models.penalties import RIDGE, Penalty
 from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.problems.formula import Formula
-from descent_lab.engine.problems.least_squares.fit import LeastSquares
-from descent_lab.engine.problems.least_squares.reduction import Reduction, reduce_data
+from descent_lab.engine.problems.least_squares import LeastSquares
+from descent_lab.engine.problems.linear.reduction import Reduction, reduce_data
 from descent_lab.engine.problems.linear_model import LinearModel
 from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.settings.settings import Settings

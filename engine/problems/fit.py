@@ -14,7 +14,7 @@ from descent_lab.engine.formulas.tree import Node, substitute
 from descent_lab.engine.models.losses import Loss
 from descent_lab.engine.models.penalties import Penalty
 from descent_lab.engine.models.row_loss import row_loss
-from descent_lab.engine.problems.least_squares.scaling import apply
+from descent_lab.engine.problems.linear.scaling import apply
 from descent_lab.engine.problems.model import Model
 from descent_lab.engine.problems.newton import newton_minimum, newton_step
 from descent_lab.engine.problems.problem import NEAR, Problem, lengths

@@ -11,10 +11,10 @@ from descent_lab.engine.formulas.code import array_text
 from descent_lab.engine.formulas.display import symbol
 from descent_lab.engine.formulas.tree import Node
 from descent_lab.engine.models.links import Link
-from descent_lab.engine.problems.least_squares.reduction import Reduction
-from descent_lab.engine.problems.least_squares.scaling import apply, scaling_for
+from descent_lab.engine.problems.linear.polynomial import PolynomialWriter
+from descent_lab.engine.problems.linear.reduction import Reduction
+from descent_lab.engine.problems.linear.scaling import apply, scaling_for
 from descent_lab.engine.problems.model import Model
-from descent_lab.engine.problems.polynomial import PolynomialWriter
 
 
 class LinearModel(Model):

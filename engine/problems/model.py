@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from descent_lab.engine.base.types import Bools, Floats
 from descent_lab.engine.formulas.tree import Node
 from descent_lab.engine.models.links import Link
-from descent_lab.engine.problems.least_squares.reduction import Reduction
+from descent_lab.engine.problems.linear.reduction import Reduction
 
 
 class Model(ABC):

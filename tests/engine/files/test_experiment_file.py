@@ -11,7 +11,7 @@ from descent_lab.engine.data.dataset import select
 from descent_lab.engine.data.table import table_of
 from descent_lab.engine.files.experiment_file import load_experiment, save_experiment
 from descent_lab.engine.problems.fit import Fit
-from descent_lab.engine.problems.least_squares import scaling
+from descent_lab.engine.problems.linear import scaling
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.session.experiment import Breakpoint, Experiment, Lesson
 from descent_lab.engine.settings.settings import Settings

@@ -14,7 +14,7 @@ import numpy as np
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.data.dataset import Dataset
-from descent_lab.engine.problems.least_squares.basis import BASES, Basis
+from descent_lab.engine.problems.linear.basis import BASES, Basis
 from descent_lab.engine.problems.problem import lengths
 
 MAX_TERMS = 100

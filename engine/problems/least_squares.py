@@ -14,8 +14,8 @@ from descent_lab.engine.formulas.tree import call, number, variable
 from descent_lab.engine.models.losses import Loss
 from descent_lab.engine.models.penalties import Penalty
 from descent_lab.engine.problems.fit import Fit
-from descent_lab.engine.problems.least_squares.reduction import solve_upper
-from descent_lab.engine.problems.least_squares.scaling import NARROW, apply, spectrum
+from descent_lab.engine.problems.linear.reduction import solve_upper
+from descent_lab.engine.problems.linear.scaling import NARROW, apply, spectrum
 from descent_lab.engine.problems.linear_model import LinearModel
 from descent_lab.engine.problems.problem import Quadratic
 

@@ -16,8 +16,8 @@ from descent_lab.engine.base.numerals import exact_text, show
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.formulas.algebra import power
 from descent_lab.engine.formulas.tree import Node, call, number, variable
-from descent_lab.engine.problems.least_squares.reduction import Reduction, solve_upper
-from descent_lab.engine.problems.least_squares.scaling import Scaling
+from descent_lab.engine.problems.linear.reduction import Reduction, solve_upper
+from descent_lab.engine.problems.linear.scaling import Scaling
 
 _DIGITS = range(6, 18)
 _SPARE_DIGITS = 3  # that a point may need before its equation changes form

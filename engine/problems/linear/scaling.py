@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from descent_lab.engine.base.types import Floats
-from descent_lab.engine.problems.least_squares.reduction import Reduction, Squares, solve_upper
+from descent_lab.engine.problems.linear.reduction import Reduction, Squares, solve_upper
 
 # Beyond this, standardised features still need tens of thousands of steps.
 _WORST_CONDITION = 1000

@@ -1,1 +1,0 @@
-"""The fast path: a linear model under a squared loss."""
