@@ -1,15 +1,38 @@
-"""Writes a tree the way it would be written on a board."""
+"""Writes a tree the way it would be written on a board. Every bracket is decided here."""
 
 import re
 from collections.abc import Mapping
 
-from descent_lab.engine.base.numerals import SUBSCRIPTS, SUPERSCRIPTS, show
+from descent_lab.engine.base.numerals import SUBSCRIPTS, show
 from descent_lab.engine.formulas.functions import GREEK
+from descent_lab.engine.formulas.terms import (
+    ATOM,
+    POWER,
+    PRODUCT,
+    SIGN,
+    SUM,
+    Term,
+    brackets,
+    fraction,
+    group,
+    joined,
+    letter,
+    numeral,
+    operator,
+    power,
+    root,
+    row,
+    summation,
+    word,
+)
 from descent_lab.engine.formulas.tree import Node, fold
 
-_ATOM, _POWER, _PRODUCT, _SIGN, _SUM = 5, 4, 3, 2, 1
-_LONGEST = 2000  # the derivative of a long product is very long
+LONGEST = 2000  # the derivative of a long product is very long
 _COEFFICIENT = re.compile(r"−?[\d.]+")
+_NUMERAL = re.compile(r"−?[\d.]+(e-?\d+)?")
+_MINUS, _PLUS, _LESS = word("−"), operator("+"), operator("−")
+
+Names = Mapping[str, str | Term]
 
 
 def symbol(name: str) -> str:
@@ -18,50 +41,98 @@ def symbol(name: str) -> str:
     return GREEK.get(stem, stem) + name[len(stem) :].translate(SUBSCRIPTS)
 
 
-def display(root: Node, names: Mapping[str, str] | None = None, longest: int = _LONGEST) -> str:
-    """`names` gives the text for each name, which may be a number."""
-
-    def write(node: Node, args: list[tuple[str, int]]) -> tuple[str, int]:
-        text, strength = _write(node, args, names or {})
-        return (text if len(text) <= longest else text[:longest] + "…"), strength
-
-    return fold(root, write)[0]
+def display(tree: Node, names: Names | None = None, longest: int = LONGEST) -> str:
+    return written(tree, names, longest).text
 
 
-def _write(node: Node, args: list[tuple[str, int]], names: Mapping[str, str]) -> tuple[str, int]:
-    def side(index: int, at_least: int) -> str:
-        text, strength = args[index]
-        return f"({text})" if strength < at_least or (index and text[0] == "−") else text
+def written(tree: Node, names: Names | None = None, longest: int = LONGEST) -> Term:
+    """`names` gives what to write for a name: a symbol, a number or any term.
+
+    What is longer than `longest` is cut short, and ends in "…".
+    """
+
+    def write(node: Node, args: list[Term]) -> Term:
+        term = _write(node, args, names or {})
+        if len(term.text) <= longest:
+            return term
+        return Term("word", term.text[:longest] + "…", strength=term.strength)
+
+    return fold(tree, write)
+
+
+def leaf(text: str | Term) -> Term:
+    if isinstance(text, Term):
+        return text
+    return numeral(text) if _NUMERAL.fullmatch(text) else letter(text)
+
+
+def _write(node: Node, args: list[Term], names: Names) -> Term:
+    def is_loose(index: int, at_least: int) -> bool:
+        return args[index].strength < at_least or (index > 0 and args[index].text[0] == "−")
+
+    def side(index: int, at_least: int) -> Term:
+        return brackets(args[index]) if is_loose(index, at_least) else args[index]
+
+    def stacked(index: int, at_least: int) -> Term:
+        return group(args[index]) if is_loose(index, at_least) else args[index]
+
+    def factor(index: int, at_least: int) -> Term:
+        if node.args[index].op != "/":
+            return side(index, at_least)
+        return (group if args[index].kind == "fraction" else brackets)(args[index])
 
     match node.op:
         case "number":
-            return _leaf(node.name or show(node.value, 15))
+            return leaf(node.name or show(node.value, 15))
         case "name":
-            return _leaf(names.get(node.name) or symbol(node.name))
+            return leaf(names.get(node.name) or symbol(node.name))
         case "neg":
-            return f"−{side(0, _PRODUCT)}", _SIGN
+            return row(_MINUS, side(0, PRODUCT), strength=SIGN)
         case "+":
-            return f"{side(0, _SUM)} + {side(1, _SUM)}", _SUM
+            return row(args[0], _PLUS, side(1, SUM))
         case "-":
-            return f"{side(0, _SUM)} − {side(1, _PRODUCT)}", _SUM
+            return row(args[0], _LESS, side(1, PRODUCT))
         case "*":
-            left = f"({args[0][0]})" if node.args[0].op == "/" else side(0, _SIGN)
-            right = side(1, _POWER if node.args[1].op == "/" else _PRODUCT)
-            is_coefficient = _COEFFICIENT.fullmatch(left) and re.match(r"[^\d.e]", right)
-            dot = "" if is_coefficient and not names else "·"
-            return f"{left}{dot}{right}", _SIGN if left[0] == "−" else _PRODUCT
+            return _product(factor(0, SIGN), factor(1, PRODUCT), bool(names))
         case "/":
-            left = side(0, _SIGN)
-            return f"{left}/{side(1, _POWER)}", _SIGN if left[0] == "−" else _PRODUCT
-        case "^" if re.fullmatch(r"−?\d+|t", args[1][0]):
-            return side(0, _ATOM) + args[1][0].replace("−", "-").translate(SUPERSCRIPTS), _POWER
+            return fraction(stacked(0, SIGN), stacked(1, POWER))
         case "^":
-            return f"{side(0, _ATOM)}^{side(1, _ATOM)}", _POWER
+            is_tall = args[0].kind == "fraction"
+            return power(brackets(args[0]) if is_tall else side(0, ATOM), stacked(1, ATOM))
         case "abs":
-            return f"|{args[0][0]}|", _ATOM
-    function = "√" if node.op == "sqrt" else node.op
-    return f"{function}({', '.join(text for text, _ in args)})", _ATOM
+            return brackets(args[0], "||")
+        case "sqrt":
+            return root(args[0])
+        case "sum":
+            return summation(side(0, PRODUCT))
+    inside = brackets(joined(",", *args))
+    return row(Term("word", node.op, mark="function"), inside, strength=ATOM)
 
 
-def _leaf(text: str) -> tuple[str, int]:
-    return text, _SIGN if text[0] == "−" else _POWER if re.search(r"\de", text) else _ATOM
+def _product(left: Term, right: Term, always_dot: bool) -> Term:
+    """Typeset, factors stand side by side unless they would then read as something else."""
+    is_coefficient = _COEFFICIENT.fullmatch(left.text) and re.match(r"[^\d.e]", right.text)
+    dot = "" if is_coefficient and not always_dot else "·"
+    if right.kind == "numeral" and right.strength == POWER:  # not 2×3×10⁻⁶
+        right = brackets(right)._replace(text=right.text)
+    last, first, mark = _edge(left, -1), _edge(right, 0), ""
+    if first.kind == "numeral" or (first.kind == "fraction" and last.kind != "letter"):
+        mark = "×"
+    elif _is_name(last) or (_is_name(first) and last.kind != "numeral"):
+        mark = "·"
+    strength = SIGN if left.text[0] == "−" else PRODUCT
+    return row(left, Term("times", dot, mark=mark), right, strength=strength)
+
+
+def _edge(term: Term, end: int) -> Term:
+    """What a term starts with (0) or ends with (−1)."""
+    while term.kind in ("row", "group", "power"):
+        term = term.parts[0 if term.kind == "power" else end]
+    return term
+
+
+def _is_name(term: Term) -> bool:
+    """Of several letters, which would run into its neighbour."""
+    if term.kind == "letter":
+        return term.text[:2].isascii() and term.text[:2].isalpha() and len(term.text) > 1
+    return term.kind == "word" and not term.mark and term.text not in "()|√("

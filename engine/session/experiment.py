@@ -59,6 +59,7 @@ class ViewOptions:
     squares: bool = False
     split_arrows: bool = False
     hide_best: bool = False  # until the first step, so that a class can guess
+    weight_names: bool = False  # b and w, rather than θ₀ and θ₁
 
 
 @dataclass(frozen=True)

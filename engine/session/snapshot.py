@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from descent_lab.engine.base.types import Floats, Ints
+from descent_lab.engine.explain.symbols import Symbols
 from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.runs.history import History
@@ -93,6 +94,11 @@ class Snapshot:
         """For views that are offered only when there is data."""
         assert self.problem.fit
         return self.problem.fit
+
+    @cached_property
+    def symbols(self) -> Symbols:
+        """Views name the parameters and the loss from here, never from the problem."""
+        return Symbols(self.problem, self.view.weight_names)
 
     @property
     def step(self) -> int:
