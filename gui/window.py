@@ -1,6 +1,6 @@
 """The main window: puts the parts together, and remembers how they were arranged."""
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu
 
@@ -32,7 +32,8 @@ from descent_lab.gui.preferences import Preferences
 from descent_lab.gui.tabs.tabs import Tabs
 from descent_lab.gui.widgets.basic import column, holding
 
-_FIRST_SIZE = 1366, 768
+_FIRST_SIZE = QSize(1366, 768)
+_FRAME = QSize(4, 40)  # the title bar and borders, which are not known until the window is shown
 
 
 class MainWindow(QMainWindow):
@@ -141,7 +142,7 @@ class MainWindow(QMainWindow):
     def _recall(self) -> None:
         preferences, room = self.preferences, self.screen().availableSize()
         if not self.restoreGeometry(preferences.get("geometry", QByteArray())):
-            self.resize(min(_FIRST_SIZE[0], room.width()), min(_FIRST_SIZE[1], room.height()))
+            self.resize(_FIRST_SIZE.boundedTo(room - _FRAME))
         self.area.restoreState(preferences.get("rows", QByteArray()))
         self.area.bottom.restoreState(preferences.get("bottom row", QByteArray()))
         self.toolbar.speed.setValue(preferences.get("speed", self.toolbar.speed.value()))

@@ -1,10 +1,11 @@
 """At launch: offers work that was never saved, or else reopens where the user left off."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import datetime
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from descent_lab.engine.base.errors import InputError
@@ -46,6 +47,7 @@ class Reopener(QObject):
         self._controller, self._opener, self._autosave = controller, opener, autosave
         self._window = window
         self._opening: WindowRecord | None = None
+        self.waiting: Callable[[], None] | None = None  # for the window to be painted
 
     def start(self, resume: bool) -> None:
         """Call before the window is shown. `resume` says that no source was asked for."""
@@ -59,9 +61,26 @@ class Reopener(QObject):
             last.release()
             last = None
         if unsaved:
-            QTimer.singleShot(0, self, lambda: self._offer(unsaved, last))
+            self._after_painting(lambda: self._offer(unsaved, last))
         elif last:
             self._resume(last)
+
+    def _after_painting(self, act: Callable[[], None]) -> None:
+        """Even on another thread, loading would hold up the first picture."""
+        self.waiting = act
+        self._window.installEventFilter(self)
+        self._window.update()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Paint:
+            self._window.removeEventFilter(self)
+            QTimer.singleShot(0, self, self._painted)
+        return False
+
+    def _painted(self) -> None:
+        act, self.waiting = self.waiting, None
+        if act:
+            act()
 
     def _offer(self, unsaved: list[WindowRecord], last: WindowRecord | None) -> None:
         answer = Answer.Cancel
@@ -99,14 +118,18 @@ class Reopener(QObject):
         try:
             if state.reopening:
                 record.delete()
-            elif origin.file and (origin.changed_on_disk or not (file or origin.lesson)):
+            elif (source := origin.file) and (origin.changed_on_disk or not file):
                 record.delete()  # what it knows is out of date
-                if origin.file.is_file():
-                    self._opener.open_file(origin.file)
+                if source.is_file():
+                    self._after_painting(lambda: self._opener.open_file(source))
             elif file or origin.lesson:
                 quick = not file or file.stat().st_size < _QUICK_BYTES
                 record.write_state(replace(state, reopening=True))
-                self._open(record, at_once=quick)
+                if quick:
+                    self._open(record, at_once=True)
+                else:
+                    self._opening = record
+                    self._after_painting(lambda: self._open(record))
             else:
                 record.delete()
         except (OSError, InputError):  # it has gone, and nothing of it was unsaved
@@ -132,7 +155,8 @@ class Reopener(QObject):
     def close(self) -> bool:
         """Leave a record that was never opened as it was found. Returns whether it is still due."""
         record, self._opening = self._opening, None
-        due = record is not None and "open" in self._controller.jobs.running
+        due = bool(record and (self.waiting or "open" in self._controller.jobs.running))
+        self.waiting = None
         if record and due:
             with suppress(InputError):
                 record.write_state(replace(record.state, reopening=False))

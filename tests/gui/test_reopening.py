@@ -78,7 +78,7 @@ def relaunch(launch, *answers, resume=True):
     if answers:
         app.answering(*answers)
     app.window.reopener.start(resume)
-    spin(30)
+    app.wait_until(lambda: not app.window.reopener.waiting)
     app.settle()
     assert not QApplication.activeModalWidget()
     return app
