@@ -221,7 +221,9 @@ class Walker:
         )
         self.app.controller.jobs.cancel(*self.app.controller.jobs.running)
         if self.window.menus.actions[command].isEnabled():
-            self.app.answering(self.folder / name)
+            self.app.controller.jobs.wait_for("write")
+            path = self.folder / name
+            self.app.answering(path, *(["Yes"] if path.exists() else []))
             self.app.menu(command)
 
     def let_it_run(self):
