@@ -25,6 +25,8 @@ def _condition(facts: Evidence) -> float:
     if quadratic := facts.problem.quadratic:
         return quadratic.condition
     curvatures = facts.problem.curvatures(facts.trend.point)
+    if curvatures[0] < -curvatures[-1]:
+        return 1.0  # more a ridge than a valley
     return float(curvatures[0] / np.abs(curvatures).min())
 
 
@@ -43,9 +45,8 @@ def _held_up(facts: Evidence) -> bool:
     if facts.plan.rule.rate_is == "distance":
         # These rules cope with many a thin valley, so only a long run that failed shows it.
         failed = facts.ending and facts.step >= 1000 and not facts.broke_down
-        return bool(
-            failed and facts.problem.quadratic and (facts.plan.batches or trend.rises < 0.1)
-        )
+        steady = facts.plan.batches or trend.rises < 0.1
+        return bool(failed and steady and _short_along_the_valley(facts))
     if facts.problem.quadratic:
         hopeless = _condition(facts) > _PATIENCE
         if facts.unstable or facts.decayed or (hopeless and not facts.linear):
@@ -54,6 +55,18 @@ def _held_up(facts: Evidence) -> bool:
     if facts.rate_is_low or facts.exploded or trend.probe.kind != "minimum" or not trend.age:
         return False
     return trend.pace < 1e-3 * trend.span and facts.takes_over(_PATIENCE)
+
+
+def _short_along_the_valley(facts: Evidence) -> bool:
+    """Most of the way that is left lies in the directions of low curvature."""
+    problem, start = facts.problem, facts.plan.start
+    if not (quadratic := problem.quadratic):
+        return False
+    gentle = quadratic.directions[:, quadratic.curvatures < quadratic.curvatures[0] * 3 / _THIN]
+    best = quadratic.nearest_minimum(facts.point)
+    along = gentle @ ((facts.point - best) @ gentle)
+    short, across = problem.tolerances(best, np.array([along, facts.point - best - along]), start)
+    return bool(short > across)
 
 
 def ill_conditioned(facts: Evidence) -> Finding | None:

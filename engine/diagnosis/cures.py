@@ -18,6 +18,7 @@ from descent_lab.engine.settings.settings import Settings
 
 # Microseconds for each trial in turn. The first is of the cure that fits the finding best.
 _ALLOWANCES = (12_000, *[4000] * 7)
+_FEWEST_STEPS = 5
 
 _AFRESH = {"rate": None, "hyper": (), "schedule": "constant"}
 AUTOMATIC_RATE = Cure("Use a constant rate that suits", {"rate": None, "schedule": "constant"})
@@ -86,6 +87,8 @@ def _also_needed(settings: Settings, allowance: float) -> dict[str, object] | No
     except InputError:
         return None
     more: dict[str, object] = {}
+    if steps < _FEWEST_STEPS:
+        return None  # a trial would stall the window
     if not (trial := _converging(settings.but(steps=steps, stop=None))):
         return None
     if settings.stop is not None:
@@ -130,8 +133,8 @@ def _completed(facts: Evidence, cure: Cure, more: dict[str, object]) -> Cure:
     if "stop" in more:
         extras.append("the default stop")
     if "steps" in more:
-        extras.append(f"up to {more['steps']:,} steps")
-    label = f"{cure.label}, with " if cure.label else "Use "
+        extras.append(f"{more['steps']:,} steps")
+    label = f"{cure.label}, with " if cure.label else "Run with "
     return Cure(label + " and ".join(extras) if extras else cure.label, {**cure.changes, **more})
 
 

@@ -87,7 +87,8 @@ class Evidence:
             return False
         limit = self.plan.stable_limit
         unstable = limit and self.rate > limit and self.settings.schedule == "constant"
-        return bool(unstable and self.loss > self.first_loss) or self.exploded
+        growing = self.exploded and self.loss >= self.trend.early.loss.max()
+        return bool((unstable and self.loss > self.first_loss) or growing)
 
     @cached_property
     def momentum(self) -> float:
@@ -130,7 +131,7 @@ class Evidence:
     def estimate(self) -> float | None:
         """`needed`, where it can be promised."""
         steady = not self.plan.batches and self.settings.schedule == "constant"
-        return self.needed if steady and math.isfinite(self.needed) else None
+        return self.needed if steady and math.isfinite(self.needed) and not self.unbounded else None
 
     def takes_over(self, steps: int) -> bool:
         """The whole run needs more steps than this, or more than it has left."""

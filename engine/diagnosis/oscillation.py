@@ -136,6 +136,8 @@ def noisy(facts: Evidence) -> Finding | None:
         return None
     if not trend.stalled or trend.rises < 0.1 or facts.unstable:
         return None
+    if trend.late.loss.max() > 1000 * facts.first_loss:
+        return None  # the steps are too long, whatever the batches add
     points = np.concatenate([trend.early.points, trend.late.points])
     offsets = (points - quadratic.minimiser) @ quadratic.directions
     drifting = np.abs(offsets.mean(axis=0)) > 10 * offsets.std(axis=0)

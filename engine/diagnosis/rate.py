@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from descent_lab.engine.base.numerals import show, show_estimate, show_grouped, show_point
 from descent_lab.engine.diagnosis.cures import (
     ADAM,
@@ -61,12 +63,11 @@ def rate_too_large(facts: Evidence) -> Finding | None:
     if (product := facts.plan.stable_product) and facts.rate * trend.steepest > product:
         where = show_point(trend.probe.point.round(12))
         detail += f" The curvature at {where} allows at most {show(product / trend.steepest, 3)}."
-    return Finding(
-        "rate-too-large",
-        f"The rate {show(facts.rate)} is too large to settle: the steps keep overshooting.",
-        detail,
-        smaller_rate(facts),
-    )
+    fault = " to settle: the steps keep overshooting."
+    if not max(trend.rises, trend.crossings):
+        fault = ": a step overshot, and the loss is still higher than it was."
+    headline = f"The rate {show(facts.rate)} is too large{fault}"
+    return Finding("rate-too-large", headline, detail, smaller_rate(facts))
 
 
 def _beyond_the_limit(facts: Evidence, limit: float) -> Finding | None:
@@ -123,15 +124,7 @@ def swings_for_long(facts: Evidence) -> bool:
 def left_domain(facts: Evidence) -> Finding | None:
     if facts.cause != "left-domain" or facts.converged:
         return None
-    headline = "The function has no value where the next step lands."
-    if len(facts.ahead) and (move := facts.ahead[0] - facts.point) @ facts.here.gradient[0] < 0:
-        kind, lowest = probe_line(facts.problem, facts.point, move)
-        on_the_way = length(lowest - facts.point) <= length(move) * (1 + 1e-6)
-        just_past = lowest + 1e-6 * (lowest - facts.point)
-        if on_the_way and kind in ("minimum", "kink"):
-            headline = "The next step jumps over the lowest point on its way, and beyond."
-        elif on_the_way and (kind == "edge" or math.isnan(facts.problem.loss(just_past))):
-            headline = "The function falls all the way to the edge of its domain."
+    headline = _way_out(facts) or "The function has no value where the next step lands."
     return Finding(
         "left-domain",
         headline,
@@ -139,6 +132,22 @@ def left_domain(facts: Evidence) -> Finding | None:
         "program.",
         smaller_rate(facts),
     )
+
+
+def _way_out(facts: Evidence) -> str:
+    """What the loss does along the next step, if that sets off downhill."""
+    problem, point = facts.problem, facts.point
+    if not len(facts.ahead) or not (move := facts.ahead[0] - point) @ facts.here.gradient[0] < 0:
+        return ""
+    kind, lowest = probe_line(problem, point, move)
+    if not length(lowest - point) <= length(move) * (1 + 1e-6):
+        return ""
+    if kind in ("minimum", "kink"):
+        return "The next step jumps over the lowest point on its way, and beyond."
+    losses = problem.losses(np.linspace(point, lowest, 500))
+    at_edge = kind == "edge" or math.isnan(problem.loss(lowest + 1e-6 * (lowest - point)))
+    falls = at_edge and not (np.diff(losses) > 0).any()
+    return "The function falls all the way to the edge of its domain." if falls else ""
 
 
 def rate_too_small(facts: Evidence) -> Finding | None:

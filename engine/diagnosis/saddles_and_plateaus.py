@@ -14,6 +14,8 @@ from descent_lab.engine.problems.critical_points import directions
 def stationary(facts: Evidence) -> Finding | None:
     if facts.point_kind not in ("saddle", "maximum"):
         return None
+    if facts.exploded and not facts.plan.rule.uses_hessian:
+        return None  # it was thrown there by chance
     if facts.point_kind == "maximum":
         what, around = "a maximum", "no point nearby is higher"
     else:
@@ -82,6 +84,8 @@ def _barely_moves(facts: Evidence) -> bool:
 
 def _drop_nearby(facts: Evidence) -> float:
     problem, trend = facts.problem, facts.trend
+    if problem.is_costly:
+        return 0.0  # the search takes thousands of losses
     rings = np.linspace(0.1, 3, 30)[:, None, None] * directions(problem, trend.point)
     around = problem.losses(trend.point + trend.span * rings.reshape(-1, problem.size))
     return float(trend.loss - around[np.isfinite(around)].min(initial=trend.loss))

@@ -19,6 +19,8 @@ from descent_lab.engine.runs.cycles import cycle_from
 from descent_lab.engine.runs.run import Run
 
 _WINDOW = 256
+# Where each loss takes a pass over the rows, look at no more cells than this.
+_CELLS, _PROBE_POINTS = 2_000_000, 1000
 _latest: WeakKeyDictionary[Run, "Trend"] = WeakKeyDictionary()
 
 
@@ -38,7 +40,11 @@ class Trend:
     def __init__(self, run: Run, step: int, age: int) -> None:
         self.problem, self.step, self.age = run.problem, step, age
         self._ended = run.ending_at(step) is not None
-        span, halfway = min(_WINDOW, (age + 1) // 2), step - age // 2
+        fit = self.problem.fit
+        cells = fit.rows * fit.size if fit and fit.is_costly else 1
+        self.can_probe = cells * _PROBE_POINTS <= _CELLS
+        window = min(_WINDOW, max(_CELLS // cells, 4))
+        span, halfway = min(window, (age + 1) // 2), step - age // 2
         self.early, self.late = run.steps(halfway - span, halfway), run.steps(step - span, step)
         loss = (path := run.path(step)).loss[path.numbers >= step - age]
         self.has_risen = bool((np.diff(loss) > 1e-12 * np.abs(loss[1:])).any())
@@ -90,13 +96,15 @@ class Trend:
         """Where the slope under the point ends."""
         if quadratic := self.problem.quadratic:
             return LineProbe("minimum", quadratic.nearest_minimum(self.point))
+        if not self.can_probe:
+            return LineProbe("minimum", self.point)
         return probe_line(self.problem, self.point)
 
     @cached_property
     def _probes(self) -> list[LineProbe]:
         """Along a valley the gradient points at the far wall, so look where the run heads too."""
         problem, ways = self.problem, list[Floats]()
-        if problem.quadratic or problem.size == 1:
+        if problem.quadratic or problem.size == 1 or not self.can_probe:
             return [self.probe]
         axes = np.linalg.eigh(np.nan_to_num(problem.hessian(self.point)))[1].T.astype(float)
         if isinstance(problem, Formula) and problem.is_quadratic:
@@ -111,6 +119,8 @@ class Trend:
     @cached_property
     def unbounded(self) -> bool:
         problem, gradient = self.problem, self.late.gradient[-1]
+        if problem.fit:
+            return False  # no loss on data is negative
         if any(has_no_lower_bound(problem, self.point, probe) for probe in self._probes):
             return True
         if not self._ended or not 0 < length(gradient) < np.inf:

@@ -18,7 +18,7 @@ from descent_lab.engine.problems.problem import Problem, length, lengths
 PointKind = Literal["minimum", "maximum", "saddle", "flat", "slope"]
 
 _NEWTON_STEPS = 12
-_FINEST = 0.01  # the reach for a loss like sin(x), whose features are as small at 1e12 as at 1
+_ACROSS = 2 * np.sin(np.linspace(-1.5, 1.4, 24))  # uneven, so that no period is missed
 _FAR = 2 ** np.arange(-8, 6, 0.25)  # distances, in units of the point's size
 
 
@@ -55,8 +55,11 @@ def directions(problem: Problem, point: Floats) -> Floats:
 def point_kind(problem: Problem, point: Floats, reach: Callable[[Floats], float]) -> PointKind:
     """`reach` says how near to a place counts as being at it."""
     radius = reach(point)
-    if radius > _FINEST and not _is_smooth(problem, point, radius):
-        return point_kind(problem, point, lambda place: _FINEST)
+    if length(point) > 1e10 and not _is_smooth(problem, point, radius):
+        return "slope"  # this far out, rounding makes minima of its own
+    if _ripples(problem, point, radius):
+        resolved = radius > 1e-12 * max(1.0, length(point))
+        return point_kind(problem, point, lambda _: radius / 16) if resolved else "slope"
     centre = _stationary_point(problem, point, radius)
     if (
         centre is not None
@@ -90,7 +93,15 @@ def point_kind(problem: Problem, point: Floats, reach: Callable[[Floats], float]
 
 def _is_smooth(problem: Problem, point: Floats, radius: float) -> bool:
     here, nearby = problem.hessian(point), problem.hessian(point + radius)
-    return bool(np.abs(nearby - here).max() <= 0.01 * np.abs(here).max())
+    return bool(np.abs(nearby - here).max() < 0.01 * np.abs(here).max())
+
+
+def _ripples(problem: Problem, point: Floats, radius: float) -> bool:
+    """Several stationary points are within reach, as on sin(x²) far from 0."""
+    lines = point + radius * _ACROSS[:, None, None] * np.eye(problem.size)
+    gradients = problem.gradients(lines.reshape(-1, problem.size)).reshape(lines.shape)
+    signs = np.sign(gradients.diagonal(axis1=1, axis2=2))
+    return bool(((signs[1:] * signs[:-1] < 0).sum(axis=0) > 3).any())
 
 
 def _rises(problem: Problem, centre: Floats, offsets: Floats) -> Floats:
@@ -149,8 +160,9 @@ def _stationary_kind(problem: Problem, centre: Floats, radius: float) -> PointKi
             return "saddle"
         return "maximum" if (np.maximum(ahead, behind) < -noise).any() else "flat"
     if (level := rises <= noise).any():
-        sharp = _level_ends_sharply(problem, centre, outwards[level], rounding)
         in_valley = (np.minimum(ahead, behind) > noise).any()
+        ways = outwards[level] if in_valley else outwards
+        sharp = _level_ends_sharply(problem, centre, ways, rounding)
         if not (in_valley if sharp is None else sharp):
             return "flat"
     # With no curvature along some line, a curved path may still lead down, as on (y − x²)(y − 2x²).

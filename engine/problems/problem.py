@@ -14,7 +14,7 @@ import numpy as np
 
 from descent_lab.engine.base.types import Bools, Floats
 from descent_lab.engine.formulas.display import symbol
-from descent_lab.engine.formulas.tree import Node, walk
+from descent_lab.engine.formulas.tree import Node
 
 if TYPE_CHECKING:
     from descent_lab.engine.problems.fit import Fit
@@ -60,10 +60,6 @@ class Problem(ABC):
     gradient_trees: tuple[Node, ...] = ()
     hessian_trees: Sequence[Node] = ()
     is_costly = False  # each loss or gradient takes a pass over the rows
-
-    @property
-    def gradient_code(self) -> tuple[str, ...]:
-        return ("x" * 6 * len(walk(self.gradient_trees)),)
 
     @property
     def fit(self) -> "Fit | None":

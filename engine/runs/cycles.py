@@ -17,6 +17,8 @@ def cycle_from(plan: Plan, step: int, state: Floats) -> Floats | None:
     changes_ahead = any(at > step for at, _ in settings.rate_changes)
     if plan.batches or changes_ahead or settings.schedule != "constant":
         return None
+    if plan.rule.search and not plan.rule.uses_hessian:
+        return None  # each step of a line search lowers the loss
     states, _ = plan.advance(state, step, min(step // 8, _LONGEST))
     returns = np.flatnonzero((states == state).all(axis=1))
     if not returns.size or returns[0] == 0:

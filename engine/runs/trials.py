@@ -7,7 +7,7 @@ from descent_lab.engine.formulas.tree import walk
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.run import Run
 
-_FEWEST_STEPS, _MOST_STEPS = 20, 30_000
+_MOST_STEPS = 30_000
 
 
 def affordable_steps(plan: Plan, microseconds: float) -> int:
@@ -22,7 +22,7 @@ def affordable_steps(plan: Plan, microseconds: float) -> int:
         cost += 20 + code * size / 100
     if plan.batches:
         cost += 1 + plan.batches.size * size / 50
-    return int(round_down(min(max(microseconds / cost, _FEWEST_STEPS), _MOST_STEPS)))
+    return int(round_down(min(microseconds / cost, _MOST_STEPS)))
 
 
 @np.errstate(all="ignore")
@@ -36,7 +36,7 @@ def try_for(run: Run, steps: int) -> int:
         return run.advance(0, steps)[0]
     last, halvings = 0, 0.0
     while last < steps and halvings < 10 * steps and not run.ending_at(last):
-        first, last = last, run.advance(last, min(last + 8, steps))[0]
+        first, last = last, run.advance(last, min(last + 4, steps))[0]
         taken = run.steps(first, last)
         shares = taken.step_size[1:] / (taken.rate * taken.gradient_norm)[:-1]
         halvings += np.nan_to_num(-np.log2(shares)).clip(0, 1000).sum()

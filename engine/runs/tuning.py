@@ -15,6 +15,7 @@ from descent_lab.engine.runs.run import Run
 from descent_lab.engine.runs.trials import affordable_steps, arrival, try_for
 
 _MICROSECONDS = 50_000  # of one trial
+_FEWEST_STEPS = 20
 _DECADES = range(3, -3, -1)  # around the automatic rate
 _FINER = (1.9, 1.6, 1.3, 0.8, 0.65, 0.55)  # times the best round rate
 
@@ -28,7 +29,7 @@ class Score(NamedTuple):
 
 def tuned_rate(plan: Plan, progress: Progress = no_progress) -> float:
     """Where no rate converges within a trial, the one that gets the loss lowest."""
-    steps = min(plan.settings.steps, affordable_steps(plan, _MICROSECONDS))
+    steps = min(plan.settings.steps, max(affordable_steps(plan, _MICROSECONDS), _FEWEST_STEPS))
     middle = math.floor(math.log10(min(max(plan.suited_rate, 1e-300), 1e300)))
     round_rates = [float(f"{digit}e{middle + shift}") for shift in _DECADES for digit in (5, 2, 1)]
     scores: dict[float, Score] = {}

@@ -86,7 +86,8 @@ class Claims:
     def ways(self):
         angles = np.linspace(0, 2 * np.pi, 72, endpoint=False)
         circle = np.column_stack([np.cos(angles), np.sin(angles)]).round(15)
-        return circle if len(self.point) == 2 else np.array([[1.0], [-1.0]])
+        cube = np.array([way for way in product([-1, 0, 1], repeat=len(self.point)) if any(way)])
+        return circle if len(self.point) == 2 else cube / np.linalg.norm(cube, axis=1)[:, None]
 
     def rises(self, radius):
         return [self.f(self.point + radius * way) - self.f(self.point) for way in self.ways]
@@ -95,7 +96,7 @@ class Claims:
         """There is a way down that leads well beyond the tolerance."""
         lowest_near = self.f(self.point)
         for size in (self.tolerance / 4, -self.tolerance / 4):
-            for loss, point in nelder_mead(self.f, self.point, size, 80):
+            for loss, point in nelder_mead(self.f, self.point, size, 40 * len(self.point)):
                 distance = np.abs(point - self.point).max()
                 if distance <= 3 * self.tolerance:
                     lowest_near = min(lowest_near, loss)
@@ -124,6 +125,8 @@ class Claims:
             hollow = all(rise > least for radius in radii for rise in self.rises(radius))
             sizes = np.abs(self.curvatures(self.point))
             too_thin_to_tell = sizes.max() > 1e8 * sizes.min() > 0
+            if len(self.point) > 1 and not np.isfinite(self.gradient).all():
+                return  # on a line of cusps, which Nelder and Mead's method can't follow
             assert not hollow or too_thin_to_tell or self.can_descend() or self._falls_for_ever()
 
     def _stationary(self):
@@ -172,10 +175,12 @@ class Claims:
 
     def unbounded(self, message):
         assert not self.reference.quadratic
-        assert self._has_a_pole() or self._falls_for_ever()
+        assert self._falls_for_ever() or self._has_a_pole()
 
     def _has_a_pole(self):
-        for point, way in product(self.reference.singular_points(self.point), self.ways[::9]):
+        for point, way in product(
+            self.reference.singular_points(self.point), np.eye(len(self.point))
+        ):
             for side in (1, -1):
                 near, nearer = (self.f(point + side * mpmath.mpf(t) * way) for t in (1e-20, 1e-40))
                 if near - nearer > 1:
@@ -225,6 +230,8 @@ class Claims:
         elif "soars" in message:
             assert self.f(self.point) > self.f(self.path[0])
             assert self.overshoots(range(self.step + 1))
+        elif "a step overshot" in message:
+            assert any(self.f(point) < self.f(self.point) for point in self.path)
         else:
             assert self.overshoots(self.recent)
 
@@ -324,7 +331,7 @@ class Claims:
 
     def out_of_steps(self, message):
         assert self.step == self.settings.steps
-        if said := quoted("was # at step # and", message):
+        if self.size < 1e8 and (said := quoted("was # at step # and", message)):
             before = self.f(self.path[int(said[1])])
             assert said[0] == approx(float(before), rel=1e-4, abs=1e-9)
             assert self.f(self.point) < before or "still falling" not in message

@@ -30,6 +30,7 @@ SHAPES = [
 ARGUMENTS = {
     1: ["x", "x", "x - {a}", "{b}*x + {a}", "x^2 - {a}"],
     2: ["x", "y", "x - {a}", "y + {a}", "x + {b}*y", "x - y - {a}", "x*y - {a}", "y - x^2"],
+    3: ["x", "y + {a}", "z", "z - {a}", "x + {b}*y", "x - y - z", "y*z - {a}", "z - x^2"],
 }
 
 
@@ -39,7 +40,7 @@ class FormulaReference:
     quadratic = False
 
     def __init__(self, text, size):
-        names = sympy.symbols("x y", real=True)[:size]
+        names = sympy.symbols("x y z", real=True)[:size]
         scope = {"max": sympy.Max, "min": sympy.Min, **{str(name): name for name in names}}
         loss = sympy.sympify(text, locals=scope, rational=True)
         self.cancels = loss.free_symbols != set(names)
@@ -67,8 +68,11 @@ class FormulaReference:
         here = dict(zip(self._names, map(sympy.Rational, point), strict=True))
         for zero, name in product(zeros, self._names):
             others = {other: value for other, value in here.items() if other != name}
-            for root in sympy.solve(zero.replace(sympy.Abs, lambda u: u).subs(others), name):
-                yield np.array([mpmath.mpf(v.evalf(60)) for v in {**here, name: root}.values()])
+            line = zero.replace(sympy.Abs, lambda u: u).subs(others)
+            if line.has(name) and line.is_polynomial(name):
+                for root in sympy.real_roots(line):
+                    at = {**here, name: root}.values()
+                    yield np.array([mpmath.mpf(value.evalf(60)) for value in at])
 
     def loss(self, point):
         return self._at(self._loss, point, 1)[0]
@@ -116,7 +120,7 @@ class DataReference:
 
 
 def _formula(draw):
-    size, terms = draw.choice([1, 2]), {}
+    size, terms = draw.choice([1, 1, 2, 2, 3]), {}
     for _ in range(draw.choice([1, 2, 2, 3]) + size - 1):
         a, b = draw.choice([0.5, 1, 2, 3]), draw.choice([0.3, 2, 5])
         shape = draw.choice(SHAPES).format(u=draw.choice(ARGUMENTS[size]).format(a=a, b=b))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from descent_lab.engine.diagnosis.diagnose import diagnose
+from descent_lab.engine.models.losses import LOSSES, Loss
 from descent_lab.engine.optimizers.rules import RULES
 from tests.engine.examples import (
     AREA,
@@ -71,6 +72,14 @@ CURABLE = [
     ("maximum", formula("cos(x)", 0, optimizer="newton")),
     ("maximum", HIMMELBLAU.but(optimizer="newton")),
     ("uphill", BELL.but(optimizer="newton", start=(2.0,), steps=5)),
+    ("uphill", formula("ln(1 + (x-3)^2)", 1, optimizer="newton")),
+    ("cycle", formula("x^4/4 - x^2 + 2x", 0, optimizer="newton")),
+    ("rate-too-small", formula("cosh(x)", 20, steps=5000)),
+    ("rate-too-large", formula("cosh(x)", 20, rate=0.1)),
+    ("oscillating", HOUSES.but(optimizer="rmsprop", rate=1.0)),
+    ("oscillating", ROSENBROCK.but(optimizer="rmsprop", rate=1.0, steps=5000)),
+    ("out-of-steps", PARABOLA.but(rate=0.1, steps=10)),
+    ("stuck", formula("x^4 + x", 0, optimizer="newton")),
     ("plateau", BELL.but(rate=0.1, steps=100)),
     ("left-domain", formula("x - ln(x)", 4, rate=8.0)),
     ("left-domain", formula("x - ln(x)", 4, optimizer="newton")),
@@ -112,6 +121,7 @@ def test_a_fault_is_named_and_its_cure_removes_it(expected, settings):
         (formula("3x", 1, steps=50), ["unbounded"]),
         (formula("-x^2", 1, rate=5.0), ["unbounded"]),
         (formula("ln(x)", 1), ["unbounded", "left-domain"]),
+        (formula("y/x + x^2 + y^2", 1, 2, optimizer="line-search"), ["unbounded"]),
         (formula("sqrt(x)", 1), ["left-domain"]),
         (formula("exp(-x)", 0, steps=20_000), ["plateau"]),
     ],
@@ -193,12 +203,12 @@ def test_the_steps_said_to_be_needed_are_about_right(settings):
     assert run.converged(1000 + int(1.1 * said))
 
 
-def test_a_rate_above_the_limit_is_no_fault_on_the_valley_floor():
+def test_a_rate_above_the_limit_is_no_fault_on_the_valleys_axis():
     run = finished(formula("x^2 + 50y^2", 4, 0), rate=0.1)
     assert ids(diagnose(run, 3)) == []
 
 
-def test_sliding_down_a_gutter_is_not_blamed_on_the_rate():
+def test_sliding_down_an_endless_valley_is_not_blamed_on_the_rate():
     run = finished(formula("cosh(x) + x^2 + x + y", 0.9, 0.6), optimizer="momentum", steps=30_000)
     assert "rate-too-large" not in ids(at_end(run))
 
@@ -206,3 +216,12 @@ def test_sliding_down_a_gutter_is_not_blamed_on_the_rate():
 def test_after_a_change_of_rate_the_new_one_is_judged():
     run = finished(PARABOLA, rate=2.5, steps=100).branch(10, 0.5).finish()
     assert [ids(diagnose(run, step)) for step in (9, 10, 15)] == [["rate-too-large"], [], []]
+
+
+@pytest.mark.parametrize(("rate", "expected"), [(50.0, "rate-too-large"), (1e-5, "rate-too-small")])
+def test_a_fit_need_not_be_quadratic(rate, expected, monkeypatch):
+    monkeypatch.setitem(LOSSES, "soft", Loss("Soft", "sqrt(1 + e^2)"))
+    settings = NARROW.but(cost="soft", scale="standard", rate=rate, steps=300)
+    finding = at_end(finished(settings)).findings[0]
+    assert finding.id == expected
+    assert at_end(finished(settings, **finding.cure.changes)).converged

@@ -1,4 +1,6 @@
-from descent_lab.engine.diagnosis.diagnose import diagnose
+import pytest
+
+from descent_lab.engine.diagnosis.diagnose import diagnose, outcome
 from descent_lab.engine.files.lessons import load_lesson
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.settings.settings import Settings
@@ -22,3 +24,19 @@ def test_a_cure_whose_numbers_overflow_is_not_offered():
     run = Run(Settings(formula="sin(1/x)", start=(1e308,), steps=5)).finish()
     findings = diagnose(run, run.last).findings
     assert findings and not any(finding.cure for finding in findings)
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "word"),
+    [
+        ("x^2", {"rate": 1.01}, "diverging"),
+        ("x^4", {"rate": 1.0, "steps": 3}, "diverging"),
+        ("-x^2", {}, "unbounded"),
+        ("x^2", {"rate": 1.0}, "cycling"),
+        ("x^2", {"rate": 0.01}, "step limit"),
+        ("max(0, 3 - x)", {}, "converged"),
+    ],
+)
+def test_the_outcome_says_what_the_run_was_doing(text, settings, word):
+    run = Run(Settings(formula=text, start=(2.0,), steps=40).but(**settings)).finish()
+    assert outcome(run, run.last, run.converged(run.last)) == word

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from descent_lab.engine.problems.formula import Formula
-from descent_lab.engine.problems.line_probe import probe_line
+from descent_lab.engine.problems.line_probe import has_no_lower_bound, probe_line
 
 
 @pytest.mark.parametrize(
@@ -48,9 +48,36 @@ from descent_lab.engine.problems.line_probe import probe_line
         ("sqrt(x^2 + y^2)", [0, 0], "minimum"),
         ("sqrt(x^2 + y^2)", [1e-4, 1e-4], "minimum"),
         ("(1-x)^2 + 100|y - x^2|", [0.4, 0.16001], "slope"),
+        ("max(0, 1 - x)", [0.9999], "minimum"),
+        ("max(0, 1 - x)^2 + y^2 + 5", [30, 0], "minimum"),
+        ("min(1, x^2)", [3], "flat"),
+        ("exp(-x)", [800], "flat"),
+        ("tanh(x)", [-30], "flat"),
+        ("x^2 + tanh(y)", [0, 30], "flat"),
+        ("x^2 + exp(y)", [0, -800], "flat"),
+        ("(y - x^2)(y - 2x^2)", [0, 0], "saddle"),
+        ("1/x + y^2", [-1e-40, 0], "slope"),
+        ("sin(x^2)", [math.sqrt(24_000 * math.pi)], "slope"),
+        ("sin(x^2)", [math.sqrt(24_001.5 * math.pi)], "minimum"),
+        ("|x^2 + y^2 - 1|", [0.6, 0.8001], "minimum"),
+        ("sqrt(|x + 2y|) + y^2", [-0.2, 0.1], "slope"),
+        ("sqrt(|x|) + y^2", [1e-9, 1e-5], "minimum"),
+        ("xyz", [0, 0, 0], "saddle"),
+        ("x^4 + y^4 + z^4 + w^2", [0, 1e-4, 0, 0], "minimum"),
+        ("x^2 + y^2 + z^2 + w^3", [0, 0, 0, 0], "saddle"),
+        ("|x| + |y - z| + |z - 1|", [1e-4, 1, 1.0001], "minimum"),
+        ("|x - y| + |y - z| + 0.01(x - 3)^2", [1, 1.0001, 1], "slope"),
+        (
+            " + ".join(f"|{a} - {b}|" for a, b in zip("abcdfghij", "bcdfghijk", strict=True))
+            + " + 0.1k^2",
+            [1] * 9 + [1.0001],
+            "slope",
+        ),
+        (" + ".join(f"|{name}|" for name in "abcdfghijk"), [1e-5] * 10, "minimum"),
     ],
 )
-def test_kinds_of_point_are_told_apart(text, point, expected):
+def test_kinds_of_point_are_told_apart(text, point, expected, monkeypatch):
+    monkeypatch.setattr(Formula, "_check_variables", lambda self: None, raising=False)
     point = np.array(point, float)
     assert Formula(text).point_kind(point, point + 1) == expected
 
@@ -78,3 +105,19 @@ def test_kinds_of_point_are_told_apart(text, point, expected):
 )
 def test_how_a_slope_ends(text, start, kind):
     assert probe_line(Formula(text), np.array([start], float)).kind == kind
+
+
+@pytest.mark.parametrize(
+    ("text", "start", "expected"),
+    [
+        ("ln(|x - pi|)", 1, True),
+        ("tan(x)", 1, True),
+        ("-exp(exp(x))", 1, True),
+        ("ln(1 + (x - 3)^2)", 1e100, False),
+        ("ln(1e-60 + x^2)", 1.3, False),
+        ("x^2/1000 - 2ln(1 + exp(x))", 1, False),  # exp overflows before the minimum at 1000
+    ],
+)
+def test_a_pole_is_told_from_a_deep_minimum(text, start, expected):
+    problem, point = Formula(text), np.array([start], float)
+    assert has_no_lower_bound(problem, point, probe_line(problem, point)) == expected

@@ -94,3 +94,34 @@ def test_a_random_start_is_seeded_and_inside_the_domain():
     starts = [Run(formula("ln(x)").but(start="random", seed=s)).plan.start[0] for s in (0, 0, 1, 2)]
     assert min(starts) > 0
     assert len(set(starts)) == 3
+
+
+NEWTONS_CYCLE = formula("x^4/4 - x^2 + 2x", 0.05, optimizer="newton")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        NEWTONS_CYCLE,
+        formula("|x|", 1.05, rate=0.1),
+        formula("x^4 - 3x^2 + x", 1.2, rate=0.24),
+        formula("sqrt(1 + x^2)", 1.2, rate=2.0, optimizer="nesterov"),
+        HOUSES.but(optimizer="rmsprop", rate=1.0),
+    ],
+)
+def test_a_cycle_ends_the_run_at_the_same_step_however_it_is_computed(settings):
+    run, in_bits = finished(settings), Run(settings)
+    assert (run.ending.cause, run.last < 100_000) == ("cycle", True)
+    while not in_bits.ending:
+        in_bits.advance(in_bits.last, in_bits.last + 1, seconds=0)
+    assert in_bits.ending == run.ending
+    longer = finished(settings, stop=(), steps=run.last + 1000)
+    assert len(np.unique(longer.steps(run.last, longer.last).states, axis=0)) <= 256
+
+
+@pytest.mark.parametrize(
+    "way_out",
+    [{"rate_changes": ((100, 0.3),)}, {"schedule": "step", "decay": 0.3}],
+)
+def test_a_cycle_that_a_later_rate_breaks_is_no_ending(way_out):
+    assert finished(NEWTONS_CYCLE, steps=400, **way_out).last > 100
