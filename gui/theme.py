@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
+from string import Template
 
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
 from PySide6.QtWidgets import QApplication
@@ -10,6 +11,7 @@ from descent_lab.engine.files.lessons import RESOURCES
 
 HEADLINE, LESSON, TITLE, CODE, CONTROL, TICK, MATHS = 26, 19, 17, 16, 15, 14, 21
 GUTTER, PADDING, RADIUS = 12, 16, 10
+FIELD, PANEL, LESSON_PANEL = 30, 248, 296  # a control's height, and the side column's widths
 REGULAR, MEDIUM, SEMIBOLD = QFont.Weight.Normal, QFont.Weight.Medium, QFont.Weight.DemiBold
 # A run's shape repeats its colour, for those who can't tell the colours apart.
 SHAPES = ("circle", "square", "diamond", "triangle", "down triangle", "plus", "pentagon", "hexagon")
@@ -42,6 +44,15 @@ class Theme:
     def is_dark(self) -> bool:
         return QColor(self.page).lightness() < 128
 
+    @property
+    def faint(self) -> str:
+        """For what is disabled."""
+        return mix(self.card, self.text, 0.42)
+
+    def pixels(self, size: float) -> int:
+        """A size that grows with the text."""
+        return round(size * self.zoom)
+
     def run(self, colour: int) -> str:
         return self.runs[colour] if colour >= 0 else self.secondary
 
@@ -50,6 +61,12 @@ class Theme:
 
     def font(self, size: float = CONTROL, weight: QFont.Weight = REGULAR) -> QFont:
         return _font("Inter", round(size * self.zoom), weight, False)
+
+    def figures_font(self, size: float = CONTROL, weight: QFont.Weight = REGULAR) -> QFont:
+        """With digits of one width, for numbers that change or line up."""
+        font = self.font(size, weight)
+        font.setFeature(QFont.Tag("tnum"), 1)
+        return font
 
     def maths_font(self, size: float = MATHS, italic: bool = False, bold: bool = False) -> QFont:
         weight = QFont.Weight.Bold if bold else REGULAR
@@ -137,17 +154,20 @@ def mix(first: str, second: str, share: float) -> str:
     return QColor(*(round(low + (high - low) * share) for low, high in parts)).name()
 
 
+_applied = [THEMES["light"]]
+
+
+def current_theme() -> Theme:
+    """For controls that paint themselves. They hear of a new one as a `StyleChange` event."""
+    return _applied[0]
+
+
 def apply_theme(theme: Theme) -> None:
-    dark = theme.is_dark
     role, palette = QPalette.ColorRole, QPalette(QColor(theme.page), QColor(theme.page))
     for roles, colour in (
-        ((role.Base, role.ToolTipBase, role.HighlightedText), theme.card),
+        ((role.Base, role.Button, role.ToolTipBase, role.HighlightedText), theme.card),
         ((role.WindowText, role.Text, role.ButtonText, role.ToolTipText), theme.text),
         ((role.AlternateBase, role.Window), theme.page),
-        (
-            (role.Button,),
-            mix(theme.page, theme.text, 0.12) if dark else mix(theme.page, theme.hairline, 0.3),
-        ),
         ((role.Highlight, role.Link, role.Accent), theme.accent),
         ((role.PlaceholderText,), theme.secondary),
         ((role.Mid,), theme.border),
@@ -157,18 +177,25 @@ def apply_theme(theme: Theme) -> None:
         for each in roles:
             palette.setColor(each, QColor(colour))
     for each in (role.WindowText, role.Text, role.ButtonText):
-        palette.setColor(
-            QPalette.ColorGroup.Disabled, each, QColor(mix(theme.page, theme.text, 0.45))
-        )
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.faint))
     application = QApplication.instance()
     assert isinstance(application, QApplication)
-    if application.styleSheet():
-        application.setStyleSheet("")  # it would hold on to the old colours and font
+    if theme == current_theme() and application.styleSheet():
+        return
+    _applied[0] = theme
+    application.setStyleSheet("")  # it would hold on to the old colours and font
     application.setPalette(palette)
     application.setFont(theme.font())
-    if dark:  # Fusion's outlines are darker than the window, and so invisible
-        outline = f"border: 1px solid {theme.secondary}; border-radius: 2px"
-        application.setStyleSheet(
-            f"QLineEdit {{ {outline}; padding: 2px }} "
-            f"QCheckBox::indicator:unchecked {{ {outline} }}"
-        )
+    application.setStyleSheet(_style_sheet(theme))
+
+
+def _style_sheet(theme: Theme) -> str:
+    folder = RESOURCES / "style"
+    sizes = {"headline": 23, "title": TITLE, "control": CONTROL, "tick": TICK, "field": FIELD - 4}
+    return Template((folder / "controls.qss").read_text("utf-8")).substitute(
+        vars(theme) | {name: theme.pixels(size) for name, size in sizes.items()},
+        faint=theme.faint,
+        radius=RADIUS,
+        folder=folder.as_posix(),
+        tone="dark" if theme.is_dark else "light",
+    )

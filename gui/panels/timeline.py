@@ -2,25 +2,53 @@
 
 import math
 
-from PySide6.QtWidgets import QLabel, QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
 
 from descent_lab.gui.control.controller import Controller
-from descent_lab.gui.widgets.basic import MUTED, explain, row
+from descent_lab.gui.theme import SEMIBOLD, TITLE, current_theme
+from descent_lab.gui.widgets.basic import explain, row
 from descent_lab.gui.widgets.sliders import MarkedSlider
 
 # A longer run gets a log scale: most of what happens, happens early.
 _POSITIONS = 2000
 
 
+class StepCounter(QWidget):
+    """The step's number, with room for the last one, so that nothing shifts during a run."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.step = self.end = 0
+
+    def sizeHint(self) -> QSize:
+        metrics = QFontMetrics(current_theme().figures_font(TITLE, SEMIBOLD))
+        return metrics.size(0, f"Step {max(self.end, 10):,}")
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme, middle = current_theme(), Qt.AlignmentFlag.AlignVCenter
+        with QPainter(self) as painter:
+            painter.setFont(theme.font(TITLE))
+            painter.setPen(QColor(theme.secondary))
+            left = painter.drawText(self.rect(), middle, "Step ").width()
+            painter.setFont(theme.figures_font(TITLE, SEMIBOLD))
+            painter.setPen(QColor(theme.text))
+            painter.drawText(self.rect().adjusted(left, 0, 0, 0), middle, f"{self.step:,}")
+
+
 class Timeline(QWidget):
+    """The step on show, and a slider over all the steps."""
+
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._controller, self._end = controller, -1
-        self.slider, self.last = MarkedSlider(), QLabel()
-        self.last.setForegroundRole(MUTED)
-        explain(self.slider, "Timeline", "Drag to revisit any step. A mark is a change of rate.")
-        self.setLayout(row(self.slider, self.last, grow=self.slider))
-        self.setContentsMargins(6, 0, 8, 0)
+        self.slider, self.counter = MarkedSlider(), StepCounter()
+        self.setLayout(row(self.counter, self.slider, grow=self.slider, gap=6))
+        self.setContentsMargins(12, 0, 4, 0)
         self.slider.valueChanged.connect(
             lambda position: controller.transport.go_to(self._step_at(position))
         )
@@ -38,6 +66,9 @@ class Timeline(QWidget):
 
     def _follow(self) -> None:
         snapshot = self._controller.snapshot
+        self.counter.step = snapshot.cursor
+        self.counter.setAccessibleName(f"Step {snapshot.cursor:,}")
+        self.counter.update()
         if self.slider.isSliderDown():
             return
         self.slider.blockSignals(True)
@@ -45,10 +76,14 @@ class Timeline(QWidget):
             self._end = snapshot.end
             self.slider.setRange(0, min(self._end, _POSITIONS))
             self.slider.setSingleStep(1 if self._end <= _POSITIONS else _POSITIONS // 8)
-            self.last.setText(f"{self._end:,}{' (log scale)' * (self._end > _POSITIONS)}")
+            self.counter.end = self._end
+            self.counter.updateGeometry()
+            scale = ", on a log scale" if self._end > _POSITIONS else ""
+            meaning = f"Drag to any step up to {self._end:,}{scale}. A mark is a change of rate."
+            explain(self.slider, "Timeline", meaning)
         self.slider.setValue(self._position_of(snapshot.cursor))
         self.slider.blockSignals(False)
         self.slider.set_marks(
             [self._position_of(step) for step, _ in snapshot.settings.rate_changes]
         )
-        self.setVisible(not snapshot.blank)
+        self.setEnabled(not snapshot.blank)

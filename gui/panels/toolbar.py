@@ -1,126 +1,140 @@
-"""Lessons, Open, the transport buttons, speed and Pin."""
+"""The experiment's name, the transport buttons, the timeline and the speed."""
 
 import math
 from collections.abc import Mapping
 
-from PySide6.QtCore import QEvent, QPointF, QSize, Qt
-from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap, QPolygonF
-from PySide6.QtWidgets import QLabel, QMenu, QToolBar
+from PySide6.QtCore import QEvent, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QAction, QColor, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QFrame, QLayout, QSizePolicy
 
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.control.player import SPEEDS
-from descent_lab.gui.widgets.basic import button, explain, menu_button
-from descent_lab.gui.widgets.sliders import MarkedSlider
+from descent_lab.gui.panels.timeline import Timeline
+from descent_lab.gui.theme import CONTROL, GUTTER, SEMIBOLD, TICK, TITLE, current_theme
+from descent_lab.gui.widgets.basic import Choice, explain, row, shortened
+from descent_lab.gui.widgets.button import Button, Look
+from descent_lab.gui.widgets.icons import draw_icon
 
-Shape = list[tuple[float, float]]
-
-
-def _bar(left: float, width: float = 2.5) -> Shape:
-    return [(left, 3), (left + width, 3), (left + width, 13), (left, 13)]
-
-
-def _wedge(base: float, tip: float) -> Shape:
-    return [(base, 3), (tip, 8), (base, 13)]
-
-
-# On a 16 × 16 grid.
-_ICONS: dict[str, list[Shape]] = {
-    "reset": [_bar(1, 2), _wedge(9, 3), _wedge(15, 9)],
-    "back": [_wedge(10, 2), _bar(11.5)],
-    "step": [_bar(2), _wedge(6, 14)],
-    "into": [[(3, 4), (13, 4), (8, 12)]],
-    "run": [[(3, 2), (14, 8), (3, 14)]],
-    "pause": [_bar(3, 3.5), _bar(9.5, 3.5)],
-    "end": [_wedge(1, 7), _wedge(7, 13), _bar(13, 2)],
-}
+_LOOKS: dict[str, Look] = {"step": "tinted", "run": "filled"}
+_ORDER = ("open", "reset", "back", "step", "run", "into", "end", "pin")
+# As the window narrows, buttons lose their words, and then parts go that the menus also have.
+_GIVING_WAY = ("pin", "open", "reset", "back", "end", "into", "name", "speed", "step", "run")
+_LEAST_TIMELINE = 220
 
 
-def _icon(shapes: list[Shape], colour: QColor) -> QIcon:
-    picture = QPixmap(64, 64)
-    picture.fill(Qt.GlobalColor.transparent)
-    with QPainter(picture) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(colour)
-        for shape in shapes:
-            painter.drawPolygon(QPolygonF([QPointF(4 * x, 4 * y) for x, y in shape]))
-    return QIcon(picture)
+class NameButton(Button):
+    """What is open, under a word for its kind."""
+
+    def __init__(self) -> None:
+        super().__init__("flat")
+        self.kind = ""
+        explain(self, "Gallery", "Choose a lesson, a landscape or a problem of your own")
+
+    def say(self, kind: str, name: str) -> None:
+        self.kind = kind
+        self.setText(name)
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(150, 44) * current_theme().zoom
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme = current_theme()
+        icon, half = theme.pixels(16), self.height() // 2
+        line = QRect(8, 2, self.width() - icon - 16, half - 2)
+        with QPainter(self) as painter:
+            self.paint_ground(painter)
+            painter.setPen(QColor(theme.secondary))
+            painter.setFont(theme.font(TICK - 1))
+            painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, self.kind)
+            painter.setPen(QColor(theme.text))
+            for size in (TITLE, CONTROL):
+                painter.setFont(theme.font(size, SEMIBOLD))
+                name = shortened(self.text(), painter.fontMetrics(), line.width())
+                if name == self.text():
+                    break
+            line.setRect(8, half - 2, line.width(), half)
+            end = painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, name).right()
+            box = QRectF(end + 5, line.center().y() + 1 - icon / 2, icon, icon)
+            draw_icon(painter, "down", box, theme.secondary)
 
 
-class Toolbar(QToolBar):
-    def __init__(
-        self, controller: Controller, actions: Mapping[str, QAction], lessons: QMenu
-    ) -> None:
-        super().__init__("Toolbar")
-        self._player, self._actions, self._running = controller.player, actions, False
+class Toolbar(QFrame):
+    """One row, which gives up words rather than clip."""
+
+    def __init__(self, controller: Controller, actions: Mapping[str, QAction]) -> None:
+        super().__init__()
+        self._player, self._run = controller.player, actions["run"]
         self.setObjectName("toolbar")
-        self.setMovable(False)
-        self.toggleViewAction().setVisible(False)
-        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.lessons = menu_button("Lessons ▾", "The course, and some famous landscapes", lessons)
-        self.open = button(
-            "Open…",
-            "A data file, a workbook or a saved experiment",
-            actions["open"].trigger,
-            flat=True,
-        )
-        self._also_in_menus = (
-            self.addWidget(self.lessons),
-            self.addWidget(self.open),
-            self.addSeparator(),
-        )
-        self.addActions([actions[name] for name in ("reset", "back", "step", "into", "run", "end")])
-        self.speed, self.speed_text = MarkedSlider(), QLabel()
-        self.speed.setRange(0, len(SPEEDS) - 1)
-        self.speed.setPageStep(1)
-        explain(self.speed, "Speed", "Steps a second, from 1 to flat out")
-        self.speed.valueChanged.connect(self._set_speed)
-        self.speed.setValue(SPEEDS.index(self._player.speed))
-        for widget in (QLabel("  Speed "), self.speed, self.speed_text):
-            self.addWidget(widget)
-        self.addSeparator()
-        self.addAction(actions["pin"])
-        self._restyle()
+        self.name, self.timeline = NameButton(), Timeline(controller)
+        self.name.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.buttons = {name: self._button(name, actions[name]) for name in _ORDER}
+        self.speed = Choice({str(speed): _speed_title(speed) for speed in SPEEDS})
+        explain(self.speed, "Speed", "Steps a second, from 1 to flat out ([ and ])")
+        self.speed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.speed.setCurrentIndex(SPEEDS.index(self._player.speed))
+        self.speed.currentIndexChanged.connect(lambda at: self._player.set_speed(SPEEDS[at]))
+        *transport, pin = self.buttons.values()
+        self._row = row(self.name, *transport, self.timeline, self.speed, pin, gap=2)
+        for after in (self.speed, self.timeline, *(self.buttons[n] for n in ("run", "step", "back"))):
+            self._row.insertSpacing(self._row.indexOf(after) + 1, 6)
+        self._row.insertSpacing(2, 12)
+        self._row.setStretchFactor(self.name, 3)
+        self._row.setStretchFactor(self.timeline, 4)
+        self._row.setContentsMargins(GUTTER - 4, 2, GUTTER, 6)
+        self._row.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
+        self.setLayout(self._row)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         controller.moved.connect(self._follow)
 
-    def show_only_transport(self, only: bool) -> None:
-        """Larger type needs the room."""
-        for action in self._also_in_menus:
-            action.setVisible(not only)
+    @staticmethod
+    def _button(name: str, action: QAction) -> Button:
+        made = Button(_LOOKS.get(name, "flat"), name)
+        made.setDefaultAction(action)
+        made.setAccessibleName(made.text())
+        made.text_size = TITLE if name in _LOOKS else CONTROL
+        return made
+
+    def set_speed(self, place: int) -> None:
+        self.speed.setCurrentIndex(min(max(place, 0), len(SPEEDS) - 1))
 
     def change_speed(self, notches: int) -> None:
-        self.speed.setValue(self.speed.value() + notches)
-
-    def _set_speed(self, place: int) -> None:
-        self._player.set_speed(speed := SPEEDS[place])
-        self.speed_text.setText(" flat out" if math.isinf(speed) else f" {speed:,}/s")
+        self.set_speed(self.speed.currentIndex() + notches)
 
     def _follow(self) -> None:
-        if self._player.active != self._running:
-            self._running = self._player.active
-            self._show_run_or_pause()
+        run, icon = self.buttons["run"], "pause" if self._player.active else "run"
+        if icon != run.before:
+            run.before = icon
+            self._run.setText(f"&{icon.title()}")
+            run.setAccessibleName(run.text())
 
-    def _show_run_or_pause(self) -> None:
-        self._actions["run"].setText("&Pause" if self._running else "&Run")
-        self._actions["run"].setIcon(self._icons["pause" if self._running else "run"])
+    def _fit_width(self) -> None:
+        pixels = current_theme().pixels
+        self.speed.setFixedWidth(pixels(128))
+        self.name.setMaximumWidth(pixels(300))
+        for count in range(len(_GIVING_WAY) + 1):
+            gone = _GIVING_WAY[:count]
+            for name, each in self.buttons.items():
+                each.worded = name not in gone
+                each.least = QSize(104 if name in _LOOKS and each.worded else 36, 40)
+                each.updateGeometry()
+            self.name.setHidden("name" in gone)
+            self.speed.setHidden("speed" in gone)
+            spare = self.width() - self._row.minimumSize().width()
+            if self.timeline.minimumSizeHint().width() + spare >= pixels(_LEAST_TIMELINE):
+                break
+        self._row.activate()
 
-    def _restyle(self) -> None:
-        metrics, ink = self.fontMetrics(), self.palette().windowText().color()
-        self._icons = {name: _icon(shapes, ink) for name, shapes in _ICONS.items()}
-        for name in self._icons.keys() & self._actions.keys():
-            self._actions[name].setIcon(self._icons[name])
-        self._show_run_or_pause()
-        self.setIconSize(QSize(metrics.height(), metrics.height()))
-        self.speed.setFixedWidth(4 * metrics.height())
-        # Fixed widths, so that nothing shifts under the pointer.
-        self.speed_text.setFixedWidth(metrics.horizontalAdvance(" 100,000/s "))
-        self.widgetForAction(self._actions["run"]).setMinimumWidth(
-            metrics.horizontalAdvance("Pause") + metrics.height() + 20
-        )
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_width()
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if event.type() in (QEvent.Type.FontChange, QEvent.Type.PaletteChange) and hasattr(
-            self, "_icons"
-        ):
-            self._restyle()
+        if event.type() == QEvent.Type.StyleChange and self.layout():
+            self._fit_width()
+
+
+def _speed_title(speed: float) -> str:
+    if math.isinf(speed):
+        return "Flat out"
+    return f"{speed:,}/s" if speed >= 1000 else f"{speed} step{'s' * (speed > 1)}/s"

@@ -1,21 +1,30 @@
 """Labels, buttons and layouts."""
 
+import re
 from collections.abc import Callable, Mapping
 from html import escape
+from typing import Literal
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QPalette, QWheelEvent
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QPalette, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
+    QFrame,
     QLabel,
     QLayout,
     QMenu,
+    QScrollArea,
     QSizePolicy,
-    QToolButton,
+    QStyledItemDelegate,
     QWidget,
 )
 
+from descent_lab.gui.widgets.button import Button as Button
+from descent_lab.gui.widgets.button import Look
+
+Kind = Literal["", "headline", "title", "strong", "note"]  # a label's size and weight
+_NUMBER = re.compile(r"[−-]?\d[\d.,]*(e[−-]?\d+|×10[⁻⁰¹²³⁴-⁹]+)?")
 WARNING, GOOD = QPalette.ColorRole.BrightText, QPalette.ColorRole.LinkVisited
 MUTED, INK = QPalette.ColorRole.PlaceholderText, QPalette.ColorRole.WindowText
 
@@ -34,9 +43,12 @@ def explain(widget: QWidget, name: str, meaning: str = "") -> None:
 class Label(QLabel):
     """Plain text only, since it may hold a user's column names. With `hides`, empty means gone."""
 
-    def __init__(self, text: str = "", role: QPalette.ColorRole = INK, hides: bool = False) -> None:
+    def __init__(
+        self, text: str = "", role: QPalette.ColorRole = INK, hides: bool = False, kind: Kind = ""
+    ) -> None:
         super().__init__()
         self._hides = hides
+        self.setProperty("kind", kind)
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setWordWrap(True)
         self.setForegroundRole(role)
@@ -49,14 +61,41 @@ class Label(QLabel):
             self.setVisible(bool(text))
 
 
+def note(role: QPalette.ColorRole = MUTED) -> Label:
+    """Small print, which takes no room while it is empty."""
+    return Label(role=role, hides=True, kind="note")
+
+
+def shortened(text: str, metrics: QFontMetrics, width: int) -> str:
+    """The text, or as much of it as fits. It is never cut within a number."""
+    if metrics.horizontalAdvance(text) <= width:
+        return text
+    kept = metrics.elidedText(text, Qt.TextElideMode.ElideRight, width).removesuffix("…")
+    for number in _NUMBER.finditer(text):
+        if number.start() < len(kept) < number.end():
+            kept = text[: number.start()]
+    return f"{kept}…"
+
+
 class OneLine(Label):
     """Shortens its text to fit, and never makes the layout move."""
 
-    def __init__(self, text: str = "", role: QPalette.ColorRole = INK, bold: bool = False) -> None:
-        super().__init__(text, role)
-        self._bold = bold
+    def __init__(
+        self, text: str = "", role: QPalette.ColorRole = INK, bold: bool = False, kind: Kind = ""
+    ) -> None:
+        super().__init__(text, role, kind="strong" if bold else kind)
         self.setWordWrap(False)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def say(self, text: str, *shorter: str) -> None:
+        """`shorter` are wordings to try, in order, before anything is cut."""
+        self._wordings = text, *shorter
+        super().say(text)
+
+    def shown(self) -> str:
+        metrics = self.fontMetrics()
+        fitting = (w for w in self._wordings if metrics.horizontalAdvance(w) <= self.width())
+        return next(fitting, None) or shortened(self._wordings[-1], metrics, self.width())
 
     def sizeHint(self) -> QSize:
         return QSize(1, self.fontMetrics().height() + 2)
@@ -65,32 +104,40 @@ class OneLine(Label):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            font = self.font()
-            font.setBold(self._bold)
-            painter.setFont(font)
-            shown = painter.fontMetrics().elidedText(
-                self.text(), Qt.TextElideMode.ElideRight, self.width()
-            )
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, shown)
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, self.shown())
 
 
-class Button(QToolButton):
-    """Underlined while it is on, since a pressed look is hard to see in a dark theme."""
+class Card(QFrame):
+    """A rounded sheet on the page."""
 
-    opens: QMenu | None = None
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if self.isChecked():
-            with QPainter(self) as painter:
-                painter.fillRect(
-                    3, self.height() - 3, self.width() - 6, 2, self.palette().highlight()
-                )
+    def __init__(self, layout: QLayout | None = None) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        if layout:
+            self.setLayout(layout)
 
 
-def menu_button(text: str, meaning: str, menu: QMenu) -> Button:
-    made = button(text, meaning, flat=True)
-    made.opens = menu
+def rule() -> QFrame:
+    """A hairline between two groups of controls."""
+    line = QFrame()
+    line.setObjectName("rule")
+    line.setFixedHeight(1)
+    return line
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    """Scrolls up and down, over whatever is behind it."""
+    area, contents = QScrollArea(widgetResizable=True), holding(layout)
+    contents.setObjectName("contents")
+    area.setWidget(contents)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    return area
+
+
+def menu_button(text: str, meaning: str, menu: QMenu, icon: str = "") -> Button:
+    made = button(text.removesuffix(" ▾"), meaning, flat=True, icon=icon)
+    made.opens, made.after = menu, "" if icon else "down"
     made.clicked.connect(lambda: menu.popup(made.mapToGlobal(made.rect().bottomLeft())))
     return made
 
@@ -101,11 +148,13 @@ def button(
     act: Callable[[], object] | None = None,
     toggles: bool = False,
     flat: bool = False,
+    look: Look = "outline",
+    icon: str = "",
 ) -> Button:
-    made = Button()
+    """With an `icon`, the text is only its name."""
+    made = Button("flat" if flat or icon else look, icon, worded=not icon)
     made.setText(text)
     made.setCheckable(toggles)
-    made.setAutoRaise(flat)
     explain(made, text, meaning)
     if act:
         made.clicked.connect(lambda: act())
@@ -121,6 +170,8 @@ class Choice(QComboBox):
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(4)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setItemDelegate(QStyledItemDelegate(self))  # Qt's own for a list ignores the theme
+        self.setMaxVisibleItems(16)
         self.offer(titles or {})
 
     def offer(self, titles: Mapping[str, str]) -> None:
@@ -133,6 +184,10 @@ class Choice(QComboBox):
     def choose(self, key: str) -> None:
         self.setCurrentIndex(max(0, self.findData(key)))
 
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 600))
+        super().showPopup()
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
 
@@ -141,11 +196,11 @@ Part = QWidget | QLayout | None  # None takes up the slack
 
 
 def _boxed(
-    direction: QBoxLayout.Direction, parts: tuple[Part, ...], margin: int, grow: Part
+    direction: QBoxLayout.Direction, parts: tuple[Part, ...], margin: int, grow: Part, gap: int
 ) -> QBoxLayout:
     layout = QBoxLayout(direction)
     layout.setContentsMargins(margin, margin, margin, margin)
-    layout.setSpacing(4)
+    layout.setSpacing(gap)
     for part in parts:
         if part is None:
             layout.addStretch(1)
@@ -156,12 +211,12 @@ def _boxed(
     return layout
 
 
-def row(*parts: Part, margin: int = 0, grow: Part = None) -> QBoxLayout:
-    return _boxed(QBoxLayout.Direction.LeftToRight, parts, margin, grow)
+def row(*parts: Part, margin: int = 0, grow: Part = None, gap: int = 4) -> QBoxLayout:
+    return _boxed(QBoxLayout.Direction.LeftToRight, parts, margin, grow, gap)
 
 
-def column(*parts: Part, margin: int = 0, grow: Part = None) -> QBoxLayout:
-    return _boxed(QBoxLayout.Direction.TopToBottom, parts, margin, grow)
+def column(*parts: Part, margin: int = 0, grow: Part = None, gap: int = 4) -> QBoxLayout:
+    return _boxed(QBoxLayout.Direction.TopToBottom, parts, margin, grow, gap)
 
 
 def holding(layout: QLayout) -> QWidget:
