@@ -2,29 +2,43 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QGuiApplication
 
 from descent_lab.gui.preferences import Preferences
 from descent_lab.gui.theme import THEMES, Theme, apply_theme
 
+SYSTEM = "system"  # in place of a theme's name
 _ZOOMS = (0.8, 0.9, 1.0, 1.1, 1.25, 1.4, 1.6, 2.0)
 _PROJECTOR_ZOOM, _PROJECTOR_BOLDNESS = 1.35, 1.5
 
 
+def system_theme() -> str:
+    hints = QGuiApplication.styleHints()
+    if hints.accessibility().contrastPreference() == Qt.ContrastPreference.HighContrast:
+        return "contrast"
+    return "dark" if hints.colorScheme() == Qt.ColorScheme.Dark else "light"
+
+
 class Appearance(QObject):
+    """Follows the system's theme until the user chooses one."""
+
     changed = Signal(Theme)
 
     def __init__(self, preferences: Preferences, parent: QObject) -> None:
         super().__init__(parent)
         self._preferences = preferences
-        self.name = name if (name := preferences.get("theme", "light")) in THEMES else "light"
+        self.name = name if (name := preferences.get("theme", SYSTEM)) in THEMES else SYSTEM
         self.zoom = zoom if (zoom := preferences.get("zoom", 1.0)) in _ZOOMS else 1.0
         self.projector = False
         apply_theme(self.theme)
+        hints = QGuiApplication.styleHints()
+        hints.colorSchemeChanged.connect(self._apply)
+        hints.accessibility().contrastPreferenceChanged.connect(self._apply)
 
     @property
     def theme(self) -> Theme:
-        theme = THEMES[self.name]
+        theme = THEMES[system_theme() if self.name == SYSTEM else self.name]
         if self.projector:
             return replace(theme, zoom=self.zoom * _PROJECTOR_ZOOM, boldness=_PROJECTOR_BOLDNESS)
         return replace(theme, zoom=self.zoom)

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
+from descent_lab.engine.optimizers.rules import RULES
+from descent_lab.engine.session.comparisons import FOUR_RACERS
+from descent_lab.gui.appearance import SYSTEM
 from descent_lab.gui.dialogs.go_to import GoToDialog
 from descent_lab.gui.dialogs.help import ShortcutsDialog, show_about
 from descent_lab.gui.dialogs.notes import NotesDialog
@@ -167,9 +170,16 @@ def _compare(window: "MainWindow") -> dict[str, Command]:
             enabled=has_pins,
             checked=lambda: controller.snapshot.racing,
         ),
-        "rates": Command("&Three rates", controller.comparer.race_rates, enabled=has_run),
+        "rates": Command("Race &three rates", controller.comparer.race_rates, enabled=has_run),
+        "four": Command(
+            "Race &four optimizers",
+            lambda: controller.comparer.race_optimizers(FOUR_RACERS),
+            enabled=has_run,
+        ),
         "optimizers": Command(
-            "All &optimizers", controller.comparer.race_optimizers, enabled=has_run
+            "Race all &optimizers",
+            lambda: controller.comparer.race_optimizers(list(RULES)),
+            enabled=has_run,
         ),
         "sweep": Command("Rate &sweep", lambda: controller.set_view(tab="sweep"), enabled=has_run),
         "unpin": Command(
@@ -186,18 +196,19 @@ def _view(window: "MainWindow") -> dict[str, Command]:
     def is_theme(name: str) -> bool:
         return appearance.name == name
 
+    titles = {SYSTEM: "As the system"} | {name: theme.title for name, theme in THEMES.items()}
     themes = {
         f"theme {name}": Command(
-            theme.title, partial(appearance.choose, name), checked=partial(is_theme, name)
+            title, partial(appearance.choose, name), checked=partial(is_theme, name)
         )
-        for name, theme in THEMES.items()
+        for name, title in titles.items()
     }
     return themes | {
         "projector": Command(
             "&Projector mode", window.toggle_projector, "F11", checked=lambda: appearance.projector
         ),
         "panel": Command(
-            "P&arameter panel",
+            "Settings p&anel",
             lambda: window.workspace.show_parts(panel=window.panel.isHidden()),
             "F9",
             checked=lambda: not window.panel.isHidden(),
@@ -213,6 +224,13 @@ def _view(window: "MainWindow") -> dict[str, Command]:
             lambda: controller.set_view(hide_best=not controller.snapshot.view.hide_best),
             checked=lambda: controller.snapshot.view.hide_best,
         ),
+        "motion": Command(
+            "&Motion",
+            lambda: controller.motion.set_enabled(not controller.motion.enabled),
+            meaning="Glide from one step to the next",
+            checked=lambda: controller.motion.enabled,
+        ),
+        "gallery": Command("&Gallery…", window.show_gallery, "Ctrl+L"),
         "enlarge": Command("&Enlarge the next plot", window.area.enlarge_next, "F6"),
         "restore": Command("&Restore the plots", window.escape, "Esc"),
         "larger": Command("Lar&ger text", partial(appearance.zoom_by, 1), "Ctrl++ Ctrl+="),

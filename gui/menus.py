@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from descent_lab.engine.files.lessons import lesson_files, load_lesson
+from descent_lab.gui.appearance import SYSTEM
 from descent_lab.gui.commands import Command
 from descent_lab.gui.files.opener import Opener
 from descent_lab.gui.preferences import Preferences
@@ -22,15 +23,18 @@ _CONTENTS = {
     "&Export": "picture, animation, history, script",
     "&Edit": "undo, redo, -, copy, paste, -, columns, notes",
     "&Run": "run, step, into, back, end, -, rewind, reset, go to, breakpoints, -, faster, slower",
-    "&Compare": "pin, race, unpin, -, rates, optimizers, sweep",
-    "&View": "projector, &Theme, larger, smaller, normal, -, panel, lesson, enlarge, restore, "
-    "-, hide best",
-    "&Theme": ", ".join(f"theme {name}" for name in THEMES),
+    "&Compare": "four, optimizers, rates, -, pin, race, unpin, -, sweep",
+    "&View": "projector, &Theme, larger, smaller, normal, motion, -, panel, lesson, enlarge, "
+    "restore, -, hide best",
+    "&Theme": ", ".join(f"theme {name}" for name in (SYSTEM, *THEMES)),
+    "&Lessons": "gallery, -",
     "&Help": "shortcuts, about",
 }
 
 
 class Menus(QObject):
+    """The menu bar, and an action for each command."""
+
     def __init__(
         self,
         window: QMainWindow,
@@ -87,9 +91,9 @@ class Menus(QObject):
 
     def _list_lessons(self) -> None:
         menu = self.menus["&Lessons"]
-        if not menu.isEmpty():
+        if "Landscapes" in self.menus:
             return
-        for place, name in enumerate(lesson_files("lessons"), 1):
+        for place, name in enumerate(lesson_files("lessons")):
             menu.addAction(
                 f"{place}. {load_lesson(name).lesson.title}",
                 partial(self._opener.open_lesson, name),

@@ -5,7 +5,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu
 
 from descent_lab.engine.base.errors import InputError
-from descent_lab.engine.files.lessons import RESOURCES
+from descent_lab.engine.files.lessons import RESOURCES, lesson_number
 from descent_lab.engine.session.experiment import Experiment
 from descent_lab.engine.session.session import Session
 from descent_lab.gui.appearance import Appearance
@@ -25,7 +25,6 @@ from descent_lab.gui.panels.lesson import LessonPane
 from descent_lab.gui.panels.parameters import ParameterPanel
 from descent_lab.gui.panels.plot_area import PlotArea
 from descent_lab.gui.panels.status import StatusArea
-from descent_lab.gui.panels.timeline import Timeline
 from descent_lab.gui.panels.toolbar import Toolbar
 from descent_lab.gui.panels.workspace import Workspace
 from descent_lab.gui.preferences import Preferences
@@ -55,13 +54,12 @@ class MainWindow(QMainWindow):
         self.panel = ParameterPanel(controller, new_menu)
         self.tabs = Tabs(controller, self.appearance.theme)
         self.area = PlotArea(controller, self.tabs, self.appearance.theme)
-        self.timeline, self.status = Timeline(controller), StatusArea(controller)
+        self.status = StatusArea(controller)
         self.lesson = LessonPane(controller)
-        plots = holding(column(self.area, self.timeline, grow=self.area))
-        self.workspace = Workspace(self.panel, plots, self.lesson)
+        self.workspace = Workspace(self.panel, self.area, self.lesson)
         self.exporter = Exporter(controller, self.document, self.area)
         self.menus = Menus(self, commands_of(self), new_menu, self.opener, self.preferences)
-        self.toolbar = Toolbar(controller, self.menus.actions, self.menus.menus["&Lessons"])
+        self.toolbar = Toolbar(controller, self.menus.actions)
         self._before_projector: tuple[Qt.WindowState, bool, bool] | None = None
         KeySharing(self)
         self._arrange()
@@ -70,9 +68,7 @@ class MainWindow(QMainWindow):
         self.document.begin(session, origin, goal)
 
     def _arrange(self) -> None:
-        self.addToolBar(self.toolbar)
-        layout = column(self.workspace, self.status, grow=self.workspace)
-        layout.setSpacing(0)
+        layout = column(self.toolbar, self.workspace, self.status, grow=self.workspace, gap=0)
         self.setCentralWidget(holding(layout))
         self.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
         self.setAcceptDrops(True)
@@ -88,6 +84,7 @@ class MainWindow(QMainWindow):
         self.appearance.changed.connect(lambda: self.workspace.show_parts())
         self.appearance.changed.connect(self.area.set_theme)
         self.appearance.changed.connect(self.tabs.set_theme)
+        self.appearance.changed.connect(controller.announce)  # for text that has colours in it
         self.opener.notes_wanted.connect(self.show_notes)
         self.reopener.reopened.connect(
             lambda: self.show_notes(self.preferences.get("notes", False))
@@ -95,7 +92,8 @@ class MainWindow(QMainWindow):
         self.opener.formula_wanted.connect(self._edit_formula)
         self.panel.form.entered.connect(self.area.setFocus)
         self.panel.problem.columns_asked.connect(self.opener.choose_columns)
-        self.tabs.tabBarDoubleClicked.connect(lambda: self.area.enlarge(self.tabs))
+        self.tabs.tabBarDoubleClicked.connect(lambda: self.area.enlarge(self.area.tabs_card))
+        self.toolbar.name.clicked.connect(self.show_gallery)
         self.lesson.closed.connect(lambda: self.show_notes(False))
         self.lesson.next_asked.connect(
             lambda: self.opener.open_lesson(self.opener.next_lesson() or "")
@@ -103,18 +101,31 @@ class MainWindow(QMainWindow):
 
     def _retitle(self) -> None:
         self.setWindowTitle(f"{self.document.name}{' *' * self.document.edited} – Descent Lab")
+        self.toolbar.name.say(self._kind(), self.document.name)
+
+    def _kind(self) -> str:
+        snapshot, lesson = self.controller.snapshot, self.document.origin.lesson
+        if lesson and (number := lesson_number(lesson)) is not None:
+            return f"Lesson {number}" if number else "Start here"
+        return "Race" if snapshot.racers else "Landscape" if lesson else "Experiment"
+
+    def show_gallery(self) -> None:
+        from descent_lab.gui.dialogs.gallery import Gallery
+
+        own = [self.menus.actions[name] for name in ("open", "formula", "empty", "generate")]
+        Gallery(self.opener.open_lesson, own, self.document.origin.lesson, self).open()
 
     def _report(self, error: InputError) -> None:
         message_box(self, str(error)).open()
 
     def _edit_formula(self) -> None:
-        self.workspace.show_parts(panel=True)
+        self.workspace.show_parts(panel=True, notes=False)
         if isinstance(edit := self.panel.problem.formula.control, QLineEdit):
             edit.setFocus()
             edit.selectAll()
 
     def show_notes(self, shown: bool) -> None:
-        self.lesson.next.setVisible(self.opener.next_lesson() is not None)
+        self.lesson.offer_next(self.opener.next_lesson() is not None)
         self.workspace.show_parts(notes=shown)
 
     def escape(self) -> None:
@@ -134,7 +145,6 @@ class MainWindow(QMainWindow):
         state, panel_hidden, lesson_hidden = before or (Qt.WindowState.WindowFullScreen, True, True)
         self.workspace.show_parts(panel=not panel_hidden)
         self.show_notes(not lesson_hidden)
-        self.toolbar.show_only_transport(before is None)
         self.appearance.set_projector(before is None)
         self.setWindowState(state)
         self.area.setFocus()
@@ -145,7 +155,7 @@ class MainWindow(QMainWindow):
             self.resize(_FIRST_SIZE.boundedTo(room - _FRAME))
         self.area.restoreState(preferences.get("rows", QByteArray()))
         self.area.bottom.restoreState(preferences.get("bottom row", QByteArray()))
-        self.toolbar.speed.setValue(preferences.get("speed", self.toolbar.speed.value()))
+        self.toolbar.speed.setValue(preferences.get("speed", self.toolbar.speed.currentIndex()))
         self.tabs.this_step.digits.setValue(
             preferences.get("digits", self.tabs.this_step.digits.value())
         )
@@ -156,8 +166,8 @@ class MainWindow(QMainWindow):
         self.area.enlarge(None)
         for name, value in {
             "geometry": self.saveGeometry(),
-            "rows": self.area.saveState(),
-            "bottom row": self.area.bottom.saveState(),
+            "gutters": self.area.remembered(),
+            "motion": self.controller.motion.enabled,
             "notes": not self.lesson.isHidden(),
             "speed": self.toolbar.speed.value(),
             "digits": self.tabs.this_step.digits.value(),

@@ -87,6 +87,15 @@ def show_estimate(count: float) -> str:
     return show_grouped(rough, 2)
 
 
+def with_powers(text: str) -> str:
+    """Each number in the text that is written as 1.5e-6, as 1.5×10⁻⁶."""
+    return re.sub(
+        r"(?<![\w.])(\d+(?:\.\d+)?)e(-?\d+)(?!\w)",
+        lambda number: f"{number[1]}×10{number[2].translate(SUPERSCRIPTS)}",
+        text,
+    )
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

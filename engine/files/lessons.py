@@ -7,7 +7,7 @@ from descent_lab.engine.files.experiment_file import SUFFIX, load_experiment
 from descent_lab.engine.session.experiment import Experiment
 
 RESOURCES = Path(__file__).parents[2] / "resources"
-FIRST_LESSON = "houses"
+FIRST_LESSON = "line"
 
 
 def lesson_files(*folders: str) -> dict[str, Path]:
@@ -17,6 +17,12 @@ def lesson_files(*folders: str) -> dict[str, Path]:
         for folder in folders or ("lessons", "landscapes")
         for path in sorted((RESOURCES / folder).glob(f"*{SUFFIX}"))
     }
+
+
+def lesson_number(name: str) -> int | None:
+    """Its place in the course, from 0. A landscape has none."""
+    path = lesson_files("lessons").get(name)
+    return int(path.stem.partition("-")[0]) if path else None
 
 
 def load_lesson(name: str) -> Experiment:

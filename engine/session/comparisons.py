@@ -1,11 +1,15 @@
 """Ready-made races. The first of each list becomes the current run."""
 
+from collections.abc import Iterable
+
 from descent_lab.engine.base.numerals import round_down
 from descent_lab.engine.base.types import Progress, no_progress
 from descent_lab.engine.optimizers.rules import RULES
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.tuning import tuned_rate
 from descent_lab.engine.settings.settings import Settings
+
+FOUR_RACERS = ("gd", "momentum", "adam", "adagrad")
 
 
 def three_rates(plan: Plan) -> list[Settings]:
@@ -15,14 +19,19 @@ def three_rates(plan: Plan) -> list[Settings]:
     return [plan.settings, *(plan.settings.but(rate=other) for other in others)]
 
 
-def all_optimizers(plan: Plan, progress: Progress = no_progress) -> list[Settings]:
-    """A rate means something different to each rule, so one search tunes them all. It is slow."""
+def tuned_optimizers(
+    plan: Plan, names: Iterable[str], count: int, progress: Progress = no_progress
+) -> list[Settings]:
+    """The current rule and the first of those named, `count` in all.
+
+    A rate means something different to each rule, so one search tunes them all. It is slow.
+    """
     settings = plan.settings
     rivals = [
         settings.but(optimizer=name, hyper=())
-        for name, rule in RULES.items()
-        if name != settings.optimizer and not (rule.search and plan.batches)
-    ]
+        for name in names
+        if name != settings.optimizer and not (RULES[name].search and plan.batches)
+    ][: count - 1]
     racers: list[Settings] = []
 
     def overall(share: float) -> None:

@@ -33,6 +33,15 @@ class Pin:
     def shown_colour(self) -> int:
         return GREY if self.branch else self.colour
 
+    @property
+    def has_automatic_name(self) -> bool:
+        return self.name == run_name(self.run.plan)
+
+    def replace_run(self, run: Run) -> None:
+        if self.has_automatic_name:
+            self.name = run_name(run.plan)
+        self.run, self.step = run, run.last
+
     def saved(self) -> SavedPin:
         return SavedPin(
             self.name, self.run.settings, self.step, self.colour, self.visible, self.branch

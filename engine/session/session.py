@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.types import Progress, no_progress
@@ -14,7 +15,7 @@ from descent_lab.engine.runs.run import Run
 from descent_lab.engine.runs.summary import run_name
 from descent_lab.engine.session.experiment import Experiment, settings_for_data, with_columns_named
 from descent_lab.engine.session.pins import Pin, Pins
-from descent_lab.engine.session.snapshot import GREY, ListedPin, Snapshot, Trail
+from descent_lab.engine.session.snapshot import GREY, ListedPin, Racer, Snapshot, Trail
 from descent_lab.engine.session.undo import UndoStack
 from descent_lab.engine.settings.settings import Settings
 
@@ -30,6 +31,14 @@ def prepared(settings: Settings) -> Run:
     return run
 
 
+class Preview(NamedTuple):
+    """A run whose whole path is drawn."""
+
+    run: Run
+    colour: int
+    dragging: bool
+
+
 class Session:
     """All that the window is working on. Only the controller and its helpers hold one."""
 
@@ -43,7 +52,7 @@ class Session:
         self.undo = UndoStack()
         self.row: int | None = None
         self.student: History | None = None
-        self.preview: Run | None = None
+        self.preview: Preview | None = None
         self.run = run or prepared(with_columns_named(experiment.settings))
         self.asked_about = self.run.settings  # by the lesson's question
         self.start(self.run)
@@ -81,7 +90,9 @@ class Session:
             self.row = None
         if run.settings != self.run.settings:
             self.student = None
-        self.run, self.preview = run, None
+        if self.preview and (self.preview.run, self.preview.colour) != (run, self.colour):
+            self.preview = None
+        self.run = run
         self.blank: Settings | None = None  # set while the data has no rows, and so no run
         self.furthest = 0  # that the cursor has been
         self._move(0)
@@ -192,16 +203,50 @@ class Session:
         self.racing = racing
         self.start(self.run)
 
+    def replace_racer(self, place: int | None, run: Run) -> None:
+        """The race goes back to step 0. `place` is among the pins; None is the current run."""
+        if place is None:
+            self.undo.record(self.settings)
+            self.start(run)
+        else:
+            self.pins[place].replace_run(run)
+            self.start(self.run)
+
     def step_of(self, pin: Pin) -> int:
         return min(self.cursor, pin.run.last) if self.racing else pin.step
+
+    def _named_by_rule(self) -> bool:
+        """In a race of optimizers, a rule's title is all that a run needs for a name."""
+        rules = [run.settings.optimizer for run in self._moving()]
+        return len(set(rules)) == len(rules) > 1
+
+    def _own_name(self) -> str:
+        mixed = any(pin.run.settings.optimizer != Settings.optimizer for pin in self.pins)
+        plan = self.run.plan
+        return plan.rule.title if self._named_by_rule() else run_name(plan, mixed)
+
+    def name_of(self, pin: Pin) -> str:
+        short = self._named_by_rule() and pin.has_automatic_name
+        return pin.run.plan.rule.title if short and pin.run in self._moving() else pin.name
 
     def snapshot(self) -> Snapshot:
         problem, path = self.run.problem, self.run.path(self.step)
 
-        def whole(history: History | None, name: str, colour: int) -> Trail | None:
-            return Trail.of(history.path(history.last), problem, name, colour) if history else None
+        def whole(history: History, name: str, colour: int) -> Trail:
+            return Trail.of(history.path(history.last), problem, name, colour)
 
-        mixed = any(pin.run.settings.optimizer != Settings.optimizer for pin in self.pins)
+        drawn, own_name = self.pins.drawn_with(self.run), self._own_name()
+        trail = Trail.of(path, problem, own_name, self.colour)
+        trails = {
+            pin: Trail.of(
+                pin.run.path(self.step_of(pin)), problem, self.name_of(pin), pin.shown_colour
+            )
+            for pin in drawn
+        }
+        rivals = [Racer(at, pin.run, trails[pin]) for at, pin in enumerate(self.pins) if pin in drawn]
+        preview = None if self.view.hide_best else self.preview
+        if preview and not preview.dragging and preview.run.last <= self.cursor:
+            preview = None  # the path has caught up with it
         return Snapshot(
             history=self.run,
             settings=self.settings,
@@ -213,18 +258,19 @@ class Session:
             row=self.row,
             hit=self.hit.text if self.hit else "",
             path=path,
-            trail=Trail.of(path, problem, run_name(self.run.plan, mixed), self.colour),
-            pins=tuple(
-                Trail.of(pin.run.path(self.step_of(pin)), problem, pin.name, pin.shown_colour)
-                for pin in self.pins.drawn_with(self.run)
-            ),
+            trail=trail,
+            pins=tuple(trails.values()),
             listed_pins=tuple(
-                ListedPin(pin.name, pin.shown_colour, pin.visible, pin.run, self.step_of(pin))
+                ListedPin(
+                    self.name_of(pin), pin.shown_colour, pin.visible, pin.run, self.step_of(pin)
+                )
                 for pin in self.pins
             ),
             racing=self.racing,
-            preview=whole(None if self.view.hide_best else self.preview, "", self.colour),
-            student=whole(self.student, "your numbers", GREY),
+            racers=(Racer(None, self.run, trail), *rivals) if self.racing and rivals else (),
+            preview=whole(preview.run, "", preview.colour) if preview else None,
+            dragging=bool(self.preview and self.preview.dragging),
+            student=whole(self.student, "your numbers", GREY) if self.student else None,
             breakpoints=self.breakpoints,
             lesson=self.lesson,
             asked_about=self.asked_about,

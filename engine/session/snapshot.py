@@ -1,5 +1,6 @@
 """All that a view needs to draw one moment."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +18,7 @@ from descent_lab.engine.session.experiment import Breakpoint, Lesson, ViewOption
 from descent_lab.engine.settings.settings import Settings
 
 GREY = -1  # the colour of a branch
+_LEFT_AT_FINISH = 1e-6  # of the way from the lowest loss up to the first
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +55,15 @@ class ListedPin:
     step: int
 
 
+@dataclass(frozen=True, eq=False)
+class Racer:
+    """A run in a race. `place` is its place among the pins, or None for the current run."""
+
+    place: int | None
+    history: History
+    trail: Trail
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Snapshot:
     """Views read this and nothing else. To change anything, they ask the controller."""
@@ -71,7 +82,9 @@ class Snapshot:
     pins: tuple[Trail, ...]  # those that are drawn
     listed_pins: tuple[ListedPin, ...]
     racing: bool
-    preview: Trail | None  # the whole path that a drag in progress would give
+    racers: tuple[Racer, ...]  # the current run first; none unless it has a rival
+    preview: Trail | None  # the whole path that a drag gives; a slider leaves it on show
+    dragging: bool  # the preview is of a drag that has not ended
     student: Trail | None
     breakpoints: tuple[Breakpoint, ...]
     lesson: Lesson
@@ -125,6 +138,20 @@ class Snapshot:
     @property
     def lowest_loss(self) -> float | None:
         return None if self.best is None else self.problem.lowest_loss(self.plan.start)
+
+    @cached_property
+    def finish_line(self) -> float | None:
+        """The loss that racers must get below: the stop rule's, or a little above the lowest."""
+        if not self.racers or (lowest := self.lowest_loss) is None:
+            return None
+        first, asked = float(self.path.loss[0]), dict(self.settings.stop or ()).get("loss", lowest)
+        if lowest < asked < first:
+            return asked
+        left = _LEFT_AT_FINISH * (first - lowest)
+        if any(racer.history.plan.batches for racer in self.racers) or not 0 < left < math.inf:
+            return None  # batches jitter far above such a line
+        level = lowest + 10.0 ** math.floor(math.log10(left))
+        return level if level > lowest else None
 
     @property
     def slice_point(self) -> Floats:

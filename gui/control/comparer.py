@@ -1,11 +1,13 @@
 """Pins and races."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from descent_lab.engine.base.errors import InputError
-from descent_lab.engine.session.comparisons import all_optimizers, three_rates
-from descent_lab.engine.session.session import prepared
+from descent_lab.engine.session.comparisons import three_rates, tuned_optimizers
+from descent_lab.engine.session.experiment import COLOURS
+from descent_lab.engine.session.session import Preview, prepared
 from descent_lab.engine.settings.settings import Settings
 
 if TYPE_CHECKING:
@@ -27,7 +29,7 @@ class Comparer:
     def race_rates(self) -> None:
         self._race(three_rates(self._controller.commit_and_pause().run.plan))
 
-    def race_optimizers(self) -> None:
+    def race_optimizers(self, names: Sequence[str]) -> None:
         session = self._controller.commit_and_pause()
         plan = session.run.plan
 
@@ -37,9 +39,32 @@ class Comparer:
                 self._tuned = racers
                 self._race(racers)
 
-        self._controller.jobs.start(
-            "race", "Tuning each rate", lambda progress: all_optimizers(plan, progress), start
-        )
+        tune = partial(tuned_optimizers, plan, names, min(len(names), COLOURS))
+        self._controller.jobs.start("race", "Tuning each rate", tune, start)
+
+    def set_racer_rate(self, place: int | None, rate: float, dragging: bool = False) -> None:
+        """Preview it or, at the end of the drag, take it. The race stays at the same step."""
+        controller, session = self._controller, self._controller.session
+        racer = session if place is None else session.pins[place]
+        try:
+            run = prepared(racer.run.settings.but(rate=rate))
+        except InputError as error:
+            controller.jobs.failed.emit(error)
+            return
+        cursor, playing = session.cursor, controller.player.active and controller.player.paced
+        if not dragging:
+            controller.player.pause()
+            session.replace_racer(place, run)
+        session.preview = Preview(run, racer.colour, dragging)
+        if dragging:
+            controller.show()
+            return
+        session.advance(cursor, _CATCH_UP_SECONDS)
+        controller.announce()
+        if playing:
+            controller.player.play()
+        elif session.cursor < min(cursor, session.end):
+            controller.player.seek(cursor)
 
     @property
     def note(self) -> str:
@@ -53,7 +78,10 @@ class Comparer:
         return ""
 
     def _race(self, racers: Sequence[Settings]) -> None:
-        if self._add_pins(lambda: self._controller.session.race([*map(prepared, racers)])):
+        session = self._controller.session
+        before = session.experiment()
+        if self._add_pins(lambda: session.race([*map(prepared, racers)])):
+            self._controller.raced.emit(before)
             self._controller.player.play()
 
     def _add_pins(self, add: Callable[[], None]) -> bool:
@@ -79,9 +107,11 @@ class Comparer:
         self._controller.editor.restart(pin.run.settings, step=step)
 
     def alter_pin(self, place: int, name: str, visible: bool) -> None:
-        pin = self._controller.session.pins[place]
-        pin.by_hand |= name != pin.name
-        pin.name, pin.visible = name, visible
+        session = self._controller.session
+        pin = session.pins[place]
+        if name != session.name_of(pin):
+            pin.name, pin.by_hand = name, True
+        pin.visible = visible
         self._pins_changed()
 
     def remove_pins(self, places: Sequence[int]) -> None:
@@ -94,5 +124,6 @@ class Comparer:
     def _pins_changed(self) -> None:
         """A race may now be shorter, or have a runner who is behind."""
         session = self._controller.session
+        session.preview = None
         session.advance(min(session.cursor, session.end), _CATCH_UP_SECONDS)
         self._controller.announce()

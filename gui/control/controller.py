@@ -25,6 +25,7 @@ class Controller(QObject):
     changed = Signal()  # settings, pins, breakpoints or options
     moved = Signal()  # anything at all: there is a new snapshot
     lesson_edited = Signal()
+    raced = Signal(object)  # a ready-made race has begun; with the experiment as it was before
     pointed_at = Signal(str)
     about_to_move = Signal()  # a last chance to apply what has been typed
 

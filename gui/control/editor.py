@@ -9,7 +9,7 @@ from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.diagnosis.finding import Cure
 from descent_lab.engine.problems.build import fitting_start
 from descent_lab.engine.runs.run import Run
-from descent_lab.engine.session.session import prepared
+from descent_lab.engine.session.session import Preview, prepared
 from descent_lab.engine.settings.settings import Settings
 
 if TYPE_CHECKING:
@@ -52,23 +52,27 @@ class Editor:
             return session.run.plan.base_rate(session.step)
         return getattr(self.settings, name)
 
-    def change(self, failed: Failed | None = None, **changes: Any) -> None:
+    def change(
+        self, failed: Failed | None = None, then: Callable[[], None] = _nothing, **changes: Any
+    ) -> None:
         session, failed = self._controller.session, failed or self._jobs.failed.emit
         keeps_place = changes.keys() <= _KEEP_THE_PLACE
         if all(self._in_force(name) == value for name, value in changes.items()):
             self._controller.announce()  # choosing what is already chosen must not restart
+            then()
             return
         try:
             if self._carries_on(changes):
                 session.change_rate_here(changes["rate"])
                 self._controller.announce()
+                then()
                 return
             settings = self._changed(changes)
         except InputError as error:
             failed(error)
             return
         step = session.cursor if keeps_place else 0
-        self._adopt(settings, session.undo.record, step, failed, own_start="start" in changes)
+        self._adopt(settings, session.undo.record, step, failed, "start" in changes, then=then)
 
     def _changed(self, changes: dict[str, Any]) -> Settings:
         implied: dict[str, Any] = {}
@@ -98,14 +102,25 @@ class Editor:
 
     def preview(self, **changes: Any) -> None:
         """Draw the whole path that these changes would give. With none, stop doing so."""
-        session = self._controller.session
-        session.preview = None
+        session, run = self._controller.session, None
         with suppress(InputError):
             if self._carries_on(changes):
-                session.preview = session.run.branch(session.step, changes["rate"]).finish(0.003)
-            elif changes:
-                session.preview = prepared(session.settings.but(**changes))
+                run = session.run.branch(session.step, changes["rate"]).finish(0.003)
+            elif changes and not self._is_heavy(settings := self._changed(changes)):
+                run = prepared(settings)
+        session.preview = Preview(run, session.colour, dragging=True) if run else None
         self._controller.show()
+
+    def slide(self, **changes: Any) -> None:
+        """As `change`, at the end of a slider's drag: the whole path stays on show."""
+
+        def keep_path() -> None:
+            session = self._controller.session
+            session.preview = Preview(session.run, session.colour, dragging=False)
+            self._controller.show()
+
+        self._controller.session.preview = None
+        self.change(then=keep_path, **changes)
 
     def drag(self, first: bool, last: bool, **changes: Any) -> None:
         """Follow a drag, or a click, which is both first and last. All of it is one Undo."""
@@ -151,7 +166,8 @@ class Editor:
             session.blank = None if run else settings
             if run:
                 session.advance(min(step, run.last))
-                session.preview = run if previewing and not step else None
+                dragged = previewing and not step
+                session.preview = Preview(run, session.colour, dragging=True) if dragged else None
             controller.announce()
             if run and step > session.cursor and not session.at_end:
                 controller.player.seek(step)

@@ -39,6 +39,12 @@ class Document(QObject):
         self.origin = Origin()
         self._catch_up = catch_up.CatchUp(controller, controller.session)
         self._saved: Experiment | None = edits_of(self.experiment())
+        self._raced: Experiment | None = None  # what a ready-made race made of the saved one
+        controller.raced.connect(self._note_race)
+
+    def _note_race(self, before: Experiment) -> None:
+        if edits_of(before) in (self._saved, self._raced):
+            self._raced = edits_of(self.experiment())
 
     def begin(
         self,
@@ -51,7 +57,7 @@ class Document(QObject):
         self._controller.jobs.cancel(catch_up.JOB)
         self.origin = origin or Origin()
         self._catch_up = catch_up.CatchUp(self._controller, session, goal)
-        self._saved = None if unsaved else edits_of(self.experiment())
+        self._saved, self._raced = None if unsaved else edits_of(self.experiment()), None
         if self.origin.file:
             self._preferences.remember_file(self.origin.file)
         self._controller.open(session)
@@ -79,11 +85,12 @@ class Document(QObject):
     def has_unsaved_work(self, closing: bool = True) -> bool:
         """Trying settings, breakpoints or a ready-made race is not work on a built-in lesson.
 
-        Nor is it on anything else that was never saved, when the user opens something new.
+        Nor is it on anything else that was never saved, when the user opens something new. A
+        ready-made race alone is never work.
         """
         session, saved = self._controller.session, self._saved
         if saved is None or self.origin.path or (closing and not self.origin.lesson):
-            return self.edited
+            return self.edited and edits_of(self.experiment()) != self._raced
         return (
             (not session.blank and session.settings.table is not saved.settings.table)
             or (session.lesson, session.trace) != (saved.lesson, saved.trace)
@@ -170,7 +177,7 @@ class Document(QObject):
         def saved(origin: Origin) -> None:
             self._preferences.remember_file(path)
             if self._controller.session is session:
-                self.origin, self._saved = origin, edits_of(experiment)
+                self.origin, self._saved, self._raced = origin, edits_of(experiment), None
                 self.renamed.emit()
 
         self._controller.jobs.write(path, "Saving", write, saved)

@@ -4,17 +4,19 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.settings.parsing import parse_setting
 from descent_lab.gui.control.controller import Controller
-from descent_lab.gui.widgets.basic import WARNING, Choice, Label, column, explain, row
+from descent_lab.gui.theme import TICK, current_theme
+from descent_lab.gui.widgets.basic import WARNING, Choice, Label, OneLine, column, explain, note, row
+from descent_lab.gui.widgets.number_edit import NumberEdit
 
 Changes = dict[str, Any]
 Read = Callable[[Any], Changes]
+_LONGEST_BESIDE = 14  # characters in a choice that still has its caption beside it
 
 
 class Field(QWidget):
@@ -25,25 +27,37 @@ class Field(QWidget):
     ) -> None:
         super().__init__()
         self.control, self.read, self.shown = control, read, shown
-        self.caption = Label(caption)
+        self.caption = OneLine(caption) if isinstance(control, NumberEdit) else Label(caption)
         self.caption.setWordWrap(False)
         self.caption.setBuddy(control)
-        self.message = Label(role=WARNING, hides=True)
-        self.pointer = Label(role=WARNING, hides=True)  # the text at fault, with a caret below it
+        self.message = note(WARNING)
+        # The text at fault, with a caret below it.
+        self.pointer = Label(role=WARNING, hides=True)
         self.pointer.setWordWrap(False)
-        self.pointer.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.held = False  # it shows something other than the setting in force
         explain(control, caption or getattr(control, "text", str)(), meaning)
         self.caption.setToolTip(control.toolTip())
-        self.line = (
-            row(self.caption, control, grow=control) if caption else row(control, grow=control)
-        )
-        self.setLayout(column(self.line, self.message, self.pointer))
+        if not caption:
+            self.line = row(control, grow=control)
+        elif isinstance(control, NumberEdit):
+            self.line = row(self.caption, control, grow=self.caption, gap=6)
+        elif isinstance(control, Choice) and control.longest > _LONGEST_BESIDE:
+            self.line = column(self.caption, control)
+        else:
+            self.caption.setMinimumWidth(0)
+            self.line = row(self.caption, control, grow=control, gap=10)
+        self.body = column(self.line, self.message, self.pointer, gap=2)
+        self.setLayout(self.body)
 
     def flag(self, message: str) -> None:
         first, _, rest = message.partition("\n")
         self.message.say(first)
+        if rest:
+            self.pointer.setFont(current_theme().code_font(TICK))
         self.pointer.say(rest)
+        if bool(first) != bool(self.control.property("flagged")):
+            self.control.setProperty("flagged", bool(first))
+            self.control.style().polish(self.control)
 
     def value(self) -> Any:
         control = self.control
@@ -65,6 +79,8 @@ class Field(QWidget):
 
 
 class Form(QObject):
+    """Makes fields, sends what is entered in them, and shows the settings in force."""
+
     synced = Signal(object)  # with the plan now in force
     entered = Signal()  # a value was accepted with Enter
 
@@ -86,9 +102,10 @@ class Form(QObject):
         meaning: str,
         shown: Callable[[Plan], str],
         read: Read | None = None,
+        wide: bool = False,
     ) -> Field:
-        edit = QLineEdit()
-        edit.setMinimumWidth(30)
+        """For one number or, if `wide`, for any text."""
+        edit = QLineEdit() if wide else NumberEdit()
         edit.editingFinished.connect(lambda: self._finished(name))
         edit.returnPressed.connect(lambda: self._returned(name))
         read = read or (lambda text: {name: parse_setting(name, text)})

@@ -10,16 +10,19 @@ _POLL_MS = 120  # so a job shorter than this never shows
 
 
 class JobBar(QWidget):
+    """Shows the latest job that is running."""
+
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self._jobs = jobs
         self.label, self.bar = QLabel(), QProgressBar()
-        self.bar.setFixedWidth(140)
+        self.bar.setFixedWidth(100)
+        self.bar.setTextVisible(False)
         explain(self.bar, "Progress")
         self.cancel = button(
             "Cancel", "Stop this job", lambda: jobs.cancel(*list(jobs.running)[-1:])
         )
-        self.setLayout(row(self.label, self.bar, self.cancel))
+        self.setLayout(row(self.label, self.bar, self.cancel, gap=8))
         self.hide()
         self._poll = QTimer(self, interval=_POLL_MS)
         self._poll.timeout.connect(self._show_progress)

@@ -1,28 +1,35 @@
 """A lesson's notes, and its predict-then-run question."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QLineEdit, QTextBrowser, QWidget
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import QLineEdit
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import parse_number
 from descent_lab.engine.session.answers import answer, feedback
 from descent_lab.engine.session.experiment import Lesson
 from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.panels.notes import Notes
+from descent_lab.gui.theme import PADDING
 from descent_lab.gui.widgets.basic import (
+    MUTED,
+    Card,
     Label,
     OneLine,
     button,
     column,
     explain,
     holding,
-    paragraphs,
     row,
+    rule,
 )
 
 _WORTH_WATCHING = 150  # steps; a longer run jumps to its answer
 
 
-class LessonPane(QWidget):
+class LessonPane(Card):
+    """The title, a page of the notes, and the question."""
+
     closed = Signal()
     next_asked = Signal()
 
@@ -31,36 +38,46 @@ class LessonPane(QWidget):
         self._controller = controller
         self._lesson: Lesson | None = None
         self._prediction: float | None = None  # set while the run is on its way to the answer
-        self.notes = QTextBrowser()
-        self.notes.setFrameShape(QFrame.Shape.NoFrame)
-        self.notes.document().setDocumentMargin(8)
-        explain(self.notes, "Lesson notes")
-        self.prompt, self.result = Label(), Label(hides=True)
-        self.guess = QLineEdit(placeholderText="Your prediction")
+        self._has_next = False
+        self.title, self.notes = Label(kind="headline"), Notes()
+        self.prompt, self.result = Label(), Label(hides=True, kind="strong")
+        self.guess = QLineEdit(placeholderText="Your guess")
         explain(self.guess, "Your prediction")
         self.guess.returnPressed.connect(self._run)
         self.run_button = button(
-            "Run and see", "Runs the lesson's own settings, and compares", self._run
+            "Run and see", "Runs the lesson's own settings, and compares", self._run, look="tinted"
         )
-        self.question = holding(column(self.prompt, row(self.guess, self.run_button), self.result))
-        self.next = button("Next lesson", "Go on with the course", self.next_asked.emit, flat=True)
-        title, close = (
-            OneLine("Lesson", bold=True),
-            button("×", "Close the lesson notes", self.closed.emit, flat=True),
-        )
-        close.setAccessibleName("Close the lesson notes")
-        self.setLayout(
-            column(
-                row(title, self.next, close, grow=title),
-                self.notes,
-                self.question,
-                margin=6,
-                grow=self.notes,
-            )
-        )
+        predict = Label("Predict", QPalette.ColorRole.Link, kind="strong")
+        asking = row(self.guess, self.run_button, gap=8)
+        self.question = holding(column(rule(), predict, self.prompt, asking, self.result, gap=6))
+        self.back = button("Previous page", "", lambda: self._turn(-1), icon="left")
+        self.on = button("Read on", "The next page", lambda: self._turn(1), look="link")
+        self.next = button("Next lesson", "Go on with the course", self.next_asked.emit, look="link")
+        self.on.after = self.next.after = "right"
+        self.page = OneLine(role=MUTED, kind="note")
+        close = button("Close the lesson notes", "F8 opens them again", self.closed.emit, icon="close")
+        heading = row(self.title, column(close, None), grow=self.title, gap=0)
+        turning = row(self.back, self.page, self.on, self.next, grow=self.page)
+        self.setLayout(column(heading, self.notes, turning, self.question, grow=self.notes, gap=6))
+        self.setContentsMargins(PADDING, 12, PADDING, 14)
+        self.notes.turned.connect(self._show_page)
         controller.opened.connect(self._forget)
         controller.changed.connect(self._sync)
         controller.moved.connect(self._reveal)
+
+    def offer_next(self, offered: bool) -> None:
+        self._has_next = offered
+        self._show_page()
+
+    def _turn(self, pages: int) -> None:
+        self.notes.turn_to(self.notes.page + pages)
+
+    def _show_page(self) -> None:
+        page, count = self.notes.page + 1, len(self.notes.pages)
+        self.page.say(f"{page} of {count}" if count > 1 else "")
+        self.back.setVisible(page > 1)
+        self.on.setVisible(page < count)
+        self.next.setVisible(page == count and self._has_next)
 
     def _forget(self) -> None:
         self._lesson = None
@@ -69,10 +86,10 @@ class LessonPane(QWidget):
         if (lesson := self._controller.snapshot.lesson) == self._lesson:
             return
         self._lesson, self._prediction = lesson, None
-        notes = lesson.notes or "No notes yet. Write some with Edit ▸ Lesson notes."
-        self.notes.setHtml(paragraphs(notes, lesson.title))
+        self.title.say(lesson.title or "Notes")
+        self.notes.say(lesson.notes or "No notes yet. Write some with Edit ▸ Lesson notes.")
         self.question.setVisible(lesson.question is not None)
-        self.prompt.say(f"Predict: {lesson.question.prompt}" if lesson.question else "")
+        self.prompt.say(lesson.question.prompt if lesson.question else "")
         self.guess.clear()
         self.result.say("")
 

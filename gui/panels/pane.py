@@ -1,13 +1,15 @@
 """A plot with a title bar. Double-clicking the title enlarges it."""
 
-from PySide6.QtCore import QSize, Signal
-from PySide6.QtGui import QHideEvent, QMouseEvent, QPalette, QResizeEvent
-from PySide6.QtWidgets import QFrame, QMenu
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QFontMetrics, QHideEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QMenu
 
 from descent_lab.gui.plots.plot import Plot
 from descent_lab.gui.plots.surface import Surface
+from descent_lab.gui.theme import PADDING, TICK, current_theme
 from descent_lab.gui.widgets.basic import (
     Button,
+    Card,
     OneLine,
     button,
     column,
@@ -18,7 +20,30 @@ from descent_lab.gui.widgets.basic import (
 )
 
 
-class Pane(QFrame):
+class Title(OneLine):
+    """A card's title and, where there is room for all of it, a remark."""
+
+    def __init__(self) -> None:
+        super().__init__(kind="title")
+        self.remark = ""
+
+    def needs(self, with_remark: bool = False) -> int:
+        remark = QFontMetrics(current_theme().font(TICK)).horizontalAdvance(self.remark)
+        return self.fontMetrics().horizontalAdvance(f"{self.text()}  ") + remark * with_remark
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.needs(with_remark=True) <= self.width():
+            with QPainter(self) as painter:
+                painter.setFont(current_theme().font(TICK))
+                painter.setPen(QColor(current_theme().secondary))
+                area = self.rect().adjusted(self.needs(), 2, 0, 0)
+                painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, self.remark)
+
+
+class Pane(Card):
+    """A card with a plot, its title and its switches."""
+
     enlarge_asked = Signal()
     copy_asked = Signal()
     export_asked = Signal()
@@ -26,31 +51,31 @@ class Pane(QFrame):
     def __init__(self, view: Plot | Surface, *options: Button) -> None:
         super().__init__()
         self.view = view
-        self.title = OneLine(view.title, bold=True)
-        self.fit = button("Fit", "Undo zooming and panning", self._fit, flat=True)
-        self.fit.hide()
+        self.title = Title()
+        self.unzoom = button("Reset zoom", "Undo zooming and panning", self._unzoom, flat=True)
+        self.unzoom.hide()
         self.menu = QMenu(self)
         self.menu.aboutToShow.connect(self._fill_menu)
-        more = menu_button("⋯", "Enlarge, copy or export this plot", self.menu)
-        more.setAccessibleName("Plot menu")
-        self._options, self._option_bar = options, holding(row(*options))
-        header = row(self.title, self.fit, self._option_bar, more, grow=self.title)
-        header.setContentsMargins(8, 2, 2, 0)
-        header.setSpacing(1)
-        layout = column(header, view, grow=view)
-        layout.setSpacing(0)
-        self.setLayout(layout)
-        self.setBackgroundRole(QPalette.ColorRole.Base)
-        self.setAutoFillBackground(True)
+        self._more = menu_button(
+            "Plot menu", "This plot's switches; enlarge, copy or export it", self.menu, "more"
+        )
+        self._options, self._option_bar = options, holding(row(*options, gap=2))
+        header = row(self.title, self.unzoom, self._option_bar, self._more, grow=self.title, gap=2)
+        header.setContentsMargins(PADDING - 5, 4, 0, 0)
+        self.setLayout(column(header, view, grow=view, margin=4, gap=0))
         view.retitled.connect(self._retitle)
+        self._retitle()
 
     def _retitle(self) -> None:
+        self.title.remark = remark = getattr(self.view, "subtitle", "")
         self.title.say(self.view.title)
-        self.title.setToolTip(tip(f"{self.view.title}\nDouble-click to enlarge."))
-        self.fit.setVisible(isinstance(self.view, Plot) and self.view.zoomed)
+        self.title.update()
+        lines = self.view.title, remark, "Double-click to enlarge."
+        self.title.setToolTip(tip("\n".join(filter(None, lines))))
+        self.unzoom.setVisible(isinstance(self.view, Plot) and self.view.zoomed)
         self._share_header()
 
-    def _fit(self) -> None:
+    def _unzoom(self) -> None:
         if isinstance(self.view, Plot) and self.view.snapshot:
             self.view.reframe()
             self.view.present(self.view.snapshot)
@@ -81,12 +106,13 @@ class Pane(QFrame):
     def minimumSizeHint(self) -> QSize:
         return QSize(170, 150)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._share_header()
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
+            self._share_header()
+        return super().event(event)
 
     def _share_header(self) -> None:
         """In a narrow pane the switches give way to the title. The menu still has them."""
-        metrics = self.fontMetrics()
-        title = 1.16 * metrics.horizontalAdvance(self.view.title[:27])  # it is drawn in bold
-        room = self.width() - self._option_bar.sizeHint().width() - 2.6 * metrics.height()
-        self._option_bar.setVisible(room > title)
+        others = [self._option_bar, self._more, *[self.unzoom] * (not self.unzoom.isHidden())]
+        room = self.width() - PADDING - sum(each.sizeHint().width() + 4 for each in others)
+        self._option_bar.setVisible(room >= self.title.needs())

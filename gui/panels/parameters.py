@@ -1,28 +1,48 @@
-"""The parameter panel: the few things that matter in view, the rest under More."""
+"""The settings: the few that matter in view, the rest under More settings."""
 
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QFrame, QMenu, QScrollArea
+from PySide6.QtCore import QEvent, QObject, QSize
+from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
+from descent_lab.engine.optimizers.rules import RULES
 from descent_lab.engine.runs.plan import Plan
-from descent_lab.engine.settings.settings import SCALES, Settings
+from descent_lab.engine.settings.settings import SCALES
 from descent_lab.gui.control.controller import Controller
-from descent_lab.gui.panels.form import Field, Form
+from descent_lab.gui.panels.form import Form
+from descent_lab.gui.panels.hyperparameters import HyperControls
 from descent_lab.gui.panels.more import MoreControls
 from descent_lab.gui.panels.problem import ProblemControl
+from descent_lab.gui.panels.racers import RacersControl
 from descent_lab.gui.panels.rate import RateControl
 from descent_lab.gui.panels.start import StartControl
-from descent_lab.gui.widgets.basic import MUTED, Label, button, column, holding
+from descent_lab.gui.panels.stop import StopControl
+from descent_lab.gui.theme import PADDING
+from descent_lab.gui.widgets.basic import (
+    Card,
+    Part,
+    button,
+    column,
+    holding,
+    note,
+    row,
+    rule,
+    scrolling,
+)
+
+_GAP = 8
 
 
-class ParameterPanel(QScrollArea):
+def _group(*parts: Part) -> QWidget:
+    return holding(column(*parts, gap=_GAP))
+
+
+class ParameterPanel(Card):
+    """Beside a lesson it is brief: only the sliders show until it is unfolded."""
+
     def __init__(self, controller: Controller, new_menu: QMenu) -> None:
         super().__init__()
         self.form = form = Form(controller, self)
-        self.problem = ProblemControl(form, new_menu)
-        self.rate, self.start = RateControl(form), StartControl(form)
-        steps = form.text(
-            "steps", "Steps", "The most steps to take", lambda plan: f"{plan.settings.steps:,}"
-        )
+        self._brief = False
+        self.problem, self.start = ProblemControl(form, new_menu), StartControl(form)
         self._scale = form.tick(
             "scaled",
             "Scale the features",
@@ -31,65 +51,89 @@ class ParameterPanel(QScrollArea):
             lambda plan: plan.problem.scaled,
             lambda on: {"scale": "auto" if on else "none"},
         )
-        self.scale_note = Label(role=MUTED, hides=True)
-        self.more = MoreControls(form)
-        self.more.hide()
+        self.scale_note = note()
+        titles = {name: each.title for name, each in RULES.items()}
+        optimizer = form.choice("optimizer", "", "What turns a gradient into a step", titles)
+        optimizer.control.setAccessibleName("Optimizer")
+        self.racers = RacersControl(controller)
+        self.rate, self.hyper = RateControl(form), HyperControls(form)
+        self.stop, self.more = StopControl(form), MoreControls(form)
         self.more_button = button(
-            "▸ More", "Optimizer, schedule, batches, model and stop rules", toggles=True, flat=True
+            "More settings", "Show or hide the other settings", toggles=True, look="link"
         )
         self.more_button.toggled.connect(self._fold)
-        layout = column(
-            self.problem,
-            self.rate,
-            self.start,
-            steps,
-            self._scale,
-            self.scale_note,
-            self.more_button,
-            self.more,
-            None,
-            margin=8,
-        )
-        layout.setSpacing(10)
-        self.setWidget(holding(layout))
-        self.setWidgetResizable(True)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._problem = _group(self.problem, self._scale, self.scale_note, self.start, rule())
+        self._optimizer, self._hyper = _group(optimizer), _group(self.hyper)
+        self._column = column(gap=_GAP)
+        self._column.setContentsMargins(PADDING - 1, 10, PADDING - 1, 6)
+        self._more_line = holding(row(self.more_button, None))
+        self._parts: list[QWidget] = []
+        self.scroller = scrolling(self._column)
+        self._column.addStretch(1)
+        self._contents = self._column.parentWidget() or self
+        self._contents.installEventFilter(self)
+        self.scroller.verticalScrollBar().rangeChanged.connect(self._make_room_for_bar)
+        layout = column(self.scroller)
+        layout.setContentsMargins(0, 4, 0, 4)
+        self.setLayout(layout)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         form.synced.connect(self._sync)
         controller.opened.connect(self._unfold_if_used)
-        self._fit_font()
+        self._fold()
 
-    def _fold(self, shown: bool) -> None:
-        self.more.setVisible(shown)
-        self.more_button.setText("▾ More" if shown else "▸ More")
+    def set_brief(self, brief: bool) -> None:
+        if brief != self._brief:
+            self._brief = brief
+            self._unfold_if_used()
+            self._fold()
+
+    def _fold(self) -> None:
+        """What was folded away opens below the button, so that the button stays where it is."""
+        unfolded, racing = self.more_button.isChecked(), bool(self.form.controller.snapshot.racers)
+        sliders: list[QWidget] = [self.racers] if racing else [self.rate]
+        descent = [self._optimizer, self.rate, self._hyper, self.stop]
+        if self._brief:
+            in_view = [*sliders, self._hyper]
+        else:
+            in_view = [self._problem, *(sliders if racing else descent)]
+        folded = [part for part in (self._problem, *descent, self.more) if part not in in_view]
+        parts = [*in_view, self._more_line, *folded, *([] if racing else [self.racers])]
+        if parts != self._parts:
+            self._parts = parts
+            for place, part in enumerate(parts):
+                self._column.removeWidget(part)
+                self._column.insertWidget(place, part)
+        for part in parts:
+            empty = part is self._hyper and self.hyper.isHidden()
+            shown = unfolded if part in folded else part is not self.racers or racing
+            part.setVisible(shown and not empty)
+        self.more_button.after = "up" if unfolded else "down"
+        self.more_button.updateGeometry()
 
     def _unfold_if_used(self) -> None:
         settings = self.form.controller.snapshot.settings
-        plain = settings.optimizer == Settings.optimizer and settings.schedule == "constant"
-        self.more_button.setChecked(not plain or settings.batch is not None)
+        used = settings.schedule != "constant" or settings.batch is not None
+        self.more_button.setChecked(used and not self._brief)
 
     def _sync(self, plan: Plan) -> None:
         self._scale.setVisible(plan.settings.table is not None)
-        self.scale_note.say(
-            f"The features are {SCALES[plan.scale]}." if plan.problem.scaled else ""
+        self.scale_note.say(f"They are {SCALES[plan.scale]}." if plan.problem.scaled else "")
+        self._contents.setEnabled(not self.form.controller.snapshot.blank)
+        self._fold()
+
+    def _make_room_for_bar(self, least: int, most: int) -> None:
+        """The scroll bar goes in the margin, so that the controls keep their width."""
+        bar = self.scroller.verticalScrollBar().sizeHint().width() if most > least else 0
+        self._column.setContentsMargins(PADDING - 1, 10, PADDING - 1 - bar, 6)
+
+    def sizeHint(self) -> QSize:
+        wanted = max(
+            self._column.totalHeightForWidth(self.width() - 2), self._column.minimumSize().height()
         )
-        self.widget().setEnabled(not self.form.controller.snapshot.blank)  # type: ignore[union-attr]
+        room = parent.height() // 2 if (parent := self.parentWidget()) else wanted
+        return QSize(self.width(), min(wanted + 10, room))
 
-    def _fit_font(self) -> None:
-        metrics = self.fontMetrics()
-        self.setFixedWidth(metrics.horizontalAdvance("Optimizer  Gradient descent") + 62)
-        for field in self.findChildren(Field):
-            widest = (
-                "Optimizer"
-                if self.more.isAncestorOf(field)
-                else "f ="
-                if self.problem.isAncestorOf(field)
-                else "Steps"
-            )
-            field.caption.setMinimumWidth(metrics.horizontalAdvance(widest) + 2)
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.FontChange:
-            self._fit_font()
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.updateGeometry()
+        return False

@@ -1,10 +1,11 @@
-"""Lays out the plots that suit the problem, with the tabs beside the loss curve."""
+"""Lays out the plots that suit the problem, and the tabs."""
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
 
 from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.panels.arrangement import Splitters, arranged
 from descent_lab.gui.panels.pane import Pane
 from descent_lab.gui.panels.plot_options import PlotOptions
 from descent_lab.gui.plots.blank import BlankPlot
@@ -15,33 +16,28 @@ from descent_lab.gui.plots.loss import LossPlot
 from descent_lab.gui.plots.plot import Plot
 from descent_lab.gui.plots.surface import Surface, load_opengl
 from descent_lab.gui.theme import Theme
-from descent_lab.gui.widgets.basic import button
+from descent_lab.gui.widgets.basic import Card, button, column
 
 Kind = type[Plot] | type[Surface]
 
 
-class PlotArea(QSplitter):
+class PlotArea(Splitters):
+    """A card for each plot that is wanted, made when it first is, and one for the tabs."""
+
     copy_asked = Signal(Pane)
     export_asked = Signal(Pane)
 
     def __init__(self, controller: Controller, tabs: QWidget, theme: Theme) -> None:
-        super().__init__(Qt.Orientation.Vertical)
-        self._controller, self._tabs, self.theme = controller, tabs, theme
-        self.top, self.bottom = QSplitter(), QSplitter()
+        super().__init__()
+        self._controller, self.theme = controller, theme
+        self.tabs_card = Card(column(tabs, margin=4))
         self.options = PlotOptions(controller)
         self.panes: dict[Kind, Pane] = {}
         self.enlarged: QWidget | None = None
         self._kinds: list[Kind] = []
         self._opengl_loaded = False
-        self.addWidget(self.top)
-        self.addWidget(self.bottom)
         self._pane(LossPlot)
-        self.bottom.addWidget(tabs)
-        for splitter in (self, self.top, self.bottom):
-            splitter.setChildrenCollapsible(False)
-            splitter.setHandleWidth(6)
-        self.setSizes([5400, 4600])
-        self.bottom.setSizes([4300, 5700])
+        self.second.addWidget(self.tabs_card)
         self.options.solid.toggled.connect(self._rearrange)
         controller.opened.connect(self._start_afresh)
         controller.changed.connect(self._arrange)
@@ -70,7 +66,7 @@ class PlotArea(QSplitter):
             pane.copy_asked.connect(lambda: self.copy_asked.emit(pane))
             pane.export_asked.connect(lambda: self.export_asked.emit(pane))
             self.panes[kind] = pane
-            (self.bottom if kind is LossPlot else self.top).addWidget(pane)
+            self.first.addWidget(pane)
             pane.hide()
         return self.panes[kind]
 
@@ -86,7 +82,7 @@ class PlotArea(QSplitter):
         for pane in self.panes.values():
             if isinstance(pane.view, Plot):
                 pane.view.set_theme(theme)
-        self.present()
+        self._rearrange()
 
     def _start_afresh(self) -> None:
         self.enlarged = None
@@ -103,34 +99,31 @@ class PlotArea(QSplitter):
             return [BlankPlot]
         kinds: list[Kind] = [kind for kind in plots_for(problem).values() if kind is not LossPlot]
         if ContourPlot in kinds and not problem.fit:
-            kinds.append(Surface)
+            kinds.insert(0, Surface)
         elif ContourPlot in kinds and self.options.solid.isChecked():
-            kinds[kinds.index(ContourPlot)] = Surface
+            kinds.insert(kinds.index(ContourPlot) + 1, Surface)
         return kinds
 
     def _arrange(self) -> None:
         kinds, snapshot = self._top_row(), self._controller.snapshot
+        plots = [self._pane(kind) for kind in kinds]
         if kinds != self._kinds:
-            self.enlarged = self.enlarged if self.enlarged is self._tabs else None
-            for place, kind in enumerate(kinds):
-                self.top.insertWidget(place, self._pane(kind))
+            self.enlarged = self.enlarged if self.enlarged is self.tabs_card else None
             if self._kinds == [BlankPlot] and DataPlot in kinds:
                 self._carry_on_drawing()
-        for kind, pane in self.panes.items():
-            wanted = kind in kinds or (kind is LossPlot and not snapshot.blank)
-            if isinstance(pane.view, Plot) and not wanted:
-                pane.view.snapshot = None
-            pane.setVisible(wanted and self.enlarged in (None, pane))
-        self._tabs.setVisible(self.enlarged in (None, self._tabs))
-        self.top.setVisible(self.enlarged is None or self.top.isAncestorOf(self.enlarged))
-        self.bottom.setVisible(
-            not snapshot.blank
-            and (self.enlarged is None or self.bottom.isAncestorOf(self.enlarged))
-        )
-        if kinds != self._kinds:
             self._kinds = kinds
-            self.top.setSizes([5000] * self.top.count())
-        self.options.sync(self._controller.snapshot)
+        loss, width = self.panes[LossPlot], self.width() / self.theme.zoom
+        wanted = plots if snapshot.blank else [*plots, loss, self.tabs_card]
+        for pane in self.panes.values():
+            if isinstance(pane.view, Plot) and pane not in wanted:
+                pane.view.snapshot = None
+        shown = [card for card in wanted if self.enlarged in (None, card)]
+        for card in (*self.panes.values(), self.tabs_card):
+            card.setVisible(card in shown)
+        self.place(arranged(plots, loss, self.tabs_card, bool(snapshot.racers), width))
+        for half in (self.first, self.second):
+            half.setVisible(any(map(half.isAncestorOf, shown)))
+        self.options.sync(snapshot)
 
     def _carry_on_drawing(self) -> None:
         """After the first point, the empty plot's axes stay, ready for more."""
@@ -152,7 +145,7 @@ class PlotArea(QSplitter):
         self._rearrange()
 
     def enlarge_next(self) -> None:
-        order = [*(self.panes[kind] for kind in (*self._kinds, LossPlot)), self._tabs, None]
+        order = [*(self.panes[kind] for kind in (*self._kinds, LossPlot)), self.tabs_card, None]
         self.enlarge(order[(order.index(self.enlarged) + 1) % len(order)])
 
     def present(self) -> None:
@@ -187,3 +180,7 @@ class PlotArea(QSplitter):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self.present()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._arrange()

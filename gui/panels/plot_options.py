@@ -98,7 +98,7 @@ class PlotOptions:
             (self.saved["split_arrows"], bool(snapshot.plan.rule.momentum)),
             (self.axes, snapshot.problem.size > 2),
             (self.solid, is_fit),
-            (self.flat, is_fit),
+            (self.flat, False),
         ):
             if switch.parent():
                 switch.setVisible(offered)

@@ -4,17 +4,20 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from descent_lab.engine.base.numerals import counted
+from descent_lab.engine.formulas.display import written
+from descent_lab.engine.formulas.terms import joined, letter
 from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.runs.plan import Plan
+from descent_lab.gui.maths.label import MathsLabel
 from descent_lab.gui.panels.form import Changes, Form
+from descent_lab.gui.theme import current_theme
 from descent_lab.gui.widgets.basic import (
-    MUTED,
     WARNING,
     Choice,
-    Label,
     OneLine,
     column,
     menu_button,
+    note,
     row,
     tip,
 )
@@ -24,37 +27,44 @@ _LONGEST = 160
 
 
 class ProblemControl(QWidget):
+    """The formula as it was understood, or the columns and how they were read."""
+
     columns_asked = Signal()
 
     def __init__(self, form: Form, new_menu: QMenu) -> None:
         super().__init__()
         self._form = form
-        self.title = OneLine(bold=True)
+        self.title = OneLine(kind="title")
         new = menu_button(
-            "New ▾", "Type a formula, plot your own points or generate some", new_menu
+            "New", "Type a formula, plot your own points or generate some", new_menu
         )
         self.formula = form.text(
             "formula",
-            "f =",
+            "",
             "A function of one or two variables, such as 0.5x^2 - 2x + 3 or sin(x) + y².",
             lambda plan: plan.settings.formula or "",
             lambda text: {"formula": text},
+            wide=True,
         )
+        self.formula.control.setAccessibleName("Formula")
+        self.understood = MathsLabel(current_theme(), 18, wraps=True)
         self.x_picker = form.choice(
             "x", "x", "The feature: the column to predict from", {}, self._x_key, self._read_x
         )
         self.y_picker = form.choice(
             "y", "y", "The column to predict", {}, self._y_key, self._read_y
         )
-        self.note, self.skipped = Label(role=MUTED), Label(role=WARNING, hides=True)
+        self.note, self.skipped = note(), note(WARNING)
         self.setLayout(
             column(
                 row(self.title, new, grow=self.title),
                 self.formula,
+                self.understood,
                 self.x_picker,
                 self.y_picker,
                 self.note,
                 self.skipped,
+                gap=6,
             )
         )
         form.synced.connect(self._sync)
@@ -84,13 +94,15 @@ class ProblemControl(QWidget):
         self.formula.setVisible(not problem.fit)
         self.x_picker.setVisible(self.formula.isHidden())
         self.y_picker.setVisible(self.formula.isHidden())
+        self.understood.setVisible(problem.tree is not None)
+        if problem.tree is not None:
+            self.understood.set_theme(current_theme())
+            formula = written(problem.tree, longest=_LONGEST)
+            self.understood.say(joined("=", letter("f").of("loss"), formula))
+            self.understood.setToolTip(tip("\n".join(problem.understood)))
         if not problem.fit:
-            self.title.say("Formula")
-            lines = (
-                line if len(line) <= _LONGEST else line[:_LONGEST] + "…"
-                for line in problem.understood
-            )
-            self.note.say("\n".join(lines))
+            self.title.say("Function")
+            self.note.say("")
             self.skipped.say("")
             return
         data = self._fit().data
@@ -102,8 +114,7 @@ class ProblemControl(QWidget):
         ):
             assert isinstance(field.control, Choice)
             field.control.offer(names | extra)
-        self.title.say(data.table.name)
-        self.title.setToolTip(tip(data.table.name))
+        self.title.say("Data")
         rows = 0 if self._form.controller.snapshot.blank else len(data.y)
-        self.note.say(f"{counted(rows, 'row')}\n{data.date_note}".strip())
+        self.note.say(f"{data.table.name}: {counted(rows, 'row')}\n{data.date_note}".strip())
         self.skipped.say(data.describe_skipped())

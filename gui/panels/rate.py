@@ -1,109 +1,107 @@
-"""The rate: a field, and a log slider that marks the stable limit."""
+"""The rate: a field, and a log slider that marks where the steps blow up."""
 
 import math
+from html import escape
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from descent_lab.engine.base.numerals import exact_text, show
+from descent_lab.engine.base.numerals import SUPERSCRIPTS, exact_text, show, with_powers
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.sweep import rates_to_try
 from descent_lab.gui.panels.form import Form
-from descent_lab.gui.widgets.basic import MUTED, Label, button, column, explain
-from descent_lab.gui.widgets.sliders import MarkedSlider
+from descent_lab.gui.panels.sliding import PreviewSlider, ValueSlider, decades_around, log_values
+from descent_lab.gui.theme import current_theme
+from descent_lab.gui.widgets.basic import OneLine, button, column, note
 
-_PER_DECADE = 40
+
+def rates_for(plan: Plan) -> list[float]:
+    """What a slider offers: some decades, with this rate and the stable limit well inside."""
+    low, high = rates_to_try(plan, 2)
+    rate = min(max(plan.first_rate, 1e-299), 1e299)
+    return log_values(*decades_around(low, high, rate / 3, rate * 3))
 
 
-def _position(rate: float) -> int:
-    return round(math.log10(rate) * _PER_DECADE)
+def mark_limit(slider: ValueSlider, plan: Plan, ticks: bool = False) -> None:
+    powers = [value for value in slider.values if f"{value:.9e}".startswith("1.000000000e")]
+    limit = plan.stable_limit
+    slider.set_scale(
+        {slider.values.index(power): _tick(power) for power in powers} if ticks else {},
+        slider.position_of(limit) if limit else None,
+    )
+
+
+def _tick(power: float) -> str:
+    exponent = round(math.log10(power))
+    return show(power) if -3 <= exponent <= 3 else f"10{str(exponent).translate(SUPERSCRIPTS)}"
+
+
+class RateSlider(PreviewSlider):
+    """Shows the rate at the cursor, which may have been changed during the run."""
+
+    def __init__(self, form: Form) -> None:
+        super().__init__(form, "rate", rates_for)
+
+    def value_in(self, plan: Plan) -> float:
+        return plan.base_rate(self._form.controller.snapshot.step)
+
+    def sync(self, plan: Plan) -> None:
+        super().sync(plan)
+        mark_limit(self, plan, ticks=True)
 
 
 class RateControl(QWidget):
+    """The learning rate, and what is known about it."""
+
     def __init__(self, form: Form) -> None:
         super().__init__()
-        self._form, self._controller = form, form.controller
+        self._controller = form.controller
         self.field = form.text(
             "rate",
-            "Rate",
+            "Learning rate",
             "The learning rate α: each step is α times the gradient. Type auto to have it chosen. "
             "A change in the middle of a run carries on from that step; Reset starts afresh.",
             self._text,
         )
-        self.slider = MarkedSlider()
-        explain(
-            self.slider,
-            "Rate slider",
-            "Drag to preview the whole path. The mark is the stable limit.",
-        )
-        self.note = Label(role=MUTED, hides=True)
-        self.scaled_note = Label(role=MUTED, hides=True)
+        assert isinstance(self.field.caption, OneLine)
+        self.field.caption.setProperty("kind", "strong")
+        self.field.caption.say("Learning rate α", "Rate α", "α")
+        self.slider = RateSlider(form)
+        self.note, self.scaled_note = note(), note()
+        self.note.setTextFormat(Qt.TextFormat.RichText)
         self.unscale = button(
             "Turn scaling off",
             "Step on the raw features",
             lambda: self._controller.editor.change(scale="none"),
+            look="link",
         )
-        self.setLayout(column(self.field, self.slider, self.note, self.scaled_note, self.unscale))
-        self.slider.setPageStep(_PER_DECADE)
-        self.slider.setSingleStep(4)
-        self.slider.setTracking(False)
-        self.slider.sliderMoved.connect(self._dragged)
-        self.slider.valueChanged.connect(self._chosen)
-        self.slider.sliderReleased.connect(self._controller.editor.preview)
+        self.setLayout(column(self.field, self.note, self.scaled_note, self.unscale))
         form.synced.connect(self._sync)
         self._controller.moved.connect(self._follow_changes)
 
-    def _rate(self, plan: Plan) -> float:
-        return plan.base_rate(self._controller.snapshot.step)
-
-    def _is_auto(self, plan: Plan) -> bool:
-        changes = plan.settings.rate_changes
-        return plan.settings.rate is None and (
-            not changes or self._controller.snapshot.step < changes[0][0]
-        )
-
     def _text(self, plan: Plan) -> str:
-        return "auto" if self._is_auto(plan) else exact_text(self._rate(plan))
-
-    @staticmethod
-    def _rate_at(position: int) -> float:
-        return float(f"{10 ** (min(max(position / _PER_DECADE, -300), 300)):.2g}")
-
-    def _dragged(self, position: int) -> None:
-        self.field.display(exact_text(self._rate_at(position)))
-        self._controller.editor.preview(rate=self._rate_at(position))
-
-    def _chosen(self, position: int) -> None:
-        self._form.release("rate")
-        self._controller.editor.change(rate=self._rate_at(position))
+        step, changes = self._controller.snapshot.step, plan.settings.rate_changes
+        is_auto = plan.settings.rate is None and (not changes or step < changes[0][0])
+        return "auto" if is_auto else exact_text(plan.base_rate(step))
 
     def _follow_changes(self) -> None:
         plan = self._controller.snapshot.plan
         if plan.settings.rate_changes and not self.slider.isSliderDown() and not self.field.held:
             self.field.display(self._text(plan))
-            self._place_slider(plan)
-
-    def _place_slider(self, plan: Plan) -> None:
-        here = _position(self._rate(plan))
-        self.slider.blockSignals(True)
-        self.slider.setRange(min(self._span[0], here), max(self._span[1], here))
-        self.slider.setValue(here)
-        self.slider.blockSignals(False)
+            if self.slider.values[self.slider.value()] != self.slider.value_in(plan):
+                self.slider.sync(plan)
 
     def _sync(self, plan: Plan) -> None:
-        limit = plan.stable_limit
-        low, high = map(_position, rates_to_try(plan, 2))
-        first = _position(plan.first_rate)
-        self._span = (
-            min(low, first - _PER_DECADE),
-            high if limit else max(high, first + _PER_DECADE),
-        )
-        self._place_slider(plan)
-        self.slider.set_marks([_position(limit)] if limit else [])
-        notes = [f"auto chose {show(plan.first_rate)}"] * (plan.settings.rate is None)
-        self.note.say("\n".join(notes + ([f"▲ stable below {show(limit, 4)}"] if limit else [])))
-        typed = plan.settings.rate is not None or bool(plan.settings.rate_changes)
-        differs = typed and plan.problem.scaled
-        self.scaled_note.say(
-            "Scale is on, so the steps will differ from an unscaled hand calculation." * differs
-        )
+        settings, notes = plan.settings, []
+        if settings.rate is None:
+            notes.append(escape(with_powers(f"Auto chose {show(plan.first_rate)}.")))
+        if limit := plan.stable_limit:
+            above = with_powers(f"Above {show(limit, 4)}")
+            fate = "the steps blow up" if settings.schedule == "constant" else "it is unstable"
+            style = f"color:{current_theme().wrong}; font-weight:600"
+            notes.append(f"<span style='{style}'>{above}</span> {fate}.")
+        self.note.say("<br>".join(notes))
+        differs = plan.problem.scaled and (settings.rate is not None or bool(settings.rate_changes))
+        warning = "Scaling is on, so the steps will differ from an unscaled hand calculation."
+        self.scaled_note.say(warning if differs else "")
         self.unscale.setVisible(differs)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from descent_lab.engine.base.numerals import exact_text, parse_number
 from descent_lab.engine.base.types import MAX_SEED
@@ -15,6 +15,8 @@ _MEANING = "Where the descent begins, in the data's own units. You can also clic
 
 
 class StartControl(QWidget):
+    """Where the descent begins."""
+
     def __init__(self, form: Form) -> None:
         super().__init__()
         self._form = form
@@ -28,11 +30,14 @@ class StartControl(QWidget):
             )
             for index in range(_SEPARATE)
         ]
-        self.whole = form.text("start", "All", f"{_MEANING} Intercept first.", self._whole_text)
+        self.whole = form.text("start", "", f"{_MEANING} Intercept first.", self._whole_text, wide=True)
+        self.whole.control.setAccessibleName("Start")
         self.random = button(
-            "Random", "A random start. Press again for the next seed.", self._randomise, flat=True
+            "Random", "A random start. Press again for the next seed.", self._randomise, look="link"
         )
-        self.setLayout(column(row(Label("Start"), None, self.random), *self.parts, self.whole))
+        self._pair = row(*self.parts, gap=10)
+        heading = row(Label("Start"), None, self.random)
+        self.setLayout(column(heading, self._pair, self.whole, gap=0))
         form.synced.connect(self._sync)
 
     @staticmethod
@@ -55,10 +60,14 @@ class StartControl(QWidget):
         self._form.controller.editor.change(start="random", seed=seed)
 
     def _sync(self, plan: Plan) -> None:
-        problem = plan.problem
+        problem, symbols = plan.problem, self._form.controller.snapshot.symbols.theta
+        short = all(len(exact_text(value)) <= 7 for value in plan.start_theta)
+        beside = short and all(len(symbol) <= 2 for symbol in symbols)
+        directions = QBoxLayout.Direction
+        self._pair.setDirection(directions.LeftToRight if beside else directions.TopToBottom)
         self.whole.setVisible(problem.size > _SEPARATE)
         for index, part in enumerate(self.parts):
             part.setVisible(index < problem.size <= _SEPARATE)
             if index < problem.size:
-                part.caption.say(f"  {problem.symbols[index]}")
+                part.caption.say(symbols[index])
                 part.control.setAccessibleName(f"Start of {problem.term_names[index]}")

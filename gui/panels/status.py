@@ -1,75 +1,106 @@
 """The step, the equation and the verdict."""
 
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QSizePolicy
+import re
+from html import escape
 
-from descent_lab.engine.base.numerals import show, show_grouped
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from descent_lab.engine.base.numerals import show, show_grouped, with_powers
 from descent_lab.engine.diagnosis.diagnose import Diagnosis, diagnose
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.dialogs.findings import FindingsDialog
 from descent_lab.gui.panels.job_bar import JobBar
-from descent_lab.gui.widgets.basic import (
-    GOOD,
-    INK,
-    WARNING,
-    Label,
-    OneLine,
-    button,
-    column,
-    explain,
-    row,
-)
+from descent_lab.gui.theme import GUTTER, PADDING, TITLE, current_theme
+from descent_lab.gui.widgets.basic import MUTED, Label, OneLine, button, column, explain, row
 from descent_lab.gui.widgets.follower import Follower
+from descent_lab.gui.widgets.icons import draw_icon
 
 _MOST_TERMS = 4
-_TONES = {"good": GOOD, "warning": WARNING, "plain": INK}
+_BETWEEN = "   ·   "
+# The theme's colour and the icon for each tone of a diagnosis.
+_TONES = {"good": ("loss", "tick"), "warning": ("wrong", "alert"), "plain": ("secondary", "right")}
+_OPENING = re.compile(r"([^:;.,\d]{1,44}[:;.]|Diverging)(?: (.*))?", re.DOTALL)
 
 
-def where_it_stands(snapshot: Snapshot) -> str:
-    problem, plan, best = snapshot.problem, snapshot.plan, snapshot.best
-    parts = [f"Step {snapshot.step:,}"]
+def headline_and_rest(verdict: str) -> tuple[str, str]:
+    """A verdict opens with its gist. One that does not is about a run still under way."""
+    opening = _OPENING.fullmatch(verdict)
+    return (opening[1], opening[2] or "") if opening else ("Under way.", verdict)
+
+
+def where_it_stands(snapshot: Snapshot) -> tuple[str, ...]:
+    """In full, and then in shorter and shorter forms."""
+    problem, plan, best, least = snapshot.problem, snapshot.plan, snapshot.best, snapshot.lowest_loss
+    step, aim = f"Step {snapshot.step:,}", ""
     if plan.batches:
-        parts.append(f"epoch {snapshot.step // plan.batches.per_epoch + 1:,}")
+        step += f"{_BETWEEN}epoch {snapshot.step // plan.batches.per_epoch + 1:,}"
     if fit := problem.fit:
         values = f"{fit.data.y_name} = {fit.equation(snapshot.point, _MOST_TERMS)}"
         if best is not None and problem.size <= 2:
-            values += f"  (best {fit.equation(best)})"
+            aim = f"  (best {fit.equation(best)})"
     else:
         named = zip(problem.symbols, snapshot.theta, strict=True)
         values = ", ".join(f"{name} = {show(value)}" for name, value in named)
-        values += "" if best is None else f"  (minimum at {', '.join(map(show, best))})"
-    lowest = "" if (least := snapshot.lowest_loss) is None else f"  (lowest {show_grouped(least)})"
-    return "   ·   ".join([*parts, values, f"loss {show_grouped(snapshot.loss)}{lowest}"])
+        aim = "" if best is None else f"  (minimum at {', '.join(map(show, best))})"
+    loss = f"loss {show_grouped(snapshot.loss)}"
+    lowest = "" if least is None else f"  (lowest {show_grouped(least)})"
+    forms = (step, values + aim, loss + lowest), (step, values, loss), (step, loss)
+    return tuple(with_powers(_BETWEEN.join(parts)) for parts in forms)
+
+
+class Badge(QWidget):
+    """The tone of the verdict, as a coloured disc with a sign on it."""
+
+    tone = "plain"
+
+    def sizeHint(self) -> QSize:
+        return QSize(26, 26) * current_theme().zoom
+
+    minimumSizeHint = sizeHint
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme, (colour, icon) = current_theme(), _TONES[self.tone]
+        size = theme.pixels(26)
+        disc = QRectF(0, (self.height() - size) / 2, size, size)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(getattr(theme, colour)))
+            painter.drawEllipse(disc)
+            inset = size / 7
+            draw_icon(painter, icon, disc.adjusted(inset, inset, -inset, -inset), theme.card)
 
 
 class StatusArea(Follower):
+    """A headline, a sentence, the numbers behind them, and the cure if there is one."""
+
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self.diagnosis: Diagnosis | None = None
-        self.values, self.verdict = OneLine(bold=True), Label()
-        self.verdict.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.verdict.setAlignment(Qt.AlignmentFlag.AlignVCenter)
-        self.cure = button("Cure", "", self._apply_cure)
+        self.badge, self.verdict, self.values = Badge(), Label(), OneLine(role=MUTED, kind="note")
+        self.verdict.setTextFormat(Qt.TextFormat.RichText)
+        self.cure = button("Cure", "", self._apply_cure, look="tinted")
         self.why = button("Why?", "The findings in full", self._explain)
         self.job_bar = JobBar(controller.jobs)
-        self.setLayout(
-            column(
-                self.values, row(self.verdict, self.cure, self.why, self.job_bar, grow=self.verdict)
-            )
-        )
-        self.setContentsMargins(10, 4, 8, 2)
-        self._fit_font()
+        words = column(self.verdict, self.values, gap=0)
+        self.setLayout(row(self.badge, words, self.cure, self.why, self.job_bar, grow=words, gap=10))
+        self.setContentsMargins(PADDING, 5, GUTTER, 5)
 
-    def _fit_font(self) -> None:
-        self.verdict.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
-
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.FontChange:
-            self._fit_font()
+    def _show_verdict(self, verdict: str, tone: str) -> None:
+        theme, (headline, rest) = current_theme(), headline_and_rest(with_powers(verdict))
+        colour = theme.text if tone == "plain" else getattr(theme, _TONES[tone][0])
+        style = f"font-size:{theme.pixels(TITLE)}px; font-weight:600; color:{colour}"
+        self.verdict.setText(f"<span style='{style}'>{escape(headline)}</span> {escape(rest)}")
+        self.verdict.setAccessibleName(verdict)
+        if tone != self.badge.tone:
+            self.badge.tone = tone
+            self.badge.update()
 
     def refresh(self, snapshot: Snapshot) -> None:
-        self.values.say("No data yet" if snapshot.blank else where_it_stands(snapshot))
+        self.values.say(*(["No data yet"] if snapshot.blank else where_it_stands(snapshot)))
         # Nothing is diagnosed before the first step, so that a class can predict first.
         judged = not snapshot.blank and (snapshot.step > 0 or snapshot.history.ending_at(0))
         self.diagnosis = diagnose(snapshot.history, snapshot.step) if judged else None  # type: ignore[arg-type]
@@ -78,15 +109,17 @@ class StatusArea(Follower):
         elif not self.diagnosis:
             verdict = "Ready. Press Step (→) for one step, or Run (Space)."
         else:
-            verdict = self.diagnosis.verdict
-        self.verdict.say(f"Breakpoint: {snapshot.hit}. {verdict}" if snapshot.hit else verdict)
-        self.verdict.setForegroundRole(_TONES[self.diagnosis.tone if self.diagnosis else "plain"])
+            verdict = snapshot.symbols.rename(self.diagnosis.verdict)
+        self._show_verdict(
+            f"Breakpoint: {snapshot.hit}. {verdict}" if snapshot.hit else verdict,
+            self.diagnosis.tone if self.diagnosis else "plain",
+        )
         findings = self.diagnosis.findings if self.diagnosis else ()
         cure = findings[0].cure if findings else None
         self.why.setVisible(bool(findings))
         self.cure.setVisible(cure is not None)
         if cure:
-            self.cure.setText(cure.label[:40].replace("&", "&&"))
+            self.cure.setText(with_powers(cure.label).replace("&", "&&"))
             explain(
                 self.cure,
                 cure.label,

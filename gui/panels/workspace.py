@@ -1,38 +1,44 @@
-"""Places the parameter panel and the lesson notes around the plots."""
+"""Places the lesson and the settings beside the plots."""
 
 from PySide6.QtWidgets import QWidget
 
-from descent_lab.gui.widgets.basic import column, row
+from descent_lab.gui.panels.parameters import ParameterPanel
+from descent_lab.gui.theme import GUTTER, LESSON_PANEL, PANEL, current_theme
+from descent_lab.gui.widgets.basic import column, holding, row
 
-_WIDE_ENOUGH = 74  # heights of a line of text, for the panel, the plots and the notes in a row
+_WIDE = 1700  # from here on, the lesson's column grows with the window
 
 
 class Workspace(QWidget):
-    """In a narrow window the notes go under the panel, so that the plots keep their width."""
+    """One column at the side: a lesson, if there is one, above the settings."""
 
-    def __init__(self, panel: QWidget, plots: QWidget, notes: QWidget) -> None:
+    def __init__(self, panel: ParameterPanel, plots: QWidget, notes: QWidget) -> None:
         super().__init__()
         self._panel, self._notes = panel, notes
-        self._side = column(panel, grow=panel)
-        self._row = row(self._side, plots, notes, grow=plots)
-        self.setLayout(self._row)
+        self._column = column(notes, panel, gap=GUTTER)
+        self._side = holding(self._column)
+        self.setLayout(row(self._side, plots, grow=plots, gap=GUTTER))
+        self.setContentsMargins(GUTTER, GUTTER, GUTTER, 0)
         notes.hide()
+        panel.more_button.toggled.connect(self._share)
 
     def show_parts(self, panel: bool | None = None, notes: bool | None = None) -> None:
         for part, shown in ((self._panel, panel), (self._notes, notes)):
             if shown is not None:
                 part.setVisible(shown)
-        self._place_notes()
+        self._panel.set_brief(not self._notes.isHidden())
+        self._side.setHidden(self._panel.isHidden() and self._notes.isHidden())
+        self._share()
 
-    def _place_notes(self) -> None:
-        line = self.fontMetrics().height()
-        stacked = self.width() < _WIDE_ENOUGH * line and not self._panel.isHidden()
-        home, other = (self._side, self._row) if stacked else (self._row, self._side)
-        if home.indexOf(self._notes) < 0:
-            other.removeWidget(self._notes)
-            home.addWidget(self._notes, int(stacked))
-        beside = max(self.width() * 21 // 100, 12 * line)
-        self._notes.setFixedWidth(self._panel.maximumWidth() if stacked else beside)
+    def _share(self) -> None:
+        """Beside a lesson the settings take what they need, or half once they are unfolded."""
+        with_notes = not self._notes.isHidden()
+        self._column.setStretch(0, 1)
+        self._column.setStretch(1, int(not with_notes or self._panel.more_button.isChecked()))
+        theme, width = current_theme(), LESSON_PANEL if with_notes else PANEL
+        roomy = max(1.0, 1.15 * self.width() / theme.pixels(_WIDE))
+        wanted = min(theme.pixels(width * roomy), round(0.27 * self.width()))
+        self._side.setFixedWidth(max(wanted, theme.pixels(PANEL)))
 
     def resizeEvent(self, event: object) -> None:
-        self._place_notes()
+        self._share()

@@ -39,7 +39,7 @@ class SweepTab(Follower):
 
     def refresh(self, snapshot: Snapshot) -> None:
         rateless = snapshot.history.settings.but(rate=None, steps=STEPS, stop=None)
-        if rateless != self._swept and not snapshot.preview:
+        if rateless != self._swept and not snapshot.dragging:
             self._swept = rateless
             self._show([])
             work = partial(sweep, snapshot.plan, STEPS)

@@ -181,6 +181,10 @@ class Choice(QComboBox):
             for key, title in titles.items():
                 self.addItem(title, key)
 
+    @property
+    def longest(self) -> int:
+        return max(map(len, self._titles.values()), default=0)
+
     def choose(self, key: str) -> None:
         self.setCurrentIndex(max(0, self.findData(key)))
 

@@ -11,6 +11,8 @@ _WHILE_RUNNING_MS = 90  # under a step's length at ten steps a second
 
 
 class Follower(QWidget):
+    """A subclass shows a snapshot in `refresh`, which is called only while it is visible."""
+
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self.controller = controller
@@ -23,7 +25,7 @@ class Follower(QWidget):
         raise NotImplementedError
 
     def _moved(self) -> None:
-        hurried = self.controller.player.active or self.controller.snapshot.preview is not None
+        hurried = self.controller.player.active or self.controller.snapshot.dragging
         self._behind = hurried and self._rest.isActive()
         if self.isVisible() and not self._behind:
             self.refresh(self.controller.snapshot)
