@@ -89,7 +89,7 @@ def open_window(source: Source, lesson: str | None, until: str | None, resume: b
     sys.excepthook = report_surprise
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     window = MainWindow(session, origin, source.experiment)
-    window.show_notes(bool(session.lesson.notes and (source.path or lesson) and not resume))
+    window.show_notes(bool(session.lesson.notes and (source.path or lesson)))
     window.reopener.start(resume)
     window.show()
     keep_responsive()

@@ -31,7 +31,7 @@ from descent_lab.gui.preferences import Preferences
 from descent_lab.gui.tabs.tabs import Tabs
 from descent_lab.gui.widgets.basic import column, holding
 
-_FIRST_SIZE = QSize(1366, 768)
+_FIRST_SIZE = QSize(1440, 860)
 _FRAME = QSize(4, 40)  # the title bar and borders, which are not known until the window is shown
 
 
@@ -153,12 +153,11 @@ class MainWindow(QMainWindow):
         preferences, room = self.preferences, self.screen().availableSize()
         if not self.restoreGeometry(preferences.get("geometry", QByteArray())):
             self.resize(_FIRST_SIZE.boundedTo(room - _FRAME))
-        self.area.restoreState(preferences.get("rows", QByteArray()))
-        self.area.bottom.restoreState(preferences.get("bottom row", QByteArray()))
-        self.toolbar.speed.setValue(preferences.get("speed", self.toolbar.speed.currentIndex()))
-        self.tabs.this_step.digits.setValue(
-            preferences.get("digits", self.tabs.this_step.digits.value())
-        )
+        self.area.recall(preferences.get("gutters", ""))
+        self.toolbar.set_speed(preferences.get("speed", self.toolbar.speed.currentIndex()))
+        motion, digits = self.controller.motion, self.tabs.this_step.digits
+        motion.set_enabled(preferences.get("motion", motion.enabled))
+        digits.setValue(preferences.get("digits", digits.value()))
 
     def _remember(self) -> None:
         if self.appearance.projector:
@@ -169,7 +168,7 @@ class MainWindow(QMainWindow):
             "gutters": self.area.remembered(),
             "motion": self.controller.motion.enabled,
             "notes": not self.lesson.isHidden(),
-            "speed": self.toolbar.speed.value(),
+            "speed": self.toolbar.speed.currentIndex(),
             "digits": self.tabs.this_step.digits.value(),
         }.items():
             self.preferences.set(name, value)

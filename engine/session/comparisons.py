@@ -1,12 +1,13 @@
 """Ready-made races. The first of each list becomes the current run."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from descent_lab.engine.base.numerals import round_down
 from descent_lab.engine.base.types import Progress, no_progress
 from descent_lab.engine.optimizers.rules import RULES
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.tuning import tuned_rate
+from descent_lab.engine.session.experiment import COLOURS
 from descent_lab.engine.settings.settings import Settings
 
 FOUR_RACERS = ("gd", "momentum", "adam", "adagrad")
@@ -20,9 +21,9 @@ def three_rates(plan: Plan) -> list[Settings]:
 
 
 def tuned_optimizers(
-    plan: Plan, names: Iterable[str], count: int, progress: Progress = no_progress
+    plan: Plan, names: Sequence[str] = tuple(RULES), progress: Progress = no_progress
 ) -> list[Settings]:
-    """The current rule and the first of those named, `count` in all.
+    """The current rule and those named. If it is not one of them, it takes the last one's place.
 
     A rate means something different to each rule, so one search tunes them all. It is slow.
     """
@@ -31,7 +32,7 @@ def tuned_optimizers(
         settings.but(optimizer=name, hyper=())
         for name in names
         if name != settings.optimizer and not (RULES[name].search and plan.batches)
-    ][: count - 1]
+    ][: min(len(names), COLOURS) - 1]
     racers: list[Settings] = []
 
     def overall(share: float) -> None:

@@ -243,7 +243,9 @@ class Session:
             )
             for pin in drawn
         }
-        rivals = [Racer(at, pin.run, trails[pin]) for at, pin in enumerate(self.pins) if pin in drawn]
+        rivals = [
+            Racer(at, pin.run, trails[pin]) for at, pin in enumerate(self.pins) if pin in drawn
+        ]
         preview = None if self.view.hide_best else self.preview
         if preview and not preview.dragging and preview.run.last <= self.cursor:
             preview = None  # the path has caught up with it

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.session.comparisons import three_rates, tuned_optimizers
-from descent_lab.engine.session.experiment import COLOURS
 from descent_lab.engine.session.session import Preview, prepared
 from descent_lab.engine.settings.settings import Settings
 
@@ -39,7 +38,7 @@ class Comparer:
                 self._tuned = racers
                 self._race(racers)
 
-        tune = partial(tuned_optimizers, plan, names, min(len(names), COLOURS))
+        tune = partial(tuned_optimizers, plan, names)
         self._controller.jobs.start("race", "Tuning each rate", tune, start)
 
     def set_racer_rate(self, place: int | None, rate: float, dragging: bool = False) -> None:

@@ -4,7 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QMessageBox, QWidget
 
 from descent_lab.engine.base.errors import InputError
-from descent_lab.gui.widgets.basic import WARNING, Label, Part, column
+from descent_lab.gui.theme import PADDING
+from descent_lab.gui.widgets.basic import WARNING, Label, Part, column, row
 
 Button = QDialogButtonBox.StandardButton
 
@@ -22,11 +23,15 @@ class Dialog(QDialog):
         self.buttons.rejected.connect(self.reject)
 
     def arrange(
-        self, *parts: Part, grow: Part = None, lines: tuple[int, int] | None = None
+        self,
+        *parts: Part,
+        grow: Part = None,
+        lines: tuple[int, int] | None = None,
+        beside: Part = None,
     ) -> None:
-        """`lines` is the size, in heights of a line of text."""
-        layout = column(*parts, self.message, self.buttons, margin=12, grow=grow)
-        layout.setSpacing(8)
+        """`lines` is the size, in heights of a line of text. `beside` goes next to the buttons."""
+        last = row(beside, self.buttons) if beside else self.buttons
+        layout = column(*parts, self.message, last, margin=PADDING, grow=grow, gap=10)
         self.setLayout(layout)
         if lines:
             unit, room = self.fontMetrics().height(), self.screen().availableSize()

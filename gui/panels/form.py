@@ -11,7 +11,16 @@ from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.settings.parsing import parse_setting
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.theme import TICK, current_theme
-from descent_lab.gui.widgets.basic import WARNING, Choice, Label, OneLine, column, explain, note, row
+from descent_lab.gui.widgets.basic import (
+    WARNING,
+    Choice,
+    Label,
+    OneLine,
+    column,
+    explain,
+    note,
+    row,
+)
 from descent_lab.gui.widgets.number_edit import NumberEdit
 
 Changes = dict[str, Any]

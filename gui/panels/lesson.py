@@ -52,10 +52,14 @@ class LessonPane(Card):
         self.question = holding(column(rule(), predict, self.prompt, asking, self.result, gap=6))
         self.back = button("Previous page", "", lambda: self._turn(-1), icon="left")
         self.on = button("Read on", "The next page", lambda: self._turn(1), look="link")
-        self.next = button("Next lesson", "Go on with the course", self.next_asked.emit, look="link")
+        self.next = button(
+            "Next lesson", "Go on with the course", self.next_asked.emit, look="link"
+        )
         self.on.after = self.next.after = "right"
         self.page = OneLine(role=MUTED, kind="note")
-        close = button("Close the lesson notes", "F8 opens them again", self.closed.emit, icon="close")
+        close = button(
+            "Close the lesson notes", "F8 opens them again", self.closed.emit, icon="close"
+        )
         heading = row(self.title, column(close, None), grow=self.title, gap=0)
         turning = row(self.back, self.page, self.on, self.next, grow=self.page)
         self.setLayout(column(heading, self.notes, turning, self.question, grow=self.notes, gap=6))

@@ -35,9 +35,7 @@ class ProblemControl(QWidget):
         super().__init__()
         self._form = form
         self.title = OneLine(kind="title")
-        new = menu_button(
-            "New", "Type a formula, plot your own points or generate some", new_menu
-        )
+        new = menu_button("New", "Type a formula, plot your own points or generate some", new_menu)
         self.formula = form.text(
             "formula",
             "",

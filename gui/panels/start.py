@@ -30,7 +30,9 @@ class StartControl(QWidget):
             )
             for index in range(_SEPARATE)
         ]
-        self.whole = form.text("start", "", f"{_MEANING} Intercept first.", self._whole_text, wide=True)
+        self.whole = form.text(
+            "start", "", f"{_MEANING} Intercept first.", self._whole_text, wide=True
+        )
         self.whole.control.setAccessibleName("Start")
         self.random = button(
             "Random", "A random start. Press again for the next seed.", self._randomise, look="link"

@@ -33,7 +33,12 @@ def headline_and_rest(verdict: str) -> tuple[str, str]:
 
 def where_it_stands(snapshot: Snapshot) -> tuple[str, ...]:
     """In full, and then in shorter and shorter forms."""
-    problem, plan, best, least = snapshot.problem, snapshot.plan, snapshot.best, snapshot.lowest_loss
+    problem, plan, best, least = (
+        snapshot.problem,
+        snapshot.plan,
+        snapshot.best,
+        snapshot.lowest_loss,
+    )
     step, aim = f"Step {snapshot.step:,}", ""
     if plan.batches:
         step += f"{_BETWEEN}epoch {snapshot.step // plan.batches.per_epoch + 1:,}"
@@ -86,7 +91,9 @@ class StatusArea(Follower):
         self.why = button("Why?", "The findings in full", self._explain)
         self.job_bar = JobBar(controller.jobs)
         words = column(self.verdict, self.values, gap=0)
-        self.setLayout(row(self.badge, words, self.cure, self.why, self.job_bar, grow=words, gap=10))
+        self.setLayout(
+            row(self.badge, words, self.cure, self.why, self.job_bar, grow=words, gap=10)
+        )
         self.setContentsMargins(PADDING, 5, GUTTER, 5)
 
     def _show_verdict(self, verdict: str, tone: str) -> None:

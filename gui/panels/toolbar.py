@@ -76,7 +76,11 @@ class Toolbar(QFrame):
         self.speed.currentIndexChanged.connect(lambda at: self._player.set_speed(SPEEDS[at]))
         *transport, pin = self.buttons.values()
         self._row = row(self.name, *transport, self.timeline, self.speed, pin, gap=2)
-        for after in (self.speed, self.timeline, *(self.buttons[n] for n in ("run", "step", "back"))):
+        for after in (
+            self.speed,
+            self.timeline,
+            *(self.buttons[n] for n in ("run", "step", "back")),
+        ):
             self._row.insertSpacing(self._row.indexOf(after) + 1, 6)
         self._row.insertSpacing(2, 12)
         self._row.setStretchFactor(self.name, 3)

@@ -45,7 +45,7 @@ class DataPlot(Plot):
         self.name(title, data.x_names[0], data.y_name, scales)
         fresh = self.is_new("columns", (data.table.name, data.x_names, data.y_name))
         self.zoomed &= not fresh
-        if not self.is_new("framed", (data, *snapshot.plan.start_theta)) or snapshot.preview:
+        if not self.is_new("framed", (data, *snapshot.plan.start_theta)) or snapshot.dragging:
             return None
         ends = np.array([[data.x.min()], [data.x.max()]])
         corners = np.column_stack([ends, [data.y.min(), data.y.max()]])

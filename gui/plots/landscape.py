@@ -47,7 +47,7 @@ class Landscape(Plot):
             wanted = framing.close_up(snapshot, self.pair)
             if not framing.still_fits(self._region, wanted):
                 self._region = wanted
-        elif not snapshot.preview:
+        elif not snapshot.dragging:
             wanted = framing.must_show(snapshot, self.pair)
             if snapshot.loss <= snapshot.path.loss[0]:
                 wanted = np.vstack([wanted, snapshot.point[self.pair]])

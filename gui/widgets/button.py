@@ -85,7 +85,9 @@ class Button(QToolButton):
             if self.before:
                 draw_icon(painter, self.before, box, ink)
             if self.after:
-                draw_icon(painter, self.after, box.translated(before + words + after - icon, 0), ink)
+                draw_icon(
+                    painter, self.after, box.translated(before + words + after - icon, 0), ink
+                )
             if self.worded:
                 painter.setFont(self._font())
                 painter.setPen(QColor(ink))

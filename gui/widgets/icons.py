@@ -28,7 +28,7 @@ _ICONS = {
     "alert": "line 8 3.6 8 8.8; dot 8 12 1.3",
     "rename": "line 2 14 2.8 10.5 11 2.3 13.7 5 5.5 13.2 2 14",
     "remove": "line 2 4 14 4; line 6 1.5 10 1.5; line 3.7 4 4.4 14.3 11.6 14.3 12.3 4",
-    "return": "line 5.5 2.5 2 6 5.5 9.5; line 2.3 6 10 6; arc 10 9.7 3.7 90 -180; line 10 13.4 6 13.4",
+    "return": "line 5.5 2.5 2 6 5.5 9.5; line 2 6 10 6; arc 10 10 4 90 -180; line 10 14 6 14",
 }
 # Corners, the angle of the first, and a size that makes the shapes look equally large.
 _POLYGONS = {

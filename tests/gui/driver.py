@@ -52,7 +52,7 @@ class Driver:
 
     @property
     def verdict(self):
-        return self.window.status.verdict.text()
+        return self.window.status.verdict.accessibleName()
 
     def wait_until(self, done, seconds=60):
         for _ in range(seconds * 200):
@@ -69,7 +69,7 @@ class Driver:
     def press(self, name, times=1):
         """A toolbar button."""
         for _ in range(times):
-            self.click(self.window.toolbar.widgetForAction(self.window.menus.actions[name]))
+            self.click(self.window.toolbar.buttons[name])
 
     def click(self, button):
         assert button.isVisible()
@@ -102,7 +102,7 @@ class Driver:
 
     def field(self, name):
         field = self.window.panel.form.fields[name]
-        if self.window.panel.more.isAncestorOf(field):
+        if not field.isVisible():
             self.window.panel.more_button.setChecked(True)
             QApplication.processEvents()
         return field

@@ -23,17 +23,19 @@ from tests.gui.driver import by_hand
 def test_the_course_is_taught_from_the_menu(app):
     menu, pane = app.window.menus.menus["&Lessons"], app.window.lesson
     menu.aboutToShow.emit()
-    menu.actions()[0].trigger()
-    app.window.toolbar.speed.setValue(99)
+    menu.actions()[2].trigger()
+    app.window.toolbar.set_speed(99)
     for name in lesson_files("lessons"):
         assert app.window.document.origin.lesson == name
-        assert app.session.lesson.title in pane.notes.toPlainText()
+        assert app.session.lesson.title == pane.title.text()
         app.type(pane.guess, "0.38")
         app.settle()
         assert ("right" if name == "parabola" else "You said 0.38") in pane.result.text()
+        while pane.on.isVisible():
+            app.click(pane.on)
         if pane.next.isVisible():
             app.click(pane.next)
-    app.click_named(pane, "×")
+    app.click_named(pane, "Close")
     assert not pane.isVisible()
 
 
@@ -125,7 +127,7 @@ def test_nothing_is_pushed_out_of_a_small_window(launch, size, lesson):
     assert app.window.size().toTuple() == size
     assert app.window.area.width() > 0.58 * size[0]
     assert app.window.toolbar.sizeHint().width() <= size[0]
-    panel = app.window.panel
+    panel = app.window.panel.scroller
     assert panel.widget().width() <= panel.viewport().width()
     for pane in app.window.findChildren(Pane):
         for button in pane.findChildren(QToolButton):

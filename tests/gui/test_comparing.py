@@ -103,7 +103,7 @@ def test_the_current_rate_is_tuned_too_and_the_window_says_so(app):
 
 def test_a_change_made_while_the_rates_are_tuned_is_kept(app):
     app.lesson("bowl")
-    app.controller.comparer.race_optimizers()
+    app.controller.comparer.race_optimizers(["gd", "adam"])
     app.controller.editor.change(rate=0.25)
     app.settle()
     assert (app.session.settings.rate, len(app.session.pins)) == (0.25, 0)

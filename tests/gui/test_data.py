@@ -29,7 +29,7 @@ def test_a_plain_file_goes_straight_to_the_plot_and_run_fits_it(app, tmp_path):
     opened(app, tmp_path / "own.csv", "hours,mark\n1,52\n2,55\n4,70\n7,81\n")
     assert app.field("rate").control.text() == "auto"
     assert app.field("scaled").control.isChecked()
-    app.window.toolbar.speed.setValue(99)
+    app.window.toolbar.set_speed(99)
     app.press("run")
     app.settle()
     assert app.drawn_line(DataPlot) == approx(best_line([1, 2, 4, 7], [52, 55, 70, 81]))

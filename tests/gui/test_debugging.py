@@ -79,7 +79,7 @@ def test_breakpoints_stop_on_the_first_such_step_and_run_carries_on(app):
         next(n for n in range(60) if losses[n] < 1e6),
         next(n for n in range(60) if thetas[n][1] < 29.5),
     ]
-    app.window.toolbar.speed.setValue(99)
+    app.window.toolbar.set_speed(99)
     for _ in range(2):  # the second time, over steps that are already stored
         for step in expected:
             app.press("run")

@@ -121,7 +121,7 @@ def test_a_new_rate_carries_on_from_the_cursor_and_replays(app):
     app.press("step", 2)
     theta = app.theta
     assert theta == approx(by_hand([1e-6] * 3 + [4e-6] * 2), rel=1e-12)
-    assert len(app.window.timeline.slider.marks) == 1
+    assert len(app.window.toolbar.timeline.slider.marks) == 1
     assert app.mark(LossPlot, "rate change 0")[0, 0] == approx(3)
     app.menu("rewind")
     assert app.field("rate").control.text() == "1e-6"
@@ -158,6 +158,7 @@ def test_hyperparameters_schedules_and_stop_rules(app):
     app.type("hyper beta", "0.5")
     app.choose("schedule", "exponential")
     app.type("decay", "0.9")
+    app.choose("stop", "loss")
     app.type("loss", "2")
     app.press("end")
     app.settle()

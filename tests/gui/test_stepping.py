@@ -101,7 +101,7 @@ def test_the_houses_are_explained_and_one_click_cures_them(app):
 
 def test_the_timeline_and_go_to_move_the_cursor(app):
     app.lesson("parabola")
-    slider = app.window.timeline.slider
+    slider = app.window.toolbar.timeline.slider
     app.mouse(slider, [QPointF(slider.x_of(step), 10) for step in (70, 40)])
     assert app.mark(CurvePlot, "point")[0, 0] == approx(2 - 2 * 0.9**40)
     app.menu("go to")

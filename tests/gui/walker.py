@@ -14,6 +14,7 @@ from descent_lab.gui.plots.contours import ContourPlot
 from descent_lab.gui.plots.curve import CurvePlot
 from descent_lab.gui.plots.plot import Plot
 from descent_lab.gui.widgets.lazy_table import LazyTable
+from descent_lab.gui.widgets.sliders import MarkedSlider
 from tests.gui.driver import LEFT, RIGHT, drawn, spin
 
 NUMBERS = [
@@ -75,7 +76,16 @@ NEEDS_AN_ANSWER = {
     "script",
     "quit",
 }
-SLOW = {"projector", "larger", "smaller", "normal", "theme light", "theme dark", "theme contrast"}
+SLOW = {
+    "projector",
+    "larger",
+    "smaller",
+    "normal",
+    "theme system",
+    "theme light",
+    "theme dark",
+    "theme contrast",
+}
 
 
 class Walker:
@@ -133,8 +143,7 @@ class Walker:
             self.window.menus.actions[name].trigger()
 
     def scrub(self):
-        slider = self.random.choice([self.window.timeline.slider, self.window.panel.rate.slider])
-        if slider.isVisible() and slider.isEnabled():
+        if slider := self.one_of(MarkedSlider):
             self.app.mouse(slider, [QPointF(self.random.uniform(0, slider.width()), 9)])
 
     def edit(self):
@@ -231,7 +240,7 @@ class Walker:
 
     def check(self):
         app, session = self.app, self.app.session
-        if session.blank or app.controller.player.active or session.preview:
+        if session.blank or app.controller.player.active or app.controller.snapshot.dragging:
             return
         step, snapshot = session.step, app.controller.snapshot
         assert (snapshot.history, snapshot.step) == (session.run, step)

@@ -3,7 +3,7 @@ import pytest
 
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.tuning import tuned_rate
-from descent_lab.engine.session.comparisons import all_optimizers
+from descent_lab.engine.session.comparisons import tuned_optimizers
 from tests.engine.examples import NARROW, ROSENBROCK, formula, textbook
 
 
@@ -30,7 +30,7 @@ def test_on_a_quadratic_the_rate_is_near_the_textbook_best():
 def test_the_race_is_the_same_whoever_calls_it_and_at_whatever_rate():
     settings = NARROW.but(steps=300)
     fields = [
-        {racer.optimizer: racer.rate for racer in all_optimizers(Plan(settings.but(**changes)))}
+        {racer.optimizer: racer.rate for racer in tuned_optimizers(Plan(settings.but(**changes)))}
         for changes in ({"rate": 1e-9}, {"optimizer": "adam", "rate": 50.0})
     ]
     assert fields[0] == fields[1]

@@ -3,7 +3,7 @@ from pytest import approx
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.data.table import table_of
-from descent_lab.engine.session.comparisons import all_optimizers, three_rates
+from descent_lab.engine.session.comparisons import three_rates, tuned_optimizers
 from descent_lab.engine.session.experiment import (
     MAX_BRANCHES,
     Breakpoint,
@@ -58,8 +58,8 @@ def test_a_breakpoint_stops_the_whole_race():
 
 def test_racing_the_same_field_twice_adds_no_pins_and_a_full_house_is_refused_whole():
     session = session_of()
-    race(session, all_optimizers)
-    race(session, all_optimizers)
+    race(session, tuned_optimizers)
+    race(session, tuned_optimizers)
     assert (
         len({session.colour, *(pin.colour for pin in session.pins)}) == len(session.pins) + 1 == 8
     )
