@@ -19,7 +19,7 @@ _LOOKS: dict[str, Look] = {"step": "tinted", "run": "filled"}
 _ORDER = ("open", "reset", "back", "step", "run", "into", "end", "pin")
 # As the window narrows, buttons lose their words, and then parts go that the menus also have.
 _GIVING_WAY = ("pin", "open", "reset", "back", "end", "into", "name", "speed", "step", "run")
-_LEAST_TIMELINE = 220
+_LEAST_TIMELINE, _SPACES = 240, 84
 
 
 class NameButton(Button):
@@ -114,20 +114,24 @@ class Toolbar(QFrame):
 
     def _fit_width(self) -> None:
         pixels = current_theme().pixels
+        self.setFixedHeight(pixels(44) + 8)
         self.speed.setFixedWidth(pixels(128))
         self.name.setMaximumWidth(pixels(300))
         for count in range(len(_GIVING_WAY) + 1):
             gone = _GIVING_WAY[:count]
+            needed = _SPACES + pixels(_LEAST_TIMELINE)
+            needed += 0 if "name" in gone else self.name.sizeHint().width()
+            needed += 0 if "speed" in gone else self.speed.width()
             for name, each in self.buttons.items():
                 each.worded = name not in gone
                 each.least = QSize(104 if name in _LOOKS and each.worded else 36, 40)
-                each.updateGeometry()
-            self.name.setHidden("name" in gone)
-            self.speed.setHidden("speed" in gone)
-            spare = self.width() - self._row.minimumSize().width()
-            if self.timeline.minimumSizeHint().width() + spare >= pixels(_LEAST_TIMELINE):
+                needed += each.sizeHint().width()
+            if needed <= self.width():
                 break
-        self._row.activate()
+        for each in self.buttons.values():
+            each.updateGeometry()
+        self.name.setHidden("name" in gone)
+        self.speed.setHidden("speed" in gone)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_width()
