@@ -92,7 +92,7 @@ class MainWindow(QMainWindow):
         self.opener.formula_wanted.connect(self._edit_formula)
         self.panel.form.entered.connect(self.area.setFocus)
         self.panel.problem.columns_asked.connect(self.opener.choose_columns)
-        self.tabs.tabBarDoubleClicked.connect(lambda: self.area.enlarge(self.area.tabs_card))
+        self.tabs.tabBarDoubleClicked.connect(lambda: self.area.enlarge(self.tabs))
         self.toolbar.name.clicked.connect(self.show_gallery)
         self.lesson.closed.connect(lambda: self.show_notes(False))
         self.lesson.next_asked.connect(

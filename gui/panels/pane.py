@@ -59,8 +59,11 @@ class Pane(Card):
         self._more = menu_button(
             "Plot menu", "This plot's switches; enlarge, copy or export it", self.menu, "more"
         )
-        self._options, self._option_bar = options, holding(row(*options, gap=2))
-        header = row(self.title, self.unzoom, self._option_bar, self._more, grow=self.title, gap=2)
+        # A switch is hidden when it does not apply, and its holder when there is no room.
+        self._options = {option: holding(row(option)) for option in options}
+        header = row(
+            self.title, self.unzoom, *self._options.values(), self._more, grow=self.title, gap=0
+        )
         header.setContentsMargins(PADDING - 5, 4, 0, 0)
         self.setLayout(column(header, view, grow=view, margin=4, gap=0))
         view.retitled.connect(self._retitle)
@@ -113,6 +116,8 @@ class Pane(Card):
 
     def _share_header(self) -> None:
         """In a narrow pane the switches give way to the title. The menu still has them."""
-        others = [self._option_bar, self._more, *[self.unzoom] * (not self.unzoom.isHidden())]
-        room = self.width() - PADDING - sum(each.sizeHint().width() + 4 for each in others)
-        self._option_bar.setVisible(room >= self.title.needs())
+        room = self.width() - PADDING - self._more.sizeHint().width() - self.title.needs()
+        for switch in (self.unzoom, *self._options):
+            room -= 0 if switch.isHidden() else switch.sizeHint().width()
+            if holder := self._options.get(switch):
+                holder.setVisible(room >= 0)

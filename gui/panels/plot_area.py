@@ -139,6 +139,7 @@ class PlotArea(Splitters):
 
     def enlarge(self, widget: QWidget | None) -> None:
         """Or restore, if it is already enlarged."""
+        widget = self.tabs_card if widget and self.tabs_card.isAncestorOf(widget) else widget
         self.enlarged = (
             None if widget is self.enlarged or self._controller.snapshot.blank else widget
         )

@@ -25,13 +25,19 @@ _TONES = {"good": ("loss", "tick"), "warning": ("wrong", "alert"), "plain": ("se
 _OPENING = re.compile(r"([^:;.,\d]{1,44}[:;.]|Diverging)(?: (.*))?", re.DOTALL)
 
 
-def headline_and_rest(verdict: str) -> tuple[str, str]:
+def headline_and_rest(verdict: str, tone: str) -> tuple[str, str]:
     """A verdict opens with its gist. One that does not is about a run still under way."""
     opening = _OPENING.fullmatch(verdict)
-    return (opening[1], opening[2] or "") if opening else ("Under way.", verdict)
+    if opening:
+        return opening[1], opening[2] or ""
+    return "Take care." if tone == "warning" else "Under way.", verdict
 
 
-def where_it_stands(snapshot: Snapshot) -> tuple[str, ...]:
+def where_it_stands(snapshot: Snapshot) -> str:
+    return _wordings(snapshot)[0]
+
+
+def _wordings(snapshot: Snapshot) -> tuple[str, ...]:
     """In full, and then in shorter and shorter forms."""
     problem, plan, best, least = (
         snapshot.problem,
@@ -97,7 +103,7 @@ class StatusArea(Follower):
         self.setContentsMargins(PADDING, 5, GUTTER, 5)
 
     def _show_verdict(self, verdict: str, tone: str) -> None:
-        theme, (headline, rest) = current_theme(), headline_and_rest(with_powers(verdict))
+        theme, (headline, rest) = current_theme(), headline_and_rest(with_powers(verdict), tone)
         colour = theme.text if tone == "plain" else getattr(theme, _TONES[tone][0])
         style = f"font-size:{theme.pixels(TITLE)}px; font-weight:600; color:{colour}"
         self.verdict.setText(f"<span style='{style}'>{escape(headline)}</span> {escape(rest)}")
@@ -107,7 +113,7 @@ class StatusArea(Follower):
             self.badge.update()
 
     def refresh(self, snapshot: Snapshot) -> None:
-        self.values.say(*(["No data yet"] if snapshot.blank else where_it_stands(snapshot)))
+        self.values.say(*(["No data yet"] if snapshot.blank else _wordings(snapshot)))
         # Nothing is diagnosed before the first step, so that a class can predict first.
         judged = not snapshot.blank and (snapshot.step > 0 or snapshot.history.ending_at(0))
         self.diagnosis = diagnose(snapshot.history, snapshot.step) if judged else None  # type: ignore[arg-type]

@@ -72,6 +72,12 @@ class Driver:
             self.click(self.window.toolbar.buttons[name])
 
     def click(self, button):
+        """A plot's switch that has no room in its title bar is taken from the plot's menu."""
+        for pane in self.window.area.panes.values():
+            if pane.isVisible() and pane.isAncestorOf(button) and not button.isVisible():
+                pane.menu.aboutToShow.emit()
+                next(a for a in pane.menu.actions() if a.text() == button.text()).trigger()
+                return
         assert button.isVisible()
         QTest.mouseClick(
             button,

@@ -53,7 +53,9 @@ def test_a_bad_formula_is_pointed_at_and_a_good_one_is_shown_as_understood(app):
     assert app.session.settings.formula == "0.5x^2 - 2x + 3"
     app.type("formula", "f(x,y) = 3xy + x²")
     assert not app.field("formula").message.isVisible()
-    assert "∂f/∂y = 3x" in app.window.panel.problem.note.text()
+    understood = app.window.panel.problem.understood
+    assert understood.text() == "f = 3x·y + x²"
+    assert "∂f/∂y = 3x" in understood.toolTip()
     assert app.plot(ContourPlot)
 
 
@@ -83,12 +85,14 @@ def test_scaling_keeps_the_line_and_the_rate_and_says_what_it_means(app):
 def test_the_rate_slider_marks_the_limit_previews_and_applies(app):
     app.lesson("parabola")
     slider = app.window.panel.rate.slider
-    limit = QPointF(slider.x_of(slider.marks[0]), 10)
+    limit = QPointF(slider.x_of(slider.unsafe_from), 10)
     app.mouse(slider, [limit - QPointF(40, 0), limit], release=False)
     assert app.mark(CurvePlot, "preview steps")[:2, 0] == approx([0, 4], rel=0.1)
     assert app.session.settings.rate == 0.1
     app.mouse(slider, [limit])
     assert app.session.settings.rate == approx(2, rel=0.1)
+    assert app.mark(CurvePlot, "preview steps")[:2, 0] == approx([0, 4], rel=0.1)
+    app.type("start0", "1")
     assert app.mark(CurvePlot, "preview") is None
 
 

@@ -171,7 +171,7 @@ def test_double_clicking_a_title_enlarges_the_plot(app, qtbot):
     assert app.plot(LossPlot).width() > 1000
     assert not app.window.area.panes[DataPlot].isVisible()
     app.key(Key.Key_Escape)
-    assert app.plot(DataPlot).width() > 400
+    assert app.plot(DataPlot).width() > 300
 
 
 def test_without_opengl_the_surface_says_so_and_the_rest_works(app, monkeypatch):

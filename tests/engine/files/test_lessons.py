@@ -44,6 +44,12 @@ class Lesson:
         return {finding.id for finding in diagnose(run, run.last).findings}
 
 
+def line(lesson):
+    assert lesson.quadratic.condition < 4
+    assert lesson.run.converged(lesson.run.last)
+    return []
+
+
 def loss(lesson):
     return [lesson.loss(0)]
 
@@ -240,5 +246,5 @@ def test_answers_come_from_the_engine(name, expected):
 
 def test_every_lesson_of_the_course_has_notes_and_a_question():
     course = [load_lesson(name).lesson for name in lesson_files("lessons")]
-    assert len(course) == 11
+    assert len(course) == 12
     assert all(lesson.question and lesson.notes.count("\n\n") >= 2 for lesson in course)
