@@ -157,7 +157,7 @@ class MainWindow(QMainWindow):
         self.toolbar.set_speed(preferences.get("speed", self.toolbar.speed.currentIndex()))
         motion, digits = self.controller.motion, self.tabs.this_step.digits
         motion.set_enabled(preferences.get("motion", motion.enabled))
-        digits.setValue(preferences.get("digits", digits.value()))
+        digits.setValue(preferences.get("least digits", digits.value()))
 
     def _remember(self) -> None:
         if self.appearance.projector:
@@ -169,7 +169,7 @@ class MainWindow(QMainWindow):
             "motion": self.controller.motion.enabled,
             "notes": not self.lesson.isHidden(),
             "speed": self.toolbar.speed.currentIndex(),
-            "digits": self.tabs.this_step.digits.value(),
+            "least digits": self.tabs.this_step.digits.value(),
         }.items():
             self.preferences.set(name, value)
 

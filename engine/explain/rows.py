@@ -3,7 +3,7 @@
 import numpy as np
 
 from descent_lab.engine.base.types import Floats, Ints
-from descent_lab.engine.formulas.display import display
+from descent_lab.engine.explain.fit_terms import gradient_term
 from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.runs.step_details import StepDetails
 
@@ -57,8 +57,4 @@ class StepRows:
 
 
 def gradient_terms(fit: Fit) -> list[str]:
-    """What is summed over the rows for each parameter, as in e·x."""
-    delta = display(fit.row_loss.delta, {"p": "ŷ"})
-    if fit.row_loss.delta.op in ("+", "-", "/"):
-        delta = f"({delta})"
-    return [f"{delta}·{factor}" if factor else delta for factor in fit.model.factors]
+    return [gradient_term(fit, factor).text for factor in fit.model.factors]

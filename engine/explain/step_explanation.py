@@ -1,36 +1,37 @@
 """A step written out as a teacher would: the rule, the numbers put in, the result."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from descent_lab.engine.base.numerals import SUBSCRIPTS, show
-from descent_lab.engine.explain.rows import StepRows, gradient_terms
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.explain import fit_terms
+from descent_lab.engine.explain.fit_terms import ERROR, PREDICTION, equation
+from descent_lab.engine.explain.lines import Line, Working, in_symbols, remark, worked
+from descent_lab.engine.explain.rounding import ALL_DIGITS, Rounded, settle
+from descent_lab.engine.explain.rows import StepRows
+from descent_lab.engine.explain.rule_terms import rule_names, slope, spells_out_slope
+from descent_lab.engine.explain.symbols import Symbols
 from descent_lab.engine.formulas.built_in import built_in
-from descent_lab.engine.formulas.display import display, symbol
-from descent_lab.engine.formulas.tree import variables
+from descent_lab.engine.formulas.display import LONGEST
+from descent_lab.engine.formulas.terms import Term, brackets, joined, letter, operator, prose, row
+from descent_lab.engine.formulas.tree import Node, variables
 from descent_lab.engine.optimizers.schedules import SCHEDULES
 from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.runs.endings import measured, streak
 from descent_lab.engine.runs.history import History
-from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.step_details import StepDetails
 
 PHASES = ("predict", "errors", "loss", "gradient", "update", "stop")
-_STOP_SYMBOLS = {"loss-change": "|ΔJ|", "step-size": "|Δθ|", "gradient": "|g|", "loss": "J"}
+FEWEST_DIGITS = 3
+_RESULT_DIGITS, _MOST_RESULTS = 5, 6
 
-
-class Line(NamedTuple):
-    """Reads: rule = numbers = result. A remark has only the first."""
-
-    rule: str
-    numbers: str = ""
-    result: str = ""
-
-    def __str__(self) -> str:
-        return " = ".join(filter(None, self))
+Draft = Line | Working
 
 
 def phases_of(problem: Problem) -> tuple[str, ...]:
@@ -38,202 +39,267 @@ def phases_of(problem: Problem) -> tuple[str, ...]:
     return PHASES if problem.fit else PHASES[2:]
 
 
-def _symbols(plan: Plan, index: int | None = None) -> dict[str, str]:
-    """How each name in the rule is written, for one parameter or for all."""
-    problem, mark = plan.problem, ""
-    if index is not None and problem.size > 1:
-        name = problem.names[index]
-        digits = name[len(name.rstrip("0123456789")) :]
-        mark = digits.translate(SUBSCRIPTS) if problem.fit else f"[{symbol(name)}]"
-    written = {
-        name: name.replace("_hat", "\u0302") + ("" if name in plan.equations.shared else mark)
-        for name in plan.equations.names | {"g"}
-    }
-    written |= {name: hyper.symbol for name, hyper in plan.rule.hyper.items()}
-    return written | {"rate": "α", "theta": "θ" if index is None else problem.point_symbols[index]}
-
-
-def pseudocode(plan: Plan) -> list[tuple[str, str]]:
-    """The loop's body, each line with its phase."""
-    problem, names = plan.problem, _symbols(plan)
-    if fit := problem.fit:
-        total = f"Σ{gradient_terms(fit)[0].removesuffix('·' + fit.model.factors[0])}·x"
-        lines = [
-            ("predict", f"ŷ ← {display(fit.row_loss.prediction, {'z': 'θ·x'})}"),
-            ("errors", "e ← ŷ − y"),
-            ("loss", f"J ← {fit.cost.equation}{_penalty(fit, 0, 'Σ', 'θ')}"),
-            ("gradient", f"g ← {_weighted(fit, total, 'm')}{_penalty(fit, 1, '', 'θ')}"),
-        ]
-    else:
-        lines = [("loss", "J ← f(θ)"), ("gradient", "g ← ∇f(θ)")]
-    if search := plan.rule.search:
-        lines.append(("update", f"{search.name} ← {search.function.__name__.replace('_', ' ')}"))
-    for name, tree in plan.equations.lines:
-        lines.append(("update", f"{names[name]} ← {display(tree, names)}"))
-    return [*lines, ("stop", "stop?")]
-
-
-def _weighted(fit: Fit, total: str, rows: str) -> str:
-    if (factor := fit.row_loss.factor) != 1:
-        total = f"{show(factor)}·{f'({total})' if total[0] == '−' else total}"
-    return f"{total}/{rows}" if fit.cost.averaged else total
-
-
-def _penalty(fit: Fit, order: int, lead: str, weight: str) -> str:
-    if not fit.penalty:
-        return ""
-    return f" + (λ/{fit.rows})·{lead}{display(fit.penalty.tree(order), {'w': weight})}"
-
-
 class StepExplanation:
-    """The lines of each phase of one step."""
+    """The lines of each phase of one step. Where the run has ended, "update" is its result.
 
-    def __init__(self, history: History, details: StepDetails, digits: int = 6) -> None:
-        self._history, self._details, self._plan = history, details, history.plan
-        self._digits = digits
-        self._show: Callable[[float], str] = lambda value: show(value, digits)
+    Numbers have at least `digits` digits, and more where the arithmetic needs them. Only the
+    parameters at the indexes `only` are followed. A formula or derivative of more than `longest`
+    characters is given by its value alone.
+    """
 
-    def _signed(self, value: float) -> str:
-        return f"({self._show(value)})" if value < 0 else self._show(value)
+    def __init__(
+        self,
+        history: History,
+        details: StepDetails,
+        digits: int = FEWEST_DIGITS,
+        symbols: Symbols | None = None,
+        only: Sequence[int] | None = None,
+        longest: int = LONGEST,
+    ) -> None:
+        self._history, self._plan, problem = history, history.plan, history.problem
+        self._digits, self._longest = digits, longest
+        self._symbols = symbols or Symbols(problem)
+        self.ending = history.ending_at(details.step)
+        if self.ending and details.rows is not None:  # that batch will never be used
+            with np.errstate(all="ignore"):
+                loss, gradient = problem.loss(details.point), problem.gradient(details.point)
+            details = replace(details, rows=None, loss=loss, gradient=gradient)
+        self.details = details
+        indexes = range(problem.size) if only is None else only
+        self._names = {index: rule_names(self._plan, self._symbols, index) for index in indexes}
+        self._loss = letter(self._symbols.loss).of("loss")
+        self._point: dict[int, Rounded] = {}
+        self._slopes = {i: self._number(details.gradient[i], "gradient") for i in indexes}
+        self._moves: list[tuple[Rounded, Rounded]] = []
 
     def lines(self, phase: str, row: int | None = None) -> list[Line]:
         """`row` is the data row to use as the example for a prediction and its error."""
-        if phase == "update":
-            return list(self._update())
         if phase == "stop":
             return list(self._stop_test())
-        if not (fit := self._plan.problem.fit):
-            return list(self._formula(self._plan.problem, phase))
-        rows = StepRows(fit, self._details)
-        if phase in ("predict", "errors"):
-            return list(self._one_row(rows, phase, row))
-        return [self._loss_sum(rows)] if phase == "loss" else list(self._gradient_sums(rows))
+        if (fit := self._plan.problem.fit) and phase in ("predict", "errors"):
+            return self._rounded({phase: list(self._one_row(fit, phase, row))})[phase]
+        return self._step[phase]
 
-    def _update(self) -> Iterator[Line]:
-        details, plan = self._details, self._plan
-        if not details.lines:
-            yield Line(f"There is no next step: {details.obstacle}.")
-            return
-        yield from self._scheduled_rate()
-        indexes = range(plan.problem.size)
-        if search := plan.rule.search:
-            yield Line(f"{search.name} is {search.in_words}:")
-            found = np.atleast_1d(details.lines[0].inputs[search.name])
-            for index, value in enumerate(found):
-                yield Line(_symbols(plan, index)[search.name], result=self._show(value))
-        symbols = [_symbols(plan, index) for index in indexes]
-        for line in details.lines:
-            inputs = {name: line.inputs[name] for name in variables(line.tree)}
-            for index, names in zip(indexes, symbols, strict=True):
-                numbers = {
-                    name: str(value)
-                    if name == "t"
-                    else self._show(value[index] if np.ndim(value) else value)
-                    for name, value in inputs.items()
-                }
-                yield Line(
-                    f"{names[line.name]} ← {display(line.tree, names)}",
-                    display(line.tree, numbers),
-                    self._show(line.result[index]),
-                )
+    def summary(self) -> list[Line]:
+        """The results alone, and the rule's last line."""
+        step, symbols = self._step, self._symbols
+        slopes = [
+            Line(slope(symbols, i), result=g.term(bold=True)) for i, g in self._slopes.items()
+        ]
+        moves = [line._replace(numbers=None) for line in step["update"][-len(self._names) :]]
+        if self.ending:
+            moves = [self._final(index).line() for index in self._names]
+        return [Line(self._loss, result=step["loss"][0].result), *slopes, *moves]
 
-    def _scheduled_rate(self) -> Iterator[Line]:
-        plan, step, settings = self._plan, self._details.step, self._plan.settings
-        if settings.schedule != "constant":
-            tree = built_in(SCHEDULES[settings.schedule].equation)
-            numbers = {
-                "rate": self._show(plan.base_rate(step)),
-                "decay": self._show(settings.decay_in_use),
-                "k": str(step),
-                "drops": str(step // settings.decay_every),
-            }
-            rule = display(tree, {"rate": "α₀", "k": "step"})
-            yield Line(f"α = {rule}", display(tree, numbers), self._show(plan.rate(step)))
+    @cached_property
+    def _step(self) -> dict[str, list[Line]]:
+        """These are rounded together, since one's result is the next one's operand."""
+        if fit := self._plan.problem.fit:
+            rows = StepRows(fit, self.details)
+            loss, slopes = self._loss_sum(rows), [self._gradient_sum(rows, i) for i in self._names]
+        else:
+            problem = self._plan.problem
+            loss = self._formula(self._loss, problem.tree, self._number(self.details.loss, "loss"))
+            slopes = [
+                self._formula(self._slope(index), problem.gradient_trees[index], number)
+                for index, number in self._slopes.items()
+            ]
+        update = list(self._result() if self.ending else self._update())
+        return self._rounded({"loss": [loss], "gradient": slopes, "update": update})
 
-    def _formula(self, problem: Problem, phase: str) -> Iterator[Line]:
-        details = self._details
-        digits = self._enough_digits(problem)
-        numbers = {
-            name: show(value, digits)
-            for name, value in zip(problem.names, details.point, strict=True)
+    def _rounded(self, phases: dict[str, Sequence[Draft]]) -> dict[str, list[Line]]:
+        drafts = [draft for drafts in phases.values() for draft in drafts]
+        sums = [d.calculation for d in drafts if isinstance(d, Working) and d.calculation]
+        settle(sums, self._moves)
+        return {
+            phase: [draft.line() if isinstance(draft, Working) else draft for draft in drafts]
+            for phase, drafts in phases.items()
         }
-        if phase == "loss" and (tree := problem.tree):
-            yield Line(f"J = {display(tree)}", display(tree, numbers), self._show(details.loss))
-            return
-        for index, tree in enumerate(problem.gradient_trees):
-            name = _symbols(self._plan, index)["g"]
-            result = self._show(details.gradient[index])
-            yield Line(f"{name} = {display(tree)}", display(tree, numbers), result)
 
-    def _enough_digits(self, problem: Problem) -> int:
-        """Near a minimum, 2·(10.0001 − 10) = 0.000177 would look like a slip."""
-        point = self._details.point
-        exact = problem.gradients(point[None])
-        for digits in range(self._digits, 17):
-            rounded = np.array([[float(f"{value:.{digits}g}") for value in point]])
-            if np.allclose(
-                problem.gradients(rounded), exact, 10.0 ** -(self._digits // 2), 0, True
-            ):
-                return digits
-        return 17
+    def _number(self, value: float, quantity: str = "") -> Rounded:
+        return Rounded(value, self._digits, quantity)
 
-    def _loss_sum(self, rows: StepRows) -> Line:
-        fit, cost, numbers = rows.fit, rows.fit.cost, self._show(rows.value_sum)
-        below = [str(n) for n in (cost.divisor, rows.count if cost.averaged else 1) if n != 1]
-        if below:
-            numbers += f"/({'·'.join(below)})" if len(below) > 1 else f"/{below[0]}"
+    def _parameter(self, index: int) -> Rounded:
+        if index not in self._point:
+            self._point[index] = self._number(self.details.point[index], "model")
+        return self._point[index]
+
+    def _slope(self, index: int) -> Term:
+        if spells_out_slope(self._plan.rule):
+            return self._names[index]["g"]
+        return joined("=", self._names[index]["g"], slope(self._symbols, index))
+
+    def _formula(self, subject: Term, tree: Node | None, result: Rounded) -> Working:
+        names, letters = self._plan.problem.names, self._symbols.point
+        marked = {name: letter(text).of("model") for name, text in zip(names, letters, strict=True)}
+        if tree is None or len((rule := in_symbols(tree, marked)).text) > self._longest:
+            return Working(subject, None, None, result)
+        operands = {name: self._parameter(index) for index, name in enumerate(names)}
+        return worked(subject, rule, tree, operands, result)
+
+    def _loss_sum(self, rows: StepRows) -> Working:
+        fit, cost = rows.fit, rows.fit.cost
+        operands = {"total": self._number(rows.value_sum, "loss")}
+        below = {"divisor": cost.divisor, "m": rows.count if cost.averaged else 1}
+        counts = {name: Rounded(n, ALL_DIGITS) for name, n in below.items() if n != 1}
+        text = f"total/({'*'.join(counts)})" if counts else "total"
         if fit.penalty:
-            numbers += f" + {self._show(rows.penalty)}"
-        rule = f"J = {cost.equation}{_penalty(fit, 0, 'Σ', 'θ')}"
-        return Line(rule, numbers if below or fit.penalty else "", self._show(self._details.loss))
+            text, operands["penalty"] = f"{text} + penalty", self._number(rows.penalty)
+        weight = "w" if self._symbols.as_weights else "θ"
+        rule = fit_terms.loss_rule(fit, weight + "′" * fit.scaled, self.details.rows is not None)
+        result = self._number(self.details.loss, "loss")
+        return worked(self._loss, rule, built_in(text), operands | counts, result)
 
-    def _gradient_sums(self, rows: StepRows) -> Iterator[Line]:
-        fit = rows.fit
-        for index, term in enumerate(gradient_terms(fit)):
-            rule = f"{_symbols(self._plan, index)['g']} = {_weighted(fit, f'Σ{term}', 'm')}"
-            numbers = _weighted(fit, self._show(rows.gradient_sums[index]), str(rows.count))
-            if fit.strengths[index]:
-                rule += _penalty(fit, 1, "", fit.point_symbols[index])
-                numbers += f" + {self._signed(rows.penalty_slopes[index])}"
-            yield Line(rule, numbers, self._show(self._details.gradient[index]))
+    def _gradient_sum(self, rows: StepRows, index: int) -> Working:
+        fit, text = rows.fit, "total"
+        operands = {"total": self._number(rows.gradient_sums[index])}
+        if fit.row_loss.factor != 1:
+            text, operands["factor"] = "factor*total", self._number(fit.row_loss.factor)
+        if fit.cost.averaged:
+            text, operands["m"] = f"{text}/m", Rounded(rows.count, ALL_DIGITS)
+        weight = self._symbols.point[index] if fit.strengths[index] else ""
+        if weight:
+            text, operands["penalty"] = (
+                f"{text} + penalty",
+                self._number(rows.penalty_slopes[index]),
+            )
+        is_batch = self.details.rows is not None
+        rule = fit_terms.gradient_rule(fit, fit.model.factors[index], weight, is_batch)
+        return worked(self._slope(index), rule, built_in(text), operands, self._slopes[index])
 
-    def _one_row(self, rows: StepRows, phase: str, row: int | None) -> Iterator[Line]:
-        fit, signed = rows.fit, self._signed
+    def _update(self) -> Iterator[Draft]:
+        details, plan = self.details, self._plan
+        if not details.lines:
+            yield remark(f"There is no next step: {details.obstacle}.")
+            return
+        given = details.lines[0].inputs
+        shared = {
+            name: Rounded(value, ALL_DIGITS if name == "t" else self._digits)
+            for name, value in given.items()
+            if name in plan.equations.shared and not callable(value)
+        }
+        known = {
+            index: shared | {"theta": self._parameter(index), "g": self._slopes[index]}
+            for index in self._names
+        }
+
+        def operand(index: int, name: str, value: Any) -> Rounded:
+            if name not in known[index]:
+                known[index][name] = self._number(value[index])
+            return known[index][name]
+
+        if plan.settings.schedule != "constant":
+            yield self._scheduled_rate(shared["rate"])
+        if search := plan.rule.search:
+            words = re.sub(r"\bJ\b", self._symbols.loss, search.in_words)
+            yield Line(row(letter(search.name), remark(f" is {words}:").subject))
+            for index in list(self._names)[: None if search.per_parameter else 1]:
+                found = operand(index, search.name, given[search.name])
+                yield Working(self._names[index][search.name], None, None, found)
+        for line in details.lines:
+            used, is_last = variables(line.tree), line is details.lines[-1]
+            for index, names in self._names.items():
+                operands = {name: operand(index, name, line.inputs[name]) for name in used}
+                result = self._number(line.result[index], "next" if is_last else "")
+                known[index][line.name] = result
+                if is_last:
+                    self._moves.append((self._parameter(index), result))
+                rule = in_symbols(line.tree, names)
+                yield worked(names[line.name], rule, line.tree, operands, result, "←")
+
+    def _scheduled_rate(self, rate: Rounded) -> Working:
+        plan, step, settings = self._plan, self.details.step, self._plan.settings
+        tree = built_in(SCHEDULES[settings.schedule].equation)
+        operands = {
+            "rate": self._number(plan.base_rate(step)),
+            "decay": self._number(settings.decay_in_use),
+            "k": Rounded(step, ALL_DIGITS),
+            "drops": Rounded(step // settings.decay_every, ALL_DIGITS),
+        }
+        rule = in_symbols(tree, {"rate": "α₀", "k": "step"})
+        return worked(letter("α"), rule, tree, operands, rate)
+
+    def _final(self, index: int) -> Working:
+        number = self._parameter(index)
+        while number.digits < _RESULT_DIGITS:
+            number.refine()
+        return Working(letter(self._symbols.point[index]).of("model"), None, None, number)
+
+    def _result(self) -> Iterator[Draft]:
+        """In the data's units too. A few parameters are all given, whichever is followed."""
+        assert self.ending
+        problem, symbols = self._plan.problem, self._symbols
+        indexes = range(problem.size) if problem.size <= _MOST_RESULTS else list(self._names)
+
+        def listed(names: Sequence[str], values: Floats) -> Term:
+            numbers = (
+                Rounded(values[i], max(self._digits, _RESULT_DIGITS), "model") for i in indexes
+            )
+            letters = (letter(names[index]).of("model") for index in indexes)
+            pairs = zip(letters, numbers, strict=True)
+            return joined(",", *(joined("=", name, n.term(bold=True)) for name, n in pairs))
+
+        if len(indexes) > 2:
+            yield Line(listed(symbols.point, self.details.point))
+        else:
+            yield from map(self._final, indexes)
+        if problem.scaled and problem.fit and problem.fit.model.theta_suffices:
+            theta = problem.to_theta(self.details.point[None])[0]
+            yield Line(row(prose("In the data's units: "), listed(symbols.theta, theta)))
+        yield remark(f"The run has ended: {self.ending.reason}.")
+
+    def _one_row(self, fit: Fit, phase: str, row: int | None) -> Iterator[Draft]:
+        rows = StepRows(fit, self.details)
         chosen = rows.numbers(range(1)) if row is None else np.array([row])
         (scores, (jacobian,)), actual = rows.scores(chosen), fit.data.y[chosen]
-        predicted = float(fit.row_loss.predictions(scores, actual)[0])
-        yield Line(f"For every row. Here is row {chosen[0] + 1:,}:")
-        if phase == "errors":
-            numbers = f"{self._show(predicted)} − {signed(actual[0])}"
-            yield Line("e = ŷ − y", numbers, self._show(predicted - actual[0]))
+        predicted = self._number(fit.row_loss.predictions(scores, actual)[0], "model")
+        yield remark(f"For every row. Here is row {chosen[0] + 1:,}:")
+        if phase == "predict":
+            yield from self._prediction(fit, jacobian.tolist(), self._number(scores[0]), predicted)
             return
-        terms = zip(
-            fit.point_symbols, fit.model.factors, self._details.point, jacobian, strict=True
-        )
-        written = [
-            (f"{name}·{factor}", f"{signed(value)}·{signed(x)}")
-            if factor
-            else (name, self._show(value))
-            for name, factor, value, x in terms
-        ]
-        rule, numbers = (" + ".join(side) for side in zip(*written, strict=True))
-        if (link := fit.row_loss.prediction).op != "name":
-            yield Line(f"z = {rule}", numbers, self._show(scores[0]))
-            rule, numbers = display(link), display(link, {"z": self._show(scores[0])})
-        yield Line(f"ŷ = {rule}", numbers, self._show(predicted))
+        operands = {"p": predicted, "y": self._number(actual[0])}
+        error = self._number(predicted.value - actual[0], "loss")
+        yield worked(ERROR, equation("p - y", p=PREDICTION), built_in("p - y"), operands, error)
+
+    def _prediction(
+        self, fit: Fit, features: list[float], score: Rounded, predicted: Rounded
+    ) -> Iterator[Working]:
+        names: dict[str, str | Term] = {}
+        operands, products = {}, []
+        for i, factor in enumerate(fit.model.factors):
+            names[f"w{i}"], names[f"x{i}"] = letter(self._symbols.point[i]).of("model"), factor
+            operands[f"w{i}"], operands[f"x{i}"] = self._parameter(i), self._number(features[i])
+            products.append(f"w{i}*x{i}" if factor else f"w{i}")
+        tree, link = built_in(" + ".join(products)), fit.row_loss.prediction
+        if link.op == "name":
+            yield worked(PREDICTION, in_symbols(tree, names), tree, operands, predicted)
+        else:
+            yield worked(letter("z"), in_symbols(tree, names), tree, operands, score)
+            yield worked(PREDICTION, in_symbols(link, {}), link, {"z": score}, predicted)
 
     def _stop_test(self) -> Iterator[Line]:
-        step, settings = self._details.step, self._plan.settings
-        if ending := self._history.ending_at(step):
-            yield Line(f"The run has ended: {ending.reason}.")
+        step, settings = self.details.step, self._plan.settings
+        if self.ending:
+            yield remark(f"The run has ended: {self.ending.reason}.")
             return
         steps, ending = self._history.after(step)
         if len(steps) > 1:
             for rule, value in settings.stop or ():
-                now = measured(steps, rule)[-1]
-                test = f"{_STOP_SYMBOLS[rule]} = {self._show(now)} < {self._show(value)}?"
-                yield Line(f"{test}  {'Yes' if now < value else 'No'}")
+                yield self._test(rule, measured(steps, rule)[-1], value)
             if streak(self._plan) > 1 and settings.stop:
-                yield Line(f"A small change counts only after {streak(self._plan)} in a row.")
-            yield Line(f"step {step + 1:,} of at most {settings.steps:,}")
-        yield Line(f"Stop: {ending.reason}." if ending else "Carry on.")
+                yield remark(f"A small change counts only after {streak(self._plan)} in a row.")
+            yield remark(f"step {step + 1:,} of at most {settings.steps:,}")
+        yield remark(f"Stop: {ending.reason}." if ending else "Carry on.")
+
+    def _test(self, rule: str, value: float, limit: float) -> Line:
+        subject = {
+            "loss-change": brackets(row(letter("Δ"), self._loss), "||"),
+            "step-size": brackets(row(letter("Δ"), self._symbols.vector.of("model")), "||"),
+            "gradient": brackets(letter("g").of("gradient"), "||"),
+            "loss": self._loss,
+        }[rule]
+        now, bound = self._number(value), Rounded(limit, 15)
+        while (now.shown < limit) != (value < limit):
+            now.refine()
+        answer = prose("Yes" if value < limit else "No").of("", bold=True)
+        return Line(subject, row(now.term(), operator("<"), bound.term(), prose("?  "), answer))

@@ -15,6 +15,7 @@ from descent_lab.engine.formulas.terms import (
     brackets,
     fraction,
     group,
+    is_scientific,
     joined,
     letter,
     numeral,
@@ -77,8 +78,9 @@ def _write(node: Node, args: list[Term], names: Names) -> Term:
         return group(args[index]) if is_loose(index, at_least) else args[index]
 
     def factor(index: int, at_least: int) -> Term:
-        if node.args[index].op != "/":
-            return side(index, at_least)
+        if node.args[index].op != "/":  # a negative number put in for a name is bracketed
+            is_put_in = node.args[index].op == "name" and args[index].kind == "numeral"
+            return side(index, PRODUCT if is_put_in else at_least)
         return (group if args[index].kind == "fraction" else brackets)(args[index])
 
     match node.op:
@@ -113,7 +115,7 @@ def _product(left: Term, right: Term, always_dot: bool) -> Term:
     """Typeset, factors stand side by side unless they would then read as something else."""
     is_coefficient = _COEFFICIENT.fullmatch(left.text) and re.match(r"[^\d.e]", right.text)
     dot = "" if is_coefficient and not always_dot else "·"
-    if right.kind == "numeral" and right.strength == POWER:  # not 2×3×10⁻⁶
+    if is_scientific(right):  # not 2×3×10⁻⁶
         right = brackets(right)._replace(text=right.text)
     last, first, mark = _edge(left, -1), _edge(right, 0), ""
     if first.kind == "numeral" or (first.kind == "fraction" and last.kind != "letter"):

@@ -46,6 +46,11 @@ def numeral(text: str) -> Term:
     return Term("numeral", text, strength=strength)
 
 
+def is_scientific(term: Term) -> bool:
+    """Typeset, 2×10⁻⁶ is a product, and may need brackets that 2e-6 does not."""
+    return term.kind == "numeral" and term.strength == POWER
+
+
 def letter(text: str) -> Term:
     """A symbol such as x, θ₀′, ŷ, x² or ∇J. In v[x], the x is a subscript."""
     return Term("letter", text)
@@ -125,7 +130,7 @@ def on_one_line(term: Term) -> tuple[Term, ...]:
     def enclosed(part: Term) -> tuple[Term, ...]:
         if part.kind == "group":
             return word("("), *part.parts, word(")")
-        if part.kind == "fraction" or (part.kind == "numeral" and part.strength == POWER):
+        if part.kind == "fraction" or is_scientific(part):
             return word("("), part, word(")")
         return (part,)
 
@@ -143,6 +148,19 @@ def on_one_line(term: Term) -> tuple[Term, ...]:
         case "power", (base, exponent):
             return base, word("^"), *enclosed(exponent)
     return term.parts
+
+
+def flattened(term: Term) -> Term:
+    """With no fraction stacked."""
+    if term.kind == "group" and term.parts[0].kind == "fraction":
+        return brackets(flattened(term.parts[0]))
+    if term.kind == "fraction":
+        top, bottom = (brackets(p.parts[0]) if p.kind == "group" else p for p in term.parts)
+        if is_scientific(bottom):
+            bottom = brackets(bottom)
+        parts = top, Term("times", "/", mark="/"), bottom
+        return term._replace(kind="row", parts=tuple(map(flattened, parts)))
+    return term._replace(parts=tuple(map(flattened, term.parts)))
 
 
 def split_letter(text: str) -> SymbolParts:

@@ -1,5 +1,6 @@
 """A piece of typeset maths: its size, its ink, and the pieces inside it."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -28,15 +29,18 @@ class Box:
     def height(self) -> float:
         return self.ascent + self.descent
 
-    def paint(self, painter: QPainter, x: float, baseline: float) -> None:
+    def paint(self, painter: QPainter, x: float, baseline: float, bottom: float = math.inf) -> None:
+        """With a `bottom`, what lies below it or above 0 is skipped."""
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         # On whole pixels, digits share a baseline and bars are sharp.
         scale = painter.device().devicePixelRatioF()
-        font, pen = None, None
+        font, pen, top = None, None, 0 if bottom < math.inf else -math.inf
         stack = [(x, baseline, self, painter.pen().color())]
         while stack:
             x, y, box, colour = stack.pop()
+            if y - box.ascent > bottom + 4 or y + box.descent < top - 4:
+                continue
             if box.colour is not None:
                 colour = box.colour
             if box.font is not None:
@@ -46,12 +50,12 @@ class Box:
                     painter.setPen(pen := colour)
                 painter.drawText(QPointF(x, round(y * scale) / scale), box.text)
             elif box.is_rule:
-                top, thickness = round((y - box.ascent) * scale), max(1, round(box.height * scale))
-                painter.fillRect(QRectF(x, top / scale, box.width, thickness / scale), colour)
+                edge, thickness = round((y - box.ascent) * scale), max(1, round(box.height * scale))
+                painter.fillRect(QRectF(x, edge / scale, box.width, thickness / scale), colour)
             elif box.shape is not None:
                 painter.fillPath(box.shape.translated(x, y), colour)
             else:
-                stack += [(x + dx, y + dy, child, colour) for dx, dy, child in box.children]
+                stack += [(x + dx, y + dy, child, colour) for dx, dy, child in box.children[::-1]]
         painter.restore()
 
     def paint_in(

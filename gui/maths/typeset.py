@@ -19,6 +19,7 @@ _AXIS = 0.255  # the height of a minus sign
 _ASCENT, _DESCENT = 0.7, 0.2  # the least for any text, so that lines hold still as digits change
 _SMALLEST_SCRIPT = 12  # pixels
 _MOST_REMEMBERED = 3000
+_WHOLE_PART = re.compile(r"(?<![.\d])[1-9]\d{4,}")  # is spaced in thousands
 _ITALIC = re.compile(r"([A-Za-zα-ωϵ∂]+)")
 
 
@@ -109,7 +110,7 @@ class Typesetter:
                     [(0.06 * self.em, 0.06 * self.em, sign)], sign.width + 0.1 * self.em
                 )
             case "word" if term.mark:
-                return beside([Box(0.06 * self.em), self.text(term.text)])
+                return self._function(term.text)
         return self.text(term.text, "prose" if term.kind == "prose" else "upright")
 
     def _font(self, face: str) -> tuple[QFont, QFontMetricsF]:
@@ -144,7 +145,9 @@ class Typesetter:
     def _numeral(self, text: str) -> Box:
         digits, exponent = split_numeral(text)
         if not exponent:
-            return self.text(digits)
+            return self.text(
+                _WHOLE_PART.sub(lambda n: f"{int(n[0]):,}".replace(",", "\u2009"), digits)
+            )
         first, times, ten = digits.rpartition("×")
         parts = [self.text(first), self._spaced(times, 0.05)] if times else []
         return self._scripts(beside([*parts, self.text(ten)]), self._script.text(exponent))
@@ -170,6 +173,12 @@ class Typesetter:
             above.append(exponent)
         lowered = self._script.box(leaf(under)) if under else None
         return self._scripts(base, beside(above) if above else None, lowered)
+
+    def _function(self, name: str) -> Box:
+        """As in sin or log₂."""
+        stem = name.rstrip("0123456789")
+        base = self._script.text(name[len(stem) :]) if stem != name else None
+        return beside([Box(0.06 * self.em), self._scripts(self.text(stem), None, base)])
 
     def _scripts(self, base: Box, above: Box | None, under: Box | None = None) -> Box:
         em, x = self.em, base.width + 0.02 * self.em

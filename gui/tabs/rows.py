@@ -5,6 +5,7 @@ import numpy as np
 from descent_lab.engine.base.numerals import show
 from descent_lab.engine.base.types import Ints
 from descent_lab.engine.explain.rows import StepRows
+from descent_lab.engine.runs.step_details import StepDetails
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.widgets.lazy_table import LazyTable
@@ -18,9 +19,9 @@ class RowTable(LazyTable):
             lambda at: controller.choose_row(at if self._batch is None else int(self._batch[at]))
         )
 
-    def present(self, snapshot: Snapshot, digits: int) -> None:
-        rows = StepRows(snapshot.fit, snapshot.details)
-        self._batch = batch = snapshot.details.rows
+    def present(self, snapshot: Snapshot, details: StepDetails, digits: int) -> None:
+        rows = StepRows(snapshot.fit, details)
+        self._batch = batch = details.rows
 
         def fetch(places: range) -> list[list[str]]:
             numbers = rows.numbers(places)

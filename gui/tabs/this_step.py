@@ -1,124 +1,153 @@
 """Inside the next step: its arithmetic, its rows, and the loop as pseudocode."""
 
-from html import escape
+from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QFrame, QLabel, QSpinBox, QTextBrowser
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QApplication, QBoxLayout
 
-from descent_lab.engine.explain.step_explanation import Line, StepExplanation, phases_of, pseudocode
+from descent_lab.engine.base.numerals import counted
+from descent_lab.engine.explain.latex import aligned
+from descent_lab.engine.explain.rule_terms import pseudocode
+from descent_lab.engine.explain.step_explanation import FEWEST_DIGITS, StepExplanation
+from descent_lab.engine.formulas.display import LONGEST
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.maths.board import Board
+from descent_lab.gui.maths.listing import Listing
+from descent_lab.gui.maths.sheet import Section
 from descent_lab.gui.tabs.rows import RowTable
-from descent_lab.gui.theme import CONTROL, TITLE, Theme
-from descent_lab.gui.widgets.basic import OneLine, button, column, explain, row
+from descent_lab.gui.tabs.step_tools import EVERY, StepTools, first_to_follow, is_long
+from descent_lab.gui.theme import Theme
+from descent_lab.gui.widgets.basic import explain, row
 from descent_lab.gui.widgets.follower import Follower
 
-_TITLES = {
-    "predict": "Predict",
-    "errors": "Errors",
-    "loss": "Loss",
-    "gradient": "Gradient",
-    "update": "Update",
-    "stop": "Stop test",
+_HEADINGS = {
+    "predict": ("Predict", "what does the model say?", "model"),
+    "errors": ("Errors", "how far off?", "loss"),
+    "loss": ("Loss", "how wrong?", "loss"),
+    "gradient": ("Gradient", "which way is up?", "gradient"),
+    "update": ("Update", "", "next"),
+    "stop": ("Stop test", "are we there?", ""),
 }
-_AT_A_GLANCE = ("update", "gradient", "loss")
-_UNBROKEN = 36  # a part of a line that is shorter than this is never split
-_MOST_LINES_WHILE_RUNNING = 12
+_AT_A_GLANCE = ("loss", "gradient", "update")
+_LONGEST_AT_A_GLANCE = 150  # characters of a formula. Step into and Copy give longer ones.
+_MOST_LINES = 12  # of the update, unless all were asked for and the run is paused
+_LEAST_LINE = 26  # pixels
+_ROW_DIGITS = 6
+_WIDE = 640  # enough for the rows or the loop to stand beside the working
 
 
 class ThisStepTab(Follower):
+    """Loss, gradient and update or, while stepping into, one phase."""
+
     def __init__(self, controller: Controller, theme: Theme) -> None:
         super().__init__(controller)
         self.theme = theme
-        self.heading = OneLine(bold=True)
-        self.board, self.code = QTextBrowser(), QLabel()
-        self.board.setFrameShape(QFrame.Shape.NoFrame)
-        self.board.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.code.setTextFormat(Qt.TextFormat.RichText)
-        self.code.setAlignment(Qt.AlignmentFlag.AlignTop)
-        explain(self.board, "The arithmetic of this step")
-        explain(self.code, "The loop, with the current line marked")
+        self._shown: tuple[object, ...] = ()
+        self._followed = EVERY
+        self.tools = StepTools(controller, self._copy)
+        self.digits, self.show_rows = self.tools.digits, self.tools.show_rows
+        self.board, self.code = Board(theme, self.tools), Listing(theme)
         self.rows = RowTable(controller)
-        self.show_rows = button(
-            "Rows", "Each row's prediction and error", self._again, toggles=True, flat=True
-        )
-        self.digits = QSpinBox(minimum=2, maximum=17, value=6, suffix=" digits")
-        self.digits.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        explain(self.digits, "Digits", "Significant digits to show. The run always uses them all.")
-        self.digits.valueChanged.connect(self._again)
-        self.copy = button("Copy", "Copy the arithmetic as text", self._copy, flat=True)
-        working = column(self.board, self.rows)
-        top = row(self.heading, self.show_rows, self.digits, self.copy, grow=self.heading)
-        body = row(working, self.code, grow=working)
-        self.setLayout(column(top, body, margin=4, grow=body))
+        explain(self.board, "The arithmetic of this step")
+        self.board.addActions(self.tools.menu.actions())
+        self.board.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.board.pointed_at.connect(controller.point_at)
+        controller.pointed_at.connect(self.board.light)
+        self.tools.changed.connect(self._start_afresh)
+        self._parts = row(self.code, self.rows, self.board, gap=0)
+        self._parts.setStretchFactor(self.rows, 5)
+        self._parts.setStretchFactor(self.board, 4)
+        self.setLayout(self._parts)
+        self.code.hide()
+        self.rows.hide()
 
-    def _again(self) -> None:
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.isVisible():
+            self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._shown = ()
         self.refresh(self.controller.snapshot)
 
-    def _sections(self, snapshot: Snapshot, phases: tuple[str, ...]) -> dict[str, list[Line]]:
-        board = StepExplanation(snapshot.history, snapshot.details, self.digits.value())
-        return {phase: board.lines(phase, snapshot.row) for phase in phases}
+    def _share_room(self, snapshot: Snapshot) -> None:
+        with_rows = snapshot.problem.fit is not None and self.show_rows.isChecked()
+        spare = self.width() / self.theme.zoom - _WIDE
+        directions = QBoxLayout.Direction
+        direction = directions.LeftToRight if spare >= 0 else directions.BottomToTop
+        if direction != self._parts.direction():
+            self._parts.setDirection(direction)
+        self.rows.setVisible(with_rows)
+        self.code.setVisible(snapshot.phase is not None and (not with_rows or spare > _WIDE / 2))
+        self.code.stand_beside(spare >= 0)
 
     def refresh(self, snapshot: Snapshot) -> None:
-        phase, step = snapshot.phase, snapshot.step
-        is_fit = snapshot.problem.fit is not None
-        with_rows = is_fit and self.show_rows.isChecked()
-        heading = (
-            f"Step {step:,} → {step + 1:,}"
-            if not snapshot.history.ending_at(step)
-            else "Ended. The next step would be"
-        )
-        self.heading.say(f"{heading}: {_TITLES[phase].lower()}" if phase else heading)
-        self.show_rows.setVisible(is_fit)
-        self.rows.setVisible(with_rows)
-        if with_rows:
-            self.rows.present(snapshot, self.digits.value())
-        phases = (phase,) if phase else ("gradient",) if with_rows else _AT_A_GLANCE
-        most = _MOST_LINES_WHILE_RUNNING if self.controller.player.active else None
-        html = "".join(
-            self._section(
-                _TITLES[name] if len(phases) > 1 and name != "update" else "", lines[:most]
-            )
-            for name, lines in self._sections(snapshot, phases).items()
-        )
-        scrolled = self.board.verticalScrollBar().value()
-        self.board.document().setDefaultFont(self.theme.font(CONTROL if with_rows else TITLE))
-        self.board.setHtml(html)
-        self.board.setMaximumHeight(2 * self.fontMetrics().height() + 16 if with_rows else 10_000)
-        self.board.verticalScrollBar().setValue(scrolled)
-        self.code.setVisible(phase is not None)
+        chosen, phase = self.tools.sync(snapshot), snapshot.phase
+        self._share_room(snapshot)
         if phase:
-            self.code.setText(self._code(snapshot))
+            self.code.present(pseudocode(snapshot.plan, snapshot.symbols), phase, self.theme)
+        self._parts.activate()
+        # From step to step, and during a drag, the layout holds still.
+        shown = (snapshot.plan, phase, self.theme, snapshot.view.weight_names)
+        steady = snapshot.dragging or (shown == self._shown and snapshot.step > 0)
+        self._shown = shown
+        if chosen is not None:
+            self._present(snapshot, chosen, steady)
+            return
+        lines = snapshot.problem.size * len(snapshot.plan.equations.lines)
+        is_few = lines <= min(_MOST_LINES, self.board.height() / self.theme.pixels(_LEAST_LINE))
+        if is_few and (self._followed == EVERY or not steady):
+            self._present(snapshot, EVERY, steady)
+            if self.board.fits and not (self.board.is_abridged and is_long(snapshot)):
+                return
+        self._present(snapshot, first_to_follow(snapshot), steady)
 
-    def _section(self, title: str, lines: list[Line]) -> str:
-        def part(text: str) -> str:
-            return escape(text).replace(" ", "&nbsp;") if len(text) < _UNBROKEN else escape(text)
+    def _present(self, snapshot: Snapshot, index: int, steady: bool) -> None:
+        self._followed, phase = index, snapshot.phase
+        self.tools.show_followed(snapshot, index)
+        only = range(snapshot.problem.size) if index == EVERY else range(index, index + 1)
+        if self.controller.player.active or snapshot.dragging:
+            only = only[: max(2, _MOST_LINES // len(snapshot.plan.equations.lines))]
+        explanation = self._explain(snapshot, only, LONGEST if phase else _LONGEST_AT_A_GLANCE)
+        phases = (phase,) if phase else _AT_A_GLANCE
+        if not self.rows.isHidden():
+            self.rows.present(snapshot, explanation.details, self.digits.value() or _ROW_DIGITS)
+            phases = (phase or "gradient",)
+        sections = [_section(snapshot, explanation, name) for name in phases]
+        self.board.present(sections, self.theme, steady)
 
-        html = (
-            f"<p style='margin:6px 0 0 0; color:{self.theme.secondary}'><small>{title}</small></p>"
-            * bool(title)
-        )
-        for rule, numbers, result in lines:
-            sides = [part(rule), part(numbers), result and f"<b>{part(result)}</b>"]
-            equation = " =&nbsp;".join(filter(None, sides))
-            html += f"<p style='margin:2px 0 2px 28px; text-indent:-28px'>{equation}</p>"
-        return html
+    def _explain(
+        self, snapshot: Snapshot, only: Sequence[int] | None, most: int
+    ) -> StepExplanation:
+        digits = self.digits.value() or FEWEST_DIGITS
+        history, details = snapshot.history, snapshot.details
+        return StepExplanation(history, details, digits, snapshot.symbols, only, most)
 
-    def _code(self, snapshot: Snapshot) -> str:
-        lit = f" style='background:{self.theme.highlight}'"
-        return (
-            "<table cellpadding=2 cellspacing=0><tr><td>repeat:</td></tr>"
-            + "".join(
-                f"<tr><td{lit * (phase == snapshot.phase)}>&nbsp;&nbsp;{escape(text)}</td></tr>"
-                for phase, text in pseudocode(snapshot.plan)
-            )
-            + "</table>"
-        )
-
-    def _copy(self) -> None:
+    def _copy(self, as_latex: bool) -> None:
+        """Every parameter, whichever is being followed."""
         snapshot = self.controller.snapshot
-        sections = self._sections(snapshot, phases_of(snapshot.problem)[-4:])
-        lines = (str(line) for section in sections.values() for line in section)
-        QApplication.clipboard().setText(
-            "\n".join([f"Step {snapshot.step} → {snapshot.step + 1}", *lines])
-        )
+        explanation = self._explain(snapshot, None, LONGEST)
+        phases: Sequence[str] = _AT_A_GLANCE
+        if snapshot.phase and snapshot.phase not in phases:
+            phases = (snapshot.phase,)
+        sections = [_section(snapshot, explanation, name) for name in phases]
+        if as_latex:
+            text = aligned(line for section in sections for line in section.lines)
+        else:
+            text = "\n\n".join(section.text for section in sections)
+        QApplication.clipboard().setText(text)
+
+
+def _section(snapshot: Snapshot, explanation: StepExplanation, phase: str) -> Section:
+    (title, hint, quantity), step = _HEADINGS[phase], snapshot.step
+    if phase == "update" and explanation.ending:
+        title, hint, quantity = "Result", f"after {counted(step, 'step')}", "model"
+    elif phase == "update":
+        hint = f"step {step:,} to {step + 1:,}"
+    elif phase == "loss" and not snapshot.problem.fit:
+        hint = "how high?"
+    elif phase == "loss" and (batch := explanation.details.rows) is not None:
+        title, hint = "Batch loss", f"on {counted(len(batch), 'row')}"
+    number = _AT_A_GLANCE.index(phase) + 1 if phase in _AT_A_GLANCE else 0
+    return Section(title, hint, quantity, explanation.lines(phase, snapshot.row), number)

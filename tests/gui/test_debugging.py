@@ -18,10 +18,10 @@ def number(text):
 
 
 def test_the_board_shows_the_rule_the_numbers_and_the_result(app):
-    assert "θ₁ ← θ₁ − α·g₁" in board(app)
-    assert "= 56.1982" in board(app)
+    assert "θ₁ ← θ₁ − α·∂J/∂θ₁" in board(app)
+    assert "= 56.2" in board(app)
     app.tabs.this_step.digits.setValue(10)
-    app.click(app.tabs.this_step.copy)
+    app.tabs.this_step.tools.copy_text.trigger()
     assert f"= {by_hand([1e-6])[1]:.10g}" in QApplication.clipboard().text()
 
 
@@ -49,7 +49,7 @@ def test_step_into_lights_each_phase_then_takes_the_step(app):
         (DataPlot, "predictions", "ŷ ="),
         (DataPlot, "residual glow", "e = ŷ − y"),
         (LossPlot, "glow", "J ="),
-        (ContourPlot, "gradient glow", "g₁ ="),
+        (ContourPlot, "gradient glow", "∂J/∂θ₁ ="),
         (ContourPlot, "ghost glow", "θ₁ ←"),
         (LossPlot, "glow", "< 100?"),
     ]
@@ -57,7 +57,7 @@ def test_step_into_lights_each_phase_then_takes_the_step(app):
         app.press("into")
         assert app.mark(kind, name) is not None
         assert words in board(app)
-        assert app.tabs.this_step.code.text().count("background") == 1
+        assert len(app.tabs.this_step.code.marked) == 1
         assert app.session.cursor == 0
     app.press("back")
     assert app.session.phase == "update"

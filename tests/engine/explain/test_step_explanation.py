@@ -1,9 +1,14 @@
+from decimal import Decimal
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from descent_lab.engine.explain.step_explanation import StepExplanation, phases_of, pseudocode
+from descent_lab.engine.explain.latex import aligned
+from descent_lab.engine.explain.rule_terms import pseudocode
+from descent_lab.engine.explain.step_explanation import StepExplanation, phases_of
+from descent_lab.engine.explain.symbols import Symbols
 from descent_lab.engine.formulas.code import evaluator
 from descent_lab.engine.formulas.functions import SCALAR
 from descent_lab.engine.formulas.parse import parse_formula
@@ -11,18 +16,43 @@ from descent_lab.engine.models.losses import LOSSES
 from descent_lab.engine.optimizers.rules import RULES
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.runs.step_details import step_details
-from tests.engine.examples import NARROW, PARABOLA, ROSENBROCK, WIDE, data, finished, formula
+from tests.engine.examples import (
+    HOUSES,
+    NARROW,
+    PARABOLA,
+    ROSENBROCK,
+    WIDE,
+    data,
+    finished,
+    formula,
+)
+from tests.engine.extensions import extended  # noqa: F401
 
 WAVY = formula("sin(x)exp(y/3) + (x+y)^4/9 + |x|^1.5", 0.4, -1)
 
 
-def explained_at(run, step, digits=6):
+def explained_at(run, step, digits=3, **options):
     details = step_details(run.plan, step, run.steps(step, step).states[0])
-    return StepExplanation(run, details, digits), details
+    return StepExplanation(run, details, digits, **options), details
 
 
-def calculate(text):
-    return evaluator([parse_formula(text)], [], SCALAR)()[0]
+def calculate(term):
+    return evaluator([parse_formula(term.text)], [], SCALAR)()[0]
+
+
+def texts(explanation, *phases):
+    return [str(line) for phase in phases for line in explanation.lines(phase)]
+
+
+def assert_adds_up(explanation, problem):
+    """A calculator, given the numbers as shown, rounds to the result as shown."""
+    for phase in phases_of(problem)[:-1]:
+        for line in explanation.lines(phase):
+            if line.numbers:
+                result = Decimal(line.result.text.replace("−", "-"))
+                half_unit = 0.5 * 10.0 ** result.as_tuple().exponent
+                miss = abs(calculate(line.numbers) - float(result))
+                assert miss <= half_unit + 1e-13 * abs(float(result)), str(line)
 
 
 @pytest.mark.parametrize("optimizer", RULES)
@@ -48,6 +78,7 @@ def test_the_arithmetic_shown_is_the_step_taken(optimizer, problem, batch, sched
     for line in explanation.lines("update")[:: run.problem.size]:
         if line.numbers:
             assert calculate(line.numbers) == calculate(line.result), line
+    assert_adds_up(explained_at(run, step)[0], run.problem)
 
 
 @pytest.mark.parametrize(
@@ -67,20 +98,115 @@ def test_every_phase_adds_up(problem):
             assert not line.numbers or calculate(line.numbers) == pytest.approx(
                 calculate(line.result)
             )
-    assert {phase for phase, _ in pseudocode(run.plan)} == set(phases_of(run.problem))
+    assert_adds_up(explained_at(run, 4)[0], run.problem)
+    assert {phase for phase, _ in pseudocode(run.plan, Symbols(run.problem))} == set(
+        phases_of(run.problem)
+    )
+
+
+TWO_HOUSES = data([1, 2], [300, 500], rate=0.01, steps=5)
 
 
 def test_a_step_reads_as_in_a_textbook():
-    explanation, _ = explained_at(finished(data([1, 2], [300, 500]), rate=0.01, steps=5), 0)
-    assert [
-        str(line) for phase in ("loss", "gradient", "update") for line in explanation.lines(phase)
-    ] == [
+    explanation, _ = explained_at(finished(TWO_HOUSES), 0)
+    assert texts(explanation, "loss", "gradient", "update") == [
         "J = Σe²/2m = 340000/(2·2) = 85000",
-        "g₀ = Σe/m = −800/2 = −400",
-        "g₁ = Σe·x/m = −1300/2 = −650",
-        "θ₀ ← θ₀ − α·g₀ = 0 − 0.01·(−400) = 4",
-        "θ₁ ← θ₁ − α·g₁ = 0 − 0.01·(−650) = 6.5",
+        "∂J/∂θ₀ = Σe/m = −800/2 = −400",
+        "∂J/∂θ₁ = Σe·x/m = −1300/2 = −650",
+        "θ₀ ← θ₀ − α·∂J/∂θ₀ = 0 − 0.01·(−400) = 4",
+        "θ₁ ← θ₁ − α·∂J/∂θ₁ = 0 − 0.01·(−650) = 6.5",
     ]
+
+
+def test_a_step_as_latex():
+    run = finished(TWO_HOUSES, rate=2e-6)
+    explanation, _ = explained_at(run, 0, symbols=Symbols(run.problem, True), only=[1])
+    assert aligned(explanation.lines("loss") + explanation.lines("update")).splitlines() == [
+        r"\begin{align*}",
+        r"J &= \frac{1}{2m}\,\sum e^{2} = \frac{340000}{2 \times 2} = 85000 \\",
+        r"w &\leftarrow w - \alpha \,\frac{\partial J}{\partial w}"
+        r" = 0 - 2\times 10^{-6}\,(-650) = 0.0013",
+        r"\end{align*}",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("problem", "names"),
+    [
+        (HOUSES, "b w"),
+        (HOUSES.but(intercept=False), "w"),
+        (NARROW.but(scale="standard"), "b′ w₁′ w₂′"),
+        (formula("theta0^2 + theta1^2"), "θ₀ θ₁"),
+    ],
+)
+def test_weights_are_named_b_and_w_but_typed_names_stay(problem, names):
+    symbols = Symbols(Run(problem).problem, weight_names=True)
+    assert " ".join(symbols.point) == names
+    assert (
+        symbols.rename("θ₁ and θ₁₂") == f"{symbols.theta[min(1, len(symbols.theta) - 1)]} and θ₁₂"
+    )
+
+
+def test_a_number_has_the_same_digits_wherever_it_appears():
+    run = finished(ROSENBROCK, rate=1e-3, steps=60)
+    for step in range(60):
+        explanation, _ = explained_at(run, step)
+        for slope, move in zip(*map(explanation.lines, ("gradient", "update")), strict=True):
+            assert move.numbers.text.removesuffix(")").endswith(slope.result.text)
+
+
+def test_digits_are_added_until_a_small_move_shows():
+    run = finished(HOUSES, start=(1700.0, 60.0), rate=1e-6, steps=1)
+    assert texts(explained_at(run, 0)[0], "update")[0].endswith("= 1700 − 1e-6·9964 = 1699.99")
+
+
+def test_digits_are_added_near_a_minimum():
+    explanation, _ = explained_at(finished(formula("(x-10)^2", 10.0000885), rate=0.1), 0)
+    assert texts(explanation, "gradient") == ["df/dx = 2·(x − 10) = 2·(10.0000885 − 10) = 0.000177"]
+
+
+def test_a_rounded_number_keeps_its_zeros():
+    explanation, _ = explained_at(finished(formula("x", 0), rate=0.5000001, steps=1), 0)
+    assert texts(explanation, "gradient", "update") == [
+        "df/dx = 1",
+        "x ← x − α·df/dx = 0 − 0.500·1 = −0.500",
+    ]
+
+
+def test_the_end_of_a_run_is_its_result_on_all_the_rows():
+    run = finished(TWO_HOUSES, batch=1, shuffle=False, steps=1)
+    explanation, _ = explained_at(run, 1)  # one step on the first row gives θ = (3, 3)
+    assert texts(explanation, "loss")[0].endswith(f"= {(294**2 + 491**2) / 4:.0f}")
+    assert texts(explanation, "update")[:2] == ["θ₀ = 3", "θ₁ = 3"]
+    assert "←" not in "".join(map(str, explanation.summary()))
+
+
+@pytest.mark.usefixtures("extended")
+def test_a_new_rule_loss_and_model_need_nothing_here():
+    kinds = {"optimizer": "weight-decay", "cost": "log-cosh", "model": "exponential"}
+    run = finished(data([0.1, 0.4, 0.9], [1, 2, 3]), rate=0.1, steps=5, **kinds)
+    explanation, _ = explained_at(run, 3, only=[1])
+    assert [
+        line.subject.text + line.sides[0].text
+        for phase in ("predict", "loss", "update")
+        for line in explanation.lines(phase)
+        if line.rule
+    ] == [
+        "z = θ₀ + θ₁·x",
+        "ŷ = exp(z)",
+        "J = Σln(cosh(e))/m",
+        "g₁ ← g₁ + λ·θ₁",
+        "θ₁ ← θ₁ − α·g₁",
+    ]
+    assert_adds_up(explanation, run.problem)
+
+
+def test_a_derivative_too_long_to_write_is_given_by_its_value():
+    product = formula("".join(f"sin(x+{n})" for n in range(60)), 1)
+    (line,) = explained_at(finished(product, steps=1), 0)[0].lines("gradient")
+    assert (line.rule, line.numbers) == (None, None)
+    slope = sum(1 / np.tan(1 + np.arange(60))) * np.prod(np.sin(1 + np.arange(60)))
+    assert calculate(line.result) == pytest.approx(slope, rel=5e-3, abs=0)
 
 
 def test_the_stop_test_shows_its_numbers():
@@ -93,7 +219,7 @@ def test_the_stop_test_shows_its_numbers():
 def test_where_there_is_no_step_the_explanation_says_why():
     explanation, details = explained_at(finished(formula("sqrt(x)", 0)), 0)
     assert details.next_point is None
-    assert "no slope" in str(explanation.lines("update")[0])
+    assert "no slope" in texts(explanation, "update")[-1]
 
 
 def test_a_step_splits_into_gradient_and_momentum():

@@ -73,7 +73,9 @@ def test_steps_inspector_and_script_agree_with_a_hand_calculation(kind, optimize
     explanation = StepExplanation(run, details, 15)
     for line in (line for phase in phases_of(run.problem) for line in explanation.lines(phase)):
         if line.numbers:
-            sides = evaluator([*map(parse_formula, line[1:])], [], SCALAR)()
+            sides = evaluator(
+                [parse_formula(side.text) for side in (line.numbers, line.result)], [], SCALAR
+            )()
             assert sides[0] == pytest.approx(sides[1]), line
     table = StepRows(run.problem, details)
     columns = table.table(table.numbers(range(table.count))).T

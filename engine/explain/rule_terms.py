@@ -1,0 +1,82 @@
+"""An update rule in symbols, and the whole loop as pseudocode."""
+
+from functools import lru_cache
+
+from descent_lab.engine.explain import fit_terms
+from descent_lab.engine.explain.fit_terms import ERROR, PREDICTION, equation
+from descent_lab.engine.explain.lines import Line, in_symbols, remark
+from descent_lab.engine.explain.symbols import Symbols
+from descent_lab.engine.formulas.display import symbol
+from descent_lab.engine.formulas.terms import ATOM, Term, brackets, fraction, letter, prose, row
+from descent_lab.engine.optimizers.rules import Rule
+from descent_lab.engine.runs.plan import Plan
+
+
+def slope(symbols: Symbols, index: int) -> Term:
+    """∂J/∂θ₀."""
+    d = "∂" if len(symbols.point) > 1 else "d"
+    stacked = fraction(*(row(letter(d), letter(x)) for x in (symbols.loss, symbols.point[index])))
+    return stacked._replace(strength=ATOM).of("gradient")
+
+
+def spells_out_slope(rule: Rule) -> bool:
+    """A longer rule reads better with g."""
+    return len(rule.equations) == 1 and not rule.search
+
+
+def rule_names(plan: Plan, symbols: Symbols, index: int | None = None) -> dict[str, Term]:
+    """How each name in the rule is written, for one parameter or for all."""
+    mark = ""
+    is_alone = plan.problem.size == 1 and not plan.problem.fit  # a fit's m counts its rows
+    if index is not None and (not is_alone or symbols.theta[0] in plan.equations.names):
+        name = symbols.theta[index]
+        mark = name[1:] if name[0] == "θ" and name[1:].isdigit() else f"[{name}]"
+    names = {
+        name: _letter(name, "" if name in plan.equations.shared else mark)
+        for name in sorted(plan.equations.names | {"g"})
+    }
+    names |= {name: letter(hyper.symbol) for name, hyper in plan.rule.hyper.items()}
+    names |= {"rate": letter("α"), "g": names["g"].of("gradient")}
+    if index is None:
+        return names | {"theta": symbols.vector.of("model")}
+    if spells_out_slope(plan.rule):
+        names["g"] = slope(symbols, index)
+    return names | {"theta": letter(symbols.point[index]).of("model")}
+
+
+@lru_cache(maxsize=512)
+def _letter(name: str, mark: str) -> Term:
+    hat = "\u0302" if name.endswith("_hat") else ""
+    stem = name.removesuffix("_hat")
+    return letter((stem if mark else symbol(stem)) + hat + mark)
+
+
+def pseudocode(plan: Plan, symbols: Symbols) -> list[tuple[str, Line]]:
+    """The loop's body, each line with its phase."""
+    names, loss = rule_names(plan, symbols), letter(symbols.loss).of("loss")
+    if fit := plan.problem.fit:
+        is_batch, weight = plan.batches is not None, "w" if symbols.as_weights else "θ"
+        score = "w*x" if symbols.as_weights else "theta*x"
+        if symbols.as_weights and not fit.model.is_weight.all():
+            score += " + b"
+        z = equation(
+            score, x="x", **{n: letter(symbol(n)).of("model") for n in ("w", "b", "theta")}
+        )
+        steps = [
+            ("predict", PREDICTION, in_symbols(fit.row_loss.prediction, {"z": z})),
+            ("errors", ERROR, equation("p - y", p=PREDICTION)),
+            ("loss", loss, fit_terms.loss_rule(fit, weight, is_batch)),
+            ("gradient", names["g"], fit_terms.gradient_rule(fit, "x", weight, is_batch)),
+        ]
+    else:
+        at = names["theta"] if plan.problem.size > 1 else brackets(names["theta"])
+        steps = [
+            ("loss", prose("loss").of("loss"), row(loss, at)),
+            ("gradient", names["g"], row(letter(f"∇{symbols.loss}"), at)),
+        ]
+    if search := plan.rule.search:
+        how = prose(search.function.__name__.replace("_", " "))
+        steps.append(("update", names[search.name], how))
+    steps += [("update", names[n], in_symbols(tree, names)) for n, tree in plan.equations.lines]
+    lines = [(phase, Line(subject, rule, sign="←")) for phase, subject, rule in steps]
+    return [*lines, ("stop", remark("stop?"))]
