@@ -230,6 +230,13 @@ def _view(window: "MainWindow") -> dict[str, Command]:
             meaning="Glide from one step to the next",
             checked=lambda: controller.motion.enabled,
         ),
+        "weight names": Command(
+            "Write &b and w",
+            lambda: controller.set_view(weight_names=not controller.snapshot.view.weight_names),
+            meaning="Name the intercept b and the weights w, rather than θ₀, θ₁, …",
+            enabled=lambda: controller.snapshot.symbols.has_choice,
+            checked=lambda: controller.snapshot.view.weight_names,
+        ),
         "gallery": Command("&Gallery…", window.show_gallery, "Ctrl+L"),
         "enlarge": Command("&Enlarge the next plot", window.area.enlarge_next, "F6"),
         "restore": Command("&Restore the plots", window.escape, "Esc"),

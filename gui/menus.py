@@ -25,7 +25,7 @@ _CONTENTS = {
     "&Run": "run, step, into, back, end, -, rewind, reset, go to, breakpoints, -, faster, slower",
     "&Compare": "four, optimizers, rates, -, pin, race, unpin, -, sweep",
     "&View": "projector, &Theme, larger, smaller, normal, motion, -, panel, lesson, enlarge, "
-    "restore, -, hide best",
+    "restore, -, hide best, weight names",
     "&Theme": ", ".join(f"theme {name}" for name in (SYSTEM, *THEMES)),
     "&Lessons": "gallery, -",
     "&Help": "shortcuts, about",

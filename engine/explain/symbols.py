@@ -2,22 +2,21 @@
 
 import re
 
-from descent_lab.engine.base.numerals import SUBSCRIPTS
+from descent_lab.engine.formulas.display import symbol
 from descent_lab.engine.formulas.terms import Term, brackets, joined, letter
 from descent_lab.engine.problems.problem import Problem
+from descent_lab.engine.problems.weight_names import weight_names
 
 
 class Symbols:
-    """θ₀, θ₁, … or, with `weight_names`, b and w. Names that the user typed never change."""
+    """θ₀, θ₁, … or, with `as_weights`, b and w. Names that the user typed never change."""
 
-    def __init__(self, problem: Problem, weight_names: bool = False) -> None:
-        fit = problem.fit
-        self.loss = "J" if fit or "f" in problem.names else "f"
-        self.has_choice = bool(fit and fit.model.reduction)
-        self.theta = problem.symbols  # in the data's units
-        self.as_weights = self.has_choice and weight_names
-        if fit and self.as_weights:
-            self.theta = _numbered(["w" if is_weight else "b" for is_weight in fit.model.is_weight])
+    def __init__(self, problem: Problem, as_weights: bool = False) -> None:
+        others = weight_names(problem)
+        self.loss = "J" if problem.fit or "f" in problem.names else "f"
+        self.has_choice, self.as_weights = bool(others), as_weights and bool(others)
+        # In the data's units.
+        self.theta = tuple(map(symbol, others)) if self.as_weights else problem.symbols
         # In the units that the descent runs in.
         self.point = tuple(f"{text}′" if problem.scaled else text for text in self.theta)
         self._renamed = dict(zip(problem.symbols, self.theta, strict=True))
@@ -32,12 +31,3 @@ class Symbols:
     def rename(self, sentence: str) -> str:
         """A sentence that speaks of θ₀ and θ₁, in these symbols."""
         return re.sub("θ[₀-₉]+", lambda found: self._renamed.get(found[0], found[0]), sentence)
-
-
-def _numbered(stems: list[str]) -> tuple[str, ...]:
-    return tuple(
-        stem + str(stems[: index + 1].count(stem)).translate(SUBSCRIPTS)
-        if stems.count(stem) > 1
-        else stem
-        for index, stem in enumerate(stems)
-    )

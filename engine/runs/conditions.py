@@ -13,6 +13,7 @@ from descent_lab.engine.formulas.code import evaluator
 from descent_lab.engine.formulas.functions import ARRAY
 from descent_lab.engine.formulas.tree import Node, variables
 from descent_lab.engine.problems.problem import Problem
+from descent_lab.engine.problems.weight_names import weight_names
 from descent_lab.engine.runs.steps import Steps
 
 READY_MADE = {"The loss went up": "change > 0", "A gradient changed sign": "flips > 0"}
@@ -39,6 +40,7 @@ def _quantities(problem: Problem) -> dict[str, Callable[[Steps], Any]]:
     for index, name in enumerate(problem.names):
         found[name] = column("theta", index)
         found[f"g{name.removeprefix('theta')}"] = column("gradient", index)
+    found |= {name: column("theta", index) for index, name in enumerate(weight_names(problem))}
     if not any(name.startswith("theta") for name in problem.names):
         found |= {f"theta{index}": found[name] for index, name in enumerate(problem.names)}
     return found

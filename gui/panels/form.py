@@ -199,7 +199,7 @@ class Form(QObject):
             if len(entries) > 1:
                 self._try({latest: entries[latest]}, latest)
             else:
-                self.fields[latest].flag(str(error))
+                self.fields[latest].flag(self.controller.snapshot.symbols.rename(str(error)))
 
         messages = {
             name: f"{self.fields[name].message.text()}\n{self.fields[name].pointer.text()}"

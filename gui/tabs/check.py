@@ -62,10 +62,17 @@ class CheckTab(Follower):
 
     def _say(self, headline: str, detail: str, checked: "Checked | None" = None) -> None:
         self.checked, self._checked_with = checked, self.controller.snapshot.settings
-        self.result.setHtml(paragraphs(detail, headline))
+        self._said = detail, headline
+        self._write(self.controller.snapshot)
         self.compare.setChecked(False)
         self.compare.setEnabled(checked is not None)
         self._flip(False)
+
+    def _write(self, snapshot: Snapshot) -> None:
+        self._as_weights = snapshot.symbols.as_weights
+        self.result.setHtml(paragraphs(*map(snapshot.symbols.rename, self._said)))
+        if self.checked:
+            self._tabulate(self.checked)
 
     def _flip(self, side_by_side: bool) -> None:
         self.table.setVisible(side_by_side)
@@ -86,6 +93,8 @@ class CheckTab(Follower):
             self.text.blockSignals(False)
         if self.checked and snapshot.settings != self._checked_with:
             self._say("", "The settings have changed. Press Check to compare again.")
+        elif snapshot.symbols.as_weights != self._as_weights:
+            self._write(snapshot)
 
     def _open(self) -> None:
         if name := QFileDialog.getOpenFileName(self, "Open your program's output")[0]:
@@ -96,7 +105,6 @@ class CheckTab(Follower):
 
     def _finished(self, checked: "Checked") -> None:
         self._say(checked.headline, f"{checked.detail}\n\n{checked.reading}", checked)
-        self._tabulate(checked)
 
     def _tabulate(self, checked: "Checked") -> None:
         def fetch(places: range) -> list[list[str]]:
@@ -110,7 +118,8 @@ class CheckTab(Follower):
                 lines.append([f"{each.step:,}", *(text for pair in pairs for text in pair)])
             return lines
 
-        titles = [f"{whose} {name}" for name in checked.columns for whose in ("your", "right")]
+        names = map(self.controller.snapshot.symbols.rename, checked.columns)
+        titles = [f"{whose} {name}" for name in names for whose in ("your", "right")]
         wrong = next((place for place, each in enumerate(checked.rows) if not each.agrees), -1)
         self.table.show_rows(["step", *titles], len(checked.rows), fetch, current=wrong)
 

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 from descent_lab.engine.base.numerals import counted, show
 from descent_lab.engine.base.types import Floats
+from descent_lab.engine.explain.rule_terms import slope
 from descent_lab.engine.files.history import history_rows, history_titles, rows_as_text
 from descent_lab.engine.runs.history import History
 from descent_lab.engine.session.snapshot import Snapshot
@@ -36,7 +37,7 @@ class HistoryTab(Follower):
         self.setLayout(column(self.table, row(self.note, self.copy, grow=self.note), margin=4))
 
     def refresh(self, snapshot: Snapshot) -> None:
-        problem = snapshot.problem
+        symbols = snapshot.symbols
 
         def fetch(steps: range) -> list[list[str]]:
             return [
@@ -44,10 +45,10 @@ class HistoryTab(Follower):
                 for step, *values, change in _values(snapshot.history, steps).tolist()
             ]
 
-        slopes = (f"∂J/∂{symbol}" for symbol in problem.point_symbols)
+        slopes = (slope(symbols, index).text for index in range(len(symbols.point)))
         count = min(snapshot.furthest, snapshot.history.last) + 1
         self.table.show_rows(
-            ["step", *problem.symbols, "loss", *slopes, "change"],
+            ["step", *symbols.theta, "loss", *slopes, "change"],
             count,
             fetch,
             current=snapshot.step,

@@ -37,7 +37,10 @@ class ValuesTab(Follower):
     def refresh(self, snapshot: Snapshot) -> None:
         problem, best = snapshot.problem, snapshot.best
         quadratic = None if best is None else problem.quadratic
-        columns, names = {"now": [*snapshot.theta, snapshot.loss]}, [*problem.symbols, "loss"]
+        columns, names = (
+            {"now": [*snapshot.theta, snapshot.loss]},
+            [*snapshot.symbols.theta, "loss"],
+        )
         if best is not None and (exact := problem.exact(snapshot.plan.start)) is not None:
             columns["exact"] = [*exact, snapshot.lowest_loss]
         if problem.scaled:
@@ -46,7 +49,7 @@ class ValuesTab(Follower):
         facts = [f"condition number {show_grouped(quadratic.condition)}"] if quadratic else []
         self.predictor.setVisible(problem.fit is not None)
         if fit := problem.fit:
-            terms = zip(problem.symbols, problem.term_names, strict=True)
+            terms = zip(snapshot.symbols.theta, problem.term_names, strict=True)
             names[:-1] = (f"{symbol} {term}" for symbol, term in terms)
             facts[:0] = [
                 _now_and_best("R²", fit.r_squared, snapshot),

@@ -207,6 +207,10 @@ class Walker:
         tabs.setCurrentIndex(
             self.random.choice([i for i in range(tabs.count()) if tabs.isTabVisible(i)])
         )
+        if tabs.this_step.isVisible():
+            tools = tabs.this_step.tools
+            offered = [*tools.parameters.actions(), tools.copy_text, tools.copy_latex]
+            self.random.choice([*offered, self.random.choice(tools.digits.actions())]).trigger()
         if tabs.check.isVisible():
             tabs.check.text.setPlainText(
                 self.random.choice(["1,2,3\n2,nan,inf", "x=0.2", "0.1 0.2", "?"])

@@ -140,7 +140,7 @@ def test_a_step_as_latex():
     ],
 )
 def test_weights_are_named_b_and_w_but_typed_names_stay(problem, names):
-    symbols = Symbols(Run(problem).problem, weight_names=True)
+    symbols = Symbols(Run(problem).problem, as_weights=True)
     assert " ".join(symbols.point) == names
     assert (
         symbols.rename("θ₁ and θ₁₂") == f"{symbols.theta[min(1, len(symbols.theta) - 1)]} and θ₁₂"
