@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from descent_lab.engine.base.types import Floats
-from descent_lab.engine.problems.line_probe import probe_line
+from descent_lab.engine.problems.line_probe import has_no_lower_bound, probe_line
 from descent_lab.engine.problems.local_descent import descend
 from descent_lab.engine.problems.problem import Problem, length, lengths
 
@@ -78,7 +78,8 @@ def point_kind(problem: Problem, point: Floats, reach: Callable[[Floats], float]
     probe = probe_line(problem, point)
     if probe.kind not in ("minimum", "kink") or length(probe.point - point) > radius:
         return "slope"
-    if probe_line(problem, 2 * point - further, -slope).kind in ("pole", "unbounded"):
+    from_outside = probe_line(problem, outside := 2 * point - further, -slope)
+    if from_outside.kind == "pole" or has_no_lower_bound(problem, outside, from_outside):
         return "slope"  # seen from outside, this is a pole such as that of ln|x|
     outwards = directions(problem, probe.point)
     rises = _rises(problem, probe.point, 2 * radius * outwards)
@@ -220,7 +221,9 @@ def _can_escape(problem: Problem, centre: Floats, radius: float, margin: float) 
 
 def _cusp_falls(problem: Problem, centre: Floats, along: Floats) -> bool:
     """BFGS can't follow a line of cusps, as in √|x − y|, so drop into it further along."""
-    if problem.size == 1:
+    around = length(along) * directions(problem, centre)
+    close_by, further = (_rises(problem, centre, share * around).max() for share in (1e-4, 1))
+    if problem.size == 1 or close_by < 1e-3 * further:  # a kink's rise is in proportion
         return False
 
     def dropped(point: Floats) -> Floats:

@@ -70,7 +70,7 @@ def has_no_lower_bound(problem: Problem, point: Floats, probe: LineProbe) -> boo
     # A line seldom goes right through a pole that is a single point, but most are at round numbers.
     if _divides_by_zero(problem, np.array([probe.point.round(digits) for digits in (2, 6)])):
         return True
-    if probe.kind != "pole":
+    if probe.kind not in ("pole", "kink"):  # a pole with two sides can pass for a kink
         return False
     way = probe.point - point
     if not way.any():

@@ -62,6 +62,8 @@ from descent_lab.engine.problems.line_probe import has_no_lower_bound, probe_lin
         ("|x^2 + y^2 - 1|", [0.6, 0.8001], "minimum"),
         ("sqrt(|x + 2y|) + y^2", [-0.2, 0.1], "slope"),
         ("sqrt(|x|) + y^2", [1e-9, 1e-5], "minimum"),
+        ("1/(xy - 1) - 1/(xy - 1)^2", [-1.04280844, -0.96004948], "slope"),
+        ("1/(xy - 1) - 1/(xy - 1)^2", [-1.04225984, -0.95945364], "slope"),
         ("xyz", [0, 0, 0], "saddle"),
         ("x^4 + y^4 + z^4 + w^2", [0, 1e-4, 0, 0], "minimum"),
         ("x^2 + y^2 + z^2 + w^3", [0, 0, 0, 0], "saddle"),
