@@ -74,7 +74,8 @@ class Gallery(Dialog):
         across = min(max((room.width() - 44) // tile.width(), 1), _MOST_COLUMNS)
         shelves = column()
         for folder, title in (("lessons", "Lessons"), ("landscapes", "Landscapes")):
-            grid = QGridLayout(spacing=0)
+            grid = QGridLayout()
+            grid.setSpacing(0)
             for place, name in enumerate(lesson_files(folder)):
                 self.tiles[name].setChecked(name == current)
                 self.tiles[name].clicked.connect(partial(self._leave, partial(open_lesson, name)))

@@ -89,14 +89,18 @@ def thumbnail(experiment: Experiment, size: QSize, theme: Theme) -> QImage:
         if problem.fit and not experiment.pins and not experiment.view.log_steps:
             _draw_data(sketch, problem.fit, points, experiment.view.squares)
             return image
-        box = bounds if len(bounds) else _around(np.vstack([points, best]), 0.3)
-        x = np.linspace(*box[:, 0], size.width())
+        box = (
+            bounds
+            if len(bounds)
+            else _around(points if best is None else np.vstack([points, best]), 0.3)
+        )
+        x = np.linspace(box[0, 0], box[1, 0], size.width())
         if problem.size == 1:
             curve = np.column_stack([x, problem.losses(x[:, None])])
             sketch.box = _around(curve, 0.12)
             sketch.line(curve, theme.loss)
         else:
-            sketch.box, y = box, np.linspace(*box[:, 1], size.height())
+            sketch.box, y = box, np.linspace(box[0, 1], box[1, 1], size.height())
             sketch.bands(problem.slice_losses((0, 1), x, y, points[0]))
         for colour, path in paths.items():
             on_curve = np.column_stack([path.points[:, 0], path.loss])[:12]

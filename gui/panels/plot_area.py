@@ -146,7 +146,11 @@ class PlotArea(Splitters):
         self._rearrange()
 
     def enlarge_next(self) -> None:
-        order = [*(self.panes[kind] for kind in (*self._kinds, LossPlot)), self.tabs_card, None]
+        order: list[QWidget | None] = [
+            *(self.panes[kind] for kind in (*self._kinds, LossPlot)),
+            self.tabs_card,
+            None,
+        ]
         self.enlarge(order[(order.index(self.enlarged) + 1) % len(order)])
 
     def present(self) -> None:

@@ -161,7 +161,10 @@ class Walker:
 
     def press(self):
         button = self.one_of(QAbstractButton)
-        if button and button is not self.window.tabs.check.open:
+        if button and button not in (
+            self.window.tabs.check.open,
+            self.window.toolbar.buttons["open"],
+        ):
             button.click()
 
     def use_plot(self):
