@@ -56,6 +56,10 @@ class ViewOptions:
     tab: str = "step"
     log_loss: bool = False
     log_steps: bool = False
+    excess_loss: bool = False  # the loss is plotted less the lowest that it can be
+    auto_axes: bool = True  # those three are also turned on where the curve would be an "L"
+    gradient_field: bool = False
+    before_scaling: bool = False  # a second loss map, in the data's own units
     squares: bool = False
     split_arrows: bool = False
     hide_best: bool = False  # until the first step, so that a class can guess

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from descent_lab.engine.session.snapshot import Trail
+from descent_lab.engine.session.snapshot import Snapshot, Trail
 
 if TYPE_CHECKING:
     from descent_lab.gui.control.controller import Controller
@@ -45,11 +45,16 @@ class Motion(QObject):
     def __init__(self, controller: "Controller") -> None:
         super().__init__(controller)
         self._controller, self.enabled = controller, True
-        self.snapshot = self._from = self._to = controller.snapshot
+        self._shown = self._from = self._to = controller.snapshot
         self._began, self._seconds = 0.0, _GLIDE_SECONDS
         self._timer = QTimer(self, interval=16, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
         controller.moved.connect(self._follow)
+
+    @property
+    def snapshot(self) -> Snapshot:
+        latest = self._controller.snapshot
+        return self._shown if self._to is latest else latest
 
     @property
     def active(self) -> bool:
@@ -86,8 +91,8 @@ class Motion(QObject):
                     (before.trail, *before.pins), (after.trail, *after.pins), strict=True
                 )
             )
-            self.snapshot = replace(after, trail=trail, pins=tuple(pins))
+            self._shown = replace(after, trail=trail, pins=tuple(pins))
         else:
             self._timer.stop()
-            self.snapshot = self._from = after
+            self._shown = self._from = after
         self.moved.emit()

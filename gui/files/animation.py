@@ -25,6 +25,8 @@ def frame_steps(last: int) -> list[int]:
 
 
 class Animation:
+    """Frames of one figure, whose axes are those of the last step throughout."""
+
     def __init__(self, figure: Figure, session: Session, last: int) -> None:
         """`session` has been computed as far as `last`, and its cursor is ours to move."""
         self._figure, self._session, self._steps = figure, session, frame_steps(last)
@@ -33,6 +35,9 @@ class Animation:
     def draw(self) -> Iterator[float]:
         """One frame at a time, yielding the share done."""
         try:
+            self._session.advance(self._steps[-1])
+            self._figure.present(self._session.snapshot())
+            self._figure.hold_still()
             for done, step in enumerate(self._steps, 1):
                 self._session.advance(step)
                 self._figure.present(self._session.snapshot())

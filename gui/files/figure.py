@@ -1,11 +1,10 @@
 """Plots laid out off screen, to be saved or copied."""
 
-import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QMarginsF, QRect, QRectF, QSize, QSizeF, Qt
+from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRect, QRectF, QSize, QSizeF
 from PySide6.QtGui import (
     QColor,
     QImage,
@@ -15,35 +14,51 @@ from PySide6.QtGui import (
     QPainter,
     QPdfWriter,
 )
-from PySide6.QtWidgets import QStyleOptionGraphicsItem
 
+from descent_lab.engine.base.numerals import show
 from descent_lab.engine.files.atomic import write_bytes
+from descent_lab.engine.formulas.terms import joined, letter, numeral, prose, row
 from descent_lab.engine.session.snapshot import Snapshot
-from descent_lab.gui.panels.status import where_it_stands
+from descent_lab.gui.maths.box import Box, beside
+from descent_lab.gui.maths.typeset import typeset
+from descent_lab.gui.plots.marks import pen
 from descent_lab.gui.plots.plot import Plot
-from descent_lab.gui.theme import SEMIBOLD, Theme
+from descent_lab.gui.plots.text import words
+from descent_lab.gui.theme import GUTTER, PADDING, RADIUS, SEMIBOLD, TITLE, Theme
 
-_ALONE, _AMONG_OTHERS = QSize(800, 500), QSize(520, 320)
+_ALONE, _AMONG_OTHERS, _LAST_ROW = QSize(800, 520), QSize(520, 440), 280
 _SHARPNESS = 2  # pixels per point in a PNG
+_MOST_IN_CAPTION = 3  # parameters
 
 
-def _paint_plot(painter: QPainter, plot: Plot, place: QRect) -> None:
-    """Item by item, each with its own clip. Scene.render leaves SVG items with stale ones."""
-    plot.scene().prepareForPaint()
-    option, inside = QStyleOptionGraphicsItem(), plot.view.mapRectToScene(plot.view.rect())
-    for item in plot.scene().items(Qt.SortOrder.AscendingOrder):
-        if not item.isVisible():
-            continue
-        if hasattr(item, "setExportMode"):
-            item.setExportMode(True, {"painter": painter, "resolutionScale": 1.0})
-        painter.save()
-        painter.translate(place.topLeft())
-        painter.setClipRect(inside if plot.layer.isAncestorOf(item) else QRectF(plot.rect()))
-        painter.setTransform(item.sceneTransform(), combine=True)
-        option.exposedRect = item.boundingRect()
-        item.paint(painter, option, None)
-        painter.restore()
-    painter.setClipRect(painter.window())
+def caption(snapshot: Snapshot, theme: Theme) -> Box:
+    """The step, the parameters if they are few, and the loss."""
+    symbols, step = snapshot.symbols, f"Step {snapshot.step:,}"
+    if batches := snapshot.plan.batches:
+        step += f", epoch {snapshot.step // batches.per_epoch + 1:,}"
+    terms = [
+        joined("=", letter(name), numeral(show(value))).of("model")
+        for name, value in zip(symbols.theta, snapshot.theta.tolist(), strict=True)
+        if len(symbols.theta) <= _MOST_IN_CAPTION
+    ]
+    loss = joined("=", letter(symbols.loss), numeral(show(snapshot.loss))).of("loss")
+    terms.append(row(prose("loss "), loss))
+    if (lowest := snapshot.lowest_loss) is not None:
+        terms.append(row(prose("lowest "), numeral(show(lowest))))
+    parts = [
+        part for term in terms for part in (Box(26), typeset(term, theme, 19, theme.secondary))
+    ]
+    return beside([words(step, theme, theme.text, SEMIBOLD, TITLE), *parts])
+
+
+def _paint_to_fit(painter: QPainter, box: Box, left: float, baseline: float, width: float) -> None:
+    """Smaller if need be, so that no number is cut."""
+    scale = min(1.0, (width - 2 * PADDING) / max(box.width, 1))
+    painter.save()
+    painter.translate(left + PADDING, round(baseline))
+    painter.scale(scale, scale)
+    box.paint(painter, 0, 0)
+    painter.restore()
 
 
 def _encoded(encode: Callable[[QBuffer], object]) -> bytes:
@@ -58,62 +73,65 @@ def _write_png(image: QImage, path: Path) -> None:
 
 
 class Figure:
+    """Titled plots, two to a row, above a caption."""
+
     def __init__(
         self, kinds: Sequence[type[Plot]], theme: Theme, like: Sequence[Plot] = ()
     ) -> None:
         """`like` are the window's own plots, whose zoom and axes are copied."""
-        self._theme, self._caption = theme, ""
+        self._theme, self.caption, self._line = theme, Box(0), round(42 * theme.zoom)
         self.plots = [kind(theme) for kind in kinds]
-        self._line = round(28 * theme.zoom)
-        cell, across = _ALONE if len(kinds) == 1 else _AMONG_OTHERS, min(len(kinds), 2)
-        cell, rows = cell * max(1.0, theme.zoom * 0.9), math.ceil(len(kinds) / across)
-        self.size = QSize(across * cell.width(), rows * (cell.height() + self._line) + self._line)
-        self._places = []
+        self._places: list[QRect] = []
+        grown, across = max(1.0, theme.zoom * 0.9), min(len(kinds), 2)
+        cell, gutter = (_ALONE * grown, 0) if across == 1 else (_AMONG_OTHERS * grown, GUTTER)
+        whole = across * (cell.width() + gutter) + gutter
         for index, plot in enumerate(self.plots):
             down, along = divmod(index, across)
-            width = (across - along if plot is self.plots[-1] else 1) * cell.width()
-            top = down * (cell.height() + self._line) + self._line
-            self._places.append(QRect(along * cell.width(), top, width, cell.height()))
+            place = QRect(QPoint(), cell).translated(
+                gutter + along * (cell.width() + gutter), gutter + down * (cell.height() + gutter)
+            )
+            if plot is self.plots[-1] and along < across - 1:
+                place.setSize(QSize(whole - 2 * gutter, round(_LAST_ROW * grown)))
+            self._places.append(place)
             plot.for_export = True
-            plot.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-            plot.resize(width, cell.height())
-            plot.show()
+            plot.resize(place.width(), place.height() - self._line)
+        self.size = QSize(whole, self._places[-1].bottom() + 1 + self._line)
         for plot, original in zip(self.plots, like, strict=False):
             plot.adopt_view(original)
 
     def close(self) -> None:
         for plot in self.plots:
-            plot.hide()
             plot.deleteLater()
 
     def present(self, snapshot: Snapshot) -> None:
-        self._caption = where_it_stands(snapshot)
+        self.caption = caption(snapshot, self._theme)
         for plot in self.plots:
             plot.present(snapshot)
 
+    def hold_still(self) -> None:
+        """Keep the axes as they are now."""
+        for plot in self.plots:
+            plot.frozen = True
+
     def _paint(self, device: QPaintDevice) -> None:
-        theme, left = self._theme, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
+        theme, baseline = self._theme, round(0.7 * self._line)
         with QPainter(device) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.fillRect(0, 0, self.size.width(), self.size.height(), QColor(theme.card))
             for plot, place in zip(self.plots, self._places, strict=True):
-                _paint_plot(painter, plot, place)
-                painter.setPen(QColor(theme.text))
-                painter.setFont(theme.font(weight=SEMIBOLD))
-                painter.drawText(
-                    QRect(place.x() + 12, place.y() - self._line, place.width(), self._line),
-                    left,
-                    plot.title,
-                )
-            painter.setFont(theme.font())
-            room = QRect(12, self.size.height() - self._line, self.size.width() - 24, self._line)
-            painter.drawText(
-                room,
-                left,
-                painter.fontMetrics().elidedText(
-                    self._caption, Qt.TextElideMode.ElideRight, room.width()
-                ),
-            )
+                if len(self.plots) > 1:
+                    painter.setPen(pen(theme.hairline, 1))
+                    edge = QRectF(place).adjusted(0.5, 0.5, -0.5, -0.5)
+                    painter.drawRoundedRect(edge, RADIUS, RADIUS)
+                title = words(plot.title, theme, theme.text, SEMIBOLD, TITLE)
+                heading = beside([title, Box(10), words(plot.subtitle, theme)])
+                _paint_to_fit(painter, heading, place.x(), place.y() + baseline, place.width())
+                painter.save()
+                painter.translate(place.x(), place.y() + self._line)
+                plot.paint(painter)
+                painter.restore()
+            left, bottom = self._places[0].x(), self.size.height() - 0.36 * self._line
+            _paint_to_fit(painter, self.caption, left, bottom, self.size.width() - 2 * left)
 
     def image(self, scale: int = _SHARPNESS) -> QImage:
         image = QImage(self.size * scale, QImage.Format.Format_RGB32)

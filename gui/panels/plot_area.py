@@ -41,7 +41,7 @@ class PlotArea(Splitters):
         self.options.solid.toggled.connect(self._rearrange)
         controller.opened.connect(self._start_afresh)
         controller.changed.connect(self._arrange)
-        controller.moved.connect(self.present)
+        controller.motion.moved.connect(self.present)
 
     def _pane(self, kind: Kind) -> Pane:
         if kind not in self.panes:
@@ -49,7 +49,7 @@ class PlotArea(Splitters):
                 self._pane(ContourPlot)
                 surface = Surface()
                 turn = button("Turn", "Turn the surface a little", surface.turn, flat=True)
-                pane = Pane(surface, turn, self.options.flat)
+                pane = Pane(surface, turn)
             else:
                 plot = kind(self.theme)
                 plot.dragged.connect(
@@ -59,7 +59,7 @@ class PlotArea(Splitters):
                 )
                 if isinstance(plot, DataPlot):
                     plot.row_chosen.connect(self._controller.choose_row)
-                if isinstance(plot, ContourPlot):
+                if kind is ContourPlot:
                     plot.presented.connect(self._present_surface)
                 pane = Pane(plot, *self.options.for_plot(plot))
             pane.enlarge_asked.connect(lambda: self.enlarge(pane))
@@ -72,7 +72,9 @@ class PlotArea(Splitters):
 
     def plots(self) -> list[Plot]:
         """Those on show, or the enlarged one. Contours stand in for the surface."""
-        kinds = plots_for(self._controller.snapshot.problem).values()
+        kinds = plots_for(
+            self._controller.snapshot.problem, self._controller.snapshot.view
+        ).values()
         if isinstance(self.enlarged, Pane) and isinstance(self.enlarged.view, Plot):
             return [self.enlarged.view]
         return [view for kind in kinds if isinstance(view := self._pane(kind).view, Plot)]
@@ -89,7 +91,7 @@ class PlotArea(Splitters):
         for pane in self.panes.values():
             if isinstance(pane.view, Plot):
                 pane.view.snapshot = None
-                pane.view.view.let_go()  # a drag must not edit what has just been opened
+                pane.view.let_go()  # a drag must not edit what has just been opened
                 pane.view.reframe()
         self.options.forget()
 
@@ -97,7 +99,11 @@ class PlotArea(Splitters):
         problem = self._controller.snapshot.problem
         if self._controller.snapshot.blank:
             return [BlankPlot]
-        kinds: list[Kind] = [kind for kind in plots_for(problem).values() if kind is not LossPlot]
+        kinds: list[Kind] = [
+            kind
+            for kind in plots_for(problem, self._controller.snapshot.view).values()
+            if kind is not LossPlot
+        ]
         if ContourPlot in kinds and not problem.fit:
             kinds.insert(0, Surface)
         elif ContourPlot in kinds and self.options.solid.isChecked():
@@ -156,7 +162,7 @@ class PlotArea(Splitters):
     def present(self) -> None:
         if not self.isVisible():
             return
-        snapshot = self._controller.snapshot
+        snapshot = self._controller.motion.snapshot
         solid = Surface in self._kinds and self.panes[Surface].isVisible()
         for kind, pane in self.panes.items():
             # The surface covers the region that the contours frame.
@@ -175,7 +181,7 @@ class PlotArea(Splitters):
             surface, contours = self.panes[Surface].view, self.panes[ContourPlot].view
             assert isinstance(surface, Surface) and isinstance(contours, ContourPlot)
             surface.show_region(
-                self._controller.snapshot, contours.pair, contours.framed_box(), self.theme
+                self._controller.motion.snapshot, contours.pair, contours.framed_box(), self.theme
             )
 
     def _loaded_opengl(self, _: None) -> None:

@@ -1,68 +1,101 @@
 """The switches in the plots' title bars."""
 
+from functools import partial
+
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
-from descent_lab.gui.plots.contours import ContourPlot
+from descent_lab.gui.plots.contours import ContourPlot, UnscaledPlot
 from descent_lab.gui.plots.data import DataPlot
-from descent_lab.gui.plots.landscape import Landscape, parameter_title
+from descent_lab.gui.plots.landscape import Landscape, parameter_axis
 from descent_lab.gui.plots.loss import LossPlot
+from descent_lab.gui.plots.loss_axes import LossAxes, choose_axes
 from descent_lab.gui.plots.plot import Plot
 from descent_lab.gui.widgets.basic import Button, button, menu_button
 
+_ON_THE_MAP = {
+    "gradient_field": "Downhill arrows everywhere",
+    "split_arrows": "The step's gradient and momentum parts",
+    "before_scaling": "The map before scaling, alongside",
+}
+_ON_THE_LOSS = {
+    "auto_axes": "Automatic",
+    "log_loss": "Logarithmic height",
+    "excess_loss": "Height above the lowest loss",
+    "log_steps": "Logarithmic steps",
+}
+
 
 class PlotOptions:
+    """Makes each plot's switches, and ties the plot to the hover and motion that all share."""
+
     def __init__(self, controller: Controller) -> None:
         self._controller = controller
-        self.saved = {
-            name: self._saved_switch(name, title, meaning)
-            for name, title, meaning in (
-                ("squares", "Squares", "Draw each residual as a square. The loss is their area."),
-                ("log_loss", "Log loss", "A log scale for the loss"),
-                ("log_steps", "Log steps", "A log scale for the steps"),
-                (
-                    "split_arrows",
-                    "Split",
-                    "Split the next step into its gradient and momentum parts",
-                ),
-            )
-        }
         self.editing = self._switch("Edit", "Add, drag and delete points")
-        self.close_up = self._switch("Close up", "Follow the point as it nears the minimum")
+        self.squares = self._switch(
+            "Squares", "Draw each error as a square. The loss is their area."
+        )
+        self.squares.clicked.connect(lambda on: controller.set_view(squares=on))
         self.curve_close_up = self._switch("Close up", "Follow the point as it nears the minimum")
         self.solid = self._switch("3-D", "Show the loss as a surface")
-        self.flat = button("Contours", "Back to the contours", self.solid.click, flat=True)
-        self._axes_menu = QMenu()
-        self.axes = menu_button(
-            "Axes ▾", "Choose the two parameters to slice through", self._axes_menu
-        )
+        self._map_menu, self._scale_menu = QMenu(), QMenu()
+        self.show = menu_button("Show ▾", "More to see on the loss map", self._map_menu)
+        self.scale = menu_button("Scale ▾", "Choose the scales of the axes", self._scale_menu)
+        self.close_up = self._map_menu.addAction("Close up, following the point")
+        self.close_up.setCheckable(True)
+        self.saved: dict[str, QAction] = {}
+        for menu, titles in ((self._map_menu, _ON_THE_MAP), (self._scale_menu, _ON_THE_LOSS)):
+            for name, title in titles.items():
+                self.saved[name] = action = menu.addAction(title)
+                action.setCheckable(True)
+                action.triggered.connect(partial(self._choose, name))
+        self._scale_menu.insertSeparator(self.saved["log_loss"])
+        self._scale_menu.aboutToShow.connect(self._tick_scales)
+        self.axes = self._map_menu.addMenu("Across"), self._map_menu.addMenu("Up")
+        self._maps: list[ContourPlot] = []
+        for side, menu in enumerate(self.axes):
+            menu.aboutToShow.connect(partial(self._list_parameters, side))
 
     @staticmethod
     def _switch(title: str, meaning: str) -> Button:
         return button(title, meaning, toggles=True, flat=True)
 
-    def _saved_switch(self, name: str, title: str, meaning: str) -> Button:
-        switch = self._switch(title, meaning)
-        switch.clicked.connect(lambda on: self._controller.set_view(**{name: on}))
-        return switch
+    def _choose(self, name: str, *_: object) -> None:
+        """Choosing one scale keeps the others as they are showing. Automatic forgets them all."""
+        changes = {name: self.saved[name].isChecked()}
+        if name in _ON_THE_LOSS:
+            automatic = changes.get("auto_axes", False)
+            scales = LossAxes() if automatic else choose_axes(self._controller.snapshot)
+            changes = {**scales._asdict(), "auto_axes": False, **changes}
+        self._controller.set_view(**changes)
+
+    def _tick_scales(self) -> None:
+        snapshot = self._controller.snapshot
+        for name, on in choose_axes(snapshot)._asdict().items():
+            self.saved[name].setChecked(on or getattr(snapshot.view, name))
+        self.saved["excess_loss"].setEnabled(bool(snapshot.lowest_loss))
 
     def for_plot(self, plot: Plot) -> list[Button]:
+        controller = self._controller
+        plot.pointed_at.connect(controller.point_at)
+        controller.pointed_at.connect(plot.light)
+        plot.may_move = lambda: controller.motion.enabled
         if isinstance(plot, DataPlot):
             self._bind(self.editing, plot, "editing")
-            return [self.editing, self.saved["squares"]]
+            return [self.editing, self.squares]
         if isinstance(plot, ContourPlot):
             self._bind(self.close_up, plot, "close_up")
-            self._axes_menu.aboutToShow.connect(lambda: self._list_axes(self._axes_menu, plot))
-            return [self.saved["split_arrows"], self.axes, self.close_up, self.solid]
+            plot.pair = self._maps[0].pair if self._maps else plot.pair
+            self._maps.append(plot)
+            return [] if isinstance(plot, UnscaledPlot) else [self.show, self.solid]
         if isinstance(plot, Landscape):
             self._bind(self.curve_close_up, plot, "close_up")
             return [self.curve_close_up]
-        return (
-            [self.saved["log_loss"], self.saved["log_steps"]] if isinstance(plot, LossPlot) else []
-        )
+        return [self.scale] if isinstance(plot, LossPlot) else []
 
-    def _bind(self, switch: Button, plot: Plot, attribute: str) -> None:
+    def _bind(self, switch: Button | QAction, plot: Plot, attribute: str) -> None:
         def toggled(on: bool) -> None:
             setattr(plot, attribute, on)
             plot.redraw()
@@ -70,38 +103,35 @@ class PlotOptions:
         setattr(plot, attribute, switch.isChecked())
         switch.toggled.connect(toggled)
 
-    def _list_axes(self, menu: QMenu, plot: ContourPlot) -> None:
-        def choose(axis: int, index: int) -> None:
-            swapped = plot.pair[1 - axis] == index
-            plot.pair = (
-                plot.pair[::-1]
-                if swapped
-                else [index if a == axis else plot.pair[a] for a in (0, 1)]
-            )
-            plot.redraw()
+    def _list_parameters(self, side: int) -> None:
+        snapshot, menu, pair = self._controller.snapshot, self.axes[side], self._maps[0].pair
 
-        problem = self._controller.snapshot.problem
+        def choose(index: int, *_: object) -> None:
+            chosen = [index if each == side else pair[each] for each in (0, 1)]
+            for plot in self._maps:
+                plot.pair = pair[::-1] if chosen[0] == chosen[1] else chosen
+            self._controller.show()
+
         menu.clear()
-        for axis, title in enumerate(("Across", "Up")):
-            choices = menu.addMenu(title)
-            for index in range(problem.size):
-                action = choices.addAction(parameter_title(problem, index).replace("&", "&&"))
-                action.setCheckable(True)
-                action.setChecked(plot.pair[axis] == index)
-                action.triggered.connect(lambda _=False, a=axis, i=index: choose(a, i))
+        for index in range(snapshot.problem.size):
+            axis = parameter_axis(snapshot, index)
+            action = menu.addAction(f"{axis.symbol}  {axis.name}".replace("&", "&&"))
+            action.setCheckable(True)
+            action.setChecked(pair[side] == index)
+            action.triggered.connect(partial(choose, index))
 
     def sync(self, snapshot: Snapshot) -> None:
-        is_fit = snapshot.problem.fit is not None
-        for name, switch in self.saved.items():
-            switch.setChecked(getattr(snapshot.view, name))
-        for switch, offered in (
-            (self.saved["split_arrows"], bool(snapshot.plan.rule.momentum)),
-            (self.axes, snapshot.problem.size > 2),
-            (self.solid, is_fit),
-            (self.flat, False),
-        ):
-            if switch.parent():
-                switch.setVisible(offered)
+        problem = snapshot.problem
+        self.squares.setChecked(snapshot.view.squares)
+        for name, action in self.saved.items():
+            action.setChecked(getattr(snapshot.view, name))
+        self.saved["split_arrows"].setVisible(bool(snapshot.plan.rule.momentum))
+        self.saved["before_scaling"].setVisible(problem.fit is not None)
+        self.saved["before_scaling"].setEnabled(problem.scaled)
+        for menu in self.axes:
+            menu.menuAction().setVisible(problem.size > 2)
+        if self.solid.parent():
+            self.solid.setVisible(problem.fit is not None)
 
     def forget(self) -> None:
         for switch in (self.editing, self.close_up, self.curve_close_up):

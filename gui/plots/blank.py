@@ -6,7 +6,11 @@ from descent_lab.engine.base.types import Floats
 from descent_lab.engine.data.edits import add_row
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.engine.settings.settings import Settings
+from descent_lab.gui.plots.axis import column_axis
+from descent_lab.gui.plots.canvas import Canvas
 from descent_lab.gui.plots.plot import Plot
+from descent_lab.gui.plots.text import words
+from descent_lab.gui.theme import MEDIUM, TITLE
 
 
 class BlankPlot(Plot):
@@ -20,14 +24,16 @@ class BlankPlot(Plot):
     def _names(self) -> tuple[str, str]:
         return (*self.settings.x, "x")[0], self.settings.y or "y"
 
+    def describe(self, snapshot: Snapshot) -> None:
+        x, y = self._names()
+        self.name("An empty plot", "", column_axis(x, "x"), column_axis(y, "y"))
+
     def frame(self, snapshot: Snapshot) -> Floats | None:
-        self.name("An empty plot", *self._names())
         return np.array([[0.0, 0.0], [10.0, 10.0]])
 
-    def draw(self, snapshot: Snapshot) -> None:
-        self.text(
-            "invitation", self.screen_map.centre, "Click to add points", self.theme.text, (0.5, 0.5)
-        )
+    def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
+        invitation = words("Click to add points", self.theme, self.theme.text, MEDIUM, TITLE)
+        canvas.card("invitation", invitation, (0.5, 0.5))
 
     def click(self, place: Floats, right: bool) -> None:
         if self.settings.table is not None and not right:

@@ -1,89 +1,62 @@
-"""Draws marks by name, reusing their items from one frame to the next."""
+"""The drawing calls. They take places in the plot's own units, and make marks in pixels."""
 
-from collections.abc import Callable, Hashable, Sequence
-from html import escape
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
-import pyqtgraph as pg
 from numpy.typing import ArrayLike
-from PySide6.QtGui import QTransform
-from PySide6.QtWidgets import QGraphicsItem
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QImage, QPainter
 
 from descent_lab.engine.base.types import Floats
-from descent_lab.gui.plots.axis import Axis
-from descent_lab.gui.plots.marks import Dots, Line, Screen, arrow, brush, pen
-from descent_lab.gui.theme import TICK, Theme
+from descent_lab.gui.maths.box import Box
+from descent_lab.gui.plots.labels import RIGHT, Room, spread
+from descent_lab.gui.plots.marks import Area, Arrows, Dots, Line, Mark, Picture, Symbol
+from descent_lab.gui.plots.screen import Screen, as_points
+from descent_lab.gui.plots.text import Text, words
+from descent_lab.gui.theme import MEDIUM, TICK, Theme, mix
 
-Item = TypeVar("Item", bound=QGraphicsItem)
+PATH_WIDTH = 3
 
 
-def as_points(points: ArrayLike) -> Floats:
-    return np.asarray(points, dtype=float).reshape(-1, 2)
+class Canvas:
+    """One layer of named marks, which stack in the order in which they are drawn.
 
+    A mark that is `of` a quantity lights up with that quantity's terms in the maths.
+    """
 
-class Canvas(pg.PlotWidget):
-    """Marks stack in the order in which they are drawn. One that is not drawn again is hidden."""
+    def __init__(self, screen: Screen, theme: Theme, lit: Sequence[str] = ()) -> None:
+        self.screen, self.theme, self.lit = screen, theme, lit
+        self.marks: dict[str, Mark] = {}
+        self.sides: dict[str, int] = {}  # on which each label was put
+        self._labels: list[Callable[[Room, dict[str, int]], None]] = []
 
-    theme: Theme
-
-    def __init__(self, view: pg.ViewBox, axes: Sequence[Axis]) -> None:
-        self.view = view
-        super().__init__(viewBox=view, axisItems={axis.orientation: axis for axis in axes})
-        self.layer = pg.ItemGroup()  # its units are pixels, up and right from the centre
-        self.layer.setParentItem(view)
-        self.layer.setTransform(QTransform.fromScale(1, -1))
-        self.marks: dict[str, Any] = {}
-        self.for_export = False
-        self._drawn: list[str] = []
-        self._keys: dict[str, Hashable] = {}
-
-    def begin_drawing(self) -> None:
-        self._drawn, self.screen_map = [], Screen(self.view, self.for_export)
-        self.layer.setPos(*(self.screen_map.size / 2))
-
-    def finish_drawing(self) -> None:
-        for name, mark in self.marks.items():
-            if mark.isVisible() != (name in self._drawn):
-                mark.setVisible(name in self._drawn)
-
-    def is_new(self, name: str, key: Hashable) -> bool:
-        """Whether `key` differs from the last one given under this name."""
-        changed, self._keys[name] = self._keys.get(name) != key, key
-        return changed
-
-    def is_stale(self, name: str, key: Hashable) -> bool:
-        """For a costly mark that changes only with `key` and the view. If not stale, it is kept."""
-        stale = self.is_new(name, (key, self.theme, self.screen_map.key))
-        if not stale and name in self.marks:
-            self.mark(name, Line)
-        return stale
-
-    def mark(self, name: str, make: Callable[[], Item]) -> Any:
-        if name not in self.marks:
-            self.marks[name] = make()
-            self.marks[name].setParentItem(self.layer)
-        if self.marks[name].zValue() != len(self._drawn):
-            self.marks[name].setZValue(len(self._drawn))
-        self._drawn.append(name)
-        return self.marks[name]
-
-    def keep_as_picture(self, name: str) -> None:
-        """Let Qt reuse a costly mark's pixels from frame to frame."""
-        if not self.for_export:
-            self.marks[name].setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+    def add(self, name: str, mark: Mark, of: str = "") -> None:
+        mark.quantity, mark.glow = of, self.theme.highlight if of and of in self.lit else ""
+        self.marks[name] = mark
 
     def line(
         self,
         name: str,
         points: ArrayLike,
         colour: str,
-        width: float = 2.5,
+        width: float = PATH_WIDTH,
+        *,
         dashed: bool = False,
-        separate: bool = False,
+        outlined: bool = False,
+        opacity: float = 1.0,
+        of: str = "",
     ) -> None:
-        line_pen = pen(colour, width * self.theme.boldness, dashed)
-        self.mark(name, Line).draw(self.screen_map, as_points(points), line_pen, separate)
+        """A row of NaN makes a gap."""
+        width, outline = width * self.theme.boldness, self.theme.card if outlined else ""
+        line = Line(self.screen, as_points(points), colour, width, dashed, outline, opacity)
+        self.add(name, line, of)
+
+    def rule(self, name: str, axis: int, at: float, colour: str, width: float = 1.3) -> None:
+        """A dashed line right across the plot, where x (axis 0) or y (axis 1) is `at`."""
+        ends = np.array([self.screen.low, self.screen.high])
+        ends[:, axis] = at
+        self.line(name, ends, colour, width, dashed=True)
 
     def dots(
         self,
@@ -91,64 +64,153 @@ class Canvas(pg.PlotWidget):
         points: ArrayLike,
         colour: str,
         size: float,
+        shape: str = "circle",
+        *,
         hollow: bool = False,
-        symbol: str = "o",
+        outlined: bool = True,
+        of: str = "",
     ) -> None:
-        bold = self.theme.boldness
-        edge = pen(self.theme.card, 1.2) if size > 8 and symbol != "x" else pen(colour, 0.5)
-        edge = pen(colour, 2 * bold) if hollow else edge
-        fill = brush(colour, 0.0 if hollow else 1.0)
-        self.mark(name, Dots).draw(
-            self.screen_map, as_points(points), size * bold, fill, edge, symbol
+        symbol = Symbol(
+            shape, size * self.theme.boldness, colour, self.theme.card, hollow, outlined
         )
+        self.add(name, Dots(self.screen, as_points(points), symbol), of)
 
-    def arrow(self, name: str, tail: Floats, tip: Floats, colour: str, width: float = 2.2) -> None:
-        strokes = arrow(self.screen_map, tail, tip, 11 * self.theme.boldness)
-        self.line(name, strokes, colour, width, separate=True)
-
-    def text(
-        self, name: str, place: ArrayLike, text: str, colour: str, anchor: tuple[float, float]
+    def arrows(
+        self,
+        name: str,
+        ends: ArrayLike,
+        colour: str,
+        width: float = PATH_WIDTH,
+        *,
+        opacity: float = 1.0,
+        of: str = "",
     ) -> None:
-        item = self.mark(name, pg.TextItem)
-        if self.is_new(f"text {name}", (text, colour, anchor, self.theme)):
-            item.setFont(self.theme.font(TICK))
-            item.fill = brush(self.theme.card, 0.75)
-            item.setText(text, colour)
-            item.setAnchor(anchor)
-        item.setPos(*self.screen_map.to_pixels(as_points(place))[0])
+        """`ends` is a tail and a tip, or several such pairs."""
+        width, outline = width * self.theme.boldness, self.theme.card if opacity == 1 else ""
+        pairs = as_points(ends).reshape(-1, 2, 2)
+        self.add(name, Arrows(self.screen, pairs, colour, width, outline, opacity), of)
 
-    def key(self, entries: Sequence[tuple[str, str]]) -> None:
-        """A legend of (name, colour) in the top right corner."""
-        item = self.mark("key", pg.TextItem)
-        if self.is_new("key", (*entries, self.theme)):
-            lines = (
-                f'<span style="color:{colour}">■</span> {escape(name[:40])}'
-                for name, colour in entries
-            )
-            item.setFont(self.theme.font(TICK))
-            item.fill = brush(self.theme.card, 0.8)
-            item.setHtml(f'<div style="color:{self.theme.text}">{"<br>".join(lines)}</div>')
-            item.setAnchor((1, 0))
-            if not self.for_export:
-                item.textItem.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
-        item.setPos(*(self.screen_map.size / 2))
+    def area(
+        self,
+        name: str,
+        rings: Sequence[Floats],
+        colour: str,
+        *,
+        opacity: float = 1.0,
+        edge: str = "",
+        of: str = "",
+    ) -> None:
+        self.add(name, Area(self.screen, rings, colour, opacity, edge), of)
+
+    def image(self, name: str, image: QImage, smooth: bool = False) -> None:
+        """Stretched over the whole plot."""
+        self.add(name, Picture(image, self.screen.rect, smooth))
+
+    def words(self, text: str, colour: str = "") -> Box:
+        """In the style of a label."""
+        return words(text, self.theme, colour, MEDIUM, room=0.8 * self.screen.size[0])
+
+    def label(
+        self,
+        name: str,
+        place: ArrayLike,
+        box: Box,
+        side: Sequence[float] = RIGHT,
+        gap: float = 10,
+        *,
+        chip: bool = False,
+        of: str = "",
+    ) -> None:
+        """Beside a place, once all the marks are known. Earlier labels get the better spots.
+
+        One that has no room, or whose place is out of view, is left out.
+        """
+        if self.screen.holds(at := as_points(place)[0]):
+            half = np.array([box.width / 2, box.height / 2]) + ((6, 3) if chip else (1, 0))
+            text = partial(Text, box, fill=self.theme.card if chip else "")
+            spot, gap = self.screen.to_pixels(at), gap * self.theme.boldness
+
+            def put(room: Room, sides: dict[str, int]) -> None:
+                if found := room.beside(spot, half, gap, side, sides.get(name)):
+                    self.sides[name] = found[0]
+                    self.add(name, text(found[1]), of)
+
+            self._labels.append(put)
+
+    def labels_in_column(self, name: str, ends: Floats, boxes: Sequence[Box]) -> None:
+        """To the right of curves that end at one x, moved apart where they crowd."""
+        screen, line = self.screen, 1.25 * TICK * self.theme.zoom
+        shown = np.flatnonzero(screen.inside(ends)).tolist()
+        spots, leaders = screen.to_pixels(ends[shown]), []
+        low, high = screen.rect.top() + line / 2, screen.rect.bottom() - line / 2
+        heights = spread(spots[:, 1], line, low, high)
+        indent = 24 if (np.abs(heights - spots[:, 1]) > line / 2).any() else 11
+        for index, (x, y), height in zip(shown, spots.tolist(), heights.tolist(), strict=True):
+            if not np.isnan(height):
+                left = min(
+                    x + indent * self.theme.boldness, screen.rect.right() - boxes[index].width
+                )
+                rect = QRectF(left, height - line / 2, boxes[index].width, line)
+                self.add(f"{name} {index}", Text(boxes[index], rect))
+                leaders += [(x + 8, y), (left - 3, height), (np.nan, np.nan)]
+        if indent > 11:
+            faint = mix(self.theme.card, self.theme.border, 0.7)
+            self.line(f"{name} leaders", screen.to_points(as_points(leaders)), faint, 1)
+
+    def card(self, name: str, box: Box, corner: Sequence[float], width: float = 0) -> None:
+        """In a corner, or along an edge: (0, 0) is top left, and (1, 1) bottom right."""
+        size = np.array([max(box.width, width) + 24, box.height + 18]).round()
+        x, y = (
+            self.screen.middle
+            - size / 2
+            + (self.screen.size - size - 16) * (np.array(corner) - 0.5)
+        )
+        rect, theme = QRectF(round(x) + 0.5, round(y) + 0.5, *size), self.theme
+        padded = Box(size[0] - 24, box.ascent, box.descent, [(0.0, 0.0, box)])
+        self.add(name, Text(padded, rect, theme.card, theme.hairline, 0.95))
+
+    def tooltip(self, name: str, place: Floats, box: Box) -> None:
+        """Above a place and over everything else, which does not make way for it."""
+        screen, half = self.screen, np.array([box.width / 2 + 8, box.height / 2 + 5])
+        spot = screen.to_pixels(place) - screen.middle - (0, half[1] + 10)
+        if spot[1] - half[1] < -screen.size[1] / 2:
+            spot[1] += 2 * half[1] + 34
+        spot[0] = np.clip(spot[0], half[0] - screen.size[0] / 2, screen.size[0] / 2 - half[0])
+        rect = QRectF(*(screen.middle + spot - half), *(2 * half))
+        text = Text(box, rect, self.theme.card, self.theme.border, 1.0)
+        self._labels.append(lambda *_: self.add(name, text))
 
     def remark(self, text: str, below: bool = False) -> None:
-        """A few words along the top edge, or the bottom."""
-        screen = self.screen_map
-        place = screen.centre[0], (screen.low if below else screen.high)[1]
-        self.text("remark", place, text, self.theme.wrong, (0.5, float(below)))
+        """A few words of warning along the top edge, or the bottom."""
+        self.card("remark", self.words(text, self.theme.wrong), (0.5, float(below)))
 
-    def current_point(self, place: Floats, colour: str, glowing: bool = False) -> None:
-        """The point, or a sign at the edge if it has left the view."""
-        screen = self.screen_map
-        if glowing:
-            self.dots("glow", place, self.theme.highlight, 30)
-        if screen.holds(place):
-            self.dots("point", place, colour, 14)
-            return
-        pixel = np.nan_to_num((place - screen.centre) / screen.per_pixel)
-        edge = np.clip(pixel, 4 - screen.size / 2, screen.size / 2 - 4)
-        tail = edge - 24 * np.sign(pixel - edge)
-        self.arrow("beyond", screen.to_points(tail), screen.to_points(edge), colour, 4)
-        self.remark("The point is off the chart", below=edge[1] > 0)
+    def room(self, *others: "Canvas") -> Room:
+        marks = [mark for canvas in (self, *others) for mark in canvas.marks.values()]
+        taken = [mark.rect for mark in marks if isinstance(mark, Text)]
+        return Room(self.screen.rect, [mark.footprint for mark in marks], taken)
+
+    def place_labels(self, backdrop: "Canvas", sides_before: dict[str, int]) -> None:
+        if self._labels:
+            room = self.room(backdrop)
+            for put in self._labels:
+                put(room, sides_before)
+            self._labels.clear()
+
+    def quantity_at(self, spot: Floats, reach: float) -> str:
+        """That of the mark nearest to a pixel, or of the term written there."""
+        nearest, found = reach, ""
+        for mark in reversed(self.marks.values()):
+            if isinstance(mark, Text) and mark.rect.contains(*spot):
+                return mark.quantity_at(spot)
+            if not (mark.quantity and len(mark.footprint)):
+                continue
+            if (gap := np.fmin.reduce(np.hypot(*(mark.footprint - spot).T))) < nearest:
+                nearest, found = gap - 4, mark.quantity  # so marks on top win a close call
+        return found
+
+    def paint(self, painter: QPainter) -> None:
+        painter.save()
+        painter.setClipRect(self.screen.rect)
+        for mark in self.marks.values():
+            mark.paint(painter)
+        painter.restore()

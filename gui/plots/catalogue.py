@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from descent_lab.engine.problems.problem import Problem
+from descent_lab.engine.session.experiment import ViewOptions
 from descent_lab.gui.plots.coefficients import CoefficientsPlot
-from descent_lab.gui.plots.contours import ContourPlot
+from descent_lab.gui.plots.contours import ContourPlot, UnscaledPlot
 from descent_lab.gui.plots.curve import CurvePlot
 from descent_lab.gui.plots.data import DataPlot
 from descent_lab.gui.plots.loss import LossPlot
@@ -19,6 +20,7 @@ class Entry(NamedTuple):
     name: str
     kind: type[Plot]
     suits: Callable[[Problem], bool] = lambda problem: True
+    option: str = ""  # of the view, if one must be on for it to show
 
 
 def _columns(problem: Problem) -> int:
@@ -29,6 +31,7 @@ def _columns(problem: Problem) -> int:
 PLOTS = [
     Entry("data", DataPlot, lambda problem: _columns(problem) == 1),
     Entry("data", PredictionsPlot, lambda problem: _columns(problem) > 1),
+    Entry("unscaled", UnscaledPlot, lambda p: p.scaled and p.size > 1, "before_scaling"),
     Entry("landscape", CurvePlot, lambda problem: problem.size == 1),
     Entry("landscape", ContourPlot, lambda problem: problem.size > 1),
     Entry("coefficients", CoefficientsPlot, lambda problem: problem.size > 2),
@@ -36,5 +39,9 @@ PLOTS = [
 ]
 
 
-def plots_for(problem: Problem) -> dict[str, type[Plot]]:
-    return {entry.name: entry.kind for entry in PLOTS if entry.suits(problem)}
+def plots_for(problem: Problem, view: ViewOptions | None = None) -> dict[str, type[Plot]]:
+    return {
+        entry.name: entry.kind
+        for entry in PLOTS
+        if entry.suits(problem) and (not entry.option or getattr(view, entry.option, False))
+    }

@@ -3,53 +3,79 @@
 import numpy as np
 
 from descent_lab.engine.base.types import Floats
+from descent_lab.engine.formulas.terms import letter
 from descent_lab.engine.session.snapshot import Snapshot
-from descent_lab.gui.plots.framing import must_show
-from descent_lab.gui.plots.over_time import OverTime
+from descent_lab.gui.maths.box import Box, beside
+from descent_lab.gui.maths.typeset import typeset
+from descent_lab.gui.plots.axis import Axis
+from descent_lab.gui.plots.canvas import Canvas
+from descent_lab.gui.plots.over_time import OverTime, is_l_shaped, last_step
 from descent_lab.gui.plots.plot import padded
-from descent_lab.gui.theme import mix
+from descent_lab.gui.plots.polylines import with_gaps
+from descent_lab.gui.plots.text import BESIDE_WORDS, words
 
-_MOST_POINTS = 4000  # over all the lines
+_MOST_POINTS = 3000  # over all the lines
 
 
 class CoefficientsPlot(OverTime):
+    """In the data's own units, as the equation and the tables have them."""
+
+    _heights = np.array([0.0, 1.0])
+
+    def describe(self, snapshot: Snapshot) -> None:
+        self.name("Coefficients", "in the data's units", self.step_axis(), Axis("value"))
+
+    def _values(self, snapshot: Snapshot) -> tuple[Floats, Floats]:
+        """Some step numbers, and theta at each."""
+        trail, problem = snapshot.trail, snapshot.problem
+        count = min(len(trail.numbers), _MOST_POINTS // problem.size)
+        rows = (np.linspace(0, 1, count) ** 2 * (len(trail.numbers) - count)).astype(int)
+        rows += np.arange(count)
+        return trail.numbers[rows].astype(float), problem.to_theta(trail.points[rows])
+
     def frame(self, snapshot: Snapshot) -> Floats | None:
-        problem = snapshot.problem
-        units = "scaled value" if problem.scaled else "value"
-        self.name("Coefficients", "step", units, (self.step_scale(snapshot), "plain"))
-        if self.is_new("framed", (snapshot.history, snapshot.view.log_steps)):
-            self.zoomed = False
-            ends = must_show(snapshot, range(problem.size))
-            self._heights = padded([(0, ends.min()), (0, ends.max())], 0.15)[:, 1]
-        steps = self.step_range(snapshot)
-        steps[1] += 0.4 * (steps[1] - steps[0])  # room for the names
-        return np.column_stack([steps, self._heights])
-
-    def draw(self, snapshot: Snapshot) -> None:
-        theme, problem, path = self.theme, snapshot.problem, snapshot.path
-        colour = theme.run(snapshot.trail.colour)
-        count = min(len(path), _MOST_POINTS // problem.size)
-        rows = np.linspace(0, len(path) - 1, count).astype(int)
-        # All the lines as one mark, with a gap after each.
-        lines = np.full((problem.size, count + 1, 2), np.nan)
-        lines[:, :-1, 0], lines[:, :-1, 1] = (
-            self.across(snapshot, path.numbers[rows]),
-            path.points[rows].T,
+        view, last, (numbers, theta) = (
+            snapshot.view,
+            last_step([snapshot.trail]),
+            self._values(snapshot),
         )
-        self.line("coefficients", lines, mix(colour, theme.card, 0.15), 2)
-        ends = lines[:, -2]
-        self.dots("ends", ends, colour, 7)
-        self._label(snapshot, ends)
+        to_go = np.column_stack([numbers, np.abs(theta - theta[-1]).max(axis=1)])
+        self.log_steps = view.log_steps or (view.auto_axes and is_l_shaped([to_go], last))
+        fresh = self.unzoom_for((snapshot.history, self.log_steps))
+        tame = snapshot.loss <= snapshot.path.loss[0]
+        low, high = self._heights
+        if fresh or (tame and not low <= snapshot.theta.min() <= snapshot.theta.max() <= high):
+            ahead = snapshot.history.path(snapshot.history.last)
+            best = snapshot.problem.exact(snapshot.plan.start)
+            shown = np.append(
+                ahead.theta[ahead.loss <= ahead.loss[0]], [] if best is None else best
+            )
+            self._heights = padded([(0, shown.min()), (0, shown.max())], 0.12)[:, 1]
+        widest = max(name.width for name in self._names(snapshot))
+        return np.column_stack([self.step_range(last, widest), self._heights])
 
-    def _label(self, snapshot: Snapshot, ends: Floats) -> None:
-        """Names are pushed apart where there is room for all, and else thinned out."""
-        screen, names = self.screen_map, snapshot.problem.term_names
-        gap, last = 17 * self.theme.zoom * screen.per_pixel[1], -np.inf
-        roomy = len(ends) * gap < (screen.high[1] - screen.low[1]) / 2
-        for index in np.argsort(ends[:, 1]):
-            x, y = ends[index]
-            if screen.holds(ends[index]) and (roomy or y >= last + gap):
-                last = max(y, last + gap)
-                self.text(
-                    f"name {index}", (x, last), names[index][:12], self.theme.text, (-0.05, 0.5)
+    def _names(self, snapshot: Snapshot) -> list[Box]:
+        theme, problem = self.theme, snapshot.problem
+        colour, room = theme.run(snapshot.trail.colour), round(0.28 * self.width())
+        key = theme, colour, room, snapshot.symbols.theta, problem.term_names
+        if self.is_new("names", key):
+            self._boxes = [
+                beside(
+                    [
+                        typeset(letter(symbol), theme, BESIDE_WORDS, colour),
+                        Box(5),
+                        words("" if name == own else name, theme, theme.text, room=room),
+                    ]
                 )
+                for symbol, name, own in zip(key[3], key[4], problem.symbols, strict=True)
+            ]
+        return self._boxes
+
+    def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
+        colour, (numbers, theta) = self.theme.run(snapshot.trail.colour), self._values(snapshot)
+        lines = np.stack(np.broadcast_arrays(self.across(numbers), theta.T), axis=-1)
+        few = snapshot.problem.size <= 12
+        canvas.rule("zero", 1, 0.0, self.theme.border, 1)
+        canvas.line("coefficients", with_gaps(lines), colour, 2.2 if few else 1, of="model")
+        canvas.dots("ends", lines[:, -1], colour, 9 if few else 5, outlined=few, of="model")
+        canvas.labels_in_column("name", lines[:, -1], self._names(snapshot))

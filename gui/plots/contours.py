@@ -1,125 +1,210 @@
-"""Two parameters: contours, the path and the gradient arrow."""
+"""Two parameters: the loss map, the paths and the way downhill."""
 
-from typing import Any
+from collections.abc import Hashable
 
 import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QBrush, QPainter, QPainterPath, QPen
+from PySide6.QtCore import QEasingCurve, QVariantAnimation
 
+from descent_lab.engine.base.numerals import show, show_grouped
 from descent_lab.engine.base.types import Floats
+from descent_lab.engine.formulas.terms import brackets, joined, letter, numeral, row, word
 from descent_lab.engine.session.snapshot import Snapshot, Trail
-from descent_lab.gui.plots import levels
-from descent_lab.gui.plots.landscape import Landscape, parameter_title
-from descent_lab.gui.plots.marks import Screen, brush, pen
-from descent_lab.gui.theme import Theme, mix
+from descent_lab.gui.maths.box import Box, beside
+from descent_lab.gui.maths.typeset import typeset
+from descent_lab.gui.plots.bands import Band, bands, valley_floor
+from descent_lab.gui.plots.canvas import Canvas
+from descent_lab.gui.plots.filled_contours import draw_bands, draw_gradient_field
+from descent_lab.gui.plots.labels import ABOVE, BELOW
+from descent_lab.gui.plots.landscape import Landscape, parameter_axis
+from descent_lab.gui.plots.loss_slice import MOST_ROWS, Slice
+from descent_lab.gui.plots.marks import Line
+from descent_lab.gui.plots.morph import Morph
+from descent_lab.gui.plots.ramp import contour_levels
+from descent_lab.gui.plots.text import BESIDE_WORDS, words
+from descent_lab.gui.theme import SEMIBOLD, Theme
 
-_ARROW_PIXELS = 52
-
-
-class Bands(pg.GraphicsObject):
-    """Shaded more deeply towards the bottom."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.levels: list[levels.Band] = []
-        self._shapes: list[tuple[QPainterPath, QBrush]] = []
-        self._pen, self._rect = QPen(), QRectF()
-
-    def draw(self, screen: Screen, bands: list[levels.Band], theme: Theme) -> None:
-        self.prepareGeometryChange()
-        self.levels, self._shapes, self._pen = bands, [], pen(theme.border, 1)
-        self._rect = screen.rect
-        for depth, band in enumerate(bands, 1):
-            if band.outlines:
-                rings = [np.vstack([ring, ring[0]]) for ring in band.outlines]
-                points = screen.to_pixels(np.vstack(rings))
-                joined = np.ones(len(points), dtype=np.int32)
-                joined[np.cumsum([len(ring) for ring in rings]) - 1] = 0
-                path = pg.arrayToQPath(*np.ascontiguousarray(points.T), connect=joined)
-                self._shapes.append(
-                    (path, brush(mix(theme.card, theme.hairline, (depth / len(bands)) ** 1.5)))
-                )
-        self.update()
-
-    def boundingRect(self) -> QRectF:
-        return self._rect
-
-    def paint(self, painter: QPainter, *_: Any) -> None:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(self._pen)
-        for path, fill in self._shapes:
-            painter.setBrush(fill)
-            painter.drawPath(path)
+_MORPH_MS = 1200
 
 
 class ContourPlot(Landscape):
+    """Filled contours of the loss, through the best point if there are more parameters."""
+
+    grid, has_readout = "", True
+
     def __init__(self, theme: Theme) -> None:
         super().__init__(theme)
         self.pair = [0, 1]
-        self._floor: Floats | None = None
+        self.plane: Slice | None = None
+        self.bands: list[Band] = []
+        self.levels = np.empty(0)
+        self._morph: Morph | None = None
+        self.morphing = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_MORPH_MS)
+        self.morphing.setEasingCurve(QEasingCurve.Type.InOutSine)
+        self.morphing.valueChanged.connect(self.redraw)
+        self.morphing.finished.connect(self.redraw)
 
     def project(self, trail: Trail) -> Floats:
-        return trail.points[:, self.pair]
+        assert self.plane
+        return self.plane.places(trail.points)
+
+    def present(self, snapshot: Snapshot) -> None:
+        if max(self.pair) >= snapshot.problem.size:
+            self.pair = [0, 1]
+        super().present(snapshot)
+
+    def reframe(self) -> None:
+        self.morphing.stop()
+        super().reframe()
+
+    def _morph_if_rescaled(self, snapshot: Snapshot) -> None:
+        before, fit = self.plane and self.plane.problem.fit, snapshot.problem.fit
+        if not self.is_new("problem", snapshot.problem):
+            return
+        self.morphing.stop()
+        if self.plane and before and fit and self.may_move() and "backdrop" in self._keys:
+            rescaled = before.key == fit.key and before.model.scale != fit.model.scale
+            if rescaled and fit.size == 2 and not self.unscaled:
+                self._morph = Morph(self.plane, self.box, self.levels)
+                self.morphing.start()
 
     def frame(self, snapshot: Snapshot) -> Floats | None:
         problem = snapshot.problem
-        if max(self.pair) >= problem.size:
-            self.pair = [0, 1]
-        held = "start" if problem.best(snapshot.plan.start) is None else "best"
-        title = "Contours of the loss" if problem.size == 2 else f"Slice (others at {held})"
-        across, up = (parameter_title(problem, index) for index in self.pair)
-        self.name(title, across, up)
-        region = self.region(snapshot)
-        if problem.fit and not problem.scaled:
+        self._morph_if_rescaled(snapshot)
+        region, size = self.region(snapshot), self.screen_map.size
+        # Equal scales keep the gradient square to the contours, and a round bowl round.
+        spans, quadratic = region[1] - region[0], problem.quadratic
+        is_round = quadratic is not None and quadratic.condition < 100
+        if (self.unscaled or not (problem.scaled or is_round)) and spans.max() > 8 * spans.min():
             return region
-        # Both axes are in the same units, so equal curvatures must look equal.
-        size = np.maximum([self.view.width(), self.view.height()], 1)
-        per_pixel = (region[1] - region[0]) / size
-        if per_pixel.max() > 8 * per_pixel.min() and not problem.scaled:
-            return region
-        return np.asarray(region.mean(axis=0) + np.outer([-0.5, 0.5], size * per_pixel.max()))
+        per_pixel = ((region[1] - region[0]) / size).max()
+        return np.asarray(region.mean(axis=0) + np.outer([-0.5, 0.5], size * per_pixel))
 
-    def draw(self, snapshot: Snapshot) -> None:
-        theme, problem, pair = self.theme, snapshot.problem, self.pair
-        if self.is_stale("bands", (problem, *pair, *snapshot.slice_point)):
-            found = levels.bands(
-                problem, pair, snapshot.slice_point, self.box, self.screen_map.per_pixel
-            )
-            self.mark("bands", Bands).draw(self.screen_map, found, theme)
-            self.keep_as_picture("bands")
-            self._floor = levels.valley_floor(problem, pair, self.box)
-        if self._floor is not None:
-            self.line("valley floor", self._floor, theme.secondary, 1.2, dashed=True)
-            place = self._floor[0] + 0.99 * (self._floor[1] - self._floor[0])
-            if self.screen_map.holds(place):
-                self.text("valley label", place, "valley floor", theme.secondary, (1, -0.35))
-        if (goal := snapshot.best) is not None:
-            self.dots("optimum", goal[pair], theme.text, 20, symbol="star")
-        here, colour = self.draw_paths(snapshot)[-1], theme.run(snapshot.trail.colour)
-        if self.screen_map.holds(here):
-            self._draw_next_step(snapshot, here, colour)
-        self.current_point(here, colour, glowing=snapshot.phase == "loss")
+    def describe(self, snapshot: Snapshot) -> None:
+        problem, plane = snapshot.problem, Slice.of(snapshot, self.pair, self.unscaled)
+        self.shows_ticks = self.morphing.state() != QVariantAnimation.State.Running
+        if self._morph and not self.shows_ticks:
+            plane = self._morph.plane_at(self.morphing.currentValue(), plane, self.box)
+        self.plane, title, notes = plane, "Loss map", []
+        if self.unscaled:
+            title, notes = "Before scaling", ["the same steps, in the data's units"]
+        elif problem.scaled and snapshot.view.before_scaling:
+            title = "After scaling"
+        if problem.size > 2:
+            held = "start" if problem.best(snapshot.plan.start) is None else "best"
+            notes.append(f"a slice, with the others at their {held}")
+        if plane.is_estimate:
+            notes.append(f"estimated from {MOST_ROWS} rows")
+        across, up = (parameter_axis(snapshot, index, self.unscaled) for index in self.pair)
+        self.name(title, " · ".join(notes) or "darker is lower", across, up)
 
-    def _draw_next_step(self, snapshot: Snapshot, here: Floats, colour: str) -> None:
+    def backdrop_key(self, snapshot: Snapshot) -> Hashable:
+        assert self.plane
+        # The labels keep clear of the paths, but need not follow a drag.
+        runs = None if self.dragging else (snapshot.history, len(snapshot.pins))
+        return self.plane.key, snapshot.view.gradient_field, runs
+
+    def draw_backdrop(self, canvas: Canvas, snapshot: Snapshot) -> None:
+        assert self.plane
+        plane, theme = self.plane, self.theme
+        if self.is_new("bands", (plane.key, self.box.tobytes())):
+            if self._morph and not self.shows_ticks:
+                levels = contour_levels(Slice.of(snapshot, self.pair), self.box)
+                self.levels = self._morph.levels_at(self.morphing.currentValue(), levels)
+            else:
+                self.levels = contour_levels(plane, self.box)
+            self.bands = bands(plane, self.box, self.levels)
+        floor = valley_floor(plane, self.box) if self.shows_ticks else None
+        draw_bands(canvas, self.bands, self._in_use(snapshot, floor) if self.shows_ticks else None)
+        if snapshot.view.gradient_field and self.shows_ticks and not self.unscaled:
+            draw_gradient_field(canvas, plane)
+        if floor is not None:
+            canvas.line("valley floor", floor, theme.text, 1, dashed=True)
+
+    def _in_use(self, snapshot: Snapshot, floor: Floats | None) -> list[Floats]:
+        """The pixels where the runs go, as far as that is known, with room round their ends."""
+        assert self.plane
+        plane, screen, problem = self.plane, self.screen_map, snapshot.problem
+        runs = [snapshot.history, *(pin.history for pin in snapshot.listed_pins if pin.visible)]
+        paths = [
+            plane.places(problem.to_points(run.path(run.last).theta))
+            for run in runs
+            if run.problem.key == problem.key
+        ]
+        ends = [paths[0][0], *(path[-1] for path in paths), plane.places(plane.through)]
+        around = np.mgrid[-14:15:7, -14:15:7].reshape(2, -1).T
+        lines = [*paths, *([] if floor is None else [floor])]
+        return [
+            *(Line(screen, line, "", 1).footprint for line in lines),
+            *(screen.to_pixels(end) + around for end in ends),
+        ]
+
+    def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
+        assert self.plane
+        here, best = self.draw_paths(canvas, snapshot)[-1], snapshot.best
+        alone = not snapshot.racing and self.screen_map.holds(here) and self.shows_ticks
+        if alone:
+            self._label_point(canvas, snapshot, here)
+        asked = snapshot.phase or snapshot.view.split_arrows
+        if (alone or asked) and (ahead := snapshot.next_point) is not None:
+            if not self.unscaled:
+                self._draw_arrows(canvas, snapshot, here, self.plane.places(ahead))
+            self.draw_next(canvas, snapshot, here, self.plane.places(ahead))
+        self.draw_heads(canvas, snapshot, None if best is None else self.plane.places(best))
+        if isinstance(floor := self.backdrop.marks.get("valley floor"), Line):
+            spots = self.screen_map.to_points(floor.footprint)
+            if len(spots := spots[self.screen_map.inside(spots)]):
+                text = canvas.words("valley floor", self.theme.text)
+                canvas.label("valley label", spots[-len(spots) // 8], text, BELOW, chip=True)
+        if self.pointer is not None and self.shows_ticks:
+            self._draw_readout(canvas, snapshot, self.screen_map.to_points(self.pointer))
+
+    def _label_point(self, canvas: Canvas, snapshot: Snapshot, here: Floats) -> None:
+        values = (snapshot.theta if self.unscaled else snapshot.point)[self.pair]
+        # About the digits that a pixel can tell apart.
+        digits = np.clip(np.nan_to_num(np.log10(np.abs(values) / self.screen_map.per_pixel)), 3, 12)
+        shown = (
+            numeral(show(v, int(d))) for v, d in zip(values.tolist(), digits.round(), strict=True)
+        )
+        colour = self.theme.run(snapshot.trail.colour)
+        box = typeset(brackets(joined(",", *shown)), self.theme, BESIDE_WORDS, colour)
+        canvas.label("point label", here, box, ABOVE, 14, chip=True, of="model")
+
+    def _draw_arrows(self, canvas: Canvas, snapshot: Snapshot, here: Floats, ahead: Floats) -> None:
         theme, screen, details = self.theme, self.screen_map, snapshot.details
-        if (ahead := snapshot.next_point) is None:
-            return
-        ghost = ahead[self.pair]
         unpushed = details.gradient_part() if snapshot.view.split_arrows else None
         if unpushed is not None:
             corner = unpushed[self.pair]
-            self.arrow("gradient part", here, corner, theme.text)
-            self.arrow("momentum part", corner, ghost, theme.loss)
-            self.text("gradient key", screen.low, "→ from the gradient", theme.text, (0, 2))
-            self.text("momentum key", screen.low, "→ from momentum", theme.loss, (0, 1))
-        else:
-            # A fixed length, since the gradient's own units are not those of the axes.
-            way = -details.gradient[self.pair] / screen.per_pixel
-            tip = here + way / np.hypot(*way) * _ARROW_PIXELS * theme.boldness * screen.per_pixel
-            if snapshot.phase == "gradient":
-                self.arrow("gradient glow", here, tip, theme.highlight, 10)
-            self.arrow("gradient", here, tip, theme.text)
-        if snapshot.phase == "update":
-            self.dots("ghost glow", ghost, theme.highlight, 30)
-        self.dots("ghost", ghost, colour, 13, hollow=True)
+            for name, ends, colour, quantity in (
+                ("gradient", np.array([here, corner]), theme.gradient, "gradient"),
+                ("momentum", np.array([corner, ahead]), theme.text, ""),
+            ):
+                canvas.arrows(f"{name} part", ends, colour, of=quantity)
+                text = words(f"from {name}", theme, colour, SEMIBOLD)
+                canvas.label(f"{name} label", ends.mean(axis=0), text, chip=True, of=quantity)
+            return
+        # A fixed length, since the gradient's own units are not those of the axes.
+        tip = screen.towards(here, -details.gradient[self.pair], min(0.21 * screen.size.min(), 110))
+        canvas.arrows("gradient", [here, tip], theme.gradient, 3.4, of="gradient")
+        minus_gradient = row(word("−"), letter("∇"), letter(snapshot.symbols.loss))
+        box = beside(
+            [
+                words("downhill", theme, theme.gradient, SEMIBOLD),
+                Box(6),
+                typeset(minus_gradient, theme, BESIDE_WORDS, theme.gradient),
+            ]
+        )
+        canvas.label("gradient label", tip, box, ABOVE, 12, chip=True, of="gradient")
+
+    def _draw_readout(self, canvas: Canvas, snapshot: Snapshot, place: Floats) -> None:
+        assert self.plane
+        text = show_grouped(float(self.plane.losses(place[None])[0]), 4)
+        value = word(text) if text.isalpha() else numeral(text)
+        sign = "≈" if self.plane.is_estimate else "="
+        term = joined(sign, letter(snapshot.symbols.loss), value)
+        canvas.tooltip("readout", place, typeset(term, self.theme, BESIDE_WORDS, self.theme.loss))
+
+
+class UnscaledPlot(ContourPlot):
+    """The loss map as it was before the features were scaled."""
+
+    unscaled = True

@@ -1,216 +1,273 @@
-"""One feature: the data, the current line or curve, its residuals and the best fit."""
+"""One feature: the data, the current line or curve, its errors and the best fit."""
 
+from collections.abc import Hashable
 from functools import partial
 
 import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QPainterPath
-from PySide6.QtWidgets import QGraphicsPathItem
+from PySide6.QtCore import Signal
 
 from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.data.edits import add_row, delete_rows, set_cells
+from descent_lab.engine.formulas.terms import letter
 from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.session.snapshot import Snapshot
-from descent_lab.gui.plots.axis import Scale
+from descent_lab.gui.maths.typeset import typeset
+from descent_lab.gui.plots.axis import column_axis
+from descent_lab.gui.plots.canvas import Canvas
 from descent_lab.gui.plots.density import density_image
-from descent_lab.gui.plots.marks import brush, pen
+from descent_lab.gui.plots.equation_card import EquationCard
+from descent_lab.gui.plots.labels import LEFT, RIGHT
 from descent_lab.gui.plots.mouse import Dragger
 from descent_lab.gui.plots.plot import GRAB_PIXELS, Plot, padded
+from descent_lab.gui.plots.polylines import with_gaps
+from descent_lab.gui.plots.screen import Screen
 from descent_lab.gui.theme import Theme, mix
 
 MOST_DOTS = 3000
 MOST_RESIDUALS = 300
+_MOST_ON_TOP = 150  # dots; more go behind the lines, where they need not be painted again
 _HANDLES = (0.2, 0.8)  # across the view
+_MOST_EARLIER = 5
+_ROUND_STEPS = np.outer(10 ** np.arange(9), [1, 2, 5]).ravel()
+
+
+def dot_size(rows: int) -> float:
+    return 11.5 if rows <= 30 else 9 if rows <= 80 else 6.5 if rows <= 500 else 4
 
 
 class DataPlot(Plot):
+    """The rows as dots, and the model through them."""
+
     row_chosen = Signal(object)
 
     def __init__(self, theme: Theme) -> None:
-        self.editing = False
         super().__init__(theme)
+        self.editing = False
+        self._card = EquationCard()
+
+    def describe(self, snapshot: Snapshot) -> None:
+        fit, data, note = snapshot.fit, snapshot.fit.data, ""
+        if self.editing:
+            note = "click adds, drag moves, right-click deletes"
+        elif snapshot.plan.batches:
+            note = "the next batch is highlighted"
+        elif fit.rows > MOST_DOTS:
+            note = f"{fit.rows:,} rows, shaded by density"
+        x, y = (
+            column_axis(column.name, symbol, "date" if column.kind == "date" else "plain")
+            for column, symbol in ((data.x_columns[0], "x"), (data.y_column, "y"))
+        )
+        self.name(f"Data and {'line' if fit.model.is_straight else 'curve'}", note, x, y)
 
     def frame(self, snapshot: Snapshot) -> Floats | None:
-        problem = snapshot.fit
-        data, shape = problem.data, "line" if problem.model.is_straight else "curve"
-        scales: list[Scale] = [
-            "date" if c.kind == "date" else "plain" for c in (data.x_columns[0], data.y_column)
-        ]
-        title = (
-            "Click adds, drag moves, right-click deletes"
-            if self.editing
-            else f"Data and {shape}{' (best dashed)' * (snapshot.best is not None)}"
-        )
-        self.name(title, data.x_names[0], data.y_name, scales)
-        fresh = self.is_new("columns", (data.table.name, data.x_names, data.y_name))
-        self.zoomed &= not fresh
-        if not self.is_new("framed", (data, *snapshot.plan.start_theta)) or snapshot.dragging:
+        fit, data, screen = snapshot.fit, snapshot.fit.data, self.screen_map
+        fresh = self.unzoom_for((data.table.name, data.x_names, data.y_name))
+        resized = self.is_new("height", (screen.size[1], self.theme)) and not self.editing
+        if not (self.is_new("framed", data) or fresh or resized):
             return None
         ends = np.array([[data.x.min()], [data.x.max()]])
         corners = np.column_stack([ends, [data.y.min(), data.y.max()]])
-        if not fresh and all(map(self.screen_map.holds, corners)):
+        if not (fresh or resized) and Screen(self.box, screen.rect).inside(corners).all():
             return None
         # Show the starting line too, unless that would squash the data.
         spread = 2 * (np.ptp(corners[:, 1]) or abs(corners[0, 1]))
-        line = problem.predict(ends, snapshot.plan.start)
+        line = fit.predict(ends, snapshot.plan.start)
         near = (line > corners[0, 1] - spread) & (line < corners[1, 1] + spread)
-        return padded([*corners, *np.column_stack([ends, line])[near]])
+        box = padded([*corners, *np.column_stack([ends, line])[near]], 0.1)
+        some = self._places(fit, slice(None, None, fit.rows // MOST_DOTS + 1))
+        return self._card.make_room(box, some, screen.size, self.theme)
 
-    def _fitted(self, problem: Fit, point: Floats) -> Floats:
+    def _fitted(self, fit: Fit, point: Floats) -> Floats:
         screen = self.screen_map
-        x = np.linspace(screen.low[0], screen.high[0], 2 if problem.model.is_straight else 300)
-        y = problem.predict(x[:, None], point)
+        x = np.linspace(screen.low[0], screen.high[0], 2 if fit.model.is_straight else 240)
+        y = fit.predict(x[:, None], point)
         if len(x) == 2 and y[0] != y[1]:
             # Cut a steep line to the view, so that it crosses at the right place.
             reach = np.clip(y, *screen.heights(0.5))
             x, y = x[0] + (reach - y[0]) / (y[1] - y[0]) * (x[1] - x[0]), reach
         return np.column_stack([x, y])
 
-    def draw(self, snapshot: Snapshot) -> None:
-        theme, problem, phase = self.theme, snapshot.fit, snapshot.phase
-        colour, data = theme.run(snapshot.trail.colour), problem.data
-        if problem.rows > MOST_DOTS:
-            self._draw_density(problem)
-        batch = snapshot.details.rows
-        shown = batch if batch is not None and (phase or problem.rows > MOST_RESIDUALS) else None
-        if shown is None and (problem.rows <= MOST_RESIDUALS or phase):
-            shown = problem.sample
-        if shown is not None:
-            self._draw_residuals(snapshot, shown[:: -(-len(shown) // MOST_RESIDUALS)], colour)
-        if batch is not None:
-            self.dots("batch", self._places(problem, batch[:MOST_RESIDUALS]), theme.highlight, 20)
-        if problem.rows <= MOST_DOTS and self.is_stale("data", data):
-            size = 10 if problem.rows <= 50 else 7 if problem.rows <= 500 else 4
-            self.dots("data", self._places(problem, slice(None)), theme.text, size)
-            if problem.rows > 100:
-                self.keep_as_picture("data")
-        for index, pin in enumerate(snapshot.pins):
-            self.line(
-                f"pin {index}", self._fitted(problem, pin.points[-1]), theme.run(pin.colour), 2
-            )
-        if snapshot.student and np.isfinite(theirs := snapshot.student.points[-1]).all():
-            self.line("student", self._fitted(problem, theirs), theme.wrong, 2)
-        if phase == "update" and (ahead := snapshot.next_point) is not None:
-            self.line("ghost glow", self._fitted(problem, ahead), theme.highlight, 10)
-            self.line("ghost", self._fitted(problem, ahead), colour, 2, dashed=True)
-        line = self._fitted(problem, snapshot.point)
-        self.line("line", line, colour, 3.5)
-        if (best := snapshot.best) is not None:
-            self.line("best", self._fitted(problem, best), theme.loss, 2, dashed=True)
-        if snapshot.step == 0 and problem.model.is_straight and not self.for_export:
-            self.dots("handles", self._handles(problem, snapshot.point), colour, 13, symbol="s")
+    def backdrop_key(self, snapshot: Snapshot) -> Hashable:
+        return snapshot.fit.rows > _MOST_ON_TOP and snapshot.fit.data
+
+    def draw_backdrop(self, canvas: Canvas, snapshot: Snapshot) -> None:
+        fit, theme = snapshot.fit, self.theme
+        if fit.rows > MOST_DOTS:
+            image = density_image(canvas.screen, fit.data.x[:, 0], fit.data.y, theme.secondary)
+            canvas.image("density", image)
+        elif fit.rows > _MOST_ON_TOP:
+            colour, places = mix(theme.text, theme.card, 0.3), self._places(fit, slice(None))
+            canvas.dots("data", places, colour, dot_size(fit.rows), outlined=False)
+
+    def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
+        theme, fit, point = self.theme, snapshot.fit, snapshot.trail.points[-1]
+        colour, size = theme.run(snapshot.trail.colour), dot_size(fit.rows)
+        if (batch := snapshot.details.rows) is not None:
+            lit = self._places(fit, batch[:MOST_RESIDUALS])
+            canvas.dots("batch", lit, theme.highlight, size + 10, outlined=False)
+        if not snapshot.pins:
+            self._draw_earlier(canvas, snapshot, colour)
+        self._draw_errors(canvas, snapshot)
+        self._draw_other_lines(canvas, snapshot, colour)
+        line = self._fitted(fit, point)
+        crowded = fit.rows > _MOST_ON_TOP
+        canvas.line("line", line, colour, 4, outlined=crowded, of="model")
+        if not crowded:
+            canvas.dots("data", self._places(fit, slice(None)), theme.text, size)
+        if snapshot.step == 0 and fit.model.is_straight and not self.for_export:
+            canvas.dots("handles", self._handles(fit, point), colour, 11, "square", hollow=True)
         if snapshot.row is not None:
-            self.dots(
-                "chosen",
-                self._places(problem, np.array([snapshot.row])),
-                theme.wrong,
-                20,
-                hollow=True,
-            )
-        if (line[:, 1] < self.box[0, 1]).all() or not (line[:, 1] <= self.box[1, 1]).any():
-            self.remark(
-                f"The line is {'below' if line[0, 1] < self.box[0, 1] else 'above'} the chart"
-            )
+            chosen = self._places(fit, np.array([snapshot.row]))
+            canvas.dots("chosen", chosen, theme.wrong, size + 9, hollow=True)
+            canvas.dots("chosen dot", chosen, theme.text, size)
+        self._card.draw(canvas, snapshot, with_errors="residuals" in canvas.marks)
+        if (below := (line[:, 1] < self.box[0, 1]).all()) or not (
+            line[:, 1] <= self.box[1, 1]
+        ).any():
+            canvas.remark(f"The line is {'below' if below else 'above'} the chart", below=True)
 
     @staticmethod
-    def _places(problem: Fit, rows: Ints | slice) -> Floats:
-        return np.column_stack([problem.data.x[rows, 0], problem.data.y[rows]])
+    def _places(fit: Fit, rows: Ints | slice) -> Floats:
+        return np.column_stack([fit.data.x[rows, 0], fit.data.y[rows]])
 
-    def _draw_density(self, problem: Fit) -> None:
-        if self.is_stale("density", problem.data):
-            screen, image = self.screen_map, self.mark("density", pg.ImageItem)
-            pixels = density_image(
-                screen, problem.data.x[:, 0], problem.data.y, self.theme.secondary
-            )
-            image.setImage(pixels, autoLevels=False)
-            image.setRect(screen.rect)
-
-    def _draw_residuals(self, snapshot: Snapshot, rows: Ints, colour: str) -> None:
-        theme, problem, phase = self.theme, snapshot.fit, snapshot.phase
-        actual = self._places(problem, rows)
-        heights = np.clip(
-            problem.predict(actual[:, :1], snapshot.point), *self.screen_map.heights(2)
+    def _end_of(self, curve: Floats, x: Floats) -> Floats | None:
+        """The last place in view on a curve, of those at x."""
+        places = np.column_stack(
+            [x, np.interp(x, curve[:, 0], curve[:, 1], left=np.nan, right=np.nan)]
         )
+        low, high = self.screen_map.heights(-0.03)
+        places = places[(places[:, 1] > low) & (places[:, 1] < high)]
+        return places[-1] if len(places) else None
+
+    def _draw_earlier(self, canvas: Canvas, snapshot: Snapshot, colour: str) -> None:
+        """The lines of the first steps and then of round ones, where they can be told apart."""
+        fit, path, screen = snapshot.fit, snapshot.path, self.screen_map
+        rows = np.unique(np.searchsorted(path.numbers, [0, 3, 4, *_ROUND_STEPS]))
+        x = np.linspace(
+            screen.low[0], screen.high[0] - 26 * self.theme.zoom * screen.per_pixel[0], 90
+        )
+        features, kept = x[:, None], [(snapshot.step, fit.predict(x[:, None], snapshot.point))]
+        for row in rows[rows < len(path) - 1].tolist():
+            y = np.clip(fit.predict(features, path.points[row]), *screen.heights(3))
+            gaps = (np.abs(y - other).max() for _, other in (kept[0], kept[-1]))
+            if min(gaps) > 15 * self.theme.zoom * screen.per_pixel[1]:
+                kept.append((int(path.numbers[row]), y))
+            if len(kept) > 2 * _MOST_EARLIER:
+                break
+        earlier = kept[1:] if len(kept) <= _MOST_EARLIER + 1 else kept[1::2]
+        for index, (step, y) in enumerate(earlier):
+            curve, faded = np.column_stack([x, y]), 0.68 - 0.22 * (index + 1) / len(earlier)
+            canvas.line(f"earlier {step}", curve, mix(colour, self.theme.card, faded), 1.8)
+            if (end := self._end_of(curve, x)) is not None:
+                text = canvas.words(f"{step:,}" if index else f"step {step:,}")
+                canvas.label(f"earlier label {step}", end, text, RIGHT, 5)
+
+    def _draw_other_lines(self, canvas: Canvas, snapshot: Snapshot, colour: str) -> None:
+        theme, fit, screen = self.theme, snapshot.fit, self.screen_map
+        x = np.linspace(screen.low[0], screen.high[0], 60)
+        if (best := snapshot.best) is not None:
+            curve = self._fitted(fit, best)
+            canvas.line("best", curve, theme.secondary, 1.4, dashed=True)
+            if (end := self._end_of(curve, x[:-2])) is not None:
+                canvas.label("best label", end, canvas.words("best fit"), (-0.5, -0.9), 6)
+        for index, pin in enumerate(snapshot.pins):
+            curve, own = self._fitted(fit, pin.points[-1]), theme.run(pin.colour)
+            canvas.line(f"pin {index}", curve, own, 2.4)
+            if (end := self._end_of(curve, x[: -6 - 3 * index])) is not None:
+                canvas.dots(f"pin head {index}", end, own, 10, theme.shape(pin.colour))
+        if snapshot.student and np.isfinite(theirs := snapshot.student.points[-1]).all():
+            canvas.line("student", curve := self._fitted(fit, theirs), theme.wrong, 2.4)
+            if (end := self._end_of(curve, x[:45])) is not None:
+                canvas.label("student label", end, canvas.words("your numbers", theme.wrong))
+        if "next" in canvas.lit and (ahead := snapshot.next_point) is not None:
+            canvas.line(
+                "next", curve := self._fitted(fit, ahead), colour, 2, dashed=True, of="next"
+            )
+            if (end := self._end_of(curve, x[:50])) is not None:
+                canvas.label("next label", end, canvas.words("next", colour), chip=True)
+
+    def _draw_errors(self, canvas: Canvas, snapshot: Snapshot) -> None:
+        theme, fit, screen, batch = self.theme, snapshot.fit, self.screen_map, snapshot.details.rows
+        many, asked = fit.rows > MOST_RESIDUALS, snapshot.phase or "loss" in canvas.lit
+        if many and batch is None and not (asked or snapshot.view.squares):
+            return
+        rows = batch if batch is not None and (snapshot.phase or many) else fit.sample
+        actual = self._places(fit, rows[:: -(-len(rows) // MOST_RESIDUALS)])
+        heights = np.clip(fit.predict(actual[:, :1], snapshot.trail.points[-1]), *screen.heights(2))
         predicted = np.column_stack([actual[:, 0], heights])
-        if snapshot.view.squares or phase == "loss":
-            self._draw_squares(actual, predicted, theme.highlight if phase == "loss" else colour)
-        strokes = np.stack([actual, predicted], axis=1)
-        if phase == "errors":
-            self.line("residual glow", strokes, theme.highlight, 8, separate=True)
-        self.line("residuals", strokes, mix(colour, theme.card, 0.45), 1.5, separate=True)
-        if phase == "predict":
-            self.dots("predictions", predicted, theme.highlight, 20 if len(rows) < 50 else 10)
+        if snapshot.view.squares or snapshot.phase == "loss":
+            # True squares on the screen, so that areas compare as squared errors do.
+            sides = np.abs(heights - actual[:, 1]) / screen.per_pixel[1] * screen.per_pixel[0]
+            inward = np.outer(np.where(actual[:, 0] > screen.centre[0], -sides, sides), [1, 0])
+            rings = np.stack([actual, predicted, predicted + inward, actual + inward], axis=1)
+            anticlockwise = (heights > actual[:, 1]) == (inward[:, 0] < 0)
+            rings[anticlockwise] = rings[anticlockwise, ::-1]  # or overlaps would cancel
+            rings = rings[np.abs(actual[:, 0] - screen.centre[0]) < 1e4 * screen.per_pixel[0]]
+            canvas.area(
+                "squares", list(rings), theme.loss, opacity=0.14, edge=theme.loss, of="loss"
+            )
+        few, strokes = len(actual) <= 30, with_gaps(np.stack([actual, predicted], axis=1))
+        ink = theme.loss if few else mix(theme.loss, theme.card, 0.35)
+        canvas.line(
+            "residuals", strokes, ink, 2.8 if few else 1.5 if len(actual) <= 80 else 1, of="loss"
+        )
+        if snapshot.phase == "predict":
+            canvas.dots("predictions", predicted, theme.accent, 9 if few else 4, of="model")
+        longest = np.nan_to_num(np.abs(heights - actual[:, 1])).argmax()
+        if few and screen.apart(actual[longest], predicted[longest]) > 30:
+            middle, e = (actual + predicted)[longest] / 2, typeset(letter("e").of("loss"), theme)
+            canvas.label("error label", middle, e, LEFT, 7, of="loss")
 
-    def _draw_squares(self, actual: Floats, predicted: Floats, colour: str) -> None:
-        """True squares on the screen, so that areas compare as squared errors do."""
-        screen, path = self.screen_map, QPainterPath()
-        path.setFillRule(Qt.FillRule.WindingFill)
-        for x, y, _, top in np.hstack(
-            [screen.to_pixels(actual), screen.to_pixels(predicted)]
-        ).tolist():
-            side = abs(top - y)
-            if max(abs(x), abs(y)) < 1e5:
-                path.addRect(QRectF(x - side if x > 0 else x, min(y, top), side, side))
-        item = self.mark("squares", QGraphicsPathItem)
-        item.setPen(pen(colour, 1, opacity=0.6))
-        item.setBrush(brush(colour, 0.2))
-        item.setPath(path)
-
-    def _handles(self, problem: Fit, point: Floats) -> Floats:
+    def _handles(self, fit: Fit, point: Floats) -> Floats:
         low, high = self.box[:, 0]
-        x = low + (high - low) * np.array(_HANDLES[2 - problem.size :])
-        return np.column_stack([x, problem.predict(x[:, None], point)])
+        x = low + (high - low) * np.array(_HANDLES[2 - fit.size :])
+        return np.column_stack([x, fit.predict(x[:, None], point)])
 
-    def _row_at(self, problem: Fit, place: Floats) -> int | None:
+    def _row_at(self, fit: Fit, place: Floats) -> int | None:
         reach = GRAB_PIXELS * self.screen_map.per_pixel[0]
-        rows = np.flatnonzero(np.abs(problem.data.x[:, 0] - place[0]) <= reach)
+        rows = np.flatnonzero(np.abs(fit.data.x[:, 0] - place[0]) <= reach)
         if not len(rows):
             return None
-        gaps = np.hypot(*((self._places(problem, rows) - place) / self.screen_map.per_pixel).T)
+        gaps = np.hypot(*((self._places(fit, rows) - place) / self.screen_map.per_pixel).T)
         return int(rows[gaps.argmin()]) if gaps.min() <= GRAB_PIXELS else None
 
-    def _cells(self, problem: Fit, place: Floats) -> dict[str, float]:
-        names = problem.data.x_names[0], problem.data.y_name
+    def _cells(self, fit: Fit, place: Floats) -> dict[str, float]:
+        names = fit.data.x_names[0], fit.data.y_name
         return dict(zip(names, self.tidy(place).tolist(), strict=True))
 
     def click(self, place: Floats, right: bool) -> None:
         assert self.snapshot
-        problem = self.snapshot.fit
-        data, row = problem.data, self._row_at(problem, place)
+        fit = self.snapshot.fit
+        data, row = fit.data, self._row_at(fit, place)
         if self.editing and right and row is not None:
             self.dragged.emit({"table": delete_rows(data.table, [int(data.rows[row])])}, True, True)
         elif self.editing and not right and row is None:
-            self.dragged.emit(
-                {"table": add_row(data.table, self._cells(problem, place))}, True, True
-            )
+            self.dragged.emit({"table": add_row(data.table, self._cells(fit, place))}, True, True)
         else:
             self.row_chosen.emit(row)
 
     def grab_at(self, place: Floats) -> Dragger | None:
         assert self.snapshot
-        problem, point = self.snapshot.fit, self.snapshot.point
-        if self.editing and (row := self._row_at(problem, place)) is not None:
-            return partial(self._move_point, problem, int(problem.data.rows[row]))
-        if not problem.model.is_straight:
+        fit, point = self.snapshot.fit, self.snapshot.point
+        if self.editing and (row := self._row_at(fit, place)) is not None:
+            return partial(self._move_point, fit, int(fit.data.rows[row]))
+        if not fit.model.is_straight:
             return None
-        handles, (start, end) = (
-            self._handles(problem, point),
-            self.screen_map.to_pixels(self._fitted(problem, point)),
-        )
+        handles = self._handles(fit, point)
+        start, end = self.screen_map.to_pixels(self._fitted(fit, point))
         along, offset = end - start, self.screen_map.to_pixels(place) - start
         if not abs(along[0] * offset[1] - along[1] * offset[0]) <= GRAB_PIXELS * np.hypot(*along):
             return None
         share = (place[0] - self.box[0, 0]) / np.ptp(self.box[:, 0])
-        if problem.size == 1:
+        if fit.size == 1:
             return partial(self._turn_line, np.zeros(2), False)
         if 0.35 < share < 0.65:
             return partial(self._lift_line, float(self.snapshot.theta[1]))
         return partial(self._turn_line, handles[int(share < 0.5)], True)
 
-    def _move_point(self, problem: Fit, row: int, place: Floats, first: bool, last: bool) -> None:
-        cells = self._cells(problem, np.clip(place, *self.box))
-        self.dragged.emit({"table": set_cells(problem.data.table, row, cells)}, first, last)
+    def _move_point(self, fit: Fit, row: int, place: Floats, first: bool, last: bool) -> None:
+        cells = self._cells(fit, np.clip(place, *self.box))
+        self.dragged.emit({"table": set_cells(fit.data.table, row, cells)}, first, last)
 
     def _lift_line(self, slope: float, place: Floats, first: bool, last: bool) -> None:
         intercept = self.tidy(np.array([0, place[1] - slope * place[0]]))[1]

@@ -1,18 +1,17 @@
 """Many points as an image in which a lone outlier still shows."""
 
 import numpy as np
-from numpy.typing import NDArray
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QImage
 
 from descent_lab.engine.base.types import Floats
-from descent_lab.gui.plots.marks import Screen
+from descent_lab.gui.plots.screen import Screen
 
-_CELL_PIXELS = 3
+_CELL_PIXELS = 2
 _AT_ONCE = 65536  # keeps the work in the processor's cache
 
 
-def density_image(screen: Screen, x: Floats, y: Floats, colour: str) -> NDArray[np.uint8]:
-    """RGBA, indexed [x, y], covering the view."""
+def density_image(screen: Screen, x: Floats, y: Floats, colour: str) -> QImage:
+    """It covers the view."""
     across, up = np.maximum(screen.size // _CELL_PIXELS, 1).astype(int)
     per_unit = np.array([across, up]) / (screen.high - screen.low)
     counts = np.zeros((across + 2) * (up + 2), dtype=int)
@@ -27,10 +26,10 @@ def density_image(screen: Screen, x: Floats, y: Floats, colour: str) -> NDArray[
             )
         )
         counts += np.bincount(column * (up + 2) + row, minlength=len(counts))
-    inner = counts.reshape(across + 2, up + 2)[1:-1, 1:-1]
-    image = np.empty((across, up, 4), dtype=np.uint8)
+    inner = counts.reshape(across + 2, up + 2)[1:-1, 1:-1].T[::-1]
+    image = np.empty((up, across, 4), dtype=np.uint8)
     tint = QColor(colour)
     image[..., :3] = tint.red(), tint.green(), tint.blue()
     strength = np.log(np.maximum(inner, 1)) / np.log(max(inner.max(), 2))
-    image[..., 3] = np.where(inner > 0, 105 + 130 * strength, 0)
-    return image
+    image[..., 3] = np.where(inner > 0, 90 + 130 * strength, 0)
+    return QImage(image.tobytes(), across, up, QImage.Format.Format_RGBA8888).copy()

@@ -1,12 +1,11 @@
 """Chooses the part of the parameter space to show."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.problems.line_probe import probe_line
 from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.plots.loss_slice import Slice
 
 
 def _goal(snapshot: Snapshot) -> Floats | None:
@@ -14,51 +13,53 @@ def _goal(snapshot: Snapshot) -> Floats | None:
     return snapshot.problem.best(snapshot.plan.start)
 
 
-def must_show(snapshot: Snapshot, axes: Sequence[int]) -> Floats:
+def must_show(snapshot: Snapshot, plane: Slice) -> Floats:
     goal = _goal(snapshot)
     starts = [trail.points[0] for trail in (snapshot.trail, *snapshot.pins)]
-    return np.array([*starts, *([] if goal is None else [goal])])[:, axes]
+    return plane.places(np.array([*starts, *([] if goal is None else [goal])]))
 
 
-def parameter_box(snapshot: Snapshot, axes: Sequence[int]) -> Floats:
+def parameter_box(snapshot: Snapshot, plane: Slice) -> Floats:
     """Rows (low, high) around the start, the goal, and as much of the path as is not exploding."""
-    run, problem, anchors = snapshot.history, snapshot.problem, must_show(snapshot, axes)
+    run, problem, anchors = snapshot.history, snapshot.problem, must_show(snapshot, plane)
     if len(run.settings.bounds) == problem.size:
         box = np.transpose(run.settings.bounds)
         points = np.vstack([box, anchors])
         return _widened(points, 0.0 if problem.size == 1 and _inside(box, anchors, 0.02) else 0.08)
     ahead = run.path(run.last)
+    places = plane.places(ahead.points)
     reach = 10 * max(1.0, float(np.abs(anchors).max()))
     fell = ahead.loss <= ahead.loss[0]
     arrives = run.ending is None or run.ending.status != "diverged"
-    tame = fell & (np.abs(ahead.points[:, axes]).max(axis=1) <= (1e100 if arrives else reach))
+    tame = fell & (np.abs(places).max(axis=1) <= (1e100 if arrives else reach))
     tame[0] = True  # the start, however far out
-    points = np.vstack([anchors, ahead.points[tame][:, axes]])
+    points = np.vstack([anchors, places[tame]])
     if (
         not (problem.quadratic or problem.is_costly)
         and (foot := probe_line(problem, ahead.points[tame][-1])).kind == "minimum"
     ):
-        points = np.vstack([points, foot.point[axes]])  # where the run ought to end up
+        points = np.vstack([points, plane.places(foot.point)])  # where the run ought to end up
     centre = anchors[-1] if _goal(snapshot) is not None else points[-1]
     spans = np.ptp(points, axis=0)
     if fit := problem.fit:
         # A run that starts on the optimum still needs some scenery.
-        curvature = problem.hessian(centre).diagonal()[axes] / problem.loss_unit
+        hessian = plane.to_point.T @ problem.hessian(plane.through) @ plane.to_point
+        curvature = hessian.diagonal() / problem.loss_unit
         natural = fit.y_scale / np.sqrt(np.where(curvature > 0, curvature, 1))
         least = np.where(spans > 1e-6 * natural, 0.45 * spans, natural)
     else:
         least = np.full(
-            len(axes),
+            len(spans),
             max(0.6 * spans.max(), 1.0 if spans.max() < 1e-6 or not problem.quadratic else 0),
         )
     return _widened(np.vstack([points, centre - least, centre + least]), 0.12)
 
 
-def close_up(snapshot: Snapshot, axes: Sequence[int]) -> Floats:
+def close_up(snapshot: Snapshot, plane: Slice) -> Floats:
     """Around the point and where it is heading."""
     goal = _goal(snapshot)
-    points = np.vstack([snapshot.path.points[-4:], *([] if goal is None else [goal])])[:, axes]
-    points = np.clip(points, -1e100, 1e100)
+    points = np.vstack([snapshot.path.points[-4:], *([] if goal is None else [goal])])
+    points = np.clip(plane.places(points), -1e100, 1e100)
     least = 1e-9 * np.abs(points).max(axis=0) + 1e-12
     return _widened(np.vstack([points, points[-1] + least, points[-1] - least]), 0.6)
 

@@ -1,24 +1,35 @@
-"""What the curve and the contours share: framing, paths, and setting the start."""
+"""What the curve and the loss map share: framing, paths, and setting the start."""
 
 from collections.abc import Hashable
 
 import numpy as np
 
 from descent_lab.engine.base.types import Floats
-from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.session.snapshot import Snapshot, Trail
 from descent_lab.gui.plots import framing
+from descent_lab.gui.plots.axis import Axis
+from descent_lab.gui.plots.canvas import Canvas
+from descent_lab.gui.plots.labels import ABOVE, BELOW, RIGHT
+from descent_lab.gui.plots.loss_slice import Slice
 from descent_lab.gui.plots.marks import DOTTED_STEPS
 from descent_lab.gui.plots.mouse import Dragger
 from descent_lab.gui.plots.plot import Plot
-from descent_lab.gui.theme import Theme, mix
+from descent_lab.gui.plots.text import words
+from descent_lab.gui.theme import SEMIBOLD, Theme, mix
+
+APART = 16  # pixels between two marks, for each to be worth its own label
 
 
-def parameter_title(problem: Problem, index: int) -> str:
-    symbol = problem.point_symbols[index]
-    if not problem.fit:
-        return symbol
-    return f"{symbol}  {problem.term_names[index]}{', scaled' * problem.scaled}"
+def parameter_axis(snapshot: Snapshot, index: int, unscaled: bool = False) -> Axis:
+    fit, symbols = snapshot.problem.fit, snapshot.symbols
+    symbol, name = (symbols.theta if unscaled else symbols.point)[index], ""
+    if fit and (name := fit.term_names[index]) == fit.symbols[index]:
+        name = ""
+    elif fit and fit.model.is_straight and fit.data.x_names == (name,):
+        name = "slope"
+    if fit and fit.scaled and not unscaled:
+        name = f"scaled {name}".strip()
+    return Axis(name, symbol, "model" if fit else "")
 
 
 def _family(snapshot: Snapshot) -> Hashable:
@@ -30,31 +41,35 @@ def _family(snapshot: Snapshot) -> Hashable:
 
 
 class Landscape(Plot):
+    """A plot of the loss against one parameter or two."""
+
+    unscaled = False  # its axes are in the data's own units
+
     def __init__(self, theme: Theme) -> None:
+        super().__init__(theme)
         self.pair = [0]  # the parameters on the axes
         self.close_up = False
         self._region = np.zeros((2, 1))
-        super().__init__(theme)
 
     def region(self, snapshot: Snapshot) -> Floats:
         """The range of each parameter on show. It holds still for as long as it serves."""
-        if self.is_new("family", (_family(snapshot), *self.pair, self.close_up)):
-            self.zoomed = False
+        plane = Slice.of(snapshot, self.pair, self.unscaled)
+        if self.unzoom_for((_family(snapshot), *self.pair, self.close_up)):
             self._region = (framing.close_up if self.close_up else framing.parameter_box)(
-                snapshot, self.pair
+                snapshot, plane
             )
         elif self.close_up:
-            wanted = framing.close_up(snapshot, self.pair)
+            wanted = framing.close_up(snapshot, plane)
             if not framing.still_fits(self._region, wanted):
                 self._region = wanted
-        elif not snapshot.dragging:
-            wanted = framing.must_show(snapshot, self.pair)
+        else:
+            wanted = framing.must_show(snapshot, plane)
             if snapshot.loss <= snapshot.path.loss[0]:
-                wanted = np.vstack([wanted, snapshot.point[self.pair]])
+                wanted = np.vstack([wanted, plane.places(snapshot.point)])
             if not framing.shows(self.shown_region(), wanted) and self.is_new(
                 "tried", (snapshot.history, snapshot.history.last)
             ):
-                self._region = framing.parameter_box(snapshot, self.pair)
+                self._region = framing.parameter_box(snapshot, plane)
         return self._region
 
     def shown_region(self) -> Floats:
@@ -68,32 +83,80 @@ class Landscape(Plot):
         """A trail as rows of (x, y) on this plot."""
         raise NotImplementedError
 
-    def draw_paths(self, snapshot: Snapshot) -> Floats:
-        """Draws every path, and returns the current one."""
+    def draw_paths(self, canvas: Canvas, snapshot: Snapshot) -> Floats:
+        """Draws every path, without the heads, and returns the current one."""
         theme = self.theme
         for index, pin in enumerate(snapshot.pins):
-            path = self.project(pin)
-            self.line(f"pin {index}", path, theme.run(pin.colour), 2)
-            self.dots(f"pin head {index}", path[-1], theme.run(pin.colour), 10)
+            colour = theme.run(pin.colour)
+            canvas.line(f"pin {index}", self.project(pin), colour, 2.6, outlined=True)
         if snapshot.preview:
-            faint = mix(theme.run(snapshot.preview.colour), theme.card, 0.4)
+            faint = mix(theme.run(snapshot.preview.colour), theme.card, 0.35)
             path = self.project(snapshot.preview)
-            self.line("preview", path, faint, 2)
-            self.dots("preview steps", path[:DOTTED_STEPS], faint, 6)
+            canvas.line("preview", path, faint, 1.6)
+            canvas.dots("preview steps", self._spaced(path), faint, 5, hollow=True)
         colour, path = theme.run(snapshot.trail.colour), self.project(snapshot.trail)
-        self.line("path", path, colour)
-        self.dots("steps", path[:DOTTED_STEPS], colour, 7)
+        canvas.line("path", path, colour, outlined=True)
+        if not snapshot.racing:
+            canvas.dots("steps", self._spaced(path)[: len(path) - 1], colour, 8.5)
         if snapshot.student:
             theirs = self.project(snapshot.student)
-            self.line("student path", theirs, theme.wrong, 1.5)
-            self.dots("student", theirs[:200], theme.wrong, 11, symbol="x")
+            canvas.line("student path", theirs, theme.wrong, 1.5)
+            canvas.dots("student", theirs[:200], theme.wrong, 12, "cross")
+            canvas.label(
+                "student label", theirs[-1], canvas.words("your numbers", theme.wrong), chip=True
+            )
         return path
+
+    def _spaced(self, path: Floats) -> Floats:
+        """The first steps, for as long as their dots stand apart."""
+        path = path[:DOTTED_STEPS]
+        strides = np.hypot(*(np.diff(path, axis=0) / self.screen_map.per_pixel).T)
+        return path[: 2 + np.flatnonzero(strides > 11 * self.theme.boldness).max(initial=-1)]
+
+    def draw_heads(self, canvas: Canvas, snapshot: Snapshot, best: Floats | None) -> None:
+        """The start, the best point and each run's head. `best` is a place on this plot."""
+        theme, screen, path = self.theme, self.screen_map, self.project(snapshot.trail)
+        colour = theme.run(snapshot.trail.colour)
+        if snapshot.racing:
+            canvas.dots("start", path[0], theme.text, 10, hollow=True)
+        if best is not None:
+            canvas.dots("optimum", best, theme.text, 17, "star")
+        for index, pin in enumerate(snapshot.pins):
+            head, shape = self.project(pin)[-1], theme.shape(pin.colour)
+            canvas.dots(f"pin head {index}", head, theme.run(pin.colour), 12, shape)
+        if screen.holds(path[-1]):
+            size, shape = 12 if snapshot.racing else 16, theme.shape(snapshot.trail.colour)
+            canvas.dots("point", path[-1], colour, size, shape, of="model")
+        else:
+            spot = np.nan_to_num(screen.to_pixels(path[-1]) - screen.middle)
+            edge = np.clip(spot, 4 - screen.size / 2, screen.size / 2 - 4)
+            ends = np.array([edge - 26 * np.sign(spot - edge), edge]) + screen.middle
+            canvas.arrows("beyond", screen.to_points(ends), colour, 4)
+            canvas.remark("The point is off the chart", below=edge[1] < 0)
+        if best is not None:
+            canvas.label("best label", best, words("best", theme, theme.text, SEMIBOLD), RIGHT, 12)
+        if snapshot.racing or screen.apart(path[0], path[-1]) > APART:
+            start = words("start", theme, theme.text if snapshot.pins else colour, SEMIBOLD)
+            canvas.label(
+                "start label", path[0], start, ABOVE if snapshot.racing else BELOW, chip=True
+            )
+
+    def draw_next(self, canvas: Canvas, snapshot: Snapshot, here: Floats, ahead: Floats) -> None:
+        canvas.dots(
+            "next", ahead, self.theme.run(snapshot.trail.colour), 10, hollow=True, of="next"
+        )
+        if self.screen_map.apart(here, ahead) > APART:
+            canvas.label(
+                "next label", ahead, canvas.words("next", self.theme.text), BELOW, of="next"
+            )
 
     def _start_at(self, place: Floats, first: bool, last: bool) -> None:
         assert self.snapshot
-        problem, point = self.snapshot.problem, self.snapshot.plan.start.copy()
-        point[self.pair] = self.tidy(place)[: len(self.pair)]
-        self.dragged.emit({"start": tuple(problem.to_theta(point).tolist())}, first, last)
+        problem, start = self.snapshot.problem, self.snapshot.plan.start
+        moved = (problem.to_theta(start) if self.unscaled else start).copy()
+        moved[self.pair] = self.tidy(place)[: len(self.pair)]
+        theta = moved if self.unscaled else problem.to_theta(moved)
+        self.dragged.emit({"start": tuple(theta.tolist())}, first, last)
 
     def click(self, place: Floats, right: bool) -> None:
         if not right:
@@ -105,6 +168,6 @@ class Landscape(Plot):
 
     def adopt_view(self, other: Plot) -> None:
         if isinstance(other, Landscape):
-            self.pair, self.close_up = other.pair, other.close_up
-            self._keys["family"], self._region = other._keys.get("family"), other._region
+            self.pair, self.close_up, self.box = other.pair, other.close_up, other.box
+            self._keys["meaning"], self._region = other._keys.get("meaning"), other._region
         super().adopt_view(other)

@@ -1,132 +1,181 @@
 """The loss at each step."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
+from descent_lab.engine.base.numerals import show_grouped
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.session.snapshot import Snapshot, Trail
-from descent_lab.gui.plots.axis import round_up
-from descent_lab.gui.plots.over_time import OverTime
-from descent_lab.gui.plots.plot import padded
-from descent_lab.gui.theme import Theme, mix
+from descent_lab.gui.maths.box import Box, beside
+from descent_lab.gui.plots.axis import Axis, Scale, round_up
+from descent_lab.gui.plots.canvas import Canvas
+from descent_lab.gui.plots.labels import ABOVE, BELOW, RIGHT
+from descent_lab.gui.plots.loss_axes import LossAxes, calm_trails, choose_axes
+from descent_lab.gui.plots.over_time import OverTime, last_step, trails_of
+from descent_lab.gui.plots.plot import Plot, padded
+from descent_lab.gui.plots.text import number, words
+from descent_lab.gui.theme import SEMIBOLD, TICK, mix
 
-_EXPLODED = 1000  # times the first loss
+
+def short_names(names: Sequence[str]) -> list[str]:
+    """Each run's name, cut to the parts that tell it from the others."""
+    split = [name.split(", ") for name in names]
+    shared = set(split[0]).intersection(*split[1:])
+    split = [[part for part in parts if part not in shared] or parts for parts in split]
+    firsts = [parts[0] for parts in split]
+    return [parts[0] if firsts.count(parts[0]) == 1 else ", ".join(parts) for parts in split]
 
 
 class LossPlot(OverTime):
-    def __init__(self, theme: Theme) -> None:
-        self._log = False
-        super().__init__(theme)
+    """Each run's loss, labelled at its end."""
 
-    def _up(self, loss: Floats) -> Floats:
-        return np.log10(np.maximum(loss, 1e-300)) if self._log else loss
+    scales = LossAxes()
 
     def _curve(self, snapshot: Snapshot, trail: Trail) -> Floats:
-        return np.column_stack([self.across(snapshot, trail.numbers), self._up(trail.loss)])
+        heights = self.scales.heights(trail.loss, snapshot)
+        return np.column_stack([self.across(trail.numbers), heights])
+
+    def _height(self, snapshot: Snapshot, loss: float | None) -> float:
+        """NaN if there is none, or it has no place on this scale."""
+        floor = (snapshot.lowest_loss or 0.0) if self.scales.excess_loss else 0.0
+        if loss is None or (self.scales.log_loss and loss - floor <= 1e-20 * snapshot.path.loss[0]):
+            return math.nan
+        return float(self.scales.heights(np.array([loss]), snapshot)[0])
+
+    def describe(self, snapshot: Snapshot) -> None:
+        log, excess, _ = self.scales
+        fit, notes = snapshot.problem.fit, []
+        if excess:
+            notes.append("above the lowest")
+        if log:
+            notes.append("log scale" if calm_trails(snapshot) else "log scale, as it is exploding")
+        elif snapshot.view.log_loss:
+            notes.append("not above 0, so no log scale")
+        elif fit and not excess:
+            notes.append(fit.cost.title)
+        scale: Scale = "log" if log else "plain"
+        up = Axis("" if not excess else "excess", snapshot.symbols.loss, "loss", scale)
+        self.name("Loss", ", ".join(notes), self.step_axis(), up)
 
     def frame(self, snapshot: Snapshot) -> Floats | None:
-        problem, path = snapshot.problem, snapshot.path
-        first, trails = float(path.loss[0]), [snapshot.trail, *snapshot.pins]
-        trails += filter(None, [snapshot.preview])
-        scale = max(abs(first), 1e-300) if first else 1.0
+        self.scales = choose_axes(snapshot)
+        self.log_steps, path, trails = self.scales.log_steps, snapshot.path, trails_of(snapshot)
+        self.unzoom_for((self.scales, snapshot.problem))
         # One exploding run must not flatten the others.
-        calm = [trail for trail in trails if np.abs(trail.loss).max() <= _EXPLODED * scale]
-        losses = np.concatenate([trail.loss for trail in calm or trails])
-        lowest = problem.lowest_loss(snapshot.plan.start)
-        floor = math.nan if lowest is None else lowest
-        low, high = float(np.fmin(losses.min(), floor)), float(losses.max())
-        if snapshot.plan.batches and snapshot.step and calm:
-            low, high = (
-                min(low, path.batch_loss[1:].min()),
-                max(high, min(path.batch_loss.max(), 3 * high)),
-            )
-        log = (snapshot.view.log_loss or not calm) and low >= 0 and high > 0
-        if self.is_new("axes", (log, snapshot.view.log_steps, problem)):
-            self.zoomed = False
-        self._log = log
-        title = "Loss"
-        if log and not snapshot.view.log_loss:
-            title = "Loss (log scale, as it is exploding)"
-        elif snapshot.view.log_loss and not log:
-            title = "Loss (not above 0, so no log scale)"
-        unit = f" ({problem.fit.cost.title})" if problem.fit else ""
-        self.name(
-            title, "step", f"loss{unit}", (self.step_scale(snapshot), "log" if log else "plain")
-        )
-        if log:
-            low = math.log10(
-                max(min(losses[losses > 0].min(), floor if floor > 1e-20 * high else high), 1e-300)
-            )
-            high = math.log10(high)
-            if len(trails) > 2:  # one run that lands exactly must not flatten the rest
-                usual = np.median([max(trail.loss.min(), 1e-300) for trail in trails])
-                low = max(low, math.log10(usual) - 4)
-        else:
+        curves = [self.scales.heights(t.loss, snapshot) for t in calm_trails(snapshot) or trails]
+        first, lows = float(curves[0][0]), [float(curve.min()) for curve in curves]
+        low, high = min(lows), max(float(curve.max()) for curve in curves)
+        if self.scales.log_loss and len(curves) > 2:
+            low = max(low, float(np.median(lows)) - 4)  # nor must one that lands exactly
+        elif not self.scales.log_loss:
+            scale = abs(float(path.loss[0])) or 1.0
             low, high = max(low, -1e6 * scale), min(high, 1e6 * scale)
             if snapshot.pins and first > low:
                 high = min(high, first + 3 * (first - low))
-            low = 0 if 0 < low < high / 2 else low
-        return np.column_stack([self.step_range(snapshot), _steady(low, high)])
+        if self._shows_batches(snapshot) and snapshot.step:
+            noise = np.percentile(self.scales.heights(path.batch_loss[1:], snapshot), [10, 99])
+            low, high = min(low, noise[0]), max(high, min(noise[1], 2 * high - low))
+        floor = self._height(snapshot, snapshot.problem.lowest_loss(snapshot.plan.start))
+        low = float(np.fmin(low, floor))
+        if not self.scales.log_loss and 0 < low < high / 2:
+            low = 0
+        widths = [box.width for box in self._names(snapshot)] or [5 * TICK * self.theme.zoom]
+        last = last_step([*trails, *filter(None, [snapshot.student])])
+        return np.column_stack([self.step_range(last, max(widths)), _steady(low, high)])
 
-    def draw(self, snapshot: Snapshot) -> None:
+    def _shows_batches(self, snapshot: Snapshot) -> bool:
+        """A batch's loss can be below the lowest for all the rows, so it has no excess."""
+        return bool(snapshot.plan.batches) and not self.scales.excess_loss
+
+    def _names(self, snapshot: Snapshot) -> list[Box]:
+        """The current run's and then the pins', if there are any."""
+        trails, room = (snapshot.trail, *snapshot.pins), 0.42 * self.screen_map.size[0]
+        return [
+            words(name, self.theme, self.theme.run(trail.colour), SEMIBOLD, room=room)
+            for trail, name in zip(trails, short_names([t.name for t in trails]), strict=True)
+            if snapshot.pins
+        ]
+
+    def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
         theme, path = self.theme, snapshot.path
-        colour, keys = theme.run(snapshot.trail.colour), []
-        if (lowest := snapshot.lowest_loss) is not None:
-            level = self._up(np.array([lowest] * 2))
-            self.line(
-                "lowest", np.column_stack([self.box[:, 0], level]), theme.loss, 1.5, dashed=True
-            )
-        for index, (step, _) in enumerate(snapshot.history.settings.rate_changes[-20:]):
-            across = self.across(snapshot, np.array([step, step]))
-            self.line(
-                f"rate change {index}",
-                np.column_stack([across, self.box[:, 1]]),
-                theme.secondary,
-                1,
-                dashed=True,
-            )
-        if snapshot.plan.batches:
-            faint = mix(colour, theme.card, 0.6)
-            steps = self.across(snapshot, path.numbers[1:] - 1)
-            self.line(
-                "batch loss", np.column_stack([steps, self._up(path.batch_loss[1:])]), faint, 1
-            )
-            keys.append(("loss on the batch", faint))
+        colour = theme.run(snapshot.trail.colour) if snapshot.pins else theme.loss
+        self._draw_rules(canvas, snapshot)
+        if self._shows_batches(snapshot) and snapshot.step:
+            heights = self.scales.heights(path.batch_loss[1:], snapshot)
+            noisy = np.column_stack([self.across(path.numbers[1:] - 1), heights])
+            canvas.line("batch loss", noisy, mix(colour, theme.card, 0.6), 1 / theme.boldness)
+            peak = noisy[len(noisy) // 2 + heights[len(noisy) // 2 :].argmax()]
+            canvas.label("batch label", peak, canvas.words("on each batch"), ABOVE, 4)
+        heads = []
         for index, pin in enumerate(snapshot.pins):
-            self.line(f"pin {index}", self._curve(snapshot, pin), theme.run(pin.colour), 2)
-            if self.for_export or snapshot.view.tab != "runs":  # that tab is a key already
-                keys.append((pin.name, theme.run(pin.colour)))
+            heads.append((curve := self._curve(snapshot, pin))[-1])
+            canvas.line(f"pin {index}", curve, theme.run(pin.colour), 2.2)
         if snapshot.preview:
-            self.line(
-                "preview", self._curve(snapshot, snapshot.preview), mix(colour, theme.card, 0.4), 2
-            )
+            faint = mix(colour, theme.card, 0.5)
+            canvas.line("preview", self._curve(snapshot, snapshot.preview), faint, 1.6)
         curve = self._curve(snapshot, snapshot.trail)
-        self.line("loss", curve, colour)
+        canvas.line("loss", curve, colour, 2.2 if snapshot.racing else 3, of="loss")
+        if snapshot.step <= 20 and not snapshot.pins:
+            canvas.dots("steps", curve[:-1], colour, 7)
         if snapshot.student:
-            self.dots(
-                "student",
-                self._curve(snapshot, snapshot.student)[:500],
-                theme.wrong,
-                11,
-                symbol="x",
+            theirs = self._curve(snapshot, snapshot.student)[:500]
+            canvas.dots("student", theirs, theme.wrong, 12, "cross")
+            canvas.label("student label", theirs[-1], canvas.words("your numbers", theme.wrong))
+        for index, (pin, head) in enumerate(zip(snapshot.pins, heads, strict=True)):
+            canvas.dots(
+                f"pin head {index}", head, theme.run(pin.colour), 11, theme.shape(pin.colour)
             )
-            keys.append(("your numbers", theme.wrong))
-        if snapshot.phase in ("loss", "stop"):
-            self.dots("glow", curve[-1], theme.highlight, 28)
-        self.dots("point", curve[-1], colour, 12)
-        if keys:
-            self.key([(_own_name(snapshot), colour), *keys])
+        canvas.dots("point", curve[-1], colour, 12, theme.shape(snapshot.trail.colour), of="loss")
+        if snapshot.pins:
+            self._label_runs(canvas, snapshot, [curve[-1], *heads])
+        else:
+            excess = snapshot.loss - (snapshot.lowest_loss or 0.0) * self.scales.excess_loss
+            value = number(
+                show_grouped(max(excess, 0) if self.scales.excess_loss else excess, 3),
+                theme,
+                colour,
+                SEMIBOLD,
+            )
+            canvas.label("value", curve[-1], value, RIGHT, of="loss")
 
+    def _draw_rules(self, canvas: Canvas, snapshot: Snapshot) -> None:
+        theme, screen = self.theme, self.screen_map
+        for index, (step, _) in enumerate(snapshot.history.settings.rate_changes[-20:]):
+            at = float(self.across(np.array([step]))[0])
+            canvas.rule(f"rate change {index}", 0, at, theme.border, 1)
+            canvas.label("rate label", (at, screen.high[1]), canvas.words("new rate"), (1, 1), 4)
+        lowest = snapshot.lowest_loss
+        if lowest is not None and not math.isnan(level := self._height(snapshot, lowest)):
+            canvas.rule("lowest", 1, level, theme.border)
+            text = canvas.words("lowest")
+            if not self.scales.excess_loss:
+                text = beside([text, Box(4), number(show_grouped(lowest, 3), theme)])
+            canvas.label("lowest label", (screen.low[0], level), text, (0.7, -0.7), 5)
 
-def _own_name(snapshot: Snapshot) -> str:
-    if snapshot.pins:
-        return snapshot.trail.name
-    return "loss on all rows" if snapshot.plan.batches else "right numbers"
+    def _label_runs(self, canvas: Canvas, snapshot: Snapshot, heads: list[Floats]) -> None:
+        """The runs that have gone furthest are named in a column, and the rest where they ended."""
+        screen, names, ends = self.screen_map, self._names(snapshot), np.array(heads)
+        for index, trail in enumerate((snapshot.trail, *snapshot.pins)):
+            if not screen.holds(ends[index]):  # so name it where it leaves
+                curve = self._curve(snapshot, trail)
+                last = np.flatnonzero(screen.inside(curve)).max(initial=0)
+                ends[index] = np.clip(curve[min(last + 1, len(curve) - 1)], screen.low, screen.high)
+        leading = ends[:, 0] > ends[:, 0].max() - 30 * screen.per_pixel[0]
+        column = np.flatnonzero(leading)
+        canvas.labels_in_column("name", ends[column], [names[index] for index in column])
+        for index in np.flatnonzero(~leading).tolist():
+            canvas.label(f"name of {index}", ends[index], names[index], BELOW, 8)
+
+    def adopt_view(self, other: Plot) -> None:
+        if isinstance(other, LossPlot):
+            self.scales, self.log_steps = other.scales, other.log_steps
+        super().adopt_view(other)
 
 
 def _steady(low: float, high: float) -> Floats:
     """Rounded outwards, so that the axis does not creep on every step."""
-    low, high = padded([(0, low), (0, high)], 0.04)[:, 1]
-    unit = round_up((high - low) / 24)
+    low, high = padded([(0, low), (0, high)], 0.07)[:, 1]
+    unit = round_up((high - low) / 30)
     return np.array([math.floor(low / unit) * unit, math.ceil(high / unit) * unit])

@@ -38,7 +38,12 @@ class Slice:
 
     @property
     def key(self) -> tuple[object, ...]:
-        return self.problem, self.to_place.tobytes(), self.through.tobytes()
+        return (
+            self.problem,
+            self.to_place.tobytes(),
+            self.places(self.through).tobytes(),
+            *self.through,
+        )
 
     @property
     def is_estimate(self) -> bool:

@@ -1,30 +1,44 @@
-"""Lines, dots and arrows that stay cheap and safe whatever numbers they are given.
+"""Lines, dots, areas and pictures, in pixels, that any QPainter can paint.
 
-Marks are drawn in pixels, not in the plot's units. A line's width then survives a sharp screen and
-any SVG viewer, and no transform has to cope with 1e150.
+In pixels, a line's width survives a sharp screen and any SVG viewer, and no transform has to cope
+with 1e150.
 """
 
-from collections.abc import Callable
-from functools import lru_cache
-from typing import cast
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QPen
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QImage, QPaintEngine, QPainter, QPainterPath, QPen
 
 from descent_lab.engine.base.types import Floats
+from descent_lab.gui.plots.polylines import (
+    cropped,
+    evenly_spaced,
+    ink,
+    polygon,
+    simplified,
+    unbroken,
+    with_gaps,
+)
+from descent_lab.gui.plots.screen import Screen
 
-_UNPLACEABLE = 1e14  # pixels; from further off, rounding hides where a line crosses the view
 DOTTED_STEPS = 60  # of a path; later ones would only blur into it
-_MOST_INK = 12_000  # pixels of line, beyond which a thick smooth pen costs more than a frame
+OUTLINE = 1.4  # pixels on each side
+# Pixels of line beyond which round corners, and then a thick pen, cost too much of a frame.
+_MOST_ROUNDED_INK, _MOST_THICK_INK = 2500, 14_000
+_AT_ONCE = 16  # corners; Qt's time grows with the square of a stroke's crossings
+_MOST_EXACT_DOTS = 64  # more are stamped from one picture
 
 
 @lru_cache(maxsize=256)
 def pen(colour: str, width: float, dashed: bool = False, opacity: float = 1.0) -> QPen:
     made = QPen(brush(colour, opacity), width)
     made.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
-    made.setCapStyle(Qt.PenCapStyle.FlatCap if dashed else Qt.PenCapStyle.SquareCap)
+    made.setCapStyle(Qt.PenCapStyle.FlatCap if dashed else Qt.PenCapStyle.RoundCap)
     if dashed:
         made.setDashPattern([4, 3])
     return made
@@ -37,147 +51,257 @@ def brush(colour: str, opacity: float = 1.0) -> QBrush:
     return QBrush(tinted)
 
 
-class Screen:
-    """Converts between a view's own units and pixels from its centre."""
-
-    def __init__(self, view: pg.ViewBox, for_export: bool) -> None:
-        self.for_export = for_export
-        self.low, self.high = np.array(view.viewRange()).T
-        self.size = np.maximum([view.width(), view.height()], 1.0)
-        self.centre, self.per_pixel = (self.low + self.high) / 2, (self.high - self.low) / self.size
-        self.rect = QRectF(*(-self.size / 2), *self.size)
-        self.key = np.array([self.low, self.high, self.size]).tobytes()
-
-    @np.errstate(all="ignore")
-    def to_pixels(self, points: Floats) -> Floats:
-        """Points too far away to place are drawn in towards the centre, keeping their direction."""
-        offsets = points - self.centre
-        pixels: Floats = offsets / self.per_pixel
-        if not (np.abs(pixels) > _UNPLACEABLE).any():
-            return pixels
-        offsets = np.clip(offsets, -1e300, 1e300)
-        size = np.abs(offsets).max(axis=-1, keepdims=True)
-        way = offsets / size / self.per_pixel
-        far = np.abs(pixels).max(axis=-1, keepdims=True) > _UNPLACEABLE
-        return np.where(far, way / np.abs(way).max(axis=-1, keepdims=True) * _UNPLACEABLE, pixels)
-
-    def to_points(self, pixels: Floats) -> Floats:
-        return np.asarray(self.centre + pixels * self.per_pixel)
-
-    def heights(self, margin: float) -> tuple[float, float]:
-        """The range of y in view, and this many views more on each side."""
-        spill = margin * (self.high[1] - self.low[1])
-        return self.low[1] - spill, self.high[1] + spill
-
-    def holds(self, point: Floats) -> bool:
-        return bool(((self.low <= point) & (point <= self.high)).all())
+def _corners(radii: Sequence[float], count: int, turn: float = 0.0) -> Floats:
+    angles = 2 * np.pi * (np.arange(count) + turn) / count
+    lengths = np.resize(radii, count)
+    return np.column_stack([lengths * np.sin(angles), -lengths * np.cos(angles)])
 
 
-def _distinct(pixels: Floats) -> Floats:
-    """Without the points that land on the same spot as the one before."""
-    cells = np.floor(pixels / 2)
-    kept = np.ones(len(pixels), dtype=bool)
-    kept[1:-1] = (cells[1:-1, 0] != cells[:-2, 0]) | (cells[1:-1, 1] != cells[:-2, 1])
-    return pixels[kept]
+_PLUS = np.array([(-1, -3), (1, -3), (1, -1), (3, -1), (3, 1), (1, 1)]) / 5.4
+_SHAPES = {
+    "square": _corners([0.64], 4, 0.5),
+    "diamond": _corners([0.64], 4),
+    "triangle": _corners([0.68], 3),
+    "down triangle": _corners([0.68], 3, 0.5),
+    "plus": np.vstack([_PLUS, -_PLUS]),
+    "cross": np.vstack([_PLUS, -_PLUS]) * [0.6, 0.6] @ [[1, 1], [-1, 1]],
+    "pentagon": _corners([0.58], 5),
+    "hexagon": _corners([0.56], 6),
+    "star": _corners([0.6, 0.26], 10),
+}
 
 
-def _straightened(pixels: Floats) -> Floats:
-    """Without every other point of a stretch that is straight to the eye, a few times over."""
-    for _ in range(4):
-        if len(pixels) < 48:
-            break
-        before, middle, after = pixels[:-2:2], pixels[1:-1:2], pixels[2::2]
-        a, b = middle - before, after - middle
-        bend = np.abs(a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0])
-        onward = a[:, 0] * b[:, 0] + a[:, 1] * b[:, 1] > 0
-        kept = np.ones(len(pixels), dtype=bool)
-        kept[1:-1:2] = ~(onward & (bend <= 0.12 * np.abs(a + b).sum(axis=1)))
-        pixels = pixels[kept]
-    return pixels
+@lru_cache(maxsize=128)
+def shape_path(shape: str, size: float) -> QPainterPath:
+    """About (0, 0), and as heavy to the eye as a circle this wide."""
+    path = QPainterPath()
+    if shape == "circle":
+        path.addEllipse(QPointF(), size / 2, size / 2)
+    else:
+        path.addPolygon(polygon(_SHAPES[shape] * size))
+        path.closeSubpath()
+    return path
 
 
-def simplified(pixels: Floats) -> Floats:
-    """The same path to the eye, with fewer corners."""
-    return _straightened(_distinct(pixels)) if len(pixels) > 48 else pixels
+def _is_raster(painter: QPainter) -> bool:
+    return painter.paintEngine().type() == QPaintEngine.Type.Raster
 
 
-def too_much_ink(strokes: Floats) -> bool:
-    return bool(np.nansum(np.abs(strokes)) + 8 * len(strokes) > _MOST_INK)
+@dataclass(kw_only=True, eq=False)
+class Mark(ABC):
+    """Something drawn. `quantity` ties it to a term of the maths, and `glow` lights it up."""
 
+    quantity: str = ""
+    glow: str = ""
 
-@np.errstate(all="ignore")
-def _cropped(starts: Floats, ends: Floats, half: Floats) -> Floats:
-    """The parts of strokes that lie within ±half, as pairs. Qt is slow and wrong with far ones."""
-    way = ends - starts
-    limits = np.array([(-half - starts) / way, (half - starts) / way])
-    enter = np.maximum(np.nanmax(limits.min(axis=0), axis=1, initial=0), 0)
-    leave = np.minimum(np.nanmin(limits.max(axis=0), axis=1, initial=1), 1)
-    nearest = np.minimum(np.abs(starts).max(axis=1), np.abs(ends).max(axis=1))
-    kept = (enter <= leave) & (nearest < _UNPLACEABLE / 2)
-    shares = np.column_stack([enter, leave])[kept]
-    return np.asarray((starts[kept, None] + shares[..., None] * way[kept, None]).reshape(-1, 2))
+    @abstractmethod
+    def paint(self, painter: QPainter) -> None: ...
 
-
-class _Mark:
-    """Spares pyqtgraph two chores per frame: measuring a mark, and remaking an unchanged one."""
-
-    _rect, _made_from = QRectF(), cast(object, None)
-    prepareGeometryChange: Callable[[], None]
-
-    def boundingRect(self) -> QRectF:
-        return self._rect
-
-    viewRect = boundingRect
-
-    def _is_current(self, screen: Screen, points: Floats, *style: object) -> bool:
-        if screen.rect != self._rect:
-            self.prepareGeometryChange()
-        before, self._made_from = self._made_from, (screen.key, points.tobytes(), style)
-        self._rect = screen.rect
-        return before == self._made_from
-
-
-class Line(_Mark, pg.PlotCurveItem):
-    """Rows of (x, y), with a row of NaN for each gap."""
-
-    def draw(self, screen: Screen, points: Floats, line_pen: QPen, separate: bool) -> None:
-        """With `separate`, each pair of rows is a stroke of its own."""
-        if self._is_current(screen, points, line_pen, separate):
-            return
-        pixels = screen.to_pixels(points)
-        if not separate:
-            pixels = simplified(pixels)
-        if (np.abs(pixels) > 2 * screen.size).any():
-            starts, ends = (pixels[::2], pixels[1::2]) if separate else (pixels[:-1], pixels[1:])
-            pixels, separate = _cropped(starts, ends, screen.size / 2 + 20), True
-        strokes = pixels[1::2] - pixels[::2] if separate else np.diff(pixels, axis=0)
-        heavy = too_much_ink(strokes)
-        # Segments are quicker with a thick pen, but a dash pattern would restart on each one.
-        whole = heavy or screen.for_export or line_pen.style() != Qt.PenStyle.SolidLine
-        self.opts["segmentedLineMode"] = "off" if whole else "on"
-        self.opts["pen"] = pen(line_pen.color().name(), 1) if heavy else line_pen
-        self.setData(*pixels.T, connect="pairs" if separate else "finite", antialias=not heavy)
-
-
-class Dots(_Mark, pg.ScatterPlotItem):
-    def draw(
-        self, screen: Screen, points: Floats, size: float, fill: QBrush, edge: QPen, symbol: str
-    ) -> None:
-        if self._is_current(screen, points, size, fill, edge, symbol):
-            return
-        pixels = screen.to_pixels(points)
-        x, y = pixels[(np.abs(pixels) <= screen.size).all(axis=1)].T
-        edge = pen(edge.color().name(), edge.widthF() / size)  # a symbol is scaled with its pen
-        self.setData(x=x, y=y, size=size, brush=fill, pen=edge, symbol=symbol)
-
-
-def arrow(screen: Screen, tail: Floats, tip: Floats, head: float) -> Floats:
-    """The strokes of an arrow, as pairs of points; none if it is too short to see."""
-    start, end = screen.to_pixels(np.array([tail, tip]))
-    if not (size := np.hypot(*(end - start))) > 3:
+    @property
+    def footprint(self) -> Floats:
+        """Pixels that it covers, for labels to avoid and the pointer to find."""
         return np.empty((0, 2))
-    along = (end - start) / size * min(head, size / 2)
-    across = np.array([-along[1], along[0]]) / 2
-    return screen.to_points(
-        np.array([start, end, end - along + across, end, end - along - across, end])
-    )
+
+
+@dataclass(eq=False)
+class Line(Mark):
+    """A polyline. `outline` is the colour of a thin edge that sets it off from what is behind."""
+
+    screen: Screen
+    points: Floats
+    colour: str
+    width: float
+    dashed: bool = False
+    outline: str = ""
+    opacity: float = 1.0
+
+    @cached_property
+    def pixels(self) -> Floats:
+        screen = self.screen
+        pixels = simplified(screen.to_pixels(self.points)) - screen.middle
+        if (np.abs(pixels) > 2 * screen.size).any():
+            strokes = cropped(pixels[:-1], pixels[1:], screen.size / 2 + 20)
+            pixels = with_gaps(strokes.reshape(-1, 2, 2))
+        return np.asarray(pixels + screen.middle)
+
+    @cached_property
+    def footprint(self) -> Floats:
+        return evenly_spaced(self.pixels, 6, 600)
+
+    def paint(self, painter: QPainter) -> None:
+        pixels, exact = self.pixels, not _is_raster(painter)
+        work = ink(pixels[1:] - pixels[:-1])
+        pens = [pen(self.colour, self.width, self.dashed, self.opacity)]
+        if work > _MOST_THICK_INK:
+            pens = [pen(self.colour, 1 / painter.device().devicePixelRatioF(), False, self.opacity)]
+        elif self.glow or self.outline:
+            extra = 9 if self.glow else 2 * OUTLINE
+            pens.insert(0, pen(self.glow or self.outline, self.width + extra))
+        whole = exact or self.dashed or self.opacity < 1 or pens[0].widthF() <= 1
+        if whole or work < _MOST_ROUNDED_INK:
+            size = len(pixels) if whole else _AT_ONCE
+            pieces = [
+                polygon(stretch[first : first + size + 1])
+                for stretch in unbroken(pixels)
+                for first in range(0, len(stretch) - 1, size)
+            ]
+            for each in pens:
+                painter.setPen(each)
+                for piece in pieces:
+                    painter.drawPolyline(piece)
+            return
+        ends = np.hstack([pixels[:-1], pixels[1:]])
+        lines = [QLineF(*row) for row in ends[np.isfinite(ends).all(axis=1)].tolist()]
+        for each in map(QPen, pens):
+            each.setCapStyle(Qt.PenCapStyle.SquareCap)  # which has a fast path
+            painter.setPen(each)
+            painter.drawLines(lines)
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """How one dot looks. A hollow one is filled with the background."""
+
+    shape: str
+    size: float
+    colour: str
+    background: str
+    hollow: bool = False
+    outlined: bool = True
+
+    def paint(self, painter: QPainter) -> None:
+        """At (0, 0)."""
+        path = shape_path(self.shape, self.size)
+        if self.outlined and not self.hollow:
+            painter.strokePath(path, pen(self.background, 2 * OUTLINE))
+        painter.fillPath(path, brush(self.background if self.hollow else self.colour))
+        if self.hollow:
+            painter.strokePath(path, pen(self.colour, max(1.4, self.size / 5)))
+
+
+@lru_cache(maxsize=64)
+def _stamp(symbol: Symbol, ratio: float) -> QImage:
+    side = math.ceil((1.4 * symbol.size + 4) * ratio)
+    image = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(ratio)
+    image.fill(0)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.translate(side / ratio / 2, side / ratio / 2)
+        symbol.paint(painter)
+    return image
+
+
+@dataclass(eq=False)
+class Dots(Mark):
+    """The same symbol at each point."""
+
+    screen: Screen
+    points: Floats
+    symbol: Symbol
+
+    @cached_property
+    def pixels(self) -> Floats:
+        screen = self.screen
+        pixels = screen.to_pixels(self.points)
+        return np.asarray(pixels[(np.abs(pixels - screen.middle) < screen.size / 2 + 20).all(1)])
+
+    @cached_property
+    def footprint(self) -> Floats:
+        if len(self.pixels) > _MOST_EXACT_DOTS:
+            return self.pixels[:: len(self.pixels) // 400 + 1]
+        return np.reshape(self.pixels[:, None] + _SHAPES["hexagon"] * self.symbol.size, (-1, 2))
+
+    def paint(self, painter: QPainter) -> None:
+        if self.glow:
+            self._paint(
+                painter, Symbol("circle", self.symbol.size + 14, self.glow, "", outlined=False)
+            )
+        self._paint(painter, self.symbol)
+
+    def _paint(self, painter: QPainter, symbol: Symbol) -> None:
+        if len(self.pixels) > _MOST_EXACT_DOTS and _is_raster(painter):
+            stamp = _stamp(symbol, painter.device().devicePixelRatioF())
+            for x, y in (self.pixels - stamp.deviceIndependentSize().width() / 2).tolist():
+                painter.drawImage(QPointF(x, y), stamp)
+            return
+        for x, y in self.pixels.tolist():
+            painter.translate(x, y)
+            symbol.paint(painter)
+            painter.translate(-x, -y)
+
+
+@dataclass(eq=False)
+class Arrows(Mark):
+    """`points` has shape (count, 2, 2): each tail and tip. One too short to see is left out."""
+
+    screen: Screen
+    points: Floats
+    colour: str
+    width: float
+    outline: str = ""
+    opacity: float = 1.0
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def _outlines(self) -> Floats:
+        tails, tips = self.screen.to_pixels(self.points).transpose(1, 0, 2)
+        lengths = np.hypot(*(tips - tails).T)[:, None]
+        along = (tips - tails) / lengths
+        tips = tails + along * np.minimum(lengths, 2 * self.screen.size.sum())
+        across, head = along[:, ::-1] * [1, -1], np.minimum(2 + 4.2 * self.width, 0.6 * lengths)
+        necks, shaft, barb = tips - along * head, across * self.width / 2, across * head * 0.45
+        corners = [tails + shaft, necks + shaft, necks + barb, tips]
+        corners += [necks - barb, necks - shaft, tails - shaft]
+        return np.asarray(np.stack(corners, axis=1)[lengths[:, 0] > 3])
+
+    @cached_property
+    def footprint(self) -> Floats:
+        return evenly_spaced(with_gaps(self._outlines), 5)
+
+    def paint(self, painter: QPainter) -> None:
+        shapes = [polygon(outline) for outline in self._outlines]
+        painter.setBrush(brush(self.colour, self.opacity))
+        if edge := self.glow or self.outline:
+            painter.setPen(pen(edge, 9 if self.glow else 2 * OUTLINE))
+            for shape in shapes:
+                painter.drawPolygon(shape)
+        painter.setPen(Qt.PenStyle.NoPen)
+        for shape in shapes:
+            painter.drawPolygon(shape)
+
+
+@dataclass(eq=False)
+class Area(Mark):
+    """What closed rings enclose, less any holes. With no `edge`, its rim is left for a line."""
+
+    screen: Screen
+    rings: Sequence[Floats]
+    colour: str
+    opacity: float = 1.0
+    edge: str = ""
+
+    def paint(self, painter: QPainter) -> None:
+        path = QPainterPath()
+        path.setFillRule(Qt.FillRule.WindingFill)
+        for ring in self.rings:
+            path.addPolygon(polygon(self.screen.to_pixels(ring)))
+            path.closeSubpath()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, not _is_raster(painter))
+        painter.fillPath(path, brush(self.glow or self.colour, 0.5 if self.glow else self.opacity))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if self.edge:
+            painter.strokePath(path, pen(self.edge, 1, opacity=0.6))
+
+
+@dataclass(eq=False)
+class Picture(Mark):
+    """An image stretched over a rectangle."""
+
+    image: QImage
+    rect: QRectF
+    smooth: bool = False
+
+    def paint(self, painter: QPainter) -> None:
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.smooth)
+        painter.drawImage(self.rect, self.image)

@@ -4,64 +4,68 @@ import numpy as np
 
 from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.session.snapshot import Snapshot
-from descent_lab.gui.plots.data import MOST_RESIDUALS
+from descent_lab.gui.plots.axis import Axis
+from descent_lab.gui.plots.canvas import Canvas
+from descent_lab.gui.plots.data import MOST_RESIDUALS, dot_size
+from descent_lab.gui.plots.equation_card import EquationCard
 from descent_lab.gui.plots.plot import Plot, padded
+from descent_lab.gui.plots.polylines import with_gaps
+from descent_lab.gui.theme import Theme
 
 
 class PredictionsPlot(Plot):
+    """Each row's prediction against its y."""
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__(theme)
+        self._card = EquationCard()
+
+    def describe(self, snapshot: Snapshot) -> None:
+        fit, count = snapshot.fit, len(snapshot.fit.sample)
+        name = "" if fit.data.y_name == "y" else f" {fit.data.y_name}"
+        note = f"{count} rows, the worst included" if count < fit.rows else "against actual"
+        self.name("Predictions", note, Axis(f"actual{name}", "y"), Axis(f"predicted{name}", "ŷ"))
+
     def frame(self, snapshot: Snapshot) -> Floats | None:
-        problem = snapshot.fit
-        name, count = problem.data.y_name, len(problem.sample)
-        title = "Predicted against actual" + (
-            f" ({count} rows, worst included)" if count < problem.rows else ""
-        )
-        self.name(title, f"actual {name}", f"predicted {name}")
-        if not self.is_new("framed", problem.data):
+        fit, size = snapshot.fit, self.screen_map.size
+        self.unzoom_for(fit.data)
+        if not self.is_new("framed", (fit.data, size[1], self.theme)):
             return None
-        self.zoomed = False
-        low, high = problem.data.y.min(), problem.data.y.max()
-        first = self._places(snapshot, problem.sample, snapshot.plan.start)[:, 1]
+        low, high = fit.data.y.min(), fit.data.y.max()
+        first = self._places(snapshot, fit.sample, snapshot.plan.start)[:, 1]
         first = np.clip(first, low - (high - low), high + (high - low))
-        return padded([(low, low), (high, high), (low, first.min()), (low, first.max())])
+        corners = np.array([(low, low), (high, high), (low, first.min()), (low, first.max())])
+        whole_width = np.array([(low, high), (high, high)])
+        return self._card.make_room(padded(corners), whole_width, size, self.theme)
 
     @staticmethod
     def _places(snapshot: Snapshot, rows: Ints, point: Floats) -> Floats:
-        problem = snapshot.fit
-        return np.column_stack([problem.data.y[rows], problem.predict(problem.data.x[rows], point)])
+        fit = snapshot.fit
+        return np.column_stack([fit.data.y[rows], fit.predict(fit.data.x[rows], point)])
 
-    def draw(self, snapshot: Snapshot) -> None:
-        theme, rows, point = self.theme, snapshot.fit.sample, snapshot.point
-        size = 9 if len(rows) <= 60 else 5
-        self.line("diagonal", np.repeat(self.box[:, 0], 2), theme.loss, 2, dashed=True)
-        for index, pin in enumerate(snapshot.pins):
-            few = rows[:: -(-len(rows) // 100)]
-            self.dots(
-                f"pin {index}",
-                self._places(snapshot, few, pin.points[-1]),
-                theme.run(pin.colour),
-                4,
-            )
-        places = self._places(snapshot, rows, point)
-        if snapshot.phase in ("errors", "loss"):
+    def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
+        theme, rows, point = self.theme, snapshot.fit.sample, snapshot.trail.points[-1]
+        size, places = dot_size(len(rows)), self._places(snapshot, rows, point)
+        if len(rows) <= 60 or "loss" in canvas.lit:
             some = places[:: -(-len(rows) // MOST_RESIDUALS)]
-            self.line(
-                "residuals",
-                np.stack([some, some[:, [0, 0]]], axis=1),
-                theme.highlight,
-                4,
-                separate=True,
-            )
-        lit = rows if snapshot.phase == "predict" else None
-        if (lit := snapshot.details.rows if snapshot.details.rows is not None else lit) is not None:
-            self.dots(
-                "batch",
-                self._places(snapshot, lit[:MOST_RESIDUALS], point),
-                theme.highlight,
-                size + 9,
-            )
-        self.dots("predictions", places, theme.run(snapshot.trail.colour), size)
+            errors = with_gaps(np.stack([some, some[:, [0, 0]]], axis=1))
+            canvas.line("residuals", errors, theme.loss, 1.6, of="loss")
+        diagonal = np.repeat(self.box[:, :1], 2, axis=1)
+        canvas.line("diagonal", diagonal, theme.text, 1.3, dashed=True)
+        near_end = diagonal[0] + 0.93 * (diagonal[1] - diagonal[0])
+        canvas.label("diagonal label", near_end, canvas.words("perfect fit"), (-0.7, -0.7), 6)
+        for index, pin in enumerate(snapshot.pins):
+            theirs = self._places(snapshot, rows[:: -(-len(rows) // 100)], pin.points[-1])
+            colour, shape = theme.run(pin.colour), theme.shape(pin.colour)
+            canvas.dots(f"pin {index}", theirs, colour, min(size, 6), shape, outlined=False)
+        if (batch := snapshot.details.rows) is not None:
+            lit = self._places(snapshot, batch[:MOST_RESIDUALS], point)
+            canvas.dots("batch", lit, theme.highlight, size + 10, outlined=False)
+        colour, shape = theme.run(snapshot.trail.colour), theme.shape(snapshot.trail.colour)
+        canvas.dots("predictions", places, colour, size, shape, outlined=size > 6, of="model")
         if snapshot.row is not None:
             chosen = self._places(snapshot, np.array([snapshot.row]), point)
-            self.dots("chosen", chosen, theme.wrong, 20, hollow=True)
-        if not ((places[:, 1] >= self.box[0, 1]) & (places[:, 1] <= self.box[1, 1])).any():
-            self.remark("The predictions are off the chart")
+            canvas.dots("chosen", chosen, theme.wrong, size + 6, hollow=True)
+        self._card.draw(canvas, snapshot, with_errors=False)
+        if not self.screen_map.inside(places).any():
+            canvas.remark("The predictions are off the chart", below=True)

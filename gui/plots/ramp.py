@@ -38,7 +38,7 @@ def contour_levels(plane: Slice, box: Floats) -> Floats:
     radii = (np.arange(1, _COUNT + 1)[:, None] + [-0.3, 0.3]) / (_COUNT + 0.4)
     spans = losses[(radii**2 * (len(losses) - 1)).astype(int)]
     levels = np.unique([roundest(low, high) for low, high in spans.tolist()])
-    return levels[levels > losses[0]]
+    return np.asarray(levels[levels > losses[0]])
 
 
 def ramp_shares(levels: Floats, losses: Floats) -> Floats:

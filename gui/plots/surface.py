@@ -23,7 +23,8 @@ from PySide6.QtWidgets import QWidget
 from descent_lab.engine.base.numerals import show
 from descent_lab.engine.base.types import Floats, Progress
 from descent_lab.engine.session.snapshot import Snapshot, Trail
-from descent_lab.gui.plots.marks import DOTTED_STEPS, brush, pen, simplified, too_much_ink
+from descent_lab.gui.plots.marks import DOTTED_STEPS, brush, pen
+from descent_lab.gui.plots.polylines import ink, simplified
 from descent_lab.gui.theme import CONTROL, TICK, Theme
 
 if TYPE_CHECKING:
@@ -146,7 +147,7 @@ class Surface(QWidget):
         corners = simplified(pixels)
         strokes = np.hstack([corners[:-1], corners[1:]])
         strokes = strokes[np.isfinite(strokes).all(axis=1)]
-        heavy = too_much_ink(strokes[:, 2:] - strokes[:, :2])
+        heavy = ink(strokes[:, 2:] - strokes[:, :2]) > 12_000
         painter.setPen(pen(colour, 1 if heavy else (2.5 if current else 2) * self._theme.boldness))
         painter.drawLines([QLineF(*stroke) for stroke in strokes.tolist()])
         self._paint_dots(painter, pixels[: DOTTED_STEPS * current], colour, 3)

@@ -8,18 +8,27 @@ from PySide6.QtCore import Signal
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.runs.sweep import STEPS, Trial
 from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.plots.axis import Axis
+from descent_lab.gui.plots.canvas import Canvas
 from descent_lab.gui.plots.plot import Plot, padded
 from descent_lab.gui.theme import Theme
 
 
 class SweepPlot(Plot):
+    """The final loss, or the steps needed, for each rate that was tried."""
+
     rate_chosen = Signal(float)
 
     def __init__(self, theme: Theme, of_loss: bool) -> None:
-        self._of_loss = of_loss
+        self._of_loss, self._log = of_loss, True
         self.trials: list[Trial] = []
         self._places = np.empty((0, 2))
         super().__init__(theme)
+
+    def describe(self, snapshot: Snapshot) -> None:
+        title = f"Loss after {STEPS:,} steps" if self._of_loss else "Steps to converge"
+        up = Axis("final loss" if self._of_loss else "steps", scale="log" if self._log else "plain")
+        self.name(title, "", Axis("rate", "α", scale="log"), up)
 
     def frame(self, snapshot: Snapshot) -> Floats | None:
         values = np.array(
@@ -28,9 +37,7 @@ class SweepPlot(Plot):
         first = float(snapshot.path.loss[0])
         if self._of_loss:
             values[values > first + 100 * abs(first)] = np.inf
-        log = bool((values >= 0).all())
-        title = f"loss after {STEPS:,} steps" if self._of_loss else "steps to converge"
-        self.name(title, "rate", title, ("log", "log" if log else "plain"))
+        self._log = log = bool((values >= 0).all())
         if not self.trials:
             return None
         if log:
@@ -41,37 +48,25 @@ class SweepPlot(Plot):
         box[1, 1] += 0.2 * np.ptp(box[:, 1])  # room for the crosses
         return box
 
-    def draw(self, snapshot: Snapshot) -> None:
+    def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
         if not self.trials:
             return
         theme, plan, places = self.theme, snapshot.plan, self._places
-        colour, known = theme.run(snapshot.trail.colour), np.isfinite(places[:, 1])
-        low, high = self.box[:, 1]
+        colour = theme.loss if self._of_loss else theme.run(snapshot.trail.colour)
+        (low, high), known = self.box[:, 1], np.isfinite(places[:, 1])
         now = math.log10(plan.base_rate(snapshot.step))
-        self.line("now", [(now, low), (now, high)], theme.highlight, 4)
+        canvas.line("now", [(now, low), (now, high)], theme.accent, 1.5)
         if limit := plan.stable_limit:
-            self.line(
-                "limit",
-                [(math.log10(limit), low), (math.log10(limit), high)],
-                theme.wrong,
-                1.5,
-                dashed=True,
-            )
-            self.text(
-                "limit label", (math.log10(limit), high), "stable limit", theme.wrong, (1.05, 0)
-            )
+            canvas.rule("limit", 0, math.log10(limit), theme.wrong)
+            text = canvas.words("stable limit", theme.wrong)
+            canvas.label("limit label", (math.log10(limit), high), text, (-0.7, 0.7), 4, chip=True)
+        canvas.label("now label", (now, low), canvas.words("now", theme.accent), (-0.7, -0.7), 5)
         guessed = np.array([trial.estimated and not self._of_loss for trial in self.trials])
-        self.line("outcomes", np.where(known[:, None], places, np.nan), colour, 1.5)
-        self.dots("measured", places[known & ~guessed], colour, 6)
-        self.dots("estimated", places[known & guessed], colour, 6, hollow=True)
-        failed = places[~known, 0]
-        self.dots(
-            "failed",
-            np.column_stack([failed, np.full(len(failed), high - 0.16 * (high - low))]),
-            theme.wrong,
-            7,
-            symbol="x",
-        )
+        canvas.line("outcomes", np.where(known[:, None], places, np.nan), colour, 2)
+        canvas.dots("measured", places[known & ~guessed], colour, 5, outlined=False)
+        canvas.dots("estimated", places[known & guessed], colour, 5, hollow=True)
+        failed = np.column_stack([places[:, 0], np.full(len(places), high - 0.16 * (high - low))])
+        canvas.dots("failed", failed[~known], theme.wrong, 8, "cross", outlined=False)
 
     def click(self, place: Floats, right: bool) -> None:
         if self.trials and not right:

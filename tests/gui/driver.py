@@ -29,9 +29,7 @@ def spin(milliseconds):
 
 def drawn(plot, name):
     mark = plot.marks.get(name)
-    if not mark or not mark.isVisible():
-        return None
-    return plot.screen_map.to_points(np.column_stack(mark.getData()))
+    return None if mark is None else getattr(mark, "points", np.empty((0, 2))).reshape(-1, 2)
 
 
 class Driver:
@@ -161,8 +159,6 @@ class Driver:
             (QEvent.Type.MouseButtonRelease, spots[-1], button, Qt.MouseButton.NoButton)
         ] * release
         for kind, spot, changed, held in events:
-            if kind == QEvent.Type.MouseMove:
-                spin(12)  # pyqtgraph drops moves that come faster than this
             event = QMouseEvent(
                 kind, spot, widget.mapToGlobal(spot), changed, held, Qt.KeyboardModifier.NoModifier
             )
@@ -170,9 +166,8 @@ class Driver:
 
     def mouse_on(self, plot, *places, **options):
         """As `mouse`, in the plot's own units."""
-        plot.scene().minDragTime = 0
-        spots = [QPointF(plot.mapFromScene(plot.view.mapViewToScene(QPointF(*p)))) for p in places]
-        self.mouse(plot.viewport(), spots, **options)
+        spots = [QPointF(*plot.screen_map.to_pixels(np.array(p, dtype=float))) for p in places]
+        self.mouse(plot, spots, **options)
 
     def dialog(self):
         self.wait_until(QApplication.activeModalWidget)

@@ -95,13 +95,13 @@ def test_a_damaged_experiment_is_refused(app, tmp_path):
 def test_projector_mode_enlarges_and_folds(app):
     size, width = (
         app.window.status.font().pixelSize(),
-        app.plot(DataPlot).marks["line"].opts["pen"].widthF(),
+        app.plot(DataPlot).marks["line"].width,
     )
     app.key(Qt.Key.Key_F11)
     app.settle()
     assert not app.window.panel.isVisible()
     assert app.window.status.font().pixelSize() > 1.3 * size
-    assert app.plot(DataPlot).marks["line"].opts["pen"].widthF() > 1.3 * width
+    assert app.plot(DataPlot).marks["line"].width > 1.3 * width
     app.menu("projector")
     assert app.window.panel.isVisible()
 

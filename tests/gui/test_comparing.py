@@ -25,7 +25,7 @@ def test_a_pin_stays_on_every_plot_in_its_own_colour(app):
         (app.plot(kind).marks["pin 0"], app.plot(kind).marks[name])
         for kind, name in [(DataPlot, "line"), (ContourPlot, "path"), (LossPlot, "loss")]
     ]
-    colours = {tuple(mark.opts["pen"].color().name() for mark in pair) for pair in pens}
+    colours = {tuple(mark.colour for mark in pair) for pair in pens}
     assert [len(set(pair)) for pair in colours] == [2]
 
 

@@ -88,7 +88,7 @@ def test_a_workbook_offers_its_sheets_and_columns_can_change_later(app, tmp_path
         np.column_stack([rows[:, 2], features @ exact])
     )
     assert len(app.mark(CoefficientsPlot, "ends")) == 3
-    assert "Slice" in app.plot(ContourPlot).title
+    assert "slice" in app.plot(ContourPlot).subtitle
     app.choose("x", "age")
     assert app.drawn_line(DataPlot, "best") == approx(best_line(rows[:, 1], rows[:, 2]))
 
@@ -98,7 +98,7 @@ def test_paste_and_drop(app, tmp_path):
     app.key(Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
     app.settle()
     assert app.drawn_line(DataPlot, "best") == approx([-1, 2])
-    assert app.plot(DataPlot).axes[0].label.toPlainText().strip() == "<b>x</b>"
+    assert app.plot(DataPlot).axes[0].name == "<b>x</b>"
     (tmp_path / "drop.txt").write_text("1 5\n2 8\n3 11\n")
     offered = QMimeData()
     offered.setUrls([QUrl.fromLocalFile(tmp_path / "drop.txt")])
@@ -175,10 +175,9 @@ def test_the_line_is_dragged_and_descent_starts_from_the_guess(app):
 
 
 def test_squares_are_square_on_the_screen(app):
-    app.click(app.window.area.options.saved["squares"])
+    app.click(app.window.area.options.squares)
     plot = app.plot(DataPlot)
-    squares = plot.marks["squares"].path().toSubpathPolygons()
-    sides = np.array([s.boundingRect().size().toTuple() for s in squares])
+    sides = np.ptp(plot.marks["squares"].rings, axis=1) / plot.screen_map.per_pixel
     assert sides[:, 1] * plot.screen_map.per_pixel[1] == approx(1700 + 60 * AREAS - PRICES)
     assert sides[:, 0] == approx(sides[:, 1])
 
@@ -199,8 +198,9 @@ def test_large_data_is_a_density_image_that_shows_an_outlier(app, tmp_path):
     x = np.random.default_rng(0).uniform(0, 10, 250_000)
     np.savetxt(tmp_path / "big.csv", [*np.column_stack([x, x]), (5, 100)], "%.3f", ",")
     app.through_file_dialog("open", tmp_path / "big.csv")
-    opacity = app.plot(DataPlot).marks["density"].image[..., 3]
-    assert np.count_nonzero(opacity[:, opacity.shape[1] // 2 :] > 100) == 1
+    image = app.plot(DataPlot).marks["density"].image
+    opacity = np.frombuffer(image.constBits(), np.uint8)[3::4]
+    assert np.count_nonzero(opacity[: len(opacity) // 2] > 80) == 1
     app.type("degree", "2")
     app.settle()
     assert len(app.theta) == 3
@@ -236,7 +236,7 @@ def test_how_a_file_was_read_can_be_overruled(app, tmp_path):
     app.settle()
     app.click(dialog.buttons.buttons()[0])
     app.settle()
-    assert app.plot(DataPlot).axes[0].labelText == "x"
+    assert app.plot(DataPlot).axes[0].symbol == "x"
 
 
 def test_a_refusal_that_an_option_settles_opens_the_preview(app, tmp_path):
@@ -262,5 +262,5 @@ def test_a_drag_ends_when_something_else_is_opened(app, lesson):
     settings, spot = app.session.settings, QPointF(200, 100)
     held = Qt.MouseButton.NoButton, LEFT, Qt.KeyboardModifier.NoModifier
     spin(20)
-    QApplication.sendEvent(plot.viewport(), QMouseEvent(QEvent.Type.MouseMove, spot, spot, *held))
+    QApplication.sendEvent(plot, QMouseEvent(QEvent.Type.MouseMove, spot, spot, *held))
     assert app.session.settings == settings

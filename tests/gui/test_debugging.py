@@ -47,15 +47,15 @@ def test_the_rows_add_up_to_the_gradient_and_pick_out_their_points(app):
 def test_step_into_lights_each_phase_then_takes_the_step(app):
     lit = [
         (DataPlot, "predictions", "ŷ ="),
-        (DataPlot, "residual glow", "e = ŷ − y"),
-        (LossPlot, "glow", "J ="),
-        (ContourPlot, "gradient glow", "∂J/∂θ₁ ="),
-        (ContourPlot, "ghost glow", "θ₁ ←"),
-        (LossPlot, "glow", "< 100?"),
+        (DataPlot, "residuals", "e = ŷ − y"),
+        (LossPlot, "point", "J ="),
+        (ContourPlot, "gradient", "∂J/∂θ₁ ="),
+        (ContourPlot, "next", "θ₁ ←"),
+        (LossPlot, "point", "< 100?"),
     ]
     for kind, name, words in lit:
         app.press("into")
-        assert app.mark(kind, name) is not None
+        assert app.plot(kind).marks[name].glow
         assert words in board(app)
         assert len(app.tabs.this_step.code.marked) == 1
         assert app.session.cursor == 0
@@ -63,7 +63,7 @@ def test_step_into_lights_each_phase_then_takes_the_step(app):
     assert app.session.phase == "update"
     app.press("into", 2)
     assert app.theta == approx(by_hand([1e-6]))
-    assert app.mark(ContourPlot, "ghost glow") is None
+    assert not app.plot(ContourPlot).marks["next"].glow
 
 
 def test_breakpoints_stop_on_the_first_such_step_and_run_carries_on(app):

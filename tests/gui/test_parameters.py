@@ -76,7 +76,7 @@ def test_scaling_keeps_the_line_and_the_rate_and_says_what_it_means(app):
     assert rate.field.control.text() == "1e-6"
     assert "hand calculation" in rate.scaled_note.text()
     plot = app.plot(ContourPlot)
-    ring = plot.marks["bands"].levels[-1].outlines[0] / plot.screen_map.per_pixel
+    ring = plot.bands[0].outlines[0] / plot.screen_map.per_pixel
     assert np.ptp(ring[:, 0]) == approx(np.ptp(ring[:, 1]), rel=0.01)
     app.click(rate.unscale)
     assert not app.field("scaled").control.isChecked()

@@ -22,7 +22,7 @@ def test_it_opens_paused_on_the_houses(app):
     assert app.drawn_line(DataPlot) == approx([1700, 60])
     assert app.drawn_line(DataPlot, "best") == approx(BEST)
     assert app.mark(ContourPlot, "optimum")[0] == approx(BEST)
-    assert [axis.labelText for axis in app.plot(DataPlot).axes] == ["area", "price"]
+    assert [axis.name for axis in app.plot(DataPlot).axes] == ["area", "price"]
     assert not app.window.panel.more.isVisible()
     assert not app.window.lesson.isVisible()
 
@@ -32,9 +32,9 @@ def test_step_moves_the_point_the_line_and_the_loss_together(app):
     expected = by_hand([1e-6] * 3)
     predicted = expected[0] + expected[1] * AREAS
     assert app.drawn_line(DataPlot) == approx(expected)
-    assert app.mark(DataPlot, "residuals")[1::2, 1] == approx(predicted)
+    assert app.mark(DataPlot, "residuals")[1::3, 1] == approx(predicted)
     assert app.mark(ContourPlot, "point")[0] == approx(expected, rel=1e-12)
-    assert app.mark(ContourPlot, "ghost")[0] == approx(by_hand([1e-6] * 4), rel=1e-12)
+    assert app.mark(ContourPlot, "next")[0] == approx(by_hand([1e-6] * 4), rel=1e-12)
     assert len(app.mark(ContourPlot, "path")) == 4
     assert app.mark(LossPlot, "point")[0] == approx([3, ((predicted - PRICES) ** 2).mean() / 2])
     assert app.status.startswith("Step 3 ")
@@ -118,12 +118,12 @@ def test_the_parabola_shows_its_tangent_and_trail(app):
     assert app.plot(CurvePlot).box[:, 0] == approx([-1, 6])
     x, y = app.mark(CurvePlot, "curve").T
     assert y == approx(0.5 * x**2 - 2 * x + 3)
-    assert app.mark(CurvePlot, "steps")[:, 0] == approx([0, 0.2, 0.38])
+    assert app.mark(CurvePlot, "path")[:, 0] == approx([0, 0.2, 0.38])
     assert app.drawn_line(CurvePlot, "tangent")[1] == approx(0.38 - 2)
 
 
 def test_the_contours_of_the_houses_are_true_level_curves(app):
-    bands = app.plot(ContourPlot).marks["bands"].levels
+    bands = app.plot(ContourPlot).bands
     assert len(bands) >= 8
     for band in bands:
         outline = band.outlines[0]
@@ -139,7 +139,7 @@ def test_an_exploding_run_leaves_the_plots_usable(app):
     assert "too large" in app.verdict
     assert np.array_equal(frames, [app.plot(kind).box for kind in (DataPlot, ContourPlot)])
     assert app.mark(ContourPlot, "beyond") is not None
-    assert "log scale" in app.plot(LossPlot).title
+    assert "log scale" in app.plot(LossPlot).subtitle
     shown = app.status + app.tabs.this_step.board.toPlainText()
     assert "nan" not in shown.lower()
     assert "inf" not in shown.lower()
@@ -205,6 +205,6 @@ def test_the_surface_shows_the_point_and_can_be_turned(app):
 def test_a_point_is_painted_where_the_axes_say_it_is(app):
     app.press("step", 2)
     plot = app.plot(ContourPlot)
-    spot = plot.mapFromScene(plot.view.mapViewToScene(QPointF(*by_hand([1e-6] * 2))))
-    image = plot.viewport().grab().toImage()
+    spot = QPointF(*plot.screen_map.to_pixels(by_hand([1e-6] * 2))).toPoint()
+    image = plot.grab().toImage()
     assert image.pixelColor(spot).name() == plot.theme.run(0)

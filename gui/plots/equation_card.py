@@ -1,0 +1,77 @@
+"""The fitted equation, typeset on a card in a corner of a plot."""
+
+import numpy as np
+
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.formulas.display import written
+from descent_lab.engine.formulas.terms import Term, joined, letter
+from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.maths.box import Box, below, beside
+from descent_lab.gui.maths.typeset import typeset
+from descent_lab.gui.plots.canvas import Canvas
+from descent_lab.gui.plots.text import words
+from descent_lab.gui.theme import MATHS, SEMIBOLD, Theme
+
+_SIZES = (MATHS, 18, 16)
+_TALL = 330  # pixels of plot, from which the card also says what an error is
+_ERROR = joined("=", letter("e").of("loss"), joined("−", letter("ŷ"), letter("y")))
+
+
+def _with_coefficients_marked(term: Term) -> Term:
+    if term.kind == "numeral":
+        return term.of("model", bold=True)
+    if term.kind == "power" or (term.kind == "brackets" and term.parts[0].text.startswith("x")):
+        return term  # an exponent, or what x is centred on
+    return term._replace(parts=tuple(map(_with_coefficients_marked, term.parts)))
+
+
+class EquationCard:
+    """It keeps to one corner and never shrinks, so that it is calm while the numbers change."""
+
+    def __init__(self) -> None:
+        self.corner, self._width = (0.0, 0.0), 0.0
+        self._layout: object = None
+        self._made_from: object = None
+        self._terms, self._size, self._box = 0, 0, Box(0)
+
+    def make_room(self, box: Floats, points: Floats, pixels: Floats, theme: Theme) -> Floats:
+        """Choose a top corner that is clear of the points, making the box taller if none is."""
+        height = (84 if pixels[1] > _TALL * theme.zoom else 58) * theme.zoom / pixels[1]
+        width = min(300 * theme.zoom / pixels[0], 1)
+        x, y = ((points - box[0]) / (box[1] - box[0])).T
+        tops = [np.max(y[near & (y <= 1)], initial=0) for near in (x < width, x > 1 - width)]
+        right = tops[1] < tops[0] and tops[0] > 1 - height
+        self.corner, taller = (float(right), 0.0), box.copy()
+        stretch = np.clip(tops[int(right)] / max(1 - height, 0.1), 1, 1.5)
+        taller[1, 1] = box[0, 1] + stretch * (box[1, 1] - box[0, 1])
+        return taller
+
+    def draw(self, canvas: Canvas, snapshot: Snapshot, with_errors: bool) -> None:
+        fit, theme, (room, height) = snapshot.fit, canvas.theme, canvas.screen.size
+        with_errors &= bool(height > _TALL * theme.zoom)
+        layout = fit.model.key, fit.size, theme, room, with_errors
+        if layout != self._layout or not (snapshot.step or snapshot.preview):
+            self._layout, self._made_from, self._width = layout, None, 0.0
+            self._terms, self._size = min(fit.size, 6), 0
+        if (made_from := (fit, snapshot.point.tobytes())) != self._made_from:
+            self._made_from, self._box = made_from, self._equation(snapshot, theme, room - 44)
+            if with_errors:
+                name = words("error", theme, theme.loss, SEMIBOLD)
+                error = beside([name, Box(7), typeset(_ERROR, theme, 18)])
+                self._box = below([(0, self._box), (0, error)], 9)
+        if self._box.width <= room - 40:
+            self._width = max(self._width, self._box.width)
+            canvas.card("equation", self._box, self.corner, self._width)
+
+    def _equation(self, snapshot: Snapshot, theme: Theme, room: float) -> Box:
+        """Smaller, and then with fewer terms, until it fits. No number is cut."""
+        while True:
+            curve = written(snapshot.fit.curve(snapshot.point, self._terms))
+            term = joined("=", letter("ŷ"), _with_coefficients_marked(curve))
+            while (box := typeset(term, theme, _SIZES[self._size])).width > room:
+                if self._size == len(_SIZES) - 1:
+                    break
+                self._size += 1
+            if box.width <= room or self._terms == 1:
+                return box
+            self._terms -= 1

@@ -1,0 +1,121 @@
+"""Draws a loss map's backdrop: the bands, their labelled edges, and the gradient field."""
+
+import numpy as np
+
+from descent_lab.engine.base.numerals import show, show_grouped
+from descent_lab.engine.base.types import Floats
+from descent_lab.gui.plots.bands import Band
+from descent_lab.gui.plots.canvas import Canvas
+from descent_lab.gui.plots.labels import Room
+from descent_lab.gui.plots.loss_slice import Slice
+from descent_lab.gui.plots.polylines import evenly_spaced
+from descent_lab.gui.plots.ramp import band_colours
+from descent_lab.gui.plots.text import Text, number
+from descent_lab.gui.theme import SEMIBOLD, mix
+
+_GAP = np.full((1, 2), np.nan)
+_FIELD_PIXELS = 34
+
+
+def level_text(level: float) -> str:
+    """Every digit of a round number, written the shorter way."""
+    if not level or 1e-3 <= abs(level) < 1e6:
+        return show_grouped(level, 15)
+    digits, power = f"{level:.14e}".split("e")
+    return f"{show(float(digits), 15)}e{int(power)}"
+
+
+def draw_bands(canvas: Canvas, bands: list[Band], keep_clear: list[Floats] | None) -> None:
+    """`keep_clear` are pixels that the labels avoid. With None, there are no labels."""
+    theme, screen = canvas.theme, canvas.screen
+    levels = [band for band in bands if band.loss < np.inf]
+    colours = band_colours(theme, np.array([band.loss for band in levels]))
+    if len(levels) == len(bands):
+        corners = np.array([screen.low, screen.high])[[[0, 0], [1, 0], [1, 1], [0, 1]], [0, 1]]
+        bands = [*bands, Band(np.inf, [corners])]
+    for index in reversed(range(len(bands))):
+        canvas.area(f"band {index}", bands[index].outlines, colours[index])
+    edges = [
+        np.vstack([_GAP, *(part for ring in band.outlines for part in (ring, _GAP))])
+        for band in levels
+    ]
+    pixels = [screen.to_pixels(edge) for edge in edges]
+    labels = [] if keep_clear is None else _labels(canvas, levels, pixels, keep_clear)
+    holes = np.array([text.rect.adjusted(-2, -1, 2, 1).getCoords() for text in labels])
+    for index, edge in enumerate(pixels):
+        ink = mix(
+            colours[index],
+            theme.text if theme.is_dark else theme.loss,
+            0.36 + 0.2 * (not theme.is_dark),
+        )
+        shown = screen.to_points(_outside(edge, holes.reshape(-1, 2, 2)))
+        canvas.line(f"contour {index}", shown, ink, 1 / theme.boldness)
+    for index, text in enumerate(labels):
+        canvas.add(f"level {index}", text)
+
+
+def _labels(
+    canvas: Canvas, bands: list[Band], edges: list[Floats], keep_clear: list[Floats]
+) -> list[Text]:
+    """One for each contour that has room, each near the one before so that they read as a scale."""
+    theme, screen, labels = canvas.theme, canvas.screen, []
+    along = [evenly_spaced(edge, 7, 400) for edge in edges]
+    along = [spots[screen.inside(screen.to_points(spots))] for spots in along]
+    room = Room(screen.rect.adjusted(4, 4, -4, -4), keep_clear, [])
+    # Begin on the side that the paths leave free.
+    busy = np.vstack([screen.middle, *keep_clear])
+    away = screen.middle - np.nanmean(busy, axis=0) + (0, 30)
+    near = screen.middle + away / max(np.hypot(*away), 1) * screen.size / 2.5
+    for index in reversed(range(len(bands))):
+        box = number(level_text(bands[index].loss), theme, theme.text, SEMIBOLD)
+        half = np.array([box.width / 2 + 2, box.height / 2])
+        spots = along[index][:: len(along[index]) // 48 + 1]
+        if len(along[index]) * 7 < 4 * box.width:
+            continue
+        others = np.vstack([_GAP, *along[max(index - 1, 0) : index], *along[index + 1 : index + 2]])
+        crossed = Room(screen.rect, [others], []).costs(spots, half - 2)
+        on_a_path = room.costs(spots, half) > 0
+        dislikes = np.hypot(*(spots - near).T) / 60 + 1.2 * crossed + 1e3 * on_a_path
+        if found := room.best_of(spots, half, dislikes):
+            labels.append(Text(box, found[1]))
+            room.take(found[1].adjusted(-5, -3, 5, 3))
+            near = spots[found[0]]
+    return labels
+
+
+def _outside(edge: Floats, holes: Floats) -> Floats:
+    """A polyline, less what lies in these rectangles, each of rows (low, high)."""
+    if not len(holes):
+        return edge
+    starts, ways = edge[:-1], edge[1:] - edge[:-1]
+    limits = (holes[:, :, None] - starts) / ways  # (holes, 2, strokes, 2)
+    enter = np.maximum(limits.min(axis=1).max(axis=-1), 0)
+    leave = np.minimum(limits.max(axis=1).min(axis=-1), 1)
+    hole, stroke = np.nonzero(enter < leave)
+    order = np.lexsort((enter[hole, stroke], stroke))
+    hole, stroke = hole[order], stroke[order]
+    shares = np.column_stack([enter[hole, stroke], np.full(len(hole), np.nan), leave[hole, stroke]])
+    cuts = starts[stroke, None] + shares[..., None] * ways[stroke, None]
+    cut = np.insert(edge, np.repeat(stroke + 1, 3), cuts.reshape(-1, 2), axis=0)
+    cut[((holes[:, :1] + 1e-3 < cut) & (cut < holes[:, 1:] - 1e-3)).all(axis=2).any(axis=0)] = (
+        np.nan
+    )
+    return cut
+
+
+def draw_gradient_field(canvas: Canvas, plane: Slice) -> None:
+    """Arrows that point downhill, longer where it is steeper."""
+    screen = canvas.screen
+    counts = np.clip(screen.size // (_FIELD_PIXELS * canvas.theme.boldness), 1, 24)
+    shares = np.meshgrid(*((np.arange(count) + 0.5) / count for count in counts))
+    places = screen.low + np.stack(shares, axis=-1).reshape(-1, 2) * (screen.high - screen.low)
+    slopes = np.column_stack(
+        [
+            (plane.losses(places + nudge) - plane.losses(places - nudge)) / nudge.sum()
+            for nudge in np.diag(screen.per_pixel / 4)
+        ]
+    )
+    ranks = np.hypot(*slopes.T).argsort().argsort() / len(places)
+    half = (screen.towards(places, -slopes, 1) - places) * (5 + 6 * ranks[:, None])
+    ends = np.stack([places - half, places + half], axis=1)
+    canvas.arrows("field", ends, canvas.theme.gradient, 1.1, opacity=0.6)
