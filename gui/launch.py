@@ -8,8 +8,7 @@ import traceback
 from collections.abc import Callable
 from types import TracebackType
 
-from PySide6.QtCore import QMessageLogContext, Qt, QtMsgType, qInstallMessageHandler
-from PySide6.QtGui import QSurfaceFormat
+from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from descent_lab.engine.api.options import Options
@@ -27,13 +26,6 @@ from descent_lab.gui.theme import THEMES, apply_theme
 def start_qt() -> QApplication:
     if isinstance(running := QApplication.instance(), QApplication):
         return running
-    if sys.platform == "darwin":
-        core = QSurfaceFormat()
-        core.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
-        core.setVersion(4, 1)
-        QSurfaceFormat.setDefaultFormat(core)
-    # pyqtgraph compiles its shaders once, for all 3-D views.
-    QApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
     qInstallMessageHandler(_explain_platform_failure)
     application = QApplication(["descent-lab"])
     qInstallMessageHandler(None)
@@ -112,9 +104,8 @@ def artist(options: Options, problem: Problem) -> Callable[[Outcome], None]:
     def draw(outcome: Outcome) -> None:
         apply_theme(THEMES["light"])
         session = Session(outcome.experiment, run=outcome.run)
-        figure = Figure(
-            [kind for name, kind in plots.items() if which in ("all", name)], THEMES["light"]
-        )
+        shown = plots_for(problem, session.view).values()
+        figure = Figure([*shown] if which == "all" else [plots[which]], THEMES["light"])
         if picture := options.exports.get("picture"):
             figure.present(session.snapshot())
             figure.begin_saving(picture)()

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-# No windows pop up, and no display is needed. With QT_QPA_PLATFORM=xcb the 3-D tests run too.
+# No windows pop up, and no display is needed.
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 

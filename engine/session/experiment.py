@@ -60,6 +60,7 @@ class ViewOptions:
     auto_axes: bool = True  # those three are also turned on where the curve would be an "L"
     gradient_field: bool = False
     before_scaling: bool = False  # a second loss map, in the data's own units
+    surface: bool = False  # beside a fit's loss map; a formula always has one
     squares: bool = False
     split_arrows: bool = False
     hide_best: bool = False  # until the first step, so that a class can guess

@@ -1,6 +1,6 @@
 """The window's exports. They cover the run up to the cursor; from step 0, the whole run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,6 @@ from descent_lab.gui.files.document import Document
 from descent_lab.gui.files.figure import Figure
 from descent_lab.gui.panels.pane import Pane
 from descent_lab.gui.panels.plot_area import PlotArea
-from descent_lab.gui.plots.plot import Plot
 
 
 class Exporter(QObject):
@@ -29,17 +28,13 @@ class Exporter(QObject):
         area.export_asked.connect(self.picture)
 
     def _figure(self, pane: Pane | None = None) -> Figure:
-        plots: Sequence[Plot] = (
-            [pane.view] if pane and isinstance(pane.view, Plot) else self._area.plots()
-        )
+        plots = [pane.view] if pane else self._area.plots()
         figure = Figure([type(plot) for plot in plots], self._area.theme, plots)
         figure.present(self._controller.snapshot)
         return figure
 
     def copy(self, pane: Pane | None = None) -> None:
-        if pane and not isinstance(pane.view, Plot):
-            QApplication.clipboard().setImage(pane.view.grab().toImage())
-        elif not self._controller.session.blank:
+        if not self._controller.session.blank:
             figure = self._figure(pane)
             QApplication.clipboard().setImage(figure.image())
             figure.close()

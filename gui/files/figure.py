@@ -21,8 +21,10 @@ from descent_lab.engine.formulas.terms import joined, letter, numeral, prose, ro
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.maths.box import Box, beside
 from descent_lab.gui.maths.typeset import typeset
+from descent_lab.gui.plots.contours import ContourPlot
 from descent_lab.gui.plots.marks import pen
 from descent_lab.gui.plots.plot import Plot
+from descent_lab.gui.plots.surface.plot import Surface
 from descent_lab.gui.plots.text import words
 from descent_lab.gui.theme import GUTTER, PADDING, RADIUS, SEMIBOLD, TITLE, Theme
 
@@ -98,6 +100,9 @@ class Figure:
         self.size = QSize(whole, self._places[-1].bottom() + 1 + self._line)
         for plot, original in zip(self.plots, like, strict=False):
             plot.adopt_view(original)
+        made = {type(plot): plot for plot in self.plots}
+        if isinstance(surface := made.get(Surface), Surface) and ContourPlot in made:
+            surface.follow(made[ContourPlot])
 
     def close(self) -> None:
         for plot in self.plots:

@@ -5,7 +5,6 @@ from PySide6.QtGui import QColor, QFontMetrics, QHideEvent, QMouseEvent, QPainte
 from PySide6.QtWidgets import QMenu
 
 from descent_lab.gui.plots.plot import Plot
-from descent_lab.gui.plots.surface import Surface
 from descent_lab.gui.theme import PADDING, TICK, current_theme
 from descent_lab.gui.widgets.basic import (
     Button,
@@ -48,11 +47,13 @@ class Pane(Card):
     copy_asked = Signal()
     export_asked = Signal()
 
-    def __init__(self, view: Plot | Surface, *options: Button) -> None:
+    def __init__(self, view: Plot, *options: Button) -> None:
         super().__init__()
         self.view = view
         self.title = Title()
-        self.unzoom = button("Reset zoom", "Undo zooming and panning", self._unzoom, flat=True)
+        self.unzoom = button(
+            "Reset view", "Undo zooming, panning and turning", self._unzoom, flat=True
+        )
         self.unzoom.hide()
         self.menu = QMenu(self)
         self.menu.aboutToShow.connect(self._fill_menu)
@@ -70,16 +71,16 @@ class Pane(Card):
         self._retitle()
 
     def _retitle(self) -> None:
-        self.title.remark = remark = getattr(self.view, "subtitle", "")
+        self.title.remark = remark = self.view.subtitle
         self.title.say(self.view.title)
         self.title.update()
         lines = self.view.title, remark, "Double-click to enlarge."
         self.title.setToolTip(tip("\n".join(filter(None, lines))))
-        self.unzoom.setVisible(isinstance(self.view, Plot) and self.view.zoomed)
+        self.unzoom.setVisible(self.view.zoomed)
         self._share_header()
 
     def _unzoom(self) -> None:
-        if isinstance(self.view, Plot) and self.view.snapshot:
+        if self.view.snapshot:
             self.view.reframe()
             self.view.present(self.view.snapshot)
 
@@ -100,8 +101,7 @@ class Pane(Card):
         self.menu.addSeparator()
         self.menu.addAction("Enlarge or restore", self.enlarge_asked.emit)
         self.menu.addAction("Copy", self.copy_asked.emit)
-        if isinstance(self.view, Plot):
-            self.menu.addAction("Export…", self.export_asked.emit)
+        self.menu.addAction("Export…", self.export_asked.emit)
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.menu.close()  # a file that finishes loading may take this plot away

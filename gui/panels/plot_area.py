@@ -14,11 +14,11 @@ from descent_lab.gui.plots.contours import ContourPlot
 from descent_lab.gui.plots.data import DataPlot
 from descent_lab.gui.plots.loss import LossPlot
 from descent_lab.gui.plots.plot import Plot
-from descent_lab.gui.plots.surface import Surface, load_opengl
+from descent_lab.gui.plots.surface.plot import Surface
 from descent_lab.gui.theme import Theme
-from descent_lab.gui.widgets.basic import Card, button, column
+from descent_lab.gui.widgets.basic import Card, column
 
-Kind = type[Plot] | type[Surface]
+Kind = type[Plot]
 
 
 class PlotArea(Splitters):
@@ -35,33 +35,23 @@ class PlotArea(Splitters):
         self.panes: dict[Kind, Pane] = {}
         self.enlarged: QWidget | None = None
         self._kinds: list[Kind] = []
-        self._opengl_loaded = False
         self._pane(LossPlot)
         self.second.addWidget(self.tabs_card)
-        self.options.solid.toggled.connect(self._rearrange)
         controller.opened.connect(self._start_afresh)
         controller.changed.connect(self._arrange)
         controller.motion.moved.connect(self.present)
 
     def _pane(self, kind: Kind) -> Pane:
         if kind not in self.panes:
-            if not issubclass(kind, Plot):
-                self._pane(ContourPlot)
-                surface = Surface()
-                turn = button("Turn", "Turn the surface a little", surface.turn, flat=True)
-                pane = Pane(surface, turn)
-            else:
-                plot = kind(self.theme)
-                plot.dragged.connect(
-                    lambda changes, first, last: self._controller.editor.drag(
-                        first, last, **changes
-                    )
-                )
-                if isinstance(plot, DataPlot):
-                    plot.row_chosen.connect(self._controller.choose_row)
-                if kind is ContourPlot:
-                    plot.presented.connect(self._present_surface)
-                pane = Pane(plot, *self.options.for_plot(plot))
+            plot = kind(self.theme)
+            plot.dragged.connect(
+                lambda changes, first, last: self._controller.editor.drag(first, last, **changes)
+            )
+            if isinstance(plot, DataPlot):
+                plot.row_chosen.connect(self._controller.choose_row)
+            if isinstance(plot, Surface):
+                plot.follow(self._pane(ContourPlot).view)
+            pane = Pane(plot, *self.options.for_plot(plot))
             pane.enlarge_asked.connect(lambda: self.enlarge(pane))
             pane.copy_asked.connect(lambda: self.copy_asked.emit(pane))
             pane.export_asked.connect(lambda: self.export_asked.emit(pane))
@@ -71,28 +61,25 @@ class PlotArea(Splitters):
         return self.panes[kind]
 
     def plots(self) -> list[Plot]:
-        """Those on show, or the enlarged one. Contours stand in for the surface."""
-        kinds = plots_for(
-            self._controller.snapshot.problem, self._controller.snapshot.view
-        ).values()
-        if isinstance(self.enlarged, Pane) and isinstance(self.enlarged.view, Plot):
+        """Those on show, or the enlarged one."""
+        if isinstance(self.enlarged, Pane):
             return [self.enlarged.view]
-        return [view for kind in kinds if isinstance(view := self._pane(kind).view, Plot)]
+        snapshot = self._controller.snapshot
+        kinds = plots_for(snapshot.problem, snapshot.view).values()
+        return [self._pane(kind).view for kind in kinds]
 
     def set_theme(self, theme: Theme) -> None:
         self.theme = theme
         for pane in self.panes.values():
-            if isinstance(pane.view, Plot):
-                pane.view.set_theme(theme)
+            pane.view.set_theme(theme)
         self._rearrange()
 
     def _start_afresh(self) -> None:
         self.enlarged = None
         for pane in self.panes.values():
-            if isinstance(pane.view, Plot):
-                pane.view.snapshot = None
-                pane.view.let_go()  # a drag must not edit what has just been opened
-                pane.view.reframe()
+            pane.view.snapshot = None
+            pane.view.let_go()  # a drag must not edit what has just been opened
+            pane.view.reframe()
         self.options.forget()
 
     def _top_row(self) -> list[Kind]:
@@ -104,11 +91,8 @@ class PlotArea(Splitters):
             for kind in plots_for(problem, self._controller.snapshot.view).values()
             if kind is not LossPlot
         ]
-        if ContourPlot in kinds and not problem.fit:
-            kinds.insert(0, Surface)
-        elif ContourPlot in kinds and self.options.solid.isChecked():
-            kinds.insert(kinds.index(ContourPlot) + 1, Surface)
-        return kinds
+        # With no data to show, the surface leads.
+        return kinds if problem.fit else sorted(kinds, key=lambda kind: kind is not Surface)
 
     def _arrange(self) -> None:
         kinds, snapshot = self._top_row(), self._controller.snapshot
@@ -121,7 +105,7 @@ class PlotArea(Splitters):
         loss, width = self.panes[LossPlot], self.width() / self.theme.zoom
         wanted = plots if snapshot.blank else [*plots, loss, self.tabs_card]
         for pane in self.panes.values():
-            if isinstance(pane.view, Plot) and pane not in wanted:
+            if pane not in wanted:
                 pane.view.snapshot = None
         shown = [card for card in wanted if self.enlarged in (None, card)]
         for card in (*self.panes.values(), self.tabs_card):
@@ -134,7 +118,7 @@ class PlotArea(Splitters):
     def _carry_on_drawing(self) -> None:
         """After the first point, the empty plot's axes stay, ready for more."""
         plot, blank = self.panes[DataPlot].view, self.panes[BlankPlot].view
-        assert isinstance(plot, DataPlot) and isinstance(blank, Plot)
+        assert isinstance(plot, DataPlot)
         self.options.editing.setChecked(True)
         plot.present(self._controller.snapshot)
         plot.set_box(blank.box)
@@ -163,30 +147,9 @@ class PlotArea(Splitters):
         if not self.isVisible():
             return
         snapshot = self._controller.motion.snapshot
-        solid = Surface in self._kinds and self.panes[Surface].isVisible()
-        for kind, pane in self.panes.items():
-            # The surface covers the region that the contours frame.
-            if isinstance(pane.view, Plot) and (
-                pane.isVisible() or (kind is ContourPlot and solid)
-            ):
+        for pane in self.panes.values():
+            if pane.isVisible():
                 pane.view.present(snapshot)
-
-    def _present_surface(self) -> None:
-        if Surface not in self._kinds or not self.panes[Surface].isVisible():
-            return
-        if not self._opengl_loaded:
-            if "3-D" not in self._controller.jobs.running:
-                self._controller.jobs.start("3-D", "Starting 3-D", load_opengl, self._loaded_opengl)
-        else:
-            surface, contours = self.panes[Surface].view, self.panes[ContourPlot].view
-            assert isinstance(surface, Surface) and isinstance(contours, ContourPlot)
-            surface.show_region(
-                self._controller.motion.snapshot, contours.pair, contours.framed_box(), self.theme
-            )
-
-    def _loaded_opengl(self, _: None) -> None:
-        self._opengl_loaded = True
-        self._present_surface()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

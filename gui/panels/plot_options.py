@@ -13,6 +13,7 @@ from descent_lab.gui.plots.landscape import Landscape, parameter_axis
 from descent_lab.gui.plots.loss import LossPlot
 from descent_lab.gui.plots.loss_axes import LossAxes, choose_axes
 from descent_lab.gui.plots.plot import Plot
+from descent_lab.gui.plots.surface.plot import Surface
 from descent_lab.gui.widgets.basic import Button, button, menu_button
 
 _ON_THE_MAP = {
@@ -40,6 +41,7 @@ class PlotOptions:
         self.squares.clicked.connect(lambda on: controller.set_view(squares=on))
         self.curve_close_up = self._switch("Close up", "Follow the point as it nears the minimum")
         self.solid = self._switch("3-D", "Show the loss as a surface")
+        self.solid.clicked.connect(lambda on: controller.set_view(surface=on))
         self._map_menu, self._scale_menu = QMenu(), QMenu()
         self.show = menu_button("Show ▾", "More to see on the loss map", self._map_menu)
         self.scale = menu_button("Scale ▾", "Choose the scales of the axes", self._scale_menu)
@@ -90,6 +92,8 @@ class PlotOptions:
             plot.pair = self._maps[0].pair if self._maps else plot.pair
             self._maps.append(plot)
             return [] if isinstance(plot, UnscaledPlot) else [self.show, self.solid]
+        if isinstance(plot, Surface):
+            return [button("Turn", "Turn the surface a little", plot.turn, flat=True)]
         if isinstance(plot, Landscape):
             self._bind(self.curve_close_up, plot, "close_up")
             return [self.curve_close_up]
@@ -123,6 +127,7 @@ class PlotOptions:
     def sync(self, snapshot: Snapshot) -> None:
         problem = snapshot.problem
         self.squares.setChecked(snapshot.view.squares)
+        self.solid.setChecked(snapshot.view.surface)
         for name, action in self.saved.items():
             action.setChecked(getattr(snapshot.view, name))
         self.saved["split_arrows"].setVisible(bool(snapshot.plan.rule.momentum))

@@ -59,7 +59,7 @@ def _multiples(low: float, high: float, spacing: float) -> list[float]:
     return [spacing * n for n in range(math.ceil(low / spacing), math.floor(high / spacing) + 1)]
 
 
-def _numerals(values: list[float], spacing: float) -> list[str]:
+def numerals(values: list[float], spacing: float) -> list[str]:
     """All in one style, with just the digits that tell them apart."""
     largest = max(map(abs, values), default=0)
     digits = min(16, 2 + math.floor(math.log10(max(largest / spacing, 1))))
@@ -88,7 +88,7 @@ def ticks(low: float, high: float, scale: Scale, most: float) -> list[tuple[floa
         return [(day, text) for day, text in days if low <= day <= high]
     if scale != "log":
         values = _multiples(low, high, max(spacing, 1) if scale == "whole" else spacing)
-        return list(zip(values, _numerals(values, spacing), strict=True))
+        return list(zip(values, numerals(values, spacing), strict=True))
     if high - low >= 2 or high > 300 or low < -300:
         powers = _multiples(low, high, max(spacing, 1))
         plain = all(-3 <= power <= 4 for power in powers)
@@ -101,7 +101,7 @@ def ticks(low: float, high: float, scale: Scale, most: float) -> list[tuple[floa
         spacing = round_up((10**high - 10**low) / most or 1)
         values = _multiples(10**low, 10**high, spacing)
     values = [value for value in values if value > 0 and low <= math.log10(value) <= high]
-    return list(zip(map(math.log10, values), _numerals(values, spacing), strict=True))
+    return list(zip(map(math.log10, values), numerals(values, spacing), strict=True))
 
 
 @lru_cache(maxsize=64)

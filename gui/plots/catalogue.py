@@ -12,15 +12,16 @@ from descent_lab.gui.plots.data import DataPlot
 from descent_lab.gui.plots.loss import LossPlot
 from descent_lab.gui.plots.plot import Plot
 from descent_lab.gui.plots.predictions import PredictionsPlot
+from descent_lab.gui.plots.surface.plot import Surface
 
 
 class Entry(NamedTuple):
-    """A plot, the name that `--plot` takes for it, and the problems that it suits."""
+    """A plot, its name for `--plot`, the problems that it suits, and when it shows."""
 
     name: str
     kind: type[Plot]
     suits: Callable[[Problem], bool] = lambda problem: True
-    option: str = ""  # of the view, if one must be on for it to show
+    wanted: Callable[[Problem, ViewOptions], bool] = lambda problem, view: True
 
 
 def _columns(problem: Problem) -> int:
@@ -31,17 +32,24 @@ def _columns(problem: Problem) -> int:
 PLOTS = [
     Entry("data", DataPlot, lambda problem: _columns(problem) == 1),
     Entry("data", PredictionsPlot, lambda problem: _columns(problem) > 1),
-    Entry("unscaled", UnscaledPlot, lambda p: p.scaled and p.size > 1, "before_scaling"),
+    Entry(
+        "unscaled",
+        UnscaledPlot,
+        lambda p: p.scaled and p.size > 1,
+        lambda _, view: view.before_scaling,
+    ),
     Entry("landscape", CurvePlot, lambda problem: problem.size == 1),
     Entry("landscape", ContourPlot, lambda problem: problem.size > 1),
+    Entry("surface", Surface, lambda p: p.size > 1, lambda p, view: view.surface or not p.fit),
     Entry("coefficients", CoefficientsPlot, lambda problem: problem.size > 2),
     Entry("loss", LossPlot),
 ]
 
 
 def plots_for(problem: Problem, view: ViewOptions | None = None) -> dict[str, type[Plot]]:
+    """Those that the view asks for or, with no view, all that suit the problem."""
     return {
         entry.name: entry.kind
         for entry in PLOTS
-        if entry.suits(problem) and (not entry.option or getattr(view, entry.option, False))
+        if entry.suits(problem) and (view is None or entry.wanted(problem, view))
     }

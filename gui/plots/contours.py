@@ -37,6 +37,7 @@ class ContourPlot(Landscape):
         self.plane: Slice | None = None
         self.bands: list[Band] = []
         self.levels = np.empty(0)
+        self.notes: list[str] = []  # what must be said of the plane
         self._morph: Morph | None = None
         self.morphing = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_MORPH_MS)
         self.morphing.setEasingCurve(QEasingCurve.Type.InOutSine)
@@ -94,6 +95,7 @@ class ContourPlot(Landscape):
             notes.append(f"a slice, with the others at their {held}")
         if plane.is_estimate:
             notes.append(f"estimated from {MOST_ROWS} rows")
+        self.notes = notes
         across, up = (parameter_axis(snapshot, index, self.unscaled) for index in self.pair)
         self.name(title, " · ".join(notes) or "darker is lower", across, up)
 
@@ -156,7 +158,8 @@ class ContourPlot(Landscape):
                 text = canvas.words("valley floor", self.theme.text)
                 canvas.label("valley label", spots[-len(spots) // 8], text, BELOW, chip=True)
         if self.pointer is not None and self.shows_ticks:
-            self._draw_readout(canvas, snapshot, self.screen_map.to_points(self.pointer))
+            place = self.screen_map.to_points(self.pointer)
+            canvas.tooltip("readout", place, self.readout(snapshot, place))
 
     def _label_point(self, canvas: Canvas, snapshot: Snapshot, here: Floats) -> None:
         values = (snapshot.theta if self.unscaled else snapshot.point)[self.pair]
@@ -195,13 +198,13 @@ class ContourPlot(Landscape):
         )
         canvas.label("gradient label", tip, box, ABOVE, 12, chip=True, of="gradient")
 
-    def _draw_readout(self, canvas: Canvas, snapshot: Snapshot, place: Floats) -> None:
+    def readout(self, snapshot: Snapshot, place: Floats) -> Box:
         assert self.plane
         text = show_grouped(float(self.plane.losses(place[None])[0]), 4)
         value = word(text) if text.isalpha() else numeral(text)
         sign = "≈" if self.plane.is_estimate else "="
         term = joined(sign, letter(snapshot.symbols.loss), value)
-        canvas.tooltip("readout", place, typeset(term, self.theme, BESIDE_WORDS, self.theme.loss))
+        return typeset(term, self.theme, BESIDE_WORDS, self.theme.loss)
 
 
 class UnscaledPlot(ContourPlot):

@@ -8,7 +8,7 @@ from descent_lab.engine.base.types import Floats
 from descent_lab.engine.session.snapshot import Snapshot, Trail
 from descent_lab.gui.plots import framing
 from descent_lab.gui.plots.axis import Axis
-from descent_lab.gui.plots.canvas import Canvas
+from descent_lab.gui.plots.canvas import PATH_WIDTH, Canvas
 from descent_lab.gui.plots.labels import ABOVE, BELOW, RIGHT
 from descent_lab.gui.plots.loss_slice import Slice
 from descent_lab.gui.plots.marks import DOTTED_STEPS
@@ -83,24 +83,35 @@ class Landscape(Plot):
         """A trail as rows of (x, y) on this plot."""
         raise NotImplementedError
 
+    def draw_path(
+        self,
+        canvas: Canvas,
+        name: str,
+        trail: Trail,
+        colour: str,
+        width: float,
+        outlined: bool = False,
+    ) -> None:
+        canvas.line(name, self.project(trail), colour, width, outlined=outlined)
+
     def draw_paths(self, canvas: Canvas, snapshot: Snapshot) -> Floats:
         """Draws every path, without the heads, and returns the current one."""
         theme = self.theme
         for index, pin in enumerate(snapshot.pins):
             colour = theme.run(pin.colour)
-            canvas.line(f"pin {index}", self.project(pin), colour, 2.6, outlined=True)
+            self.draw_path(canvas, f"pin {index}", pin, colour, 2.6, outlined=True)
         if snapshot.preview:
             faint = mix(theme.run(snapshot.preview.colour), theme.card, 0.35)
             path = self.project(snapshot.preview)
-            canvas.line("preview", path, faint, 1.6)
+            self.draw_path(canvas, "preview", snapshot.preview, faint, 1.6)
             canvas.dots("preview steps", self._spaced(path), faint, 5, hollow=True)
         colour, path = theme.run(snapshot.trail.colour), self.project(snapshot.trail)
-        canvas.line("path", path, colour, outlined=True)
+        self.draw_path(canvas, "path", snapshot.trail, colour, PATH_WIDTH, outlined=True)
         if not snapshot.racing:
             canvas.dots("steps", self._spaced(path)[: len(path) - 1], colour, 8.5)
         if snapshot.student:
             theirs = self.project(snapshot.student)
-            canvas.line("student path", theirs, theme.wrong, 1.5)
+            self.draw_path(canvas, "student path", snapshot.student, theme.wrong, 1.5)
             canvas.dots("student", theirs[:200], theme.wrong, 12, "cross")
             canvas.label(
                 "student label", theirs[-1], canvas.words("your numbers", theme.wrong), chip=True

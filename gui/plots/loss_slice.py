@@ -72,6 +72,8 @@ class Slice:
         coarse, fit = side, self.problem.fit
         if fit and fit.is_costly:
             coarse = min(side, math.isqrt(_MOST_CELLS // min(fit.rows, MOST_ROWS)))
+        elif self.problem.quadratic:
+            coarse = 4  # through which the cubics are exact
         mesh = np.meshgrid(*np.linspace(box[0], box[1], coarse).T)
         losses = self.losses(np.stack(mesh, axis=-1).reshape(-1, 2)).reshape(coarse, coarse)
         if coarse < side:

@@ -44,6 +44,7 @@ class Plot(MouseView):
     dragged = Signal(object, bool, bool)
 
     grid = "both"  # or "level", or none
+    has_axes = True  # along its edges
     has_readout = False  # it draws something at the pointer
 
     def __init__(self, theme: Theme) -> None:
@@ -166,9 +167,12 @@ class Plot(MouseView):
             if not still and (box := self.frame(snapshot)) is not None and not self.zoomed:
                 self.box = box
             self.describe(snapshot)
-            self._layout = Axes(*self.axes, self.box, QRectF(self.rect()), self.theme, rect.left())
-            self.screen_map = Screen(self.box, self._layout.rect)
-            if self._layout.rect == rect:
+            room = QRectF(self.rect())
+            if self.has_axes:
+                self._layout = Axes(*self.axes, self.box, room, self.theme, rect.left())
+                room = self._layout.rect
+            self.screen_map = Screen(self.box, room)
+            if room == rect:
                 break
 
     def _draw_layers(self, snapshot: Snapshot) -> None:
@@ -188,12 +192,12 @@ class Plot(MouseView):
         self.canvas.paint(painter)
 
     def _paint_backdrop(self, painter: QPainter) -> None:
-        assert self._layout
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if self.grid:
+        if self._layout and self.grid:
             self._layout.paint_grid(painter, self.screen_map, self.grid == "both")
         self.backdrop.paint(painter)
-        self._layout.paint(painter, self.screen_map, self.shows_ticks)
+        if self._layout:
+            self._layout.paint(painter, self.screen_map, self.shows_ticks)
 
     def resizeEvent(self, event: QEvent) -> None:
         self._picture = None
@@ -208,9 +212,8 @@ class Plot(MouseView):
                 self._picture = QPixmap(self.size() * ratio)
                 self._picture.setDevicePixelRatio(ratio)
                 self._picture.fill(QColor(self.theme.card))
-                if self._layout:
-                    with QPainter(self._picture) as painter:
-                        self._paint_backdrop(painter)
+                with QPainter(self._picture) as painter:
+                    self._paint_backdrop(painter)
             with QPainter(self) as painter:
                 painter.drawPixmap(0, 0, self._picture)
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -74,7 +74,9 @@ def test_history_script_and_animation_cover_the_run_so_far(app, tmp_path):
     assert app.session.cursor == 4
 
 
-@pytest.mark.parametrize(("lesson", "plot"), [("bowl", "landscape"), ("features", "all")])
+@pytest.mark.parametrize(
+    ("lesson", "plot"), [("bowl", "landscape"), ("houses", "surface"), ("features", "all")]
+)
 def test_the_command_line_draws_with_no_display(tmp_path, lesson, plot):
     bare = {
         k: v

@@ -1,5 +1,4 @@
 import numpy as np
-import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication
 from pytest import approx
@@ -8,7 +7,6 @@ from descent_lab.gui.plots.contours import ContourPlot
 from descent_lab.gui.plots.curve import CurvePlot
 from descent_lab.gui.plots.data import DataPlot
 from descent_lab.gui.plots.loss import LossPlot
-from descent_lab.gui.plots.surface import Surface, has_opengl
 from tests.gui.driver import AREAS, PRICES, by_hand, spin
 
 Key = Qt.Key
@@ -172,34 +170,6 @@ def test_double_clicking_a_title_enlarges_the_plot(app, qtbot):
     assert not app.window.area.panes[DataPlot].isVisible()
     app.key(Key.Key_Escape)
     assert app.plot(DataPlot).width() > 300
-
-
-def test_without_opengl_the_surface_says_so_and_the_rest_works(app, monkeypatch):
-    monkeypatch.setattr("descent_lab.gui.plots.surface.has_opengl", lambda: False)
-    app.lesson("bowl")
-    app.press("step")
-    app.settle()
-    assert "needs OpenGL" in app.plot(Surface).accessibleDescription()
-    assert app.mark(ContourPlot, "point")[0] == approx([82, 82])
-
-
-def test_the_surface_shows_the_point_and_can_be_turned(app):
-    if not has_opengl():
-        pytest.skip("this platform has no OpenGL")
-    app.lesson("bowl")
-    app.press("step")
-    surface = app.plot(Surface)
-
-    def spot():
-        x, y = surface.path_pixels(np.array([[82.0, 82.0]]), np.array([2 * 72.0**2]))[0]
-        image = surface.grab().toImage()
-        assert image.pixelColor(int(x), int(y)).name() == app.window.area.theme.run(0)
-        assert image.pixelColor(int(x), int(y) + 20).name() != app.window.area.theme.paper
-        return x
-
-    before = spot()
-    app.mouse(surface, [QPointF(100, 100), QPointF(160, 100)])
-    assert abs(spot() - before) > 10
 
 
 def test_a_point_is_painted_where_the_axes_say_it_is(app):

@@ -1,0 +1,1 @@
+"""The loss as a surface, drawn with numpy so that it needs no graphics driver."""
