@@ -5,7 +5,7 @@ import statistics
 from itertools import count, pairwise
 from time import perf_counter
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QPointF, QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from descent_lab.engine.data.edits import set_cells
@@ -13,6 +13,7 @@ from descent_lab.engine.files.lessons import load_lesson
 from descent_lab.engine.session.experiment import Experiment
 from descent_lab.engine.session.session import Session
 from descent_lab.gui.launch import keep_responsive, start_qt
+from descent_lab.gui.plots.surface.plot import Surface
 from descent_lab.gui.window import MainWindow
 from tests.benchmarks.engine_speed import FRAME, settings_for
 from tests.benchmarks.measure import MILLION, duration, made_up, report, seconds, within, write_csv
@@ -104,6 +105,17 @@ def frames(app):
         show(app, load_lesson(name).settings)
         app.menu("optimizers")
         within(f"A frame of eight runs racing on {name}", frame_time(app, 300), FRAME)
+    show(app, load_lesson("himmelblau").settings)
+    app.menu("four")
+    frame_time(app, 100)
+    turning = app.plot(Surface).turning
+    turning.held_at = QPointF()
+    within(
+        "Turning the surface under four runs",
+        painted(lambda: turning.move_to(turning.viewpoint.turned(2, 0))),
+        FRAME,
+    )
+    turning.held_at = None
 
     show(app, load_lesson("houses").settings)
     moves, drag = count(1), app.controller.editor.drag
