@@ -27,6 +27,8 @@ _KEYS_OF: dict[type[QWidget], tuple[Qt.Key, ...]] = {
 
 
 class KeySharing(QObject):
+    """Gives a control its own keys only when it was reached without the mouse."""
+
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
         self._tabbed_to = False

@@ -190,8 +190,16 @@ def apply_theme(theme: Theme) -> None:
 
 
 def _style_sheet(theme: Theme) -> str:
+    _load_fonts("STIXGeneral")
     folder = RESOURCES / "style"
-    sizes = {"headline": 23, "title": TITLE, "control": CONTROL, "tick": TICK, "field": FIELD - 4}
+    sizes = {
+        "headline": 23,
+        "maths": LESSON,
+        "title": TITLE,
+        "control": CONTROL,
+        "tick": TICK,
+        "field": FIELD - 4,
+    }
     return Template((folder / "controls.qss").read_text("utf-8")).substitute(
         vars(theme) | {name: theme.pixels(size) for name, size in sizes.items()},
         faint=theme.faint,

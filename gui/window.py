@@ -30,6 +30,7 @@ from descent_lab.gui.panels.workspace import Workspace
 from descent_lab.gui.preferences import Preferences
 from descent_lab.gui.tabs.tabs import Tabs
 from descent_lab.gui.widgets.basic import column, holding
+from descent_lab.gui.wording import in_the_window
 
 _FIRST_SIZE = QSize(1440, 860)
 _FRAME = QSize(4, 40)  # the title bar and borders, which are not known until the window is shown
@@ -116,7 +117,7 @@ class MainWindow(QMainWindow):
         Gallery(self.opener.open_lesson, own, self.document.origin.lesson, self).open()
 
     def _report(self, error: InputError) -> None:
-        message_box(self, str(error)).open()
+        message_box(self, in_the_window(str(error))).open()
 
     def _edit_formula(self) -> None:
         self.workspace.show_parts(panel=True, notes=False)

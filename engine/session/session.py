@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from descent_lab.engine.base.errors import InputError
@@ -16,6 +17,7 @@ from descent_lab.engine.runs.summary import run_name
 from descent_lab.engine.session.experiment import Experiment, settings_for_data, with_columns_named
 from descent_lab.engine.session.pins import Pin, Pins
 from descent_lab.engine.session.snapshot import GREY, ListedPin, Racer, Snapshot, Trail
+from descent_lab.engine.session.standings import finish_line
 from descent_lab.engine.session.undo import UndoStack
 from descent_lab.engine.settings.settings import Settings
 
@@ -50,6 +52,7 @@ class Session:
         self.colour = experiment.colour
         self.pins = Pins(Pin.restore(saved, progress) for saved in experiment.pins)
         self.undo = UndoStack()
+        self._finish_line = lru_cache(1)(finish_line)
         self.row: int | None = None
         self.student: History | None = None
         self.preview: Preview | None = None
@@ -249,6 +252,8 @@ class Session:
         preview = None if self.view.hide_best else self.preview
         if preview and not preview.dragging and preview.run.last <= self.cursor:
             preview = None  # the path has caught up with it
+        is_race, hidden = self.racing and bool(rivals), self.view.hide_best and not self.step
+        line = self._finish_line(tuple(self._moving())) if is_race and not hidden else None
         return Snapshot(
             history=self.run,
             settings=self.settings,
@@ -269,7 +274,8 @@ class Session:
                 for pin in self.pins
             ),
             racing=self.racing,
-            racers=(Racer(None, self.run, trail), *rivals) if self.racing and rivals else (),
+            racers=(Racer(None, self.run, trail), *rivals) if is_race else (),
+            finish_line=line,
             preview=whole(preview.run, "", preview.colour) if preview else None,
             dragging=bool(self.preview and self.preview.dragging),
             student=whole(self.student, "your numbers", GREY) if self.student else None,

@@ -1,6 +1,5 @@
 """All that a view needs to draw one moment."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,7 +17,6 @@ from descent_lab.engine.session.experiment import Breakpoint, Lesson, ViewOption
 from descent_lab.engine.settings.settings import Settings
 
 GREY = -1  # the colour of a branch
-_LEFT_AT_FINISH = 1e-6  # of the way from the lowest loss up to the first
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +81,7 @@ class Snapshot:
     listed_pins: tuple[ListedPin, ...]
     racing: bool
     racers: tuple[Racer, ...]  # the current run first; none unless it has a rival
+    finish_line: float | None  # the loss that racers must get below
     preview: Trail | None  # the whole path that a drag gives; a slider leaves it on show
     dragging: bool  # the preview is of a drag that has not ended
     student: Trail | None
@@ -138,20 +137,6 @@ class Snapshot:
     @property
     def lowest_loss(self) -> float | None:
         return None if self.best is None else self.problem.lowest_loss(self.plan.start)
-
-    @cached_property
-    def finish_line(self) -> float | None:
-        """The loss that racers must get below: the stop rule's, or a little above the lowest."""
-        if not self.racers or (lowest := self.lowest_loss) is None:
-            return None
-        first, asked = float(self.path.loss[0]), dict(self.settings.stop or ()).get("loss", lowest)
-        if lowest < asked < first:
-            return asked
-        left = _LEFT_AT_FINISH * (first - lowest)
-        if any(racer.history.plan.batches for racer in self.racers) or not 0 < left < math.inf:
-            return None  # batches jitter far above such a line
-        level = lowest + 10.0 ** math.floor(math.log10(left))
-        return level if level > lowest else None
 
     @property
     def slice_point(self) -> Floats:

@@ -1,14 +1,18 @@
-"""Who is ahead in a race."""
+"""The finish line of a race, and who is ahead."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from descent_lab.engine.runs.history import History
+from descent_lab.engine.runs.run import Run
 from descent_lab.engine.session.snapshot import Racer, Snapshot, Trail
 
+_LEFT_AT_FINISH = 1e-6  # of the way from the lowest loss up to the first
+_SCOUTED = 3000  # steps, in which a racer may find the lowest loss if it is not known
 _crossings: WeakKeyDictionary[History, dict[tuple[float, int], int]] = WeakKeyDictionary()
 
 
@@ -17,6 +21,26 @@ class Standing(NamedTuple):
 
     racer: Racer
     finished: int | None
+
+
+def finish_line(runs: Sequence[Run]) -> float | None:
+    """The stop rule's loss, or else a round amount above the lowest, in the first run's units."""
+    plan, problem = runs[0].plan, runs[0].problem
+    if any(run.plan.batches for run in runs):
+        return None  # batches jitter far above any such line
+    lowest = problem.lowest_loss(plan.start)
+    if lowest is None and not problem.fit:
+        ends = [(run, run.advance(0, _SCOUTED)[0]) for run in runs]
+        minima = [float(run.steps(end, end).loss[0]) for run, end in ends if run.converged(end)]
+        lowest = min(minima, default=None)
+    first, asked = problem.loss(plan.start), dict(plan.settings.stop or ()).get("loss", -math.inf)
+    if (-math.inf if lowest is None else lowest) < asked < first:
+        return asked
+    if lowest is None or not 0 < (left := _LEFT_AT_FINISH * (first - lowest)) < math.inf:
+        return None
+    margin = 10.0 ** math.floor(math.log10(left))
+    level = (0.0 if abs(lowest) < margin / 10 else lowest) + margin
+    return level if level > lowest else None
 
 
 def standings(snapshot: Snapshot) -> list[Standing]:

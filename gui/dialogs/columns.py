@@ -1,6 +1,5 @@
 """Shows a table and asks which columns to fit."""
 
-import re
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt
@@ -14,18 +13,10 @@ from descent_lab.gui.dialogs.dialog import Button, Dialog
 from descent_lab.gui.tabs.data import cells_of
 from descent_lab.gui.widgets.basic import MUTED, Choice, Label, Part, column, explain, holding, row
 from descent_lab.gui.widgets.lazy_table import LazyTable
+from descent_lab.gui.wording import in_the_preview
 
 Chosen = Callable[[Table, tuple[str, ...], str], None]
 _QUICK_ROWS = 100_000
-
-
-def _in_the_window(message: str) -> str:
-    """The reader names command-line options. Here they are boxes in the preview."""
-    return re.sub(
-        r"--(sheet|separator|decimal|dates|header|encoding)(?: ([\w-]*\w))?",
-        lambda m: f"{m[1].capitalize()}: {m[2]}" if m[2] else f"the {m[1].capitalize()} box",
-        message,
-    )
 
 
 class ColumnsDialog(Dialog):
@@ -47,7 +38,7 @@ class ColumnsDialog(Dialog):
             column(Label("y: predict"), self.y_picker, Label("x: from"), self.x_picker)
         )
         pickers.setFixedWidth(12 * self.fontMetrics().height())
-        body = row(self.rows, pickers, grow=self.rows)
+        body = row(self.rows, pickers, grow=self.rows, gap=12)
         self.arrange(*above, body, self.summary, grow=body, lines=(52, 31))
 
     def show_table(self, table: Table, x: Sequence[str] = (), y: str | None = None) -> None:
@@ -77,13 +68,13 @@ class ColumnsDialog(Dialog):
         return tuple(item.text() for item in items if item.checkState() == Qt.CheckState.Checked)
 
     def refuse(self, error: InputError) -> None:
-        self.message.say(_in_the_window(str(error)))
+        self.message.say(in_the_preview(str(error)))
         self.buttons.button(Button.Ok).setEnabled(False)
 
     def _review(self) -> None:
         if self.table is None:
             return
-        notes = _in_the_window(" ".join(self.table.notes))
+        notes = in_the_preview(" ".join(self.table.notes))
         self.summary.say(f"{counted(len(self.table), 'row')}. {notes}")
         try:
             if not self.ticked():
@@ -93,7 +84,7 @@ class ColumnsDialog(Dialog):
                 raise InputError(doubt)
             if len(self.table) <= _QUICK_ROWS:
                 data = select(self.table, self.ticked(), y.name)
-                skipped = _in_the_window(data.describe_skipped())
+                skipped = in_the_preview(data.describe_skipped())
                 self.summary.say(f"{counted(len(data.y), 'row')} to fit. {skipped}")
         except InputError as error:
             self.refuse(error)

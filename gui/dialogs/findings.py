@@ -12,6 +12,8 @@ from descent_lab.gui.widgets.basic import explain, paragraphs
 
 
 class FindingsDialog(Dialog):
+    """Each finding, with a button for each cure."""
+
     def __init__(
         self, diagnosis: Diagnosis, apply_cure: Callable[[Cure], None], parent: QWidget
     ) -> None:

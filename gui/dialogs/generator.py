@@ -22,6 +22,8 @@ _MEANINGS = {
 
 
 class GeneratorDialog(Dialog):
+    """A field for each number in the recipe."""
+
     def __init__(self, use: Callable[[Table], None], parent: QWidget) -> None:
         super().__init__("Generate data", parent)
         self._use, form = use, QFormLayout()

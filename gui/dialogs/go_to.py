@@ -10,6 +10,8 @@ from descent_lab.gui.widgets.basic import Label, explain
 
 
 class GoToDialog(Dialog):
+    """Moves the cursor to the step that is typed."""
+
     def __init__(self, controller: Controller, parent: QWidget) -> None:
         super().__init__("Go to step", parent)
         self._controller = controller

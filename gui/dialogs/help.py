@@ -12,6 +12,8 @@ from descent_lab.gui.widgets.basic import explain
 
 
 class ShortcutsDialog(Dialog):
+    """Every command that has a key."""
+
     def __init__(self, actions: Iterable[QAction], parent: QWidget) -> None:
         super().__init__("Keyboard shortcuts", parent, asks=False)
         native = QKeySequence.SequenceFormat.NativeText

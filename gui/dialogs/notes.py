@@ -13,6 +13,8 @@ from descent_lab.gui.widgets.basic import explain
 
 
 class NotesDialog(Dialog):
+    """The title, the notes and the question."""
+
     def __init__(self, controller: Controller, parent: QWidget) -> None:
         super().__init__("Lesson notes", parent)
         self._controller, lesson, form = controller, controller.snapshot.lesson, QFormLayout()

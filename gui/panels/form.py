@@ -22,6 +22,7 @@ from descent_lab.gui.widgets.basic import (
     row,
 )
 from descent_lab.gui.widgets.number_edit import NumberEdit
+from descent_lab.gui.wording import in_the_window
 
 Changes = dict[str, Any]
 Read = Callable[[Any], Changes]
@@ -59,7 +60,7 @@ class Field(QWidget):
         self.setLayout(self.body)
 
     def flag(self, message: str) -> None:
-        first, _, rest = message.partition("\n")
+        first, _, rest = in_the_window(message).partition("\n")
         self.message.say(first)
         if rest:
             self.pointer.setFont(current_theme().code_font(TICK))

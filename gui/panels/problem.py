@@ -21,6 +21,7 @@ from descent_lab.gui.widgets.basic import (
     row,
     tip,
 )
+from descent_lab.gui.wording import in_the_window
 
 _SEVERAL = "\n"  # no column has this name
 _LONGEST = 160
@@ -52,6 +53,8 @@ class ProblemControl(QWidget):
         self.y_picker = form.choice(
             "y", "y", "The column to predict", {}, self._y_key, self._read_y
         )
+        for picker in (self.x_picker, self.y_picker):
+            picker.caption.setProperty("kind", "letter")
         self.note, self.skipped = note(), note(WARNING)
         self.setLayout(
             column(
@@ -115,4 +118,4 @@ class ProblemControl(QWidget):
         self.title.say("Data")
         rows = 0 if self._form.controller.snapshot.blank else len(data.y)
         self.note.say(f"{data.table.name}: {counted(rows, 'row')}\n{data.date_note}".strip())
-        self.skipped.say(data.describe_skipped())
+        self.skipped.say(in_the_window(data.describe_skipped()))

@@ -18,6 +18,8 @@ _HELP = (
 
 
 class BreakpointsTab(Follower):
+    """A field for a new condition, above the list."""
+
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self.entry = QLineEdit(placeholderText="loss < 1e6 and step > 10")

@@ -24,6 +24,8 @@ _MOST_SHOWN = 100_000  # characters; a text box is slow with more
 
 
 class CheckTab(Follower):
+    """The pasted output beside the result of checking it."""
+
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self.checked: Checked | None = None

@@ -37,6 +37,8 @@ def cells_of(table: Table) -> Fetch:
 
 
 class DataTab(Follower):
+    """The table, with the chosen row marked."""
+
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self._shown: tuple[Dataset, int | None] | None = None

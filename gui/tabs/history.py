@@ -23,6 +23,8 @@ def _values(history: History, steps: range) -> Floats:
 
 
 class HistoryTab(Follower):
+    """A row for each step that the cursor has reached."""
+
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self.table, self.note = LazyTable("History"), OneLine(role=MUTED)

@@ -15,6 +15,8 @@ from descent_lab.gui.widgets.follower import Follower
 
 
 class SweepTab(Follower):
+    """The loss reached and the steps needed, against the rate."""
+
     def __init__(self, controller: Controller, theme: Theme) -> None:
         super().__init__(controller)
         self._swept: Settings | None = None

@@ -16,6 +16,8 @@ from descent_lab.gui.widgets.follower import Follower
 
 
 class Tabs(QTabWidget):
+    """Every page, of which only those that apply are offered."""
+
     def __init__(self, controller: Controller, theme: Theme) -> None:
         super().__init__()
         self._controller, self._syncing = controller, False

@@ -20,6 +20,8 @@ _DIGITS = 6
 
 
 class ValuesTab(Follower):
+    """A row for each parameter, and one for the loss."""
+
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self.table, self.quality = LazyTable("Parameters"), Label()

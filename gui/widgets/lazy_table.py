@@ -4,10 +4,7 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QItemSelectionModel, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import (
-    QFrame,
-    QWidget,
-)
+from PySide6.QtWidgets import QWidget
 
 from descent_lab.gui.widgets.basic import Choice, column, explain
 from descent_lab.gui.widgets.table_grid import TableGrid
@@ -16,6 +13,7 @@ from descent_lab.gui.widgets.table_model import Cells, Fetch
 _MOST_PIXELS = 2**31 - 1  # Qt holds the height of all the rows in an int
 _PAGE_UNIT = 10_000_000  # rows
 _MOST_IN_VIEW = 60  # columns
+_MOST_CHARACTERS = 30  # that a column widens for, which is more than any number has
 _Select = QItemSelectionModel.SelectionFlag
 
 
@@ -39,9 +37,7 @@ class LazyTable(QWidget):
         explain(footer, f"{name}: totals")
         explain(self.pages, "Page", "This table is too long for one scroll bar")
         footer.horizontalHeader().hide()
-        footer.setFrameShape(QFrame.Shape.NoFrame)
-        footer.setContentsMargins(grid.frameWidth(), 0, 0, 0)
-        footer.viewport().setBackgroundRole(self.backgroundRole())
+        footer.setObjectName("totals")
         footer.setSelectionMode(footer.SelectionMode.NoSelection)
         footer.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         footer.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -190,8 +186,15 @@ class LazyTable(QWidget):
         first, lines = max(0, grid.columnAt(0)), self._lines_in_view()
         places = range(first, min(first + _MOST_IN_VIEW, len(titles)))
         for place in places:
-            longest = max((titles[place], *(line[place] for line in lines)), key=len)[:30]
-            widths[place] = max(widths[place], grid.metrics.horizontalAdvance(longest) + 12)
+            texts = {titles[place], *(grid.written(line[place]) for line in lines)}
+            longest = max(map(len, texts))
+            # Letters, signs and digits differ in width, so the longest may not be the widest.
+            widest = max(
+                grid.metrics.horizontalAdvance(text[:_MOST_CHARACTERS])
+                for text in texts
+                if len(text) > longest - 4
+            )
+            widths[place] = max(widths[place], widest + 14)
         spare = max(0, grid.viewport().width() - sum(widths)) // len(widths)
         for place in places:
             grid.setColumnWidth(place, widths[place] + spare)
@@ -199,7 +202,7 @@ class LazyTable(QWidget):
         self.footer.horizontalHeader().setOffset(grid.horizontalScrollBar().value())
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.Resize, QEvent.Type.PaletteChange, QEvent.Type.FontChange):
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.StyleChange, QEvent.Type.FontChange):
             self._refit.start()
         elif event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent):
             return self._key(event)

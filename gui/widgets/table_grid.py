@@ -1,7 +1,7 @@
 """Qt's table view, set up for very many rows of numbers."""
 
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import (
     QAbstractItemDelegate,
     QHeaderView,
@@ -12,7 +12,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from descent_lab.gui.widgets.basic import WARNING
+from descent_lab.engine.base.numerals import with_powers
+from descent_lab.gui.theme import current_theme
+from descent_lab.gui.widgets.basic import WARNING, shortened
 from descent_lab.gui.widgets.table_model import Index, TableModel
 
 _MARGIN = 4
@@ -37,15 +39,14 @@ class _CellPainter(QStyledItemDelegate):
             painter.drawRect(box.adjusted(0, 0, -1, -1))
         elif option.state & _MARKED:
             if option.state & QStyle.StateFlag.State_Selected:
-                painter.fillRect(box, grid.palette().highlight())
-                ink = grid.palette().highlightedText().color()
+                painter.fillRect(box, QColor(current_theme().accent_tint))
+                ink = QColor(current_theme().accent)
             if option.state & QStyle.StateFlag.State_HasFocus:
                 painter.setPen(ink)
                 painter.drawRect(box.adjusted(1, 1, -2, -2))
         box = box.adjusted(_MARGIN, 0, -_MARGIN, 0)
-        text = grid.metrics.elidedText(
-            grid.rows.text(*cell), Qt.TextElideMode.ElideRight, box.width()
-        )
+        text = shortened(grid.written(grid.rows.text(*cell)), grid.metrics, box.width())
+        painter.setFont(grid.figures)
         painter.setPen(ink)
         painter.drawText(box, _RIGHT | Qt.TextFlag.TextSingleLine, text)
 
@@ -58,7 +59,7 @@ class TableGrid(QTableView):
 
     def __init__(self, editable: bool) -> None:
         super().__init__()
-        self.rows = TableModel(editable)
+        self.rows, self._editable = TableModel(editable), editable
         self.rows.setParent(self)
         self.restyle()
         self.setModel(self.rows)
@@ -79,8 +80,13 @@ class TableGrid(QTableView):
         self.setTabKeyNavigation(False)
 
     def restyle(self) -> None:
-        self.ink, self.metrics = self.palette().text().color(), self.fontMetrics()
+        self.ink, self.figures = QColor(current_theme().text), current_theme().figures_font()
+        self.metrics = QFontMetrics(self.figures)
         self.verticalHeader().setDefaultSectionSize(self.metrics.height() + 4)
+
+    def written(self, text: str) -> str:
+        """What can be edited is shown as it would be typed."""
+        return text if self._editable or "e" not in text else with_powers(text)
 
     def keyboardSearch(self, search: str) -> None:
         pass

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
@@ -75,7 +77,12 @@ def test_a_run_that_diverges_leaves_the_race_and_the_axes_usable(app):
     app.menu("rates")
     app.press("end")
     app.settle()
-    assert column(app.tabs.runs.table, 3) == ["converged", "converged", "diverged"]
+    # The loss is 2(1 − rate)²ᵏ above the lowest, and the finish line is 1e-6 above it.
+    steps = [math.ceil(math.log(5e-7) / math.log((1 - rate) ** 2)) for rate in (0.9, 0.27)]
+    assert column(app.tabs.runs.table, 3) == [
+        *(f"finished in {count} steps" for count in steps),
+        "diverged",
+    ]
     assert app.plot(LossPlot).box[1, 1] < 20
     assert app.plot(CurvePlot).box[:, 0] == approx([-1, 6])
 
@@ -96,9 +103,9 @@ def test_the_current_rate_is_tuned_too_and_the_window_says_so(app):
     app.menu("optimizers")
     app.wait_until(lambda: app.session.racing)
     assert app.session.settings.rate == 0.5  # one over the curvature
-    assert "tuned by the same search" in app.tabs.runs.note.text()
+    assert "tuned by the same search" in app.window.panel.racers.note.text()
     app.menu("undo")
-    assert (app.session.settings.rate, app.tabs.runs.note.text()) == (0.1, "")
+    assert (app.session.settings.rate, app.window.panel.racers.note.text()) == (0.1, "")
 
 
 def test_a_change_made_while_the_rates_are_tuned_is_kept(app):
