@@ -206,6 +206,22 @@ class Session:
         self.racing = racing
         self.start(self.run)
 
+    def starting_together(self) -> list[Pin]:
+        """The racers that start where the current run does, and so move when its start does."""
+        rivals, here = self.pins.drawn_with(self.run) if self.racing else [], self.run.plan
+        return [
+            pin
+            for pin in rivals
+            if not pin.by_hand and pin.run.plan.start_theta.tolist() == here.start_theta.tolist()
+        ]
+
+    def line_up(self, racers: Sequence[Pin]) -> None:
+        """Move their starts to the current run's."""
+        start = self.run.plan.start_theta.tolist()
+        for pin in racers:
+            if pin in self.pins.drawn_with(self.run) and pin.run.plan.start_theta.tolist() != start:
+                pin.replace_run(prepared(pin.run.settings.but(start=tuple(start))))
+
     def replace_racer(self, place: int | None, run: Run) -> None:
         """The race goes back to step 0. `place` is among the pins; None is the current run."""
         if place is None:

@@ -9,6 +9,7 @@ from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.diagnosis.finding import Cure
 from descent_lab.engine.problems.build import fitting_start
 from descent_lab.engine.runs.run import Run
+from descent_lab.engine.session.pins import Pin
 from descent_lab.engine.session.session import Preview, prepared
 from descent_lab.engine.settings.settings import Settings
 
@@ -34,6 +35,7 @@ class Editor:
         self._controller, self._jobs = controller, controller.jobs
         self._being_fitted = controller.session.settings
         self._drag_noted = False
+        self._left_behind: list[Pin] = []  # racers that follow the start once its drag ends
 
     @property
     def settings(self) -> Settings:
@@ -162,7 +164,11 @@ class Editor:
         def install(run: Run | None) -> None:
             controller.player.pause()
             note_replaced(session.settings)
+            self._left_behind = self._left_behind or session.starting_together()
             session.start(run or session.run)
+            if not previewing:
+                session.line_up(self._left_behind)
+                self._left_behind = []
             session.blank = None if run else settings
             if run:
                 session.advance(min(step, run.last))

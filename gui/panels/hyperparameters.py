@@ -27,7 +27,8 @@ class HyperControls(QWidget):
         self._form, self._column = form, column(gap=6)
         self.sliders: dict[str, PreviewSlider] = {}
         self.setLayout(self._column)
-        for name, hyper in all_hyperparameters().items():
+        # Shares, such as β, matter more than ε does.
+        for name, hyper in sorted(all_hyperparameters().items(), key=lambda each: each[1].below):
             key, shown = f"hyper {name}", partial(self._text, name)
             self._column.addWidget(
                 form.text(key, hyper.symbol, hyper.meaning, shown, partial(self._read, name))

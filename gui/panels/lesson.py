@@ -19,9 +19,9 @@ from descent_lab.gui.widgets.basic import (
     button,
     column,
     explain,
+    hairline,
     holding,
     row,
-    rule,
 )
 
 _WORTH_WATCHING = 150  # steps; a longer run jumps to its answer
@@ -49,7 +49,9 @@ class LessonPane(Card):
         )
         predict = Label("Predict", QPalette.ColorRole.Link, kind="strong")
         asking = row(self.guess, self.run_button, gap=8)
-        self.question = holding(column(rule(), predict, self.prompt, asking, self.result, gap=6))
+        self.question = holding(
+            column(hairline(), predict, self.prompt, asking, self.result, gap=6)
+        )
         self.back = button("Previous page", "", lambda: self._turn(-1), icon="left")
         self.on = button("Read on", "The next page", lambda: self._turn(1), look="link")
         self.next = button(

@@ -8,7 +8,7 @@ from PySide6.QtGui import QResizeEvent, QTextDocument
 from PySide6.QtWidgets import QTextBrowser
 
 from descent_lab.engine.base.numerals import with_powers
-from descent_lab.gui.theme import LESSON, TITLE, Theme, current_theme
+from descent_lab.gui.theme import CONTROL, LESSON, TITLE, Theme, current_theme
 from descent_lab.gui.widgets.basic import explain
 
 # Words for what the plots and the maths show in each of these colours.
@@ -17,7 +17,7 @@ _QUANTITIES = {
     "loss": re.compile(r"\b(loss|errors?)\b"),
     "gradient": re.compile(r"\b(gradient\b(?! descent)|(downhill )?arrow\b)"),
 }
-_ROOMY = 290  # pixels across, for the larger type
+_SIZES = (LESSON, TITLE, CONTROL)  # the largest in which every paragraph fits is used
 
 
 def _html(paragraphs: list[str], theme: Theme) -> str:
@@ -28,7 +28,7 @@ def _html(paragraphs: list[str], theme: Theme) -> str:
         for name, words in _QUANTITIES.items():
             style = f"color:{getattr(theme, name)}; font-weight:600"
             text = words.sub(rf"<span style='{style}'>\g<0></span>", text, 1)
-        style = f"white-space:pre-wrap; line-height:112%; margin:{10 if place else 0}px 0 0 0"
+        style = f"white-space:pre-wrap; line-height:108%; margin:{10 if place else 0}px 0 0 0"
         html += f"<p style='{style}'>{text}</p>"
     return html
 
@@ -63,10 +63,13 @@ class Notes(QTextBrowser):
         if not self.isVisible():
             return
         theme, trial, paragraphs = current_theme(), QTextDocument(), self._paragraphs
-        font = theme.font(LESSON if self.width() > theme.pixels(_ROOMY) else TITLE)
-        trial.setDefaultFont(font)
         trial.setDocumentMargin(0)
         trial.setTextWidth(self.width())
+        for size in _SIZES:
+            trial.setDefaultFont(font := theme.font(size))
+            trial.setHtml(_html([max(paragraphs, key=len, default="")], theme))
+            if trial.size().height() <= self.height():
+                break
         starts = [0]
         for last in range(1, len(paragraphs)):
             trial.setHtml(_html(paragraphs[starts[-1] : last + 1], theme))
@@ -79,6 +82,9 @@ class Notes(QTextBrowser):
 
     def minimumSizeHint(self) -> QSize:
         return QSize(60, 44)
+
+    def sizeHint(self) -> QSize:
+        return QSize(60, 90)
 
     def showEvent(self, event: QEvent) -> None:
         self._paginate()

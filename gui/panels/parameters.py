@@ -21,10 +21,10 @@ from descent_lab.gui.widgets.basic import (
     Part,
     button,
     column,
+    hairline,
     holding,
     note,
     row,
-    rule,
     scrolling,
 )
 
@@ -62,7 +62,7 @@ class ParameterPanel(Card):
             "More settings", "Show or hide the other settings", toggles=True, look="link"
         )
         self.more_button.toggled.connect(self._fold)
-        self._problem = _group(self.problem, self._scale, self.scale_note, self.start, rule())
+        self._problem = _group(self.problem, self._scale, self.scale_note, self.start, hairline())
         self._optimizer, self._hyper = _group(optimizer), _group(self.hyper)
         self._column = column(gap=_GAP)
         self._column.setContentsMargins(PADDING - 1, 10, PADDING - 1, 6)

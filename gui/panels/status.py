@@ -1,6 +1,7 @@
 """The step, the equation and the verdict."""
 
 import re
+from collections.abc import Sequence
 from html import escape
 
 from PySide6.QtCore import QRectF, QSize, Qt
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from descent_lab.engine.base.numerals import show, show_grouped, with_powers
 from descent_lab.engine.diagnosis.diagnose import Diagnosis, diagnose
+from descent_lab.engine.diagnosis.finding import Finding
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.dialogs.findings import FindingsDialog
@@ -25,12 +27,13 @@ _TONES = {"good": ("loss", "tick"), "warning": ("wrong", "alert"), "plain": ("se
 _OPENING = re.compile(r"([^:;.,\d]{1,44}[:;.]|Diverging)(?: (.*))?", re.DOTALL)
 
 
-def headline_and_rest(verdict: str, tone: str) -> tuple[str, str]:
-    """A verdict opens with its gist. One that does not is about a run still under way."""
+def headline_and_rest(verdict: str, findings: Sequence[Finding]) -> tuple[str, str]:
+    """A verdict opens with its gist. One that does not is named after its finding."""
     opening = _OPENING.fullmatch(verdict)
     if opening:
         return opening[1], opening[2] or ""
-    return "Take care." if tone == "warning" else "Under way.", verdict
+    gist = findings[0].id.replace("-", " ").capitalize() if findings else "Under way"
+    return f"{gist}.", verdict
 
 
 def where_it_stands(snapshot: Snapshot) -> str:
@@ -46,6 +49,8 @@ def _wordings(snapshot: Snapshot) -> tuple[str, ...]:
         snapshot.lowest_loss,
     )
     step, aim = f"Step {snapshot.step:,}", ""
+    if snapshot.racers:
+        step += f" of {snapshot.trail.name}"
     if plan.batches:
         step += f"{_BETWEEN}epoch {snapshot.step // plan.batches.per_epoch + 1:,}"
     if fit := problem.fit:
@@ -102,8 +107,9 @@ class StatusArea(Follower):
         )
         self.setContentsMargins(PADDING, 5, GUTTER, 5)
 
-    def _show_verdict(self, verdict: str, tone: str) -> None:
-        theme, (headline, rest) = current_theme(), headline_and_rest(with_powers(verdict), tone)
+    def _show_verdict(self, verdict: str, findings: Sequence[Finding]) -> None:
+        theme, tone = current_theme(), self.diagnosis.tone if self.diagnosis else "plain"
+        headline, rest = headline_and_rest(with_powers(verdict), findings)
         colour = theme.text if tone == "plain" else getattr(theme, _TONES[tone][0])
         style = f"font-size:{theme.pixels(TITLE)}px; font-weight:600; color:{colour}"
         self.verdict.setText(f"<span style='{style}'>{escape(headline)}</span> {escape(rest)}")
@@ -123,11 +129,9 @@ class StatusArea(Follower):
             verdict = "Ready. Press Step (→) for one step, or Run (Space)."
         else:
             verdict = snapshot.symbols.rename(self.diagnosis.verdict)
-        self._show_verdict(
-            f"Breakpoint: {snapshot.hit}. {verdict}" if snapshot.hit else verdict,
-            self.diagnosis.tone if self.diagnosis else "plain",
-        )
         findings = self.diagnosis.findings if self.diagnosis else ()
+        paused = f"Breakpoint: {snapshot.hit}. " if snapshot.hit else ""
+        self._show_verdict(paused + verdict, findings)
         cure = findings[0].cure if findings else None
         self.why.setVisible(bool(findings))
         self.cure.setVisible(cure is not None)

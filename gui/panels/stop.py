@@ -8,7 +8,7 @@ from descent_lab.engine.base.numerals import exact_text, parse_number
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.settings.settings import STOP_RULES
 from descent_lab.gui.panels.form import Changes, Form
-from descent_lab.gui.widgets.basic import Choice, column
+from descent_lab.gui.widgets.basic import Choice, column, hairline
 
 # A title for the list, and a caption for the number.
 _WORDS = {
@@ -51,7 +51,7 @@ class StopControl(QWidget):
         steps = form.text(
             "steps", "Steps at most", "The most steps to take", lambda p: f"{p.settings.steps:,}"
         )
-        self.setLayout(column(self.choice, *self._thresholds.values(), steps, gap=6))
+        self.setLayout(column(hairline(), self.choice, *self._thresholds.values(), steps, gap=6))
         form.synced.connect(self._sync)
 
     @staticmethod

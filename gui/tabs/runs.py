@@ -32,7 +32,7 @@ _TITLES = ("run", "steps", "loss", "result", "position")
 _NAME, _STEPS, _LOSS, _RESULT, _POSITION = range(len(_TITLES))
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-_MARGIN, _NAME_WIDTH = 8, 186
+_MARGIN, _NAME_WIDTH = 7, 182
 
 
 class _CellPainter(QStyledItemDelegate):
@@ -230,7 +230,7 @@ class RunsTab(Follower):
             texts = [table.model().index(at, place).data() or "" for at in rows]
             if place == _RESULT:
                 wanted = max(
-                    map(words.horizontalAdvance, ["finished in 888 steps" * racing, *texts])
+                    map(words.horizontalAdvance, ["finished in 88 steps" * racing, *texts])
                 )
             else:
                 wanted = math.ceil(max((typeset(t, theme, TITLE).width for t in texts), default=0))

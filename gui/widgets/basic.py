@@ -117,8 +117,8 @@ class Card(QFrame):
             self.setLayout(layout)
 
 
-def rule() -> QFrame:
-    """A hairline between two groups of controls."""
+def hairline() -> QFrame:
+    """Goes between two groups of controls."""
     line = QFrame()
     line.setObjectName("rule")
     line.setFixedHeight(1)

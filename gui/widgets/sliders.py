@@ -20,7 +20,7 @@ class MarkedSlider(QSlider):
         self.marks: list[int] = []
         self.ticks: Mapping[int, str] = {}
         self.unsafe_from: float | None = None
-        self.run: int | None = None  # whose colour it takes, in place of the accent
+        self.run: int | None = None  # whose colour the handle takes
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
     def set_marks(self, marks: list[int]) -> None:
@@ -70,7 +70,10 @@ class MarkedSlider(QSlider):
         ink = theme.accent if self.run is None else theme.run(self.run)
         ink = ink if self.isEnabled() else theme.faint
         left, right = 3 * zoom, self.width() - 3 * zoom
-        stretches = [(left, right, theme.hairline), (left, here, ink)]
+        stretches = [
+            (left, right, theme.hairline),
+            (left, here, ink if self.run is None else theme.border),
+        ]
         if self.unsafe_from is not None and self.unsafe_from < self.maximum():
             stretches.append((self.x_of(self.unsafe_from), right, theme.wrong))
             ink = theme.wrong if position > self.unsafe_from else ink
