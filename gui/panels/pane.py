@@ -20,24 +20,26 @@ from descent_lab.gui.widgets.basic import (
 
 
 class Title(OneLine):
-    """A card's title and, where there is room for all of it, a remark."""
+    """A card's title and as many whole parts of a remark as there is room for."""
 
     def __init__(self) -> None:
         super().__init__(kind="title")
         self.remark = ""
 
-    def needs(self, with_remark: bool = False) -> int:
-        remark = QFontMetrics(current_theme().font(TICK)).horizontalAdvance(self.remark)
-        return self.fontMetrics().horizontalAdvance(f"{self.text()}  ") + remark * with_remark
+    def needs(self) -> int:
+        return self.fontMetrics().horizontalAdvance(f"{self.text()}  ")
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        if self.needs(with_remark=True) <= self.width():
+        metrics, parts = QFontMetrics(current_theme().font(TICK)), self.remark.split(" · ")
+        while parts and self.needs() + metrics.horizontalAdvance(" · ".join(parts)) > self.width():
+            parts.pop()
+        if parts:
             with QPainter(self) as painter:
                 painter.setFont(current_theme().font(TICK))
                 painter.setPen(QColor(current_theme().secondary))
                 area = self.rect().adjusted(self.needs(), 2, 0, 0)
-                painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, self.remark)
+                painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, " · ".join(parts))
 
 
 class Pane(Card):

@@ -231,7 +231,7 @@ class Surface(Landscape):
             way /= np.abs(way).max()
             _, *slopes = self.field.sample(place[:1], place[1:2])
             towards = np.append(way, way @ np.ravel(slopes)) @ camera.matrix * [1, -1]
-            tip = self.screen_map.towards(here, towards, 64 * self.theme.boldness)
+            tip = self.screen_map.towards(here, towards, 0.16 * self.screen_map.size.min())
             canvas.arrows("gradient", [here, tip], self.theme.gradient, 3.4, of="gradient")
         if not snapshot.problem.is_costly:
             landing = self.places(ahead[None], snapshot.problem.losses(ahead[None]))
