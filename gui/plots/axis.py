@@ -71,6 +71,11 @@ def numerals(values: list[float], spacing: float) -> list[str]:
             f"{first.rstrip('0').rstrip('.')}e{int(power)}" if value else "0"
             for (first, power), value in zip(parts, values, strict=True)
         ]
+    if 1e4 <= largest < 1e15 and spacing >= 1:
+        return [
+            f"{value:,.0f}".replace("-", "−") if abs(value) >= 1 else show_grouped(value)
+            for value in values
+        ]
     return [show_grouped(value, digits) for value in values]
 
 
@@ -96,7 +101,7 @@ def ticks(low: float, high: float, scale: Scale, most: float) -> list[tuple[floa
     if high - low > 0.8:
         steps = (1, 2, 5) if 3 * (high - low) <= most else (1, 3)
         values = [step * 10**power for power in _multiples(low - 1, high, 1) for step in steps]
-        spacing = values[-1]
+        spacing = values[-1] / 10
     else:
         spacing = round_up((10**high - 10**low) / most or 1)
         values = _multiples(10**low, 10**high, spacing)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,6 +29,7 @@ class Canvas:
     def __init__(self, screen: Screen, theme: Theme, lit: Sequence[str] = ()) -> None:
         self.screen, self.theme, self.lit = screen, theme, lit
         self.marks: dict[str, Mark] = {}
+        self.spare: dict[str, Text] = {}  # of a backdrop: shown while nothing else needs the spot
         self.sides: dict[str, int] = {}  # on which each label was put
         self._labels: list[Callable[[Room, dict[str, int]], None]] = []
 
@@ -131,7 +133,7 @@ class Canvas:
             spot, gap = self.screen.to_pixels(at), gap * self.theme.boldness
 
             def put(room: Room, sides: dict[str, int]) -> None:
-                if found := room.beside(spot, half, gap, side, sides.get(name)):
+                if found := room.beside(spot, half, gap, side, sides.get(name), 4 if chip else 12):
                     self.sides[name] = found[0]
                     self.add(name, text(found[1]), of)
 
@@ -140,7 +142,8 @@ class Canvas:
     def labels_in_column(self, name: str, ends: Floats, boxes: Sequence[Box]) -> None:
         """To the right of curves that end at one x, moved apart where they crowd."""
         screen, line = self.screen, 1.25 * TICK * self.theme.zoom
-        shown = np.flatnonzero(screen.inside(ends)).tolist()
+        if not (shown := np.flatnonzero(screen.inside(ends)).tolist()):
+            return
         spots, leaders = screen.to_pixels(ends[shown]), []
         low, high = screen.rect.top() + line / 2, screen.rect.bottom() - line / 2
         heights = spread(spots[:, 1], line, low, high)
@@ -178,23 +181,30 @@ class Canvas:
         spot[0] = np.clip(spot[0], half[0] - screen.size[0] / 2, screen.size[0] / 2 - half[0])
         rect = QRectF(*(screen.middle + spot - half), *(2 * half))
         text = Text(box, rect, self.theme.card, self.theme.border, 1.0)
-        self._labels.append(lambda *_: self.add(name, text))
+
+        def put(room: Room, _: object) -> None:
+            room.take(rect)
+            self.add(name, text)
+
+        self._labels.append(put)
 
     def remark(self, text: str, below: bool = False) -> None:
         """A few words of warning along the top edge, or the bottom."""
         self.card("remark", self.words(text, self.theme.wrong), (0.5, float(below)))
 
-    def room(self, *others: "Canvas") -> Room:
-        marks = [mark for canvas in (self, *others) for mark in canvas.marks.values()]
-        taken = [mark.rect for mark in marks if isinstance(mark, Text)]
-        return Room(self.screen.rect, [mark.footprint for mark in marks], taken)
-
-    def place_labels(self, backdrop: "Canvas", sides_before: dict[str, int]) -> None:
-        if self._labels:
-            room = self.room(backdrop)
-            for put in self._labels:
-                put(room, sides_before)
-            self._labels.clear()
+    def place_labels(self, backdrop: "Canvas | None", sides_before: dict[str, int]) -> None:
+        spare = backdrop.spare if backdrop else {}
+        if not (self._labels or spare):
+            return
+        marks = [*self.marks.values(), *(backdrop.marks.values() if backdrop else ())]
+        covered = [mark.footprint for mark in marks if not mark.is_faint]
+        room = Room(self.screen.rect, covered, [m.rect for m in marks if isinstance(m, Text)])
+        room.rather_not(text.rect for text in spare.values())
+        for put in self._labels:
+            put(room, sides_before)
+        self._labels.clear()
+        free = room.are_free([text.rect for text in spare.values()])
+        self.marks = dict(compress(spare.items(), free)) | self.marks
 
     def quantity_at(self, spot: Floats, reach: float) -> str:
         """That of the mark nearest to a pixel, or of the term written there."""

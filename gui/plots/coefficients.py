@@ -12,9 +12,11 @@ from descent_lab.gui.plots.canvas import Canvas
 from descent_lab.gui.plots.over_time import OverTime, is_l_shaped, last_step
 from descent_lab.gui.plots.plot import padded
 from descent_lab.gui.plots.polylines import with_gaps
-from descent_lab.gui.plots.text import BESIDE_WORDS, words
+from descent_lab.gui.plots.text import BESIDE_WORDS, number, rounded, words
+from descent_lab.gui.theme import SEMIBOLD
 
-_MOST_POINTS = 3000  # over all the lines
+_FEW = 12  # lines, up to which each is bold and has its value beside it
+_MOST_POINTS = 2000  # over all the lines
 
 
 class CoefficientsPlot(OverTime):
@@ -40,7 +42,7 @@ class CoefficientsPlot(OverTime):
             self._values(snapshot),
         )
         to_go = np.column_stack([numbers, np.abs(theta - theta[-1]).max(axis=1)])
-        self.log_steps = view.log_steps or (view.auto_axes and is_l_shaped([to_go], last))
+        self.log_steps = view.log_steps or (view.auto_axes and is_l_shaped([to_go]))
         fresh = self.unzoom_for((snapshot.history, self.log_steps))
         tame = snapshot.loss <= snapshot.path.loss[0]
         low, high = self._heights
@@ -52,6 +54,7 @@ class CoefficientsPlot(OverTime):
             )
             self._heights = padded([(0, shown.min()), (0, shown.max())], 0.12)[:, 1]
         widest = max(name.width for name in self._names(snapshot))
+        widest += 56 * self.theme.zoom * (snapshot.problem.size <= _FEW)
         return np.column_stack([self.step_range(last, widest), self._heights])
 
     def _names(self, snapshot: Snapshot) -> list[Box]:
@@ -74,8 +77,11 @@ class CoefficientsPlot(OverTime):
     def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
         colour, (numbers, theta) = self.theme.run(snapshot.trail.colour), self._values(snapshot)
         lines = np.stack(np.broadcast_arrays(self.across(numbers), theta.T), axis=-1)
-        few = snapshot.problem.size <= 12
-        canvas.rule("zero", 1, 0.0, self.theme.border, 1)
+        few = snapshot.problem.size <= _FEW
         canvas.line("coefficients", with_gaps(lines), colour, 2.2 if few else 1, of="model")
         canvas.dots("ends", lines[:, -1], colour, 9 if few else 5, outlined=few, of="model")
-        canvas.labels_in_column("name", lines[:, -1], self._names(snapshot))
+        names = self._names(snapshot)
+        if few:
+            values = (number(rounded(v), self.theme, colour, SEMIBOLD) for v in snapshot.theta.tolist())
+            names = [beside([name, Box(6), value]) for name, value in zip(names, values, strict=True)]
+        canvas.labels_in_column("name", lines[:, -1], names)

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 from PySide6.QtCore import QEasingCurve, QVariantAnimation
 
-from descent_lab.engine.base.numerals import show, show_grouped
+from descent_lab.engine.base.numerals import show
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.formulas.terms import brackets, joined, letter, numeral, row, word
 from descent_lab.engine.session.snapshot import Snapshot, Trail
@@ -20,7 +20,7 @@ from descent_lab.gui.plots.loss_slice import MOST_ROWS, Slice
 from descent_lab.gui.plots.marks import Line
 from descent_lab.gui.plots.morph import Morph
 from descent_lab.gui.plots.ramp import contour_levels
-from descent_lab.gui.plots.text import BESIDE_WORDS, words
+from descent_lab.gui.plots.text import BESIDE_WORDS, rounded, words
 from descent_lab.gui.theme import SEMIBOLD, Theme
 
 _MORPH_MS = 1200
@@ -121,6 +121,10 @@ class ContourPlot(Landscape):
             draw_gradient_field(canvas, plane)
         if floor is not None:
             canvas.line("valley floor", floor, theme.text, 1, dashed=True)
+            spots = canvas.screen.to_points(canvas.marks["valley floor"].footprint)
+            if len(spots := spots[canvas.screen.inside(spots)]):
+                text = canvas.words("valley floor", theme.text)
+                canvas.label("valley label", spots[len(spots) // 2], text, BELOW, 6, chip=True)
 
     def _in_use(self, snapshot: Snapshot, floor: Floats | None) -> list[Floats]:
         """The pixels where the runs go, as far as that is known, with room round their ends."""
@@ -133,7 +137,7 @@ class ContourPlot(Landscape):
             if run.problem.key == problem.key
         ]
         ends = [paths[0][0], *(path[-1] for path in paths), plane.places(plane.through)]
-        around = np.mgrid[-14:15:7, -14:15:7].reshape(2, -1).T
+        around = np.mgrid[-12:13:8, -12:13:8].reshape(2, -1).T
         lines = [*paths, *([] if floor is None else [floor])]
         return [
             *(Line(screen, line, "", 1).footprint for line in lines),
@@ -144,19 +148,14 @@ class ContourPlot(Landscape):
         assert self.plane
         here, best = self.draw_paths(canvas, snapshot)[-1], snapshot.best
         alone = not snapshot.racing and self.screen_map.holds(here) and self.shows_ticks
-        if alone:
-            self._label_point(canvas, snapshot, here)
         asked = snapshot.phase or snapshot.view.split_arrows
         if (alone or asked) and (ahead := snapshot.next_point) is not None:
             if not self.unscaled:
                 self._draw_arrows(canvas, snapshot, here, self.plane.places(ahead))
             self.draw_next(canvas, snapshot, here, self.plane.places(ahead))
         self.draw_heads(canvas, snapshot, None if best is None else self.plane.places(best))
-        if isinstance(floor := self.backdrop.marks.get("valley floor"), Line):
-            spots = self.screen_map.to_points(floor.footprint)
-            if len(spots := spots[self.screen_map.inside(spots)]):
-                text = canvas.words("valley floor", self.theme.text)
-                canvas.label("valley label", spots[-len(spots) // 8], text, BELOW, chip=True)
+        if alone:
+            self._label_point(canvas, snapshot, here)
         if self.pointer is not None and self.shows_ticks:
             place = self.screen_map.to_points(self.pointer)
             canvas.tooltip("readout", place, self.readout(snapshot, place))
@@ -164,7 +163,7 @@ class ContourPlot(Landscape):
     def _label_point(self, canvas: Canvas, snapshot: Snapshot, here: Floats) -> None:
         values = (snapshot.theta if self.unscaled else snapshot.point)[self.pair]
         # About the digits that a pixel can tell apart.
-        digits = np.clip(np.nan_to_num(np.log10(np.abs(values) / self.screen_map.per_pixel)), 3, 12)
+        digits = np.clip(np.nan_to_num(np.log10(np.abs(values) / self.screen_map.per_pixel)), 3 + (np.abs(values).max() >= 100), 12)
         shown = (
             numeral(show(v, int(d))) for v, d in zip(values.tolist(), digits.round(), strict=True)
         )
@@ -186,7 +185,10 @@ class ContourPlot(Landscape):
                 canvas.label(f"{name} label", ends.mean(axis=0), text, chip=True, of=quantity)
             return
         # A fixed length, since the gradient's own units are not those of the axes.
-        tip = screen.towards(here, -details.gradient[self.pair], min(0.21 * screen.size.min(), 110))
+        length, step = min(0.24 * screen.size.min(), 110), screen.apart(here, ahead)
+        if abs(step - length) < 26:
+            length = step + 26  # or the next point would hide its head
+        tip = screen.towards(here, -details.gradient[self.pair], length)
         canvas.arrows("gradient", [here, tip], theme.gradient, 3.4, of="gradient")
         minus_gradient = row(word("−"), letter("∇"), letter(snapshot.symbols.loss))
         box = beside(
@@ -200,7 +202,7 @@ class ContourPlot(Landscape):
 
     def readout(self, snapshot: Snapshot, place: Floats) -> Box:
         assert self.plane
-        text = show_grouped(float(self.plane.losses(place[None])[0]), 4)
+        text = rounded(float(self.plane.losses(place[None])[0]), 4)
         value = word(text) if text.isalpha() else numeral(text)
         sign = "≈" if self.plane.is_estimate else "="
         term = joined(sign, letter(snapshot.symbols.loss), value)

@@ -50,7 +50,7 @@ class DataPlot(Plot):
         if self.editing:
             note = "click adds, drag moves, right-click deletes"
         elif snapshot.plan.batches:
-            note = "the next batch is highlighted"
+            note = "the next batch is ringed"
         elif fit.rows > MOST_DOTS:
             note = f"{fit.rows:,} rows, shaded by density"
         x, y = (
@@ -104,7 +104,8 @@ class DataPlot(Plot):
         colour, size = theme.run(snapshot.trail.colour), dot_size(fit.rows)
         if (batch := snapshot.details.rows) is not None:
             lit = self._places(fit, batch[:MOST_RESIDUALS])
-            canvas.dots("batch", lit, theme.highlight, size + 10, outlined=False)
+            canvas.dots("batch", lit, theme.gradient, size + 9, hollow=True, of="gradient")
+            canvas.dots("batch dots", lit, theme.text, size, outlined=False)
         if not snapshot.pins:
             self._draw_earlier(canvas, snapshot, colour)
         self._draw_errors(canvas, snapshot)

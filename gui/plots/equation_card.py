@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from descent_lab.engine.base.numerals import show
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.formulas.display import written
-from descent_lab.engine.formulas.terms import Term, joined, letter
+from descent_lab.engine.formulas.terms import Term, joined, letter, numeral, row
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.maths.box import Box, below, beside
-from descent_lab.gui.maths.typeset import typeset
+from descent_lab.gui.maths.breaking import wrapped
+from descent_lab.gui.maths.typeset import coloured, typeset, typesetter
 from descent_lab.gui.plots.canvas import Canvas
 from descent_lab.gui.plots.text import words
 from descent_lab.gui.theme import MATHS, SEMIBOLD, Theme
@@ -17,12 +19,24 @@ _TALL = 330  # pixels of plot, from which the card also says what an error is
 _ERROR = joined("=", letter("e").of("loss"), joined("−", letter("ŷ"), letter("y")))
 
 
-def _with_coefficients_marked(term: Term) -> Term:
+def _digits_needed(snapshot: Snapshot) -> int:
+    """Enough that the rounded equation gives the curve that is drawn."""
+    fit = snapshot.fit
+    size = float(np.abs(snapshot.theta) @ fit.term_sizes()) / fit.y_scale
+    if not (fit.model.reduction and size < 40):
+        return 17
+    return 3 if size < 4 and np.abs(snapshot.theta).max() < 100 else 4
+
+
+def _with_coefficients_marked(term: Term, digits: int) -> Term:
     if term.kind == "numeral":
+        if digits < 17:
+            term = numeral(show(float(term.text.replace("−", "-")), digits))
         return term.of("model", bold=True)
     if term.kind == "power" or (term.kind == "brackets" and term.parts[0].text.startswith("x")):
         return term  # an exponent, or what x is centred on
-    return term._replace(parts=tuple(map(_with_coefficients_marked, term.parts)))
+    parts = [_with_coefficients_marked(part, digits) for part in term.parts]
+    return row(*parts) if term.kind == "row" else term._replace(parts=tuple(parts))
 
 
 class EquationCard:
@@ -50,11 +64,11 @@ class EquationCard:
         fit, theme, (room, height) = snapshot.fit, canvas.theme, canvas.screen.size
         with_errors &= bool(height > _TALL * theme.zoom)
         layout = fit.model.key, fit.size, theme, room, with_errors
-        if layout != self._layout or not (snapshot.step or snapshot.preview):
+        if layout != self._layout or not (snapshot.step or snapshot.dragging):
             self._layout, self._made_from, self._width = layout, None, 0.0
-            self._terms, self._size = min(fit.size, 6), 0
+            self._terms, self._size = min(fit.size, 6), _SIZES[0]
         if (made_from := (fit, snapshot.point.tobytes())) != self._made_from:
-            self._made_from, self._box = made_from, self._equation(snapshot, theme, room - 44)
+            self._made_from, self._box = made_from, self._equation(snapshot, theme, np.array([room - 44, min(0.18 * height, 50 * theme.zoom)]))
             if with_errors:
                 name = words("error", theme, theme.loss, SEMIBOLD)
                 error = beside([name, Box(7), typeset(_ERROR, theme, 18)])
@@ -63,15 +77,15 @@ class EquationCard:
             self._width = max(self._width, self._box.width)
             canvas.card("equation", self._box, self.corner, self._width)
 
-    def _equation(self, snapshot: Snapshot, theme: Theme, room: float) -> Box:
-        """Smaller, and then with fewer terms, until it fits. No number is cut."""
+    def _equation(self, snapshot: Snapshot, theme: Theme, room: Floats) -> Box:
+        """Smaller, then on more lines, then with fewer terms, until it fits. No number is cut."""
+        digits = _digits_needed(snapshot)
         while True:
             curve = written(snapshot.fit.curve(snapshot.point, self._terms))
-            term = joined("=", letter("ŷ"), _with_coefficients_marked(curve))
-            while (box := typeset(term, theme, _SIZES[self._size])).width > room:
-                if self._size == len(_SIZES) - 1:
-                    break
-                self._size += 1
-            if box.width <= room or self._terms == 1:
+            term = joined("=", letter("ŷ"), _with_coefficients_marked(curve, digits))
+            while self._size != _SIZES[-1] and typeset(term, theme, self._size).width > room[0]:
+                self._size = _SIZES[_SIZES.index(self._size) + 1]
+            box = coloured(wrapped(typesetter(theme, self._size), term, room[0]), theme.text)
+            if box.height <= room[1] or self._terms == 1:
                 return box
             self._terms -= 1

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from descent_lab.engine.base.numerals import show, show_grouped
 from descent_lab.engine.base.types import Floats
 from descent_lab.gui.plots.bands import Band
 from descent_lab.gui.plots.canvas import Canvas
@@ -10,19 +9,11 @@ from descent_lab.gui.plots.labels import Room
 from descent_lab.gui.plots.loss_slice import Slice
 from descent_lab.gui.plots.polylines import evenly_spaced
 from descent_lab.gui.plots.ramp import band_colours
-from descent_lab.gui.plots.text import Text, number
+from descent_lab.gui.plots.text import Text, number, rounded
 from descent_lab.gui.theme import SEMIBOLD, mix
 
 _GAP = np.full((1, 2), np.nan)
 _FIELD_PIXELS = 34
-
-
-def level_text(level: float) -> str:
-    """Every digit of a round number, written the shorter way."""
-    if not level or 1e-3 <= abs(level) < 1e6:
-        return show_grouped(level, 15)
-    digits, power = f"{level:.14e}".split("e")
-    return f"{show(float(digits), 15)}e{int(power)}"
 
 
 def draw_bands(canvas: Canvas, bands: list[Band], keep_clear: list[Floats] | None) -> None:
@@ -51,7 +42,7 @@ def draw_bands(canvas: Canvas, bands: list[Band], keep_clear: list[Floats] | Non
         shown = screen.to_points(_outside(edge, holes.reshape(-1, 2, 2)))
         canvas.line(f"contour {index}", shown, ink, 1 / theme.boldness)
     for index, text in enumerate(labels):
-        canvas.add(f"level {index}", text)
+        canvas.spare[f"level {index}"] = text
 
 
 def _labels(
@@ -61,21 +52,23 @@ def _labels(
     theme, screen, labels = canvas.theme, canvas.screen, []
     along = [evenly_spaced(edge, 7, 400) for edge in edges]
     along = [spots[screen.inside(screen.to_points(spots))] for spots in along]
-    room = Room(screen.rect.adjusted(4, 4, -4, -4), keep_clear, [])
+    taken = [mark.rect for mark in canvas.marks.values() if isinstance(mark, Text)]
+    room = Room(screen.rect.adjusted(4, 4, -4, -4), keep_clear, taken)
     # Begin on the side that the paths leave free.
     busy = np.vstack([screen.middle, *keep_clear])
     away = screen.middle - np.nanmean(busy, axis=0) + (0, 30)
     near = screen.middle + away / max(np.hypot(*away), 1) * screen.size / 2.5
     for index in reversed(range(len(bands))):
-        box = number(level_text(bands[index].loss), theme, theme.text, SEMIBOLD)
+        box = number(rounded(bands[index].loss, 15), theme, theme.text, SEMIBOLD)
         half = np.array([box.width / 2 + 2, box.height / 2])
         spots = along[index][:: len(along[index]) // 48 + 1]
         if len(along[index]) * 7 < 4 * box.width:
             continue
         others = np.vstack([_GAP, *along[max(index - 1, 0) : index], *along[index + 1 : index + 2]])
-        crossed = Room(screen.rect, [others], []).costs(spots, half - 2)
-        on_a_path = room.costs(spots, half) > 0
-        dislikes = np.hypot(*(spots - near).T) / 60 + 1.2 * crossed + 1e3 * on_a_path
+        crossed = Room(screen.rect, [others], []).covered(spots, half - 2)
+        crowding = np.minimum(room.covered(spots, half + np.array([50, 30])), 20)  # by their labels
+        dislikes = np.hypot(*(spots - near).T) / 70 + crossed + crowding / 6
+        dislikes[crossed * 7 > box.width + 7] = np.inf  # it could be taken for a neighbour's
         if found := room.best_of(spots, half, dislikes):
             labels.append(Text(box, found[1]))
             room.take(found[1].adjusted(-5, -3, 5, 3))

@@ -1,17 +1,27 @@
 """Finds room for labels, clear of each other and of the marks. Everything here is in pixels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from PySide6.QtCore import QRectF
 
-from descent_lab.engine.base.types import Floats
+from descent_lab.engine.base.types import Bools, Floats
 
 RIGHT, LEFT, ABOVE, BELOW = (1.0, 0.0), (-1.0, 0.0), (0.0, -1.0), (0.0, 1.0)
 _SIDES = np.array([RIGHT, LEFT, ABOVE, BELOW, (1, -1), (1, 1), (-1, -1), (-1, 1)] * 2)
 _WAYS = _SIDES / np.hypot(*_SIDES.T)[:, None]
 _FURTHER = np.repeat([0.0, 1.0], 8)
-_BLOCKED = 1000.0
+
+
+def _as_rows(rects: Iterable[QRectF]) -> Floats:
+    """Each one's centre, half width and half height."""
+    rows = [(r.center().x(), r.center().y(), r.width() / 2, r.height() / 2) for r in rects]
+    return np.array(rows).reshape(-1, 4)
+
+
+def _overlap(rects: Floats, centres: Floats, half: Floats) -> Bools:
+    gaps = np.abs(rects[:, :2] - centres[:, None]) - rects[:, 2:] - half[..., None, :]
+    return np.asarray((gaps.max(axis=2) < 1).any(axis=1))
 
 
 class Room:
@@ -21,45 +31,54 @@ class Room:
         self._low = np.array([rect.left(), rect.top()]) + 1
         self._high = np.array([rect.right(), rect.bottom()]) - 1
         self._x, self._y = np.vstack([np.empty((0, 2)), *covered]).T.copy()
-        self._taken = np.empty((0, 4))
-        for each in taken:
-            self.take(each)
+        self._taken, self._disliked = _as_rows(taken), _as_rows([])
 
     def take(self, rect: QRectF) -> None:
-        row = rect.center().x(), rect.center().y(), rect.width() / 2, rect.height() / 2
-        self._taken = np.vstack([self._taken, row])
+        self._taken = np.vstack([self._taken, _as_rows([rect])])
 
-    def costs(self, centres: Floats, half: Floats) -> Floats:
-        """For a label at each of these centres: 1 for each mark's pixel under it, or blocked."""
-        (left, top), (right, bottom) = centres.min(0) - half - 3, centres.max(0) + half + 3
+    def rather_not(self, rects: Iterable[QRectF]) -> None:
+        self._disliked = _as_rows(rects)
+
+    def are_free(self, rects: Sequence[QRectF]) -> list[bool]:
+        if not len(rows := _as_rows(rects)):
+            return []
+        centres, halves = rows[:, :2], rows[:, 2:]
+        busy = _overlap(self._taken, centres, halves) | (self.covered(centres, halves) > 0)
+        return [not each for each in busy.tolist()]
+
+    def covered(self, centres: Floats, half: Floats) -> Floats:
+        """How many of the marks' pixels a label would hide at each of these centres."""
+        (left, top), (right, bottom) = (centres - half).min(0) - 3, (centres + half).max(0) + 3
         near = (self._x > left) & (self._x < right) & (self._y > top) & (self._y < bottom)
-        covers = np.abs(self._x[near] - centres[:, :1]) < half[0] + 2
-        covers &= np.abs(self._y[near] - centres[:, 1:]) < half[1] + 1
-        gaps = np.abs(self._taken[:, :2] - centres[:, None]) - self._taken[:, 2:] - half
-        outside = ((centres - half < self._low) | (centres + half > self._high)).any(axis=1)
-        blocked = outside | (gaps.max(axis=2) < 1).any(axis=1)
-        return np.asarray(np.minimum(covers.sum(axis=1), 60) + _BLOCKED * blocked)
+        covers = np.abs(self._x[near] - centres[:, :1]) < half[..., :1] + 1
+        covers &= np.abs(self._y[near] - centres[:, 1:]) < half[..., 1:] + 0.5
+        return np.asarray(covers.sum(axis=1))
 
-    def best_of(self, centres: Floats, half: Floats, dislikes: Floats) -> tuple[int, QRectF] | None:
-        """Takes the cheapest, unless all are blocked."""
-        costs = self.costs(centres, half) + dislikes
-        if not costs[chosen := int(costs.argmin())] < _BLOCKED / 2:
+    def best_of(
+        self, centres: Floats, half: Floats, dislikes: Floats, most_covered: int = 0
+    ) -> tuple[int, QRectF] | None:
+        """Takes the least bad, of those that are inside, untaken and would not hide too much."""
+        covered = self.covered(centres, half)
+        outside = ((centres - half < self._low) | (centres + half > self._high)).any(axis=1)
+        costs = 2 * covered + 2 * _overlap(self._disliked, centres, half) + dislikes
+        costs[outside | _overlap(self._taken, centres, half) | (covered > most_covered)] = np.inf
+        if not costs[chosen := int(costs.argmin())] < np.inf:
             return None
         self.take(rect := QRectF(*(centres[chosen] - half).round(), *(2 * half)))
         return chosen, rect
 
     def beside(
-        self, spot: Floats, half: Floats, gap: float, side: Sequence[float], before: int | None
+        self, spot: Floats, half: Floats, gap: float, side: Sequence[float], before: int | None, most_covered: int
     ) -> tuple[int, QRectF] | None:
         """Near a spot, by preference on one side, or where it was `before` so as not to flit."""
         centres = spot + _WAYS * (gap * (1 + 1.2 * _FURTHER))[:, None] + _SIDES * half
         # Above or below, a label may slide along to stay in the plot.
         slid = np.clip(centres[:, 0], self._low[0] + half[0] + 2, self._high[0] - half[0] - 2)
         centres[:, 0] = np.where(_SIDES[:, 1] != 0, slid, centres[:, 0])
-        dislikes = 1 - _WAYS @ side + 2.5 * _FURTHER
+        dislikes = 1 - _WAYS @ side + 3.5 * _FURTHER
         if before is not None:
             dislikes[before] -= 1.5
-        return self.best_of(centres, half, dislikes)
+        return self.best_of(centres, half, dislikes, most_covered)
 
 
 def spread(wanted: Floats, gap: float, low: float, high: float) -> Floats:

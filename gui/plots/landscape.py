@@ -122,7 +122,7 @@ class Landscape(Plot):
         """The first steps, for as long as their dots stand apart."""
         path = path[:DOTTED_STEPS]
         strides = np.hypot(*(np.diff(path, axis=0) / self.screen_map.per_pixel).T)
-        return path[: 2 + np.flatnonzero(strides > 11 * self.theme.boldness).max(initial=-1)]
+        return path[: 2 + np.flatnonzero(strides > 10 * self.theme.boldness).max(initial=-1)]
 
     def draw_heads(self, canvas: Canvas, snapshot: Snapshot, best: Floats | None) -> None:
         """The start, the best point and each run's head. `best` is a place on this plot."""

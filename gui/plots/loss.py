@@ -5,17 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from descent_lab.engine.base.numerals import show_grouped
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.session.snapshot import Snapshot, Trail
 from descent_lab.gui.maths.box import Box, beside
 from descent_lab.gui.plots.axis import Axis, Scale, round_up
 from descent_lab.gui.plots.canvas import Canvas
 from descent_lab.gui.plots.labels import ABOVE, BELOW, RIGHT
-from descent_lab.gui.plots.loss_axes import LossAxes, calm_trails, choose_axes
+from descent_lab.gui.plots.loss_axes import LossAxes, calm_trails, choose_axes, excess
 from descent_lab.gui.plots.over_time import OverTime, last_step, trails_of
 from descent_lab.gui.plots.plot import Plot, padded
-from descent_lab.gui.plots.text import number, words
+from descent_lab.gui.plots.text import number, rounded, words
 from descent_lab.gui.theme import SEMIBOLD, TICK, mix
 
 
@@ -24,8 +23,13 @@ def short_names(names: Sequence[str]) -> list[str]:
     split = [name.split(", ") for name in names]
     shared = set(split[0]).intersection(*split[1:])
     split = [[part for part in parts if part not in shared] or parts for parts in split]
-    firsts = [parts[0] for parts in split]
-    return [parts[0] if firsts.count(parts[0]) == 1 else ", ".join(parts) for parts in split]
+    for count in range(1, max(map(len, split))):
+        cut = [parts[:count] for parts in split]
+        # A rate alone does not say how a run differs from one with a name of its own.
+        alike = len({parts[0].startswith("rate ") for parts in cut}) == 1
+        if len(set(map(tuple, cut))) == len(cut) and (alike or count > 1):
+            return [", ".join(parts) for parts in cut]
+    return [", ".join(parts) for parts in split]
 
 
 class LossPlot(OverTime):
@@ -34,8 +38,14 @@ class LossPlot(OverTime):
     scales = LossAxes()
 
     def _curve(self, snapshot: Snapshot, trail: Trail) -> Floats:
-        heights = self.scales.heights(trail.loss, snapshot)
-        return np.column_stack([self.across(trail.numbers), heights])
+        """A racer's stops where it crosses the finish line."""
+        heights = self.scales.heights_of(trail, snapshot)
+        curve = np.column_stack([self.across(trail.numbers), heights])
+        finish = self._height(snapshot, snapshot.finish_line)
+        if self.scales.log_loss and len(past := np.flatnonzero(heights < finish)):
+            curve = curve[: past[0] + 1]
+            curve[-1, 1] = finish
+        return curve
 
     def _height(self, snapshot: Snapshot, loss: float | None) -> float:
         """NaN if there is none, or it has no place on this scale."""
@@ -45,18 +55,18 @@ class LossPlot(OverTime):
         return float(self.scales.heights(np.array([loss]), snapshot)[0])
 
     def describe(self, snapshot: Snapshot) -> None:
-        log, excess, _ = self.scales
+        log, above, _ = self.scales
         fit, notes = snapshot.problem.fit, []
-        if excess:
+        if above:
             notes.append("above the lowest")
         if log:
             notes.append("log scale" if calm_trails(snapshot) else "log scale, as it is exploding")
         elif snapshot.view.log_loss:
             notes.append("not above 0, so no log scale")
-        elif fit and not excess:
+        elif fit and not above:
             notes.append(fit.cost.title)
         scale: Scale = "log" if log else "plain"
-        up = Axis("" if not excess else "excess", snapshot.symbols.loss, "loss", scale)
+        up = Axis("excess" if above else "", snapshot.symbols.loss, "loss", scale)
         self.name("Loss", ", ".join(notes), self.step_axis(), up)
 
     def frame(self, snapshot: Snapshot) -> Floats | None:
@@ -64,7 +74,7 @@ class LossPlot(OverTime):
         self.log_steps, path, trails = self.scales.log_steps, snapshot.path, trails_of(snapshot)
         self.unzoom_for((self.scales, snapshot.problem))
         # One exploding run must not flatten the others.
-        curves = [self.scales.heights(t.loss, snapshot) for t in calm_trails(snapshot) or trails]
+        curves = [self._curve(snapshot, t)[:, 1] for t in calm_trails(snapshot) or trails]
         first, lows = float(curves[0][0]), [float(curve.min()) for curve in curves]
         low, high = min(lows), max(float(curve.max()) for curve in curves)
         if self.scales.log_loss and len(curves) > 2:
@@ -79,11 +89,14 @@ class LossPlot(OverTime):
             low, high = min(low, noise[0]), max(high, min(noise[1], 2 * high - low))
         floor = self._height(snapshot, snapshot.problem.lowest_loss(snapshot.plan.start))
         low = float(np.fmin(low, floor))
-        if not self.scales.log_loss and 0 < low < high / 2:
-            low = 0
+        if (finish := self._height(snapshot, snapshot.finish_line)) < high and self.scales.log_loss:
+            low = finish - (high - finish) * 22 * self.theme.zoom / self.screen_map.size[1]
+        heights = _steady(low, high)
+        if not self.scales.log_loss and 0 <= low < high / 2:
+            heights[0] = -0.04 * heights[1]
         widths = [box.width for box in self._names(snapshot)] or [5 * TICK * self.theme.zoom]
         last = last_step([*trails, *filter(None, [snapshot.student])])
-        return np.column_stack([self.step_range(last, max(widths)), _steady(low, high)])
+        return np.column_stack([self.step_range(last, max(widths)), heights])
 
     def _shows_batches(self, snapshot: Snapshot) -> bool:
         """A batch's loss can be below the lowest for all the rows, so it has no excess."""
@@ -131,13 +144,9 @@ class LossPlot(OverTime):
         if snapshot.pins:
             self._label_runs(canvas, snapshot, [curve[-1], *heads])
         else:
-            excess = snapshot.loss - (snapshot.lowest_loss or 0.0) * self.scales.excess_loss
-            value = number(
-                show_grouped(max(excess, 0) if self.scales.excess_loss else excess, 3),
-                theme,
-                colour,
-                SEMIBOLD,
-            )
+            loss = path.loss[-1:]
+            loss = excess(path.points[-1:], loss, snapshot) if self.scales.excess_loss else loss
+            value = number(rounded(float(loss[0])), theme, colour, SEMIBOLD)
             canvas.label("value", curve[-1], value, RIGHT, of="loss")
 
     def _draw_rules(self, canvas: Canvas, snapshot: Snapshot) -> None:
@@ -147,11 +156,18 @@ class LossPlot(OverTime):
             canvas.rule(f"rate change {index}", 0, at, theme.border, 1)
             canvas.label("rate label", (at, screen.high[1]), canvas.words("new rate"), (1, 1), 4)
         lowest = snapshot.lowest_loss
-        if lowest is not None and not math.isnan(level := self._height(snapshot, lowest)):
+        if self.scales.log_loss and not math.isnan(
+            level := self._height(snapshot, snapshot.finish_line)
+        ):
+            canvas.rule("finish line", 1, level, theme.border)
+            canvas.label(
+                "finish label", (screen.high[0], level), canvas.words("finish line"), BELOW, 4
+            )
+        elif lowest is not None and not math.isnan(level := self._height(snapshot, lowest)):
             canvas.rule("lowest", 1, level, theme.border)
             text = canvas.words("lowest")
             if not self.scales.excess_loss:
-                text = beside([text, Box(4), number(show_grouped(lowest, 3), theme)])
+                text = beside([text, Box(4), number(rounded(lowest), theme)])
             canvas.label("lowest label", (screen.low[0], level), text, (0.7, -0.7), 5)
 
     def _label_runs(self, canvas: Canvas, snapshot: Snapshot, heads: list[Floats]) -> None:
@@ -163,6 +179,7 @@ class LossPlot(OverTime):
                 last = np.flatnonzero(screen.inside(curve)).max(initial=0)
                 ends[index] = np.clip(curve[min(last + 1, len(curve) - 1)], screen.low, screen.high)
         leading = ends[:, 0] > ends[:, 0].max() - 30 * screen.per_pixel[0]
+        leading &= ends[:, 1] != self._height(snapshot, snapshot.finish_line)
         column = np.flatnonzero(leading)
         canvas.labels_in_column("name", ends[column], [names[index] for index in column])
         for index in np.flatnonzero(~leading).tolist():

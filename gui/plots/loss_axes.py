@@ -6,7 +6,7 @@ import numpy as np
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.session.snapshot import Snapshot, Trail
-from descent_lab.gui.plots.over_time import across, is_l_shaped, last_step, trails_of
+from descent_lab.gui.plots.over_time import across, is_l_shaped, trails_of
 
 _EXPLODED = 1000  # times the first loss
 _DECADES = 32  # below the first loss, past which there is only rounding error
@@ -20,11 +20,26 @@ class LossAxes(NamedTuple):
     log_steps: bool = False
 
     def heights(self, loss: Floats, snapshot: Snapshot) -> Floats:
-        lowest = (snapshot.lowest_loss or 0.0) if self.excess_loss else 0.0
+        return self._scaled(loss - (snapshot.lowest_loss or 0.0) * self.excess_loss, snapshot)
+
+    def heights_of(self, trail: Trail, snapshot: Snapshot) -> Floats:
+        values = excess(trail.points, trail.loss, snapshot) if self.excess_loss else trail.loss
+        return self._scaled(values, snapshot)
+
+    def _scaled(self, values: Floats, snapshot: Snapshot) -> Floats:
         if not self.log_loss:
-            return loss - lowest
-        least = max(abs(snapshot.path.loss[0]) * 10.0**-_DECADES, 1e-16 * abs(lowest), 1e-300)
-        return np.asarray(np.log10(np.maximum(loss - lowest, least)))
+            return values
+        least = max(abs(snapshot.path.loss[0]) * 10.0**-_DECADES, 1e-300)
+        return np.asarray(np.log10(np.maximum(values, least)))
+
+
+@np.errstate(all="ignore")
+def excess(points: Floats, loss: Floats, snapshot: Snapshot) -> Floats:
+    """The loss above the lowest. Subtracting would lose the small ones, so a fit's is direct."""
+    root, best, lowest = snapshot.problem.root(), snapshot.best, snapshot.lowest_loss or 0.0
+    if root is None or best is None:
+        return np.maximum(loss - lowest, 1e-16 * abs(lowest))
+    return np.asarray(np.fmin((((points - best) @ root.T) ** 2).sum(axis=1) / 2, loss))
 
 
 def calm_trails(snapshot: Snapshot) -> list[Trail]:
@@ -39,27 +54,28 @@ def choose_axes(snapshot: Snapshot) -> LossAxes:
     positive = all(t.loss.min() >= 0 for t in trails) and any(t.loss.max() > 0 for t in trails)
     has_floor = bool(snapshot.lowest_loss)
 
-    def allowed(log_loss: bool, excess: bool, log_steps: bool) -> LossAxes:
-        excess = (excess or view.excess_loss) and has_floor
-        log_loss = (log_loss or view.log_loss) and (positive or excess)
-        return LossAxes(log_loss, excess, log_steps or view.log_steps)
+    def allowed(log_loss: bool, above: bool, log_steps: bool) -> LossAxes:
+        above = (above or view.excess_loss) and has_floor
+        log_loss = (log_loss or view.log_loss) and (positive or above)
+        return LossAxes(log_loss, above, log_steps or view.log_steps)
 
     if not view.auto_axes or not calm:
         return allowed(view.auto_axes, False, False)
-    last = np.array([last_step(trails)])
+    if snapshot.finish_line is not None:
+        return allowed(True, True, False)
     for axes in dict.fromkeys(
         allowed(*choice)
         for choice in (
-            (snapshot.racing, False, False),
+            (False, False, False),
             (True, False, False),
-            (True, True, False),
+            (True, not snapshot.plan.batches, False),
             (True, False, True),
         )
     ):
         curves = [
-            np.column_stack([across(t.numbers, axes.log_steps), axes.heights(t.loss, snapshot)])
+            np.column_stack([across(t.numbers, axes.log_steps), axes.heights_of(t, snapshot)])
             for t in calm
         ]
-        if not is_l_shaped(curves, across(last, axes.log_steps)[0]):
+        if not is_l_shaped(curves):
             return axes
-    return allowed(True, True, True)
+    return allowed(True, False, True)

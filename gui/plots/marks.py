@@ -29,7 +29,7 @@ from descent_lab.gui.plots.screen import Screen
 DOTTED_STEPS = 60  # of a path; later ones would only blur into it
 OUTLINE = 1.4  # pixels on each side
 # Pixels of line beyond which round corners, and then a thick pen, cost too much of a frame.
-_MOST_ROUNDED_INK, _MOST_THICK_INK = 2500, 14_000
+_MOST_ROUNDED_INK, _MOST_THICK_INK = 2500, 40_000
 _AT_ONCE = 16  # corners; Qt's time grows with the square of a stroke's crossings
 _MOST_EXACT_DOTS = 64  # more are stamped from one picture
 
@@ -98,6 +98,11 @@ class Mark(ABC):
     def paint(self, painter: QPainter) -> None: ...
 
     @property
+    def is_faint(self) -> bool:
+        """Whether a label may lie on it."""
+        return False
+
+    @property
     def footprint(self) -> Floats:
         """Pixels that it covers, for labels to avoid and the pointer to find."""
         return np.empty((0, 2))
@@ -114,6 +119,10 @@ class Line(Mark):
     dashed: bool = False
     outline: str = ""
     opacity: float = 1.0
+
+    @property
+    def is_faint(self) -> bool:
+        return self.width < 1.01
 
     @cached_property
     def pixels(self) -> Floats:
@@ -176,7 +185,7 @@ class Symbol:
             painter.strokePath(path, pen(self.background, 2 * OUTLINE))
         painter.fillPath(path, brush(self.background if self.hollow else self.colour))
         if self.hollow:
-            painter.strokePath(path, pen(self.colour, max(1.4, self.size / 5)))
+            painter.strokePath(path, pen(self.colour, min(max(1.4, self.size / 5), 2.4)))
 
 
 @lru_cache(maxsize=64)
@@ -241,6 +250,10 @@ class Arrows(Mark):
     width: float
     outline: str = ""
     opacity: float = 1.0
+
+    @property
+    def is_faint(self) -> bool:
+        return self.opacity < 1
 
     @cached_property
     @np.errstate(all="ignore")

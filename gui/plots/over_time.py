@@ -1,15 +1,14 @@
 """What plots against the step number share."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.session.snapshot import Snapshot, Trail
-from descent_lab.gui.plots.axis import Axis, round_up
+from descent_lab.gui.plots.axis import Axis
 from descent_lab.gui.plots.plot import Plot
-
-_CORNER = 0.12  # of each axis
 
 
 def trails_of(snapshot: Snapshot) -> list[Trail]:
@@ -25,19 +24,21 @@ def across(numbers: Ints | Floats, log: bool) -> Floats:
 
 
 def last_step(trails: Sequence[Trail]) -> float:
-    """The end of the axis. It grows in jumps, so that the axis is still most of the time."""
-    return round_up(max(10, *(float(trail.numbers[-1]) for trail in trails)))
+    """The furthest step, rounded up so that the axis is still most of the time."""
+    last = max(8, *(float(trail.numbers[-1]) for trail in trails))
+    power = 10 ** math.floor(math.log10(last))
+    return float(next(power * size for size in (1, 1.5, 2, 3, 4, 6, 8, 10) if power * size >= last))
 
 
-def is_l_shaped(curves: Sequence[Floats], end: float) -> bool:
+def is_l_shaped(curves: Sequence[Floats]) -> bool:
     """Whether half the curves, rows of (x, y), do nearly all their falling in a sliver of x."""
     top, bottom = max(c[0, 1] for c in curves), min(c[:, 1].min() for c in curves)
     start, cornered = min(curve[0, 0] for curve in curves), 0
     for x, y in (curve.T for curve in curves):
-        flat = np.flatnonzero(y <= y.min() + _CORNER / 2 * (top - bottom))
-        fell = len(flat) and y[0] - y.min() > (top - bottom) / 4
-        if fell and x[flat[0]] - start <= min(_CORNER * 1.5 * (end - start), (x[-1] - start) / 4):
-            cornered += len(x) > 8
+        fall = y[0] - y.min()
+        if len(x) > 8 and fall > (top - bottom) / 4:
+            most, nearly_all = (x[np.argmax(y <= y[0] - share * fall)] - start for share in (0.7, 0.94))
+            cornered += most < (x[-1] - start) / 25 or nearly_all < (x[-1] - start) / 4.5
     return 2 * cornered >= len(curves)
 
 

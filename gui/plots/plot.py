@@ -181,7 +181,7 @@ class Plot(MouseView):
         if self.is_new("backdrop", key):
             self.backdrop, self._picture = Canvas(screen, theme), None
             self.draw_backdrop(self.backdrop, snapshot)
-            self.backdrop.place_labels(self.backdrop, {})
+            self.backdrop.place_labels(None, {})
         self.canvas = Canvas(screen, theme, (self.lit, _PHASES.get(snapshot.phase or "", "")))
         self.draw(self.canvas, snapshot)
         self.canvas.place_labels(self.backdrop, sides)

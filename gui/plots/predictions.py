@@ -60,12 +60,13 @@ class PredictionsPlot(Plot):
             canvas.dots(f"pin {index}", theirs, colour, min(size, 6), shape, outlined=False)
         if (batch := snapshot.details.rows) is not None:
             lit = self._places(snapshot, batch[:MOST_RESIDUALS], point)
-            canvas.dots("batch", lit, theme.highlight, size + 10, outlined=False)
+            canvas.dots("batch", lit, theme.gradient, size + 9, hollow=True, of="gradient")
         colour, shape = theme.run(snapshot.trail.colour), theme.shape(snapshot.trail.colour)
         canvas.dots("predictions", places, colour, size, shape, outlined=size > 6, of="model")
         if snapshot.row is not None:
             chosen = self._places(snapshot, np.array([snapshot.row]), point)
-            canvas.dots("chosen", chosen, theme.wrong, size + 6, hollow=True)
+            canvas.dots("chosen", chosen, theme.wrong, size + 9, hollow=True)
+            canvas.dots("chosen dot", chosen, colour, size, shape)
         self._card.draw(canvas, snapshot, with_errors=False)
         if not self.screen_map.inside(places).any():
             canvas.remark("The predictions are off the chart", below=True)

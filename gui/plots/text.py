@@ -1,11 +1,14 @@
 """Words and numbers in the window's own font, as boxes that sit beside typeset maths."""
 
+import math
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
+from descent_lab.engine.base.numerals import show, show_grouped
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.formulas.terms import split_numeral
 from descent_lab.gui.maths.box import Box, gathered
@@ -31,11 +34,21 @@ def words(
     size: float = TICK,
     room: float = 1e6,
 ) -> Box:
-    """Shortened in the middle if it is wider than `room`, so never for a number."""
+    """Cut short if it is wider than `room`, though never in the middle of a number."""
     font, metrics = _font(theme, size, weight)
-    text = metrics.elidedText(text.replace("\n", " "), Qt.TextElideMode.ElideMiddle, room)
+    whole = text.replace("\n", " ")
+    if (text := metrics.elidedText(whole, Qt.TextElideMode.ElideRight, room)) != whole:
+        text = re.sub(r"[\s,]*\d[\d.,e-]*…$", "…", text)
     em, ink = font.pixelSize(), QColor(colour or theme.secondary)
     return Box(metrics.horizontalAdvance(text), 0.92 * em, 0.2 * em, (), text, font, colour=ink)
+
+
+def rounded(value: float, digits: int = 3) -> str:
+    """As `show` writes it, but with a power of ten wherever that is shorter to read."""
+    if not math.isfinite(value) or not value or 1e-3 <= abs(value) < 1e6:
+        return show_grouped(value, digits)
+    first, power = f"{value:.{digits - 1}e}".split("e")
+    return f"{show(float(first), digits)}e{int(power)}"
 
 
 def number(text: str, theme: Theme, colour: str = "", weight: QFont.Weight = REGULAR) -> Box:
