@@ -115,7 +115,7 @@ def _tick_labels(
 ) -> list[tuple[float, Box]]:
     """As many as stand well apart."""
     line = TICK * theme.zoom
-    most = min(max(pixels / ((4.2 if across else 2.3) * line), 3), 9)
+    most = min(max(pixels / ((4.2 if across else 2.3) * line), 3), 8)
     while True:
         labels = [(at, number(text, theme)) for at, text in ticks(low, high, scale, most)]
         if most < 1 or all(
@@ -142,7 +142,7 @@ class Axes:
         strip = self._y_title.width if self._upright else 1.4 * line
         needed = 24 + strip + max((label.width for _, label in self._up), default=line)
         # The margin changes in jumps, so that the plot does not twitch as its ticks change.
-        rect.setLeft(left_before if 0 <= left_before - needed < 1.5 * line else round(needed + 4))
+        rect.setLeft(left_before if 0 <= left_before - needed < 0.9 * line else round(needed + 4))
         self.rect = QRectF(rect.x(), rect.y(), max(rect.width(), 1), max(rect.height(), 1))
         self._across = _tick_labels(left, right, x.scale, self.rect.width(), True, theme)
         self._x_title = x.title(theme, self.rect.width())

@@ -82,6 +82,10 @@ class CoefficientsPlot(OverTime):
         canvas.dots("ends", lines[:, -1], colour, 9 if few else 5, outlined=few, of="model")
         names = self._names(snapshot)
         if few:
-            values = (number(rounded(v), self.theme, colour, SEMIBOLD) for v in snapshot.theta.tolist())
-            names = [beside([name, Box(6), value]) for name, value in zip(names, values, strict=True)]
+            values = (
+                number(rounded(v), self.theme, colour, SEMIBOLD) for v in snapshot.theta.tolist()
+            )
+            names = [
+                beside([name, Box(6), value]) for name, value in zip(names, values, strict=True)
+            ]
         canvas.labels_in_column("name", lines[:, -1], names)

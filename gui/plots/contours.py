@@ -15,7 +15,7 @@ from descent_lab.gui.plots.bands import Band, bands, valley_floor
 from descent_lab.gui.plots.canvas import Canvas
 from descent_lab.gui.plots.filled_contours import draw_bands, draw_gradient_field
 from descent_lab.gui.plots.labels import ABOVE, BELOW
-from descent_lab.gui.plots.landscape import Landscape, parameter_axis
+from descent_lab.gui.plots.landscape import APART, Landscape, parameter_axis
 from descent_lab.gui.plots.loss_slice import MOST_ROWS, Slice
 from descent_lab.gui.plots.marks import Line
 from descent_lab.gui.plots.morph import Morph
@@ -163,7 +163,11 @@ class ContourPlot(Landscape):
     def _label_point(self, canvas: Canvas, snapshot: Snapshot, here: Floats) -> None:
         values = (snapshot.theta if self.unscaled else snapshot.point)[self.pair]
         # About the digits that a pixel can tell apart.
-        digits = np.clip(np.nan_to_num(np.log10(np.abs(values) / self.screen_map.per_pixel)), 3 + (np.abs(values).max() >= 100), 12)
+        digits = np.clip(
+            np.nan_to_num(np.log10(np.abs(values) / self.screen_map.per_pixel)),
+            3 + (np.abs(values).max() >= 100),
+            12,
+        )
         shown = (
             numeral(show(v, int(d))) for v, d in zip(values.tolist(), digits.round(), strict=True)
         )
@@ -182,7 +186,8 @@ class ContourPlot(Landscape):
             ):
                 canvas.arrows(f"{name} part", ends, colour, of=quantity)
                 text = words(f"from {name}", theme, colour, SEMIBOLD)
-                canvas.label(f"{name} label", ends.mean(axis=0), text, chip=True, of=quantity)
+                if screen.apart(*ends) > APART:
+                    canvas.label(f"{name} label", ends.mean(axis=0), text, chip=True, of=quantity)
             return
         # A fixed length, since the gradient's own units are not those of the axes.
         length, step = min(0.24 * screen.size.min(), 110), screen.apart(here, ahead)

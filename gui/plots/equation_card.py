@@ -15,7 +15,7 @@ from descent_lab.gui.plots.text import words
 from descent_lab.gui.theme import MATHS, SEMIBOLD, Theme
 
 _SIZES = (MATHS, 18, 16)
-_TALL = 330  # pixels of plot, from which the card also says what an error is
+_TALL = 260  # pixels of plot, from which the card also says what an error is
 _ERROR = joined("=", letter("e").of("loss"), joined("−", letter("ŷ"), letter("y")))
 
 
@@ -68,7 +68,12 @@ class EquationCard:
             self._layout, self._made_from, self._width = layout, None, 0.0
             self._terms, self._size = min(fit.size, 6), _SIZES[0]
         if (made_from := (fit, snapshot.point.tobytes())) != self._made_from:
-            self._made_from, self._box = made_from, self._equation(snapshot, theme, np.array([room - 44, min(0.18 * height, 50 * theme.zoom)]))
+            self._made_from, self._box = (
+                made_from,
+                self._equation(
+                    snapshot, theme, np.array([room - 44, min(0.18 * height, 50 * theme.zoom)])
+                ),
+            )
             if with_errors:
                 name = words("error", theme, theme.loss, SEMIBOLD)
                 error = beside([name, Box(7), typeset(_ERROR, theme, 18)])

@@ -1,6 +1,7 @@
 """Draws a loss map's backdrop: the bands, their labelled edges, and the gradient field."""
 
 import numpy as np
+from PySide6.QtGui import QColor
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.gui.plots.bands import Band
@@ -31,14 +32,11 @@ def draw_bands(canvas: Canvas, bands: list[Band], keep_clear: list[Floats] | Non
         for band in levels
     ]
     pixels = [screen.to_pixels(edge) for edge in edges]
-    labels = [] if keep_clear is None else _labels(canvas, levels, pixels, keep_clear)
+    labels = [] if keep_clear is None else _labels(canvas, levels, colours, pixels, keep_clear)
     holes = np.array([text.rect.adjusted(-2, -1, 2, 1).getCoords() for text in labels])
     for index, edge in enumerate(pixels):
-        ink = mix(
-            colours[index],
-            theme.text if theme.is_dark else theme.loss,
-            0.36 + 0.2 * (not theme.is_dark),
-        )
+        towards, share = (theme.text, 0.34) if theme.is_dark else (theme.loss, 0.56)
+        ink = mix(colours[index], towards, share)
         shown = screen.to_points(_outside(edge, holes.reshape(-1, 2, 2)))
         canvas.line(f"contour {index}", shown, ink, 1 / theme.boldness)
     for index, text in enumerate(labels):
@@ -46,7 +44,11 @@ def draw_bands(canvas: Canvas, bands: list[Band], keep_clear: list[Floats] | Non
 
 
 def _labels(
-    canvas: Canvas, bands: list[Band], edges: list[Floats], keep_clear: list[Floats]
+    canvas: Canvas,
+    bands: list[Band],
+    colours: list[str],
+    edges: list[Floats],
+    keep_clear: list[Floats],
 ) -> list[Text]:
     """One for each contour that has room, each near the one before so that they read as a scale."""
     theme, screen, labels = canvas.theme, canvas.screen, []
@@ -59,7 +61,9 @@ def _labels(
     away = screen.middle - np.nanmean(busy, axis=0) + (0, 30)
     near = screen.middle + away / max(np.hypot(*away), 1) * screen.size / 2.5
     for index in reversed(range(len(bands))):
-        box = number(rounded(bands[index].loss, 15), theme, theme.text, SEMIBOLD)
+        is_pale = theme.is_dark and QColor(colours[index + 1]).lightness() > 125
+        ink = theme.page if is_pale else theme.text
+        box = number(rounded(bands[index].loss, 15), theme, ink, SEMIBOLD)
         half = np.array([box.width / 2 + 2, box.height / 2])
         spots = along[index][:: len(along[index]) // 48 + 1]
         if len(along[index]) * 7 < 4 * box.width:

@@ -43,7 +43,9 @@ class Room:
         if not len(rows := _as_rows(rects)):
             return []
         centres, halves = rows[:, :2], rows[:, 2:]
-        busy = _overlap(self._taken, centres, halves) | (self.covered(centres, halves) > 0)
+        busy = _overlap(self._taken, centres, halves + np.array([5, 0])) | (
+            self.covered(centres, halves) > 0
+        )
         return [not each for each in busy.tolist()]
 
     def covered(self, centres: Floats, half: Floats) -> Floats:
@@ -68,7 +70,13 @@ class Room:
         return chosen, rect
 
     def beside(
-        self, spot: Floats, half: Floats, gap: float, side: Sequence[float], before: int | None, most_covered: int
+        self,
+        spot: Floats,
+        half: Floats,
+        gap: float,
+        side: Sequence[float],
+        before: int | None,
+        most_covered: int,
     ) -> tuple[int, QRectF] | None:
         """Near a spot, by preference on one side, or where it was `before` so as not to flit."""
         centres = spot + _WAYS * (gap * (1 + 1.2 * _FURTHER))[:, None] + _SIDES * half

@@ -132,9 +132,14 @@ class Landscape(Plot):
             canvas.dots("start", path[0], theme.text, 10, hollow=True)
         if best is not None:
             canvas.dots("optimum", best, theme.text, 17, "star")
+        heads = [*(self.project(pin)[-1] for pin in snapshot.pins), path[-1]]
         for index, pin in enumerate(snapshot.pins):
-            head, shape = self.project(pin)[-1], theme.shape(pin.colour)
-            canvas.dots(f"pin head {index}", head, theme.run(pin.colour), 12, shape)
+            # A head grows to show round those that lie on it.
+            size = 12 + 6 * min(
+                sum(screen.apart(heads[index], h) < 4 for h in heads[index + 1 :]), 2
+            )
+            colour_of_pin, shape = theme.run(pin.colour), theme.shape(pin.colour)
+            canvas.dots(f"pin head {index}", heads[index], colour_of_pin, size, shape)
         if screen.holds(path[-1]):
             size, shape = 12 if snapshot.racing else 16, theme.shape(snapshot.trail.colour)
             canvas.dots("point", path[-1], colour, size, shape, of="model")

@@ -168,7 +168,7 @@ class LossPlot(OverTime):
             text = canvas.words("lowest")
             if not self.scales.excess_loss:
                 text = beside([text, Box(4), number(rounded(lowest), theme)])
-            canvas.label("lowest label", (screen.low[0], level), text, (0.7, -0.7), 5)
+            canvas.label("lowest label", (screen.high[0], level), text, ABOVE, 4)
 
     def _label_runs(self, canvas: Canvas, snapshot: Snapshot, heads: list[Floats]) -> None:
         """The runs that have gone furthest are named in a column, and the rest where they ended."""

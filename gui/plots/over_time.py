@@ -37,7 +37,9 @@ def is_l_shaped(curves: Sequence[Floats]) -> bool:
     for x, y in (curve.T for curve in curves):
         fall = y[0] - y.min()
         if len(x) > 8 and fall > (top - bottom) / 4:
-            most, nearly_all = (x[np.argmax(y <= y[0] - share * fall)] - start for share in (0.7, 0.94))
+            most, nearly_all = (
+                x[np.argmax(y <= y[0] - share * fall)] - start for share in (0.7, 0.94)
+            )
             cornered += most < (x[-1] - start) / 25 or nearly_all < (x[-1] - start) / 4.5
     return 2 * cornered >= len(curves)
 
