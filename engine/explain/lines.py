@@ -12,8 +12,9 @@ from descent_lab.engine.formulas.terms import Term, flattened, operator, prose, 
 from descent_lab.engine.formulas.tree import Node
 
 EQUALS = operator("=")
-# What is left out: nothing; the stacking of fractions; long numbers; all numbers and long rules.
-FULL, FLAT, SHORT, BARE = range(4)
+# Ways to take less room. FLAT unstacks the fractions of a long rule, SHORT leaves out long numbers,
+# and BARE all numbers and long rules. LOW is SHORT with every fraction unstacked.
+FULL, FLAT, SHORT, BARE, LOW = range(5)
 _LONG = 34  # characters
 _IN_PROSE = re.compile(r"(?<!\S)(−?[\d.]+e-?\d+|[b-zB-HJ-Z]|\S*[α-ω·][^\s,:.]*)(?=[\s,:.]|$)")
 
@@ -56,18 +57,19 @@ def abridged(lines: Sequence[Line], brevity: int) -> Sequence[Line]:
         return side is not None and len(side.text) > _LONG
 
     def shorter(line: Line) -> Line:
-        if line.result and line.result.quantity == "next":
-            return line
-        rule = None if drops_rules else line.rule
-        numbers = None if drops_numbers else line.numbers
-        if len(lines) > 2:
+        moves = line.result is not None and line.result.quantity == "next"
+        rule = None if drops_rules and not moves else line.rule
+        numbers = None if drops_numbers and not moves else line.numbers
+        if brevity == LOW:
+            line = line._replace(subject=flattened(line.subject))
+        if brevity == LOW or (len(lines) > 2 and not moves):
             rule, numbers = rule and flattened(rule), numbers and flattened(numbers)
         return line._replace(rule=rule, numbers=numbers)
 
     if brevity == FULL:
         return lines
     drops_rules = brevity == BARE and any(is_long(line.rule) for line in lines)
-    drops_numbers = brevity == BARE or (brevity == SHORT and any(is_long(n.numbers) for n in lines))
+    drops_numbers = brevity == BARE or (brevity >= SHORT and any(is_long(n.numbers) for n in lines))
     return [*map(shorter, lines)]
 
 

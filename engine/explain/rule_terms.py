@@ -7,7 +7,16 @@ from descent_lab.engine.explain.fit_terms import ERROR, PREDICTION, equation
 from descent_lab.engine.explain.lines import Line, in_symbols, remark
 from descent_lab.engine.explain.symbols import Symbols
 from descent_lab.engine.formulas.display import symbol
-from descent_lab.engine.formulas.terms import ATOM, Term, brackets, fraction, letter, prose, row
+from descent_lab.engine.formulas.terms import (
+    ATOM,
+    Term,
+    brackets,
+    fraction,
+    joined,
+    letter,
+    prose,
+    row,
+)
 from descent_lab.engine.optimizers.rules import Rule
 from descent_lab.engine.runs.plan import Plan
 
@@ -56,12 +65,9 @@ def pseudocode(plan: Plan, symbols: Symbols) -> list[tuple[str, Line]]:
     names, loss = rule_names(plan, symbols), letter(symbols.loss).of("loss")
     if fit := plan.problem.fit:
         is_batch, weight = plan.batches is not None, "w" if symbols.as_weights else "θ"
-        score = "w*x" if symbols.as_weights else "theta*x"
+        z = row(letter(weight).of("model"), Term("times", "·", mark="·"), letter("x"))
         if symbols.as_weights and not fit.model.is_weight.all():
-            score += " + b"
-        z = equation(
-            score, x="x", **{n: letter(symbol(n)).of("model") for n in ("w", "b", "theta")}
-        )
+            z = joined("+", z, letter("b").of("model"))
         steps = [
             ("predict", PREDICTION, in_symbols(fit.row_loss.prediction, {"z": z})),
             ("errors", ERROR, equation("p - y", p=PREDICTION)),

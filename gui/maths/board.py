@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QWidget
 
 from descent_lab.engine.explain.lines import FLAT
 from descent_lab.gui.maths.box import Box
-from descent_lab.gui.maths.sheet import Arrangement, Room, Section, Sheet
+from descent_lab.gui.maths.section import Section
+from descent_lab.gui.maths.sheet import Arrangement, Room, Sheet
 from descent_lab.gui.maths.typeset import colour_of
 from descent_lab.gui.theme import PADDING, Theme, mix
 

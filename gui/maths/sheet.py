@@ -2,40 +2,24 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QFontMetricsF, QPainterPath
-
-from descent_lab.engine.explain.lines import BARE, FLAT, FULL, SHORT, Line, abridged
-from descent_lab.gui.maths.box import Box, Placed, below, beside, gathered
-from descent_lab.gui.maths.typeset import colour_of, coloured, typesetter
+from descent_lab.engine.explain.lines import BARE, FLAT, FULL, LOW, SHORT, abridged
+from descent_lab.gui.maths.box import Box, Placed, below, gathered
+from descent_lab.gui.maths.section import Section, heading
+from descent_lab.gui.maths.typeset import coloured, typesetter
 from descent_lab.gui.maths.working import BROKEN, WorkingSetter
-from descent_lab.gui.theme import CONTROL, MATHS, SEMIBOLD, TICK, Theme
+from descent_lab.gui.theme import MATHS, Theme
 
 _SIZES = (MATHS + 5, MATHS + 3, *range(MATHS + 1, MATHS - 8, -1))
 _SMALLEST, _TALL = 17, 320  # pixels of type on the screen, and of room for more than MATHS + 1
 _SLACK = 22  # pixels to spare in each column, once numbers have outgrown one
 _MOST_TEXT = 1500  # characters
-_COST = {FULL: 0, FLAT: 2, SHORT: 9, BARE: 16}  # in pixels of type
-_HEADING, _BADGE, _GUTTER, _BETWEEN = 26, 22, 30, 14  # pixels
+_COST = {FULL: 0, FLAT: 2, SHORT: 9, BARE: 16, LOW: 20}  # in pixels of type
+_HEADING, _GUTTER, _BETWEEN = 25, 30, 12  # pixels
 _LEAST_GAP, _MOST_GAP = 0.3, 1.3  # between lines, in ems
-
-
-class Section(NamedTuple):
-    """Lines under a heading, which has the colour of `quantity`."""
-
-    title: str
-    hint: str
-    quantity: str
-    lines: Sequence[Line]
-    number: int = 0
-
-    @property
-    def text(self) -> str:
-        return "\n".join([f"{self.title}: {self.hint}", *map(str, self.lines)])
 
 
 class Room(NamedTuple):
@@ -122,7 +106,7 @@ class Sheet:
         text = sum(len(section.text) for section in self._sections)
         if text > _MOST_TEXT or lines * sizes[-1] * zoom > 1.5 * height:
             return [(_SMALLEST + 1, FULL)]  # to try more would take long, and it will scroll anyway
-        briefer = (FLAT, SHORT, BARE) if len(self._sections) > 1 else (FLAT,)
+        briefer = (FLAT, SHORT, BARE, LOW) if len(self._sections) > 1 else (FLAT,)
         shorter = ((size, brevity) for brevity in briefer for size in sizes[-4::3])
         return [*((size, FULL) for size in sizes), *shorter]
 
@@ -236,10 +220,8 @@ class Sheet:
                 if y:
                     placed.append((x, y - between / 2, self._hairline(width, 1)))
                 is_corner = not y and places.stop == len(self._sections)
-                heading = self._heading(
-                    self._sections[place], width - self._room.corner * is_corner
-                )
-                placed.append((x, y + self._heading_height / 2, heading))
+                title = self._heading(self._sections[place], width - self._room.corner * is_corner)
+                placed.append((x, y + self._heading_height / 2, title))
                 lines = below([(0.0, box) for box in rows], gap)
                 y += self._heading_height + gap
                 placed.append((x, y + lines.ascent, lines))
@@ -252,31 +234,7 @@ class Sheet:
         return coloured(Box(width, 0, height, is_rule=True), self._theme.hairline)
 
     def _heading(self, section: Section, width: float) -> Box:
-        return _heading(*section[:3], section.number, self._theme, width)
-
-
-@lru_cache(maxsize=64)
-def _heading(title: str, hint: str, quantity: str, number: int, theme: Theme, width: float) -> Box:
-    """Its baseline is its middle. The hint goes if there is no room for it."""
-
-    def words(text: str, size: float, colour: str, strong: bool = True) -> Box:
-        font = theme.font(size, SEMIBOLD) if strong else theme.font(size)
-        em = size * theme.zoom
-        box = Box(QFontMetricsF(font).horizontalAdvance(text), 0.8 * em, 0.2 * em, (), text, font)
-        return gathered([(0.0, 5.5 * theme.zoom, coloured(box, colour))])
-
-    colour, space = colour_of(quantity, theme) if quantity else theme.text, Box(9 * theme.zoom)
-    parts = [words(title, CONTROL + 1, colour)]
-    if number:
-        side, disc = _BADGE * theme.zoom, QPainterPath()
-        disc.addEllipse(QRectF(0, -side / 2, side, side))
-        digit = words(str(number), TICK, theme.card)
-        ground = Box(side, side / 2, side / 2, shape=disc)
-        badge = gathered([(0.0, 0.0, ground), ((side - digit.width) / 2, -0.5, digit)])
-        parts = [badge, space, *parts]
-    name = coloured(beside(parts), colour, quantity)
-    whole = beside([name, space, words(hint, TICK, theme.secondary, strong=False)])
-    return whole if whole.width <= width else name
+        return heading(*section[:3], section.number, self._theme, width)
 
 
 def _columns(counts: tuple[int, ...]) -> list[range]:

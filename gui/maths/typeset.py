@@ -95,7 +95,7 @@ class Typesetter:
             case "times":
                 return self._spaced(term.mark, 0.1) if term.mark else Box(0.07 * self.em)
             case "comma":
-                return beside([self.text(","), Box(0.22 * self.em)])
+                return beside([self.text(","), Box(0.3 * self.em)])
             case "fraction":
                 return self._fraction(*term.parts)
             case "power":

@@ -6,7 +6,7 @@ from descent_lab.engine.explain.step_explanation import StepExplanation
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.maths.board import Board
-from descent_lab.gui.maths.sheet import Section
+from descent_lab.gui.maths.section import Section
 from descent_lab.gui.tabs.step_tools import first_to_follow
 from descent_lab.gui.theme import current_theme
 from descent_lab.gui.widgets.basic import column, explain

@@ -89,7 +89,10 @@ class StepTools(QWidget):
         self.show_rows.setVisible(snapshot.problem.fit is not None)
         return self._followed.get(snapshot.problem.names) if snapshot.problem.size > 1 else EVERY
 
-    def show_followed(self, snapshot: Snapshot, index: int) -> None:
+    def show_followed(self, snapshot: Snapshot, index: int | None) -> None:
+        if index is None:
+            self.follow.hide()
+            return
         problem, names = snapshot.problem, snapshot.symbols.point
         terms = zip(names, problem.term_names, strict=True)
         titles = (f"{s}  {term.replace('&', '&&')}" if problem.fit else s for s, term in terms)

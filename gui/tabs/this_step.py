@@ -15,7 +15,7 @@ from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.maths.board import Board
 from descent_lab.gui.maths.listing import Listing
-from descent_lab.gui.maths.sheet import Section
+from descent_lab.gui.maths.section import Section
 from descent_lab.gui.tabs.rows import RowTable
 from descent_lab.gui.tabs.step_tools import EVERY, StepTools, first_to_follow, is_long
 from descent_lab.gui.theme import Theme
@@ -92,6 +92,9 @@ class ThisStepTab(Follower):
         shown = (snapshot.plan, phase, self.theme, snapshot.view.weight_names)
         steady = snapshot.dragging or (shown == self._shown and snapshot.step > 0)
         self._shown = shown
+        if phase not in (None, "gradient", "update"):  # it is the same for every parameter
+            self._present(snapshot, first_to_follow(snapshot), steady, offers_choice=False)
+            return
         if chosen is not None:
             self._present(snapshot, chosen, steady)
             return
@@ -103,9 +106,11 @@ class ThisStepTab(Follower):
                 return
         self._present(snapshot, first_to_follow(snapshot), steady)
 
-    def _present(self, snapshot: Snapshot, index: int, steady: bool) -> None:
+    def _present(
+        self, snapshot: Snapshot, index: int, steady: bool, offers_choice: bool = True
+    ) -> None:
         self._followed, phase = index, snapshot.phase
-        self.tools.show_followed(snapshot, index)
+        self.tools.show_followed(snapshot, index if offers_choice else None)
         only = range(snapshot.problem.size) if index == EVERY else range(index, index + 1)
         if self.controller.player.active or snapshot.dragging:
             only = only[: max(2, _MOST_LINES // len(snapshot.plan.equations.lines))]

@@ -127,6 +127,13 @@ def test_three_columns_when_wide_and_one_when_narrow(card):
     assert narrow["Loss"][0] == narrow["Gradient"][0] == narrow["Update"][0]
 
 
+@pytest.mark.parametrize(("name", "size"), [("houses", (485, 215)), ("adam", (718, 235))])
+def test_a_small_card_shows_the_update_without_scrolling(card, name, size):
+    board = card(CASES[name], size).board
+    assert board.verticalScrollBar().maximum() == 0
+    assert board.sections[2].lines[-1].result.text in places(board.box)
+
+
 def test_equals_signs_align(card):
     board = card(HOUSES.but(rate=1e-6), (1300, 205)).board
     left = places(board.box)["Gradient"][0] - 40
