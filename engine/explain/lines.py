@@ -12,9 +12,10 @@ from descent_lab.engine.formulas.terms import Term, flattened, operator, prose, 
 from descent_lab.engine.formulas.tree import Node
 
 EQUALS = operator("=")
-# Ways to take less room. FLAT unstacks the fractions of a long rule, SHORT leaves out long numbers,
-# and BARE all numbers and long rules. LOW is SHORT with every fraction unstacked.
-FULL, FLAT, SHORT, BARE, LOW = range(5)
+# Ways to take less room. In a long rule, FLAT unstacks the fractions of all but the last line, and
+# FLATTER of that too. SHORT leaves out long numbers, and BARE all numbers and long rules. LOW is
+# SHORT with every fraction unstacked.
+FULL, FLAT, FLATTER, SHORT, BARE, LOW = range(6)
 _LONG = 34  # characters
 _IN_PROSE = re.compile(r"(?<!\S)(−?[\d.]+e-?\d+|[b-zB-HJ-Z]|\S*[α-ω·][^\s,:.]*)(?=[\s,:.]|$)")
 
@@ -62,7 +63,7 @@ def abridged(lines: Sequence[Line], brevity: int) -> Sequence[Line]:
         numbers = None if drops_numbers and not moves else line.numbers
         if brevity == LOW:
             line = line._replace(subject=flattened(line.subject))
-        if brevity == LOW or (len(lines) > 2 and not moves):
+        if brevity == LOW or (len(lines) > 2 and (brevity == FLATTER or not moves)):
             rule, numbers = rule and flattened(rule), numbers and flattened(numbers)
         return line._replace(rule=rule, numbers=numbers)
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QWidget
 
-from descent_lab.engine.explain.lines import FLAT
+from descent_lab.engine.explain.lines import SHORT
 from descent_lab.gui.maths.box import Box
 from descent_lab.gui.maths.section import Section
 from descent_lab.gui.maths.sheet import Arrangement, Room, Sheet
@@ -81,7 +81,7 @@ class Board(QAbstractScrollArea):
         self.arrangement = sheet.arrange(self.arrangement)
         self.box = sheet.box(self.arrangement)
         self.fits = sheet.fits(self.arrangement)
-        self.is_abridged = self.arrangement.brevity > FLAT
+        self.is_abridged = self.arrangement.brevity >= SHORT
         self._set_ranges()
 
     def _set_ranges(self) -> None:

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from descent_lab.engine.explain.lines import BARE, FLAT, FULL, LOW, SHORT, abridged
+from descent_lab.engine.explain.lines import BARE, FLAT, FLATTER, FULL, LOW, SHORT, abridged
 from descent_lab.gui.maths.box import Box, Placed, below, gathered
 from descent_lab.gui.maths.section import Section, heading
 from descent_lab.gui.maths.typeset import coloured, typesetter
@@ -17,7 +17,7 @@ _SIZES = (MATHS + 5, MATHS + 3, *range(MATHS + 1, MATHS - 8, -1))
 _SMALLEST, _TALL = 17, 320  # pixels of type on the screen, and of room for more than MATHS + 1
 _SLACK = 22  # pixels to spare in each column, once numbers have outgrown one
 _MOST_TEXT = 1500  # characters
-_COST = {FULL: 0, FLAT: 2, SHORT: 9, BARE: 16, LOW: 20}  # in pixels of type
+_COST = {FULL: 0, FLAT: 2, FLATTER: 4, SHORT: 9, BARE: 16, LOW: 20}  # in pixels of type
 _HEADING, _GUTTER, _BETWEEN = 25, 30, 12  # pixels
 _LEAST_GAP, _MOST_GAP = 0.3, 1.3  # between lines, in ems
 
@@ -106,7 +106,7 @@ class Sheet:
         text = sum(len(section.text) for section in self._sections)
         if text > _MOST_TEXT or lines * sizes[-1] * zoom > 1.5 * height:
             return [(_SMALLEST + 1, FULL)]  # to try more would take long, and it will scroll anyway
-        briefer = (FLAT, SHORT, BARE, LOW) if len(self._sections) > 1 else (FLAT,)
+        briefer = (FLAT, FLATTER, SHORT, BARE, LOW) if len(self._sections) > 1 else (FLAT, FLATTER)
         shorter = ((size, brevity) for brevity in briefer for size in sizes[-4::3])
         return [*((size, FULL) for size in sizes), *shorter]
 
@@ -207,11 +207,13 @@ class Sheet:
         em, between = plan.size * theme.zoom, _BETWEEN * theme.zoom
         height = max(self._room.height, *(self._column_height(c, plan.size) for c in columns))
         placed: list[Placed] = []
-        x = 0.0
+        x, tallest = 0.0, max(column[0][0].ascent for column in columns)
         for places, width, column in zip(_columns(plan.counts), plan.widths, columns, strict=True):
             if x:
                 placed.append((round(x - self._gutter / 2), 0.0, self._hairline(1, height)))
             spare = max(0, self._room.height - self._column_height(column, plan.size))
+            drop = min(spare, tallest - column[0][0].ascent)  # first lines share a baseline
+            spare -= drop
             extra = min(
                 spare / (sum(map(len, column)) + len(column) * 0.7), (_MOST_GAP - _LEAST_GAP) * em
             )
@@ -223,7 +225,7 @@ class Sheet:
                 title = self._heading(self._sections[place], width - self._room.corner * is_corner)
                 placed.append((x, y + self._heading_height / 2, title))
                 lines = below([(0.0, box) for box in rows], gap)
-                y += self._heading_height + gap
+                y += self._heading_height + gap + (0 if y else drop)
                 placed.append((x, y + lines.ascent, lines))
                 y += lines.height + between + 0.7 * extra
             x += width + self._gutter

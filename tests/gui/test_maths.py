@@ -147,8 +147,9 @@ def test_equals_signs_align(card):
 
 
 def test_all_of_adam_fits_for_one_parameter_and_another_can_be_chosen(card):
-    tab = card(LINE.but(optimizer="adam"), (1080, 205))
-    assert tab.board.verticalScrollBar().maximum() == 0
+    tab = card(LINE.but(optimizer="adam"), (1072, 185))
+    assert tab.board.fits
+    assert not tab.board.is_abridged
     assert [line.subject.text for line in tab.board.sections[2].lines][::4] == ["m₁", "θ₁"]
     tab.tools.parameters.actions()[1].trigger()
     assert tab.board.sections[2].lines[-1].subject.text == "θ₀"
