@@ -7,7 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 from descent_lab.engine.explain.lines import BARE, FLAT, FLATTER, FULL, LOW, SHORT, abridged
-from descent_lab.gui.maths.box import Box, Placed, below, gathered
+from descent_lab.gui.maths.box import Box, Placed, below, beside, gathered
 from descent_lab.gui.maths.section import Section, heading
 from descent_lab.gui.maths.typeset import coloured, typesetter
 from descent_lab.gui.maths.working import BROKEN, WorkingSetter
@@ -201,9 +201,24 @@ class Sheet:
         lines = sum(box.height + _LEAST_GAP * size * zoom for rows in column for box in rows)
         return lines + len(column) * (self._heading_height + _BETWEEN * zoom) - _BETWEEN * zoom
 
+    def _levelled(self, columns: list[list[list[Box]]], size: int) -> list[list[list[Box]]]:
+        """Columns with as many lines as each other share baselines, if there is room."""
+
+        def levelled(rows: list[Box]) -> list[Box]:
+            alike = [
+                other[0] for other in columns if len(other) == 1 and len(other[0]) == len(rows)
+            ]
+            struts = (beside(across) for across in zip(*alike, strict=True))
+            pairs = zip(rows, struts, strict=True)
+            return [beside([row, Box(0, strut.ascent, strut.descent)]) for row, strut in pairs]
+
+        level = [[levelled(column[0])] if len(column) == 1 else column for column in columns]
+        fits = all(self._column_height(column, size) <= self._room.height for column in level)
+        return level if fits else columns
+
     def box(self, plan: Arrangement) -> Box:
         """Its baseline is its top."""
-        theme, columns = self._theme, self._rows(plan)
+        theme, columns = self._theme, self._levelled(self._rows(plan), plan.size)
         em, between = plan.size * theme.zoom, _BETWEEN * theme.zoom
         height = max(self._room.height, *(self._column_height(c, plan.size) for c in columns))
         placed: list[Placed] = []
