@@ -30,6 +30,8 @@ class Options:
     y: str | None = None
     stop: Sequence[str] = ()
     hyper: Sequence[str] = ()
+    fix: Sequence[str] = ()
+    interactions: bool = False
     no_intercept: bool = False
     no_shuffle: bool = False
     until: str | None = None
@@ -50,7 +52,7 @@ class Options:
             k: v if k == "header" else str(v) for k, v in take(_READING).items()
         }
         settings = {name: _text(value) for name, value in take(TYPED_SETTINGS).items()}
-        own = take(("file", "columns", "no_intercept", "no_shuffle"))
+        own = take(("file", "columns", *_SWITCHES))
         own |= {k: _text(v) for k, v in take(_ONE_TEXT).items()}
         own |= {k: _texts(v) for k, v in take(_MANY_TEXTS).items()}
         own["hyper"] = [*own.get("hyper", ()), *_texts(take(all_hyperparameters()))]
@@ -62,11 +64,9 @@ class Options:
 
 
 _ONE_TEXT = ("lesson", "formula", "y", "until", "every", "plot")
-_MANY_TEXTS = ("x", "stop", "hyper")
-_KEYWORDS = (
-    *(*EXPORTS, *_READING, *TYPED_SETTINGS, *_ONE_TEXT, *_MANY_TEXTS),
-    *("no_intercept", "no_shuffle"),
-)
+_MANY_TEXTS = ("x", "stop", "hyper", "fix")
+_SWITCHES = ("interactions", "no_intercept", "no_shuffle")
+_KEYWORDS = (*EXPORTS, *_READING, *TYPED_SETTINGS, *_ONE_TEXT, *_MANY_TEXTS, *_SWITCHES)
 
 
 def _is_list(value: object) -> bool:

@@ -1,11 +1,15 @@
 """What `descent-lab run` prints."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 from descent_lab.engine.base.numerals import counted, show, show_grouped
+from descent_lab.engine.base.types import Floats
 from descent_lab.engine.diagnosis.diagnose import diagnose
 from descent_lab.engine.formulas.display import display
+from descent_lab.engine.problems.build import loss_name, model_name
+from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.runs.conditions import Condition
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.runs.summary import choices_made, run_name
@@ -45,15 +49,23 @@ def report(run: Run, step: int, hit: Condition | None) -> dict[str, Any]:
     if exact is not None:
         facts["exact"] = {"theta": exact.tolist(), "loss": problem.lowest_loss(plan.start)}
     if fit := problem.fit:
+        point, held_out = here.points[0], fit.data.validation
         facts |= {
-            "equation": fit.python_equation(here.points[0]),
+            "formula": display(fit.model.tree) if fit.model.tree else None,
+            "model": model_name(run.settings),
+            "cost": loss_name(run.settings),
+            "classes": list(fit.data.classes) or None,
+            "accuracy": fit.classifier.accuracy(point) if fit.classifier else None,
+            "rows_validation": len(held_out.y) if held_out else None,
+            "validation_loss": float(here.validation_loss[0]) if held_out else None,
+            "equation": None if len(fit.data.classes) > 2 else fit.python_equation(point),
             "x": list(fit.data.x_names),
             "y": fit.data.y_name,
             "rows_used": fit.rows,
             "rows_skipped": fit.data.rows_skipped,
             "skipped": fit.data.describe_skipped(),
-            "r_squared": fit.r_squared(here.points[0]),
-            "rmse": fit.rmse(here.points[0]),
+            "r_squared": None if fit.classifier else fit.r_squared(point),
+            "rmse": None if fit.classifier else fit.rmse(point),
         }
     return facts
 
@@ -89,17 +101,30 @@ def as_text(run: Run, facts: dict[str, Any]) -> str:
     lines += ["", *table, ""]
     if fit:
         point = run.steps(facts["steps"], facts["steps"]).points[0]
-        lines.append(f"{fit.data.y_name} = {fit.equation(point)}")
-        if not fit.model.theta_suffices:
-            lines.append(
-                "Predict with this equation: the table's terms cancel each other's digits."
-            )
-        lines += [f"R² = {show(facts['r_squared'])}, RMSE = {show_grouped(facts['rmse'])}", ""]
+        lines += [*_quality(fit, point, facts), ""]
     if facts["status"] == "breakpoint":
         lines.append(f"Breakpoint: {facts['reason']}.")
     lines.append(facts["verdict"])
     lines += [f"\n[{finding['id']}] {finding['message']}" for finding in facts["findings"]]
     return "\n".join(lines)
+
+
+def _quality(fit: Fit, point: Floats, facts: dict[str, Any]) -> Iterator[str]:
+    data, held_out = fit.data, fit.data.validation
+    if len(data.classes) <= 2:
+        yield f"{fit.predicted_name} = {fit.equation(point)}"
+    if not fit.model.theta_suffices:
+        yield "Predict with this equation: the table's terms cancel each other's digits."
+    if classifier := fit.classifier:
+        for name, part in (("Accuracy", data), ("Validation accuracy", held_out)):
+            if part:
+                right = int(classifier.confusion(part, point).trace())
+                yield f"{name} {right / len(part.y):.1%}: {right:,} of {len(part.y):,} right"
+    else:
+        yield f"R² = {show(facts['r_squared'])}, RMSE = {show_grouped(facts['rmse'])}"
+    if held_out:
+        loss = show_grouped(facts["validation_loss"])
+        yield f"Validation loss {loss}, on {counted(len(held_out.y), 'row')} held out"
 
 
 def _shown(values: dict[str, Any]) -> list[str]:

@@ -37,7 +37,14 @@ def open_source(options: Options, default_lesson: str | None = None) -> Source:
         changes.setdefault("scale", "none")  # a rate of one's own is meant for the raw features
     if changes:
         settings = experiment.settings.but(**changes)
-        if "start" not in changes and changes.keys() & {"x", "y", "degree", "intercept"}:
+        if "start" not in changes and changes.keys() & {
+            "x",
+            "y",
+            "model",
+            "degree",
+            "interactions",
+            "intercept",
+        }:
             settings = fitting_start(settings)
         experiment = replace(experiment, settings=settings, step=0)
     if options.until is not None:
@@ -79,6 +86,10 @@ def _changes(options: Options, base: Settings) -> dict[str, Any]:
         if base.table:
             x, y = choose_columns(base.table, changes["x"], changes["y"])
             changes |= {"x": tuple(column.name for column in x), "y": y.name}
+    if options.fix:
+        changes["fixed"] = tuple(parse_pair(text, "fix", "theta0=7") for text in options.fix)
+    if options.interactions:
+        changes["interactions"] = True
     if options.no_intercept:
         changes["intercept"] = False
     if options.no_shuffle:

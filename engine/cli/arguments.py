@@ -60,7 +60,7 @@ def _add_source(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("source (one of)").add_argument
     add("file", nargs="?", type=Path, metavar="FILE", help="a data file or a saved experiment")
     add("--lesson", metavar="NAME", help="a built-in lesson, such as houses")
-    add("--formula", metavar="TEXT", help="a function of one or two variables")
+    add("--formula", metavar="TEXT", help="a function of up to ten variables")
     add = parser.add_argument_group("reading a data file (worked out unless given)").add_argument
     add("--sheet", metavar="NAME", help="a workbook's sheet, by name or number")
     add("--separator", choices=SEPARATORS)
@@ -72,13 +72,18 @@ def _add_source(parser: ArgumentParser) -> None:
 
 def _add_settings(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("model").add_argument
-    add("--x", action="append", metavar="COL", help="a feature, by name or number (repeatable)")
+    add("--x", action="append", metavar="COL", help="a column, or a formula of them (repeatable)")
     add("--y", metavar="COL", help="the column to predict")
-    add("--model", metavar="NAME", help=", ".join(MODELS))
+    add("--model", metavar="NAME", help=f"{', '.join(MODELS)}, or a formula such as a*exp(b*x)")
     add("--cost", metavar="NAME", help=", ".join(LOSSES))
     add("--l2", metavar="L", help="ridge: adds L/2m times the sum of the squared weights")
+    add("--l1", metavar="L", help="lasso: adds L/m times the sum of the weights' sizes")
+    add("--delta", metavar="D", help="where the Huber cost turns from a square to a line")
+    add("--validation", metavar="SHARE", help="hold out this share of the rows, such as 0.25")
+    add("--fix", action="append", metavar="NAME=V", help="hold a parameter still (repeatable)")
+    add("--interactions", action="store_true", help="with --degree, products of features too")
     add("--scale", metavar="NAME", help=", ".join(SCALES))
-    add("--degree", metavar="N", help="polynomial degree, up to 10")
+    add("--degree", metavar="N", help="polynomial degree, up to 15")
     add("--no-intercept", action="store_true", help="fit through the origin")
     add = parser.add_argument_group("descent").add_argument
     add("--rate", metavar="R", help="the learning rate, or auto")

@@ -7,7 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.numerals import counted
 from descent_lab.engine.base.types import Bools, Floats, Ints
+from descent_lab.engine.data.categories import (
+    MAX_CLASSES,
+    NO_LABEL,
+    categories,
+    classes,
+    indicators,
+)
+from descent_lab.engine.data.derived import derived_column
 from descent_lab.engine.data.reading.names import name_key
 from descent_lab.engine.data.table import Column, Table
 
@@ -30,11 +39,16 @@ class Dataset:
     """The rows that can be fitted, as arrays, and the columns that they came from."""
 
     table: Table
-    x_columns: tuple[Column, ...]
+    chosen: tuple[str, ...]  # the x that was asked for: columns, or formulas of them
+    x_columns: tuple[Column, ...]  # one per feature; a text column makes several
     y_column: Column
     x: Floats  # (rows, features)
-    y: Floats  # (rows,)
+    y: Floats  # (rows,); with classes, each row's place among them
     rows: Ints  # each used row's place in the table
+    is_indicator: tuple[bool, ...]  # for each feature, whether it is a text column's 0 or 1
+    classes: tuple[str, ...] = ()
+    validation: "Dataset | None" = None  # the rows that are held out
+    skip_reasons: str = ""
 
     @property
     def x_names(self) -> tuple[str, ...]:
@@ -46,7 +60,13 @@ class Dataset:
 
     @property
     def rows_skipped(self) -> int:
-        return len(self.table) - len(self.rows)
+        held_out = len(self.validation.rows) if self.validation else 0
+        return len(self.table) - len(self.rows) - held_out
+
+    @property
+    def is_editable(self) -> bool:
+        """Whether a place on a plot can be written back to the table's cells."""
+        return all(column in self.table.columns for column in self.x_columns)
 
     @property
     def date_note(self) -> str:
@@ -57,8 +77,7 @@ class Dataset:
         """How many rows went, which lines and why, and what else the reader left out."""
         sentences = list(self.table.notes)
         if count := self.rows_skipped:
-            reasons = _why_skipped(self.table, (*self.x_columns, self.y_column))
-            sentences.insert(0, f"{count:,} row{'s' * (count > 1)} skipped: {reasons}.")
+            sentences.insert(0, f"{counted(count, 'row')} skipped: {self.skip_reasons}.")
         return " ".join(sentences)
 
 
@@ -82,6 +101,8 @@ def choose_columns(
         if column not in (*x_columns, y_column) and column.kind != "text"
     ]
     if len(free) < (not x_columns) + (not y_column):
+        if not y_column and (x_columns or free) and (labels := _label_column(table, x_columns)):
+            return x_columns or (free[0],), labels
         raise InputError(
             f"A fit needs two columns of numbers, and {table.name} has too few. {_listing(table)}",
             "y" if x_columns else "x",
@@ -105,27 +126,61 @@ def choose_columns(
     return x_columns or (max(others, key=priority.__getitem__),), y_column
 
 
-def select(table: Table, x: Sequence[str] = (), y: str | None = None) -> Dataset:
-    """The rows that have a number in every chosen column."""
-    x_columns, y_column = choose_columns(table, x, y)
+def select(
+    table: Table, x: Sequence[str] = (), y: str | None = None, classify: bool = False
+) -> Dataset:
+    """The rows that have a value in every chosen column."""
+    chosen, y_column = choose_columns(table, x, y)
     usable = ~_totals_mask(table)
-    for column in (*x_columns, y_column):
-        _check_fittable(table, column, "y" if column is y_column else "x")
-        usable &= np.isfinite(column.values)
+    for column in (*chosen, y_column):
+        if column.doubt:
+            raise InputError(column.doubt, "y" if column is y_column else "x")
+        usable &= _is_present(column)
+    if y_column.kind == "text" and not classify:
+        row = next(iter(y_column.texts), None)
+        example = "" if row is None else f" ({_quote(y_column, row)} on line {table.lines[row]})"
+        raise InputError(
+            f'Column "{y_column.name}" holds text{example}, not numbers. To predict its classes, '
+            "use the logistic model.",
+            "y",
+        )
     rows = np.flatnonzero(usable)
     if not len(table):
         raise InputError(f"{table.name} has no rows yet.")
+    reasons = "" if usable.all() else _why_skipped(table, (*chosen, y_column))
     if not len(rows):
-        reasons = _why_skipped(table, (*x_columns, y_column))
         raise InputError(f"{table.name} has no usable row: {reasons}.")
-    kept = slice(None) if len(rows) == len(table) else rows
-    if len(x_columns) == 1:
-        features = x_columns[0].values[kept][:, np.newaxis]
-    else:
-        features = np.empty((len(rows), len(x_columns)), order="F")
-        for place, column in enumerate(x_columns):
-            features[:, place] = column.values[kept]
-    return Dataset(table, x_columns, y_column, features, y_column.values[kept], rows)
+    kept = slice(None) if usable.all() else rows
+    features: list[tuple[Column, Floats, bool]] = []
+    for column in chosen:
+        if column.kind == "text":
+            features += [(c, c.values, True) for c in indicators(column, rows, MAX_FEATURES)]
+        else:
+            features.append((column, column.values[kept], False))
+    if len(features) > MAX_FEATURES:
+        raise InputError(
+            f"These columns make {len(features)} features. The limit is {MAX_FEATURES}.", "x"
+        )
+    columns, values, is_indicator = zip(*features, strict=True)
+    matrix = values[0][:, np.newaxis] if len(values) == 1 else np.array(values).T
+    labels, targets = classes(y_column, rows) if classify else ((), y_column.values[kept])
+    names, y_values = tuple(column.name for column in chosen), np.asarray(targets, dtype=float)
+    return Dataset(
+        table, names, columns, y_column, matrix, y_values, rows, is_indicator, labels, None, reasons
+    )
+
+
+def _is_present(column: Column) -> Bools:
+    if column.kind == "text":
+        return np.asarray(categories(column).codes != NO_LABEL)
+    return np.isfinite(column.values)
+
+
+def _label_column(table: Table, taken: Sequence[Column]) -> Column | None:
+    """The last text column whose values repeat as those of classes do."""
+    texts = (c for c in reversed(table.columns) if c.kind == "text" and c not in taken)
+    most = min(MAX_CLASSES, len(table) // 2)
+    return next((column for column in texts if 2 <= len(categories(column).labels) <= most), None)
 
 
 def _find(table: Table, wanted: str, field: str) -> Column:
@@ -137,6 +192,8 @@ def _find(table: Table, wanted: str, field: str) -> Column:
         or [column for number, column in enumerate(columns, 1) if str(number) == key]
         or [column for column in columns if key in map(name_key, column.aliases)]
     )
+    if not found and field == "x" and (derived := derived_column(table, wanted)):
+        return derived
     if len(found) != 1:
         # A note may give the cause: an assumed encoding, or another table in the file.
         causes = [note for note in table.notes if re.search("--(encoding|header|sheet)", note)]
@@ -185,17 +242,6 @@ def _priority(column: Column, table: Table) -> int:
     return 1 if counts_rows or row_names else 2
 
 
-def _check_fittable(table: Table, column: Column, field: str) -> None:
-    if column.doubt:
-        raise InputError(column.doubt, field)
-    if column.kind == "text":
-        row = next(iter(column.texts), None)
-        example = "" if row is None else f" ({_quote(column, row)} on line {table.lines[row]})"
-        raise InputError(
-            f'Column "{column.name}" holds text{example}, not numbers. {_listing(table)}', field
-        )
-
-
 def _totals_mask(table: Table) -> Bools:
     mask = np.zeros(len(table), dtype=bool)
     mask[list(table.totals)] = True
@@ -206,10 +252,10 @@ def _why_skipped(table: Table, columns: Sequence[Column]) -> str:
     explained = _totals_mask(table)
     reasons = []
     for column in columns:
-        gaps = ~(np.isfinite(column.values) | explained)
+        gaps = ~(_is_present(column) | explained)
         explained |= gaps
         if gaps.any():
-            wanted = "date" if column.kind == "date" else "number"
+            wanted = "value" if column.kind == "text" else column.kind
             reasons.append(f'no {wanted} for "{column.name}" on {_lines(table, gaps, column)}')
     if len(reasons) > _MOST_LISTED:
         reasons[_MOST_LISTED - 1 :] = [f"gaps in {len(reasons) - _MOST_LISTED + 1} more columns"]

@@ -55,11 +55,15 @@ def set_cells(table: Table, row: int, values: Mapping[str, float]) -> Table:
     )
 
 
-def add_row(table: Table, values: Mapping[str, float]) -> Table:
-    columns = tuple(
-        replace(column, values=np.append(column.values, values.get(column.name, math.nan)))
-        for column in table.columns
-    )
+def add_row(table: Table, values: Mapping[str, float | str]) -> Table:
+    def longer(column: Column) -> Column:
+        cell, texts = values.get(column.name, math.nan), column.texts
+        if isinstance(cell, str) and column.kind == "text":
+            texts = {**dict(texts.items()), len(table): cell}
+            cell = math.nan
+        return replace(column, values=np.append(column.values, float(cell)), texts=texts)
+
+    columns = tuple(map(longer, table.columns))
     return replace(
         table, columns=columns, lines=np.append(table.lines, table.lines.max(initial=0) + 1)
     )

@@ -6,6 +6,7 @@ from descent_lab.engine.base.numerals import show_estimate, show_grouped
 from descent_lab.engine.diagnosis.cures import (
     ADAM,
     DECORRELATE,
+    GAUSS_NEWTON,
     MOMENTUM,
     NEWTON,
     SCALE,
@@ -14,7 +15,7 @@ from descent_lab.engine.diagnosis.cures import (
 from descent_lab.engine.diagnosis.evidence import Evidence
 from descent_lab.engine.diagnosis.finding import Cure, Finding
 from descent_lab.engine.diagnosis.stopping import impossible_target
-from descent_lab.engine.problems.least_squares import LeastSquares
+from descent_lab.engine.problems.fit import Fit
 
 _THIN = 100  # the condition number from which a valley counts as ill-conditioned
 _PATIENCE = 10_000  # steps
@@ -37,7 +38,7 @@ def is_thin(facts: Evidence) -> bool:
 def _held_up(facts: Evidence) -> bool:
     """The valley, and nothing else, is what makes the run slow."""
     trend = facts.trend
-    if facts.point_kind != "slope" or facts.plan.rule.uses_hessian:
+    if facts.point_kind != "slope" or facts.plan.rule.is_second_order or facts.kinked:
         return False
     # A curved valley is thinner in some places than in others.
     if not _condition(facts) >= (_THIN if facts.problem.quadratic else _THIN / 3):
@@ -88,27 +89,32 @@ def ill_conditioned(facts: Evidence) -> Finding | None:
     headline = "The valley is so long and thin that the point barely moves along it."
     if facts.unstable:
         headline = "The valley is so long and thin that every stable rate is slow."
-    if not isinstance(problem, LeastSquares):
+    if not (fit := problem.fit):
         return Finding("ill-conditioned", headline, why, first_that_works(facts, _FASTER_RULES))
-    if problem.scaled:
+    if fit.model.tree:  # scaling by the start's derivatives can't straighten a curved valley
+        cures = [GAUSS_NEWTON, *([] if fit.scaled else [SCALE]), MOMENTUM]
+        return Finding("ill-conditioned", headline, why, first_that_works(facts, cures))
+    if problem.scaled and facts.plan.scale != "whiten":
         why += " The features are scaled, but that does not undo their correlation."
     cures = [DECORRELATE] if problem.scaled else [SCALE, DECORRELATE]
     if impossible_target(facts):
         cures = [Cure(cure.label, {**cure.changes, "stop": None}) for cure in cures]
-    headline = _looks_right(facts, problem) or headline
+    headline = _looks_right(facts, fit) or headline
     return Finding("ill-conditioned", headline, why, first_that_works(facts, cures))
 
 
-def _looks_right(facts: Evidence, problem: LeastSquares) -> str:
+def _looks_right(facts: Evidence, problem: Fit) -> str:
     """When the fit passes by eye, name the coefficient that is furthest out."""
+    if not problem.quadratic or (best := problem.exact(facts.plan.start)) is None:
+        return ""
     worst_lately = max(problem.excess_loss(facts.point), problem.excess_loss(facts.trend.point))
     if facts.unstable or worst_lately > 0.001 * problem.loss_unit * problem.y_scale**2:
         return ""
-    theta, best = facts.here.theta[0], problem.exact(facts.plan.start)
+    theta = facts.here.theta[0]
     yardstick = np.maximum(np.abs(best), problem.y_scale / problem.term_sizes())
     worst = int((np.abs(theta - best) / yardstick).argmax())
     name = f"the coefficient of {problem.term_names[worst]}"
-    if worst == 0 and problem.basis.intercept:
+    if not problem.model.is_weight[worst]:
         name = "the intercept"
     gap = float(theta[worst] - best[worst])
     off = "too high" if gap > 0 else "short" if best[worst] > 0 else "too low"

@@ -26,6 +26,7 @@ PLAIN_DESCENT = Cure("Use gradient descent", {**_AFRESH, "optimizer": "gd"})
 MOMENTUM = Cure("Use momentum", {"optimizer": "momentum"})
 ADAM = Cure("Use Adam", {**_AFRESH, "optimizer": "adam"})
 NEWTON = Cure("Use Newton's method", {**_AFRESH, "optimizer": "newton"})
+GAUSS_NEWTON = Cure("Use Gauss-Newton", {**_AFRESH, "optimizer": "gauss-newton"})
 LINE_SEARCH = Cure("Use line search", {**_AFRESH, "optimizer": "line-search"})
 SCALE = Cure("Scale and choose the rate", {"scale": "auto", "rate": None})
 DECORRELATE = Cure("Decorrelate the features", {"scale": "whiten", "rate": None})
@@ -42,6 +43,8 @@ def first_that_works(
 
     @np.errstate(all="ignore")
     def search() -> Cure | None:
+        if _is_too_large_to_try(facts):
+            return None
         tried = _tried.setdefault(facts.plan, {})
         candidates = _distinct(facts, chain(cures, _general(facts) if or_any_other else ()))
         for (cure, cured), allowance in zip(candidates, _ALLOWANCES, strict=False):
@@ -54,13 +57,21 @@ def first_that_works(
     return search
 
 
+def _is_too_large_to_try(facts: Evidence) -> bool:
+    fit = facts.problem.fit
+    return bool(fit and fit.is_costly and fit.rows * fit.size > 50_000)
+
+
 def _general(facts: Evidence) -> list[Cure]:
     if facts.settings.table is None:
         falling_rate = {"schedule": "exponential", "decay": 0.99}
         adam = Cure("Use Adam and a falling rate", {**ADAM.changes, **falling_rate})
         return [AUTOMATIC_RATE, PLAIN_DESCENT, LINE_SEARCH, NEWTON, adam]
     both = {**DECORRELATE.changes, **PLAIN_DESCENT.changes}
-    return [AUTOMATIC_RATE, SCALE, Cure("Decorrelate and use gradient descent", both)]
+    cures = [AUTOMATIC_RATE, SCALE, Cure("Decorrelate and use gradient descent", both)]
+    if not facts.problem.is_costly:
+        return cures
+    return [*cures, GAUSS_NEWTON if facts.settings.is_typed else NEWTON]
 
 
 def _distinct(facts: Evidence, cures: Iterable[Cure]) -> Iterator[tuple[Cure, Settings]]:
@@ -144,7 +155,7 @@ def use_rate(rate: float) -> Cure:
 
 def smaller_rate(facts: Evidence, or_any_other: bool = True) -> Callable[[], Cure | None]:
     suited, current = facts.plan.suited_rate, facts.plan.base_rate(facts.step)
-    if facts.plan.batches and suited < current:
+    if (facts.plan.batches or _is_too_large_to_try(facts)) and suited < current:
         return lambda: use_rate(suited)  # it is worked out to be stable on the steepest batch
     first = suited if suited < current else max(current, 1e-300) / 3
     rates = (round_down(first / divisor) for divisor in (1, 4, 20))
@@ -153,7 +164,8 @@ def smaller_rate(facts: Evidence, or_any_other: bool = True) -> Callable[[], Cur
 
 def larger_rate(facts: Evidence) -> Callable[[], Cure | None]:
     cure = use_rate(facts.plan.suited_rate)
-    return (lambda: cure) if facts.plan.batches else first_that_works(facts, [cure])
+    by_theory = facts.plan.batches or _is_too_large_to_try(facts)
+    return (lambda: cure) if by_theory else first_that_works(facts, [cure])
 
 
 def decay(facts: Evidence) -> list[Cure]:

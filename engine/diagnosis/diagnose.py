@@ -8,6 +8,7 @@ import numpy as np
 from descent_lab.engine.diagnosis import (
     conditioning,
     features,
+    model_choice,
     oscillation,
     rate,
     saddles_and_plateaus,
@@ -15,7 +16,7 @@ from descent_lab.engine.diagnosis import (
 )
 from descent_lab.engine.diagnosis.evidence import Evidence
 from descent_lab.engine.diagnosis.finding import Finding
-from descent_lab.engine.runs.run import Run
+from descent_lab.engine.runs.history import History
 
 Tone = Literal["good", "warning", "plain"]
 
@@ -36,6 +37,7 @@ _CHECKS = (
     oscillation.cycle,
 )
 
+_OF_THE_MODEL = (model_choice.labels_as_numbers, model_choice.overfitting, features.collinear)
 _OF_THE_LONG_RUN = ("ill-conditioned", "unreachable-target")
 
 
@@ -51,15 +53,17 @@ class Diagnosis:
 
 
 @np.errstate(all="ignore")
-def diagnose(run: Run, step: int) -> Diagnosis:
+def diagnose(run: History, step: int) -> Diagnosis:
     facts = Evidence(run, step)
     findings = tuple(finding for check in _CHECKS if (finding := check(facts)))
     if _falling_fast(facts, run):
         findings = tuple(finding for finding in findings if finding.id not in _OF_THE_LONG_RUN)
-    if facts.ending and not facts.converged and not findings:
+    if separable := model_choice.separable(facts):  # with no minimum, no rate is too slow
+        findings = (separable, *(each for each in findings if each.id == "rate-too-large"))
+    on_purpose = facts.ending and facts.ending.rule == "patience"
+    if facts.ending and not (facts.converged or findings or on_purpose):
         findings = (stopping.unexplained(facts),)
-    if collinear := features.collinear(facts):
-        findings += (collinear,)
+    findings += tuple(finding for check in _OF_THE_MODEL if (finding := check(facts)))
     word, arrived = _outcome(facts), _arrived(facts)
     # A run that was meant to be short has done nothing wrong.
     faults = [finding for finding in findings if finding.id != "out-of-steps"]
@@ -68,7 +72,7 @@ def diagnose(run: Run, step: int) -> Diagnosis:
     return Diagnosis(facts.converged, word, _verdict(facts, findings, arrived), findings, tone)
 
 
-def _falling_fast(facts: Evidence, run: Run) -> bool:
+def _falling_fast(facts: Evidence, run: History) -> bool:
     """While the steps are still making headway, talk of slowness would contradict the plots."""
     quadratic = facts.problem.quadratic
     if facts.ending or not quadratic or not facts.step or facts.plan.batches:
@@ -78,7 +82,7 @@ def _falling_fast(facts: Evidence, run: Run) -> bool:
 
 
 @np.errstate(all="ignore")
-def outcome(run: Run, step: int, converged: bool) -> str:
+def outcome(run: History, step: int, converged: bool) -> str:
     """`Diagnosis.outcome`, without the cost of the findings."""
     if converged or not run.ending_at(step):
         return "converged" if converged else "running"
@@ -90,8 +94,10 @@ def _outcome(facts: Evidence) -> str:
         return "converged" if facts.converged else "running"
     if facts.broke_down:
         return facts.ending.status
-    if facts.cause == "cycle":
-        return "cycling"
+    if facts.cause in ("cycle", "no-minimum"):
+        return "cycling" if facts.cause == "cycle" else "no minimum"
+    if facts.ending.rule == "patience":
+        return "stopped early"
     if facts.cause == "step-limit":
         return "diverging" if facts.diverging else "unbounded" if facts.unbounded else "step limit"
     return "stopped short"
@@ -106,6 +112,8 @@ def _verdict(facts: Evidence, findings: tuple[Finding, ...], arrived: bool) -> s
         lead = f"Converged to {_goal(facts)}; stopped because {ending.reason}."
     elif ending and facts.cause == "step-limit" and facts.diverging:
         lead = f"Diverging when {ending.reason}."
+    elif ending and ending.rule == "patience":
+        lead = f"Stopped early, because {ending.reason}."
     elif facts.cause == "settled":
         lead = "Not converged: the point has stopped moving."
     elif ending:
@@ -119,7 +127,10 @@ def _verdict(facts: Evidence, findings: tuple[Finding, ...], arrived: bool) -> s
 
 def _goal(facts: Evidence) -> str:
     if not (quadratic := facts.problem.quadratic):
-        return "a local minimum"
+        if not (fit := facts.problem.fit) or not fit.is_convex:
+            return "a local minimum"
+        ties = fit.optimum(facts.plan.start).flat.shape[1] > len(fit.fixed)
+        return "a minimum" if ties or fit.lasso or fit.cost.smoothed else "the minimum"
     return "a minimum" if quadratic.flat.size else "the minimum"
 
 

@@ -6,11 +6,8 @@ from functools import cached_property
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.diagnosis.trend import trend_at
 from descent_lab.engine.optimizers.rules import Rule
-from descent_lab.engine.problems.critical_points import PointKind
-from descent_lab.engine.problems.formula import Formula
 from descent_lab.engine.runs.forecast import momentum_kept, steps_needed
-from descent_lab.engine.runs.run import Run
-from descent_lab.engine.settings.settings import COSTS
+from descent_lab.engine.runs.history import History
 
 _FAR_BELOW = 1 / 15  # of the rate that suits the problem
 
@@ -23,23 +20,18 @@ def has_fixed_length(rule: Rule) -> bool:
 class Evidence:
     """Findings are set off by the `trend`, which is steady, and quote the numbers of `here`."""
 
-    def __init__(self, run: Run, step: int) -> None:
+    def __init__(self, run: History, step: int) -> None:
         self.step, self.ending = step, run.ending_at(step)
         self.plan, self.problem, self.settings = run.plan, run.problem, run.settings
         self.here, self.trend = run.steps(step, step), trend_at(run, step)
         self.point, self.loss = self.here.points[0], float(self.here.loss[0])
-        self.first_loss = self.problem.loss(self.plan.start)
+        self.first_loss = float(run.steps(0, 0).loss[0])
         self.rate = self.plan.rate(step)
         self.steps_left = 0 if self.ending else self.settings.steps - step
         self.broke_down = bool(self.ending and self.ending.broke_down)
         self.cause = self.ending.cause if self.ending else None
-        self.point_kind = self._point_kind()
+        self.point_kind = self.problem.point_kind(self.point, self.plan.start)
         self.converged = self.point_kind == "minimum"
-
-    def _point_kind(self) -> PointKind:
-        if isinstance(self.problem, Formula) and not self.problem.quadratic:
-            return self.problem.point_kind(self.point, self.plan.start)
-        return "minimum" if self.problem.is_minimum(self.point, self.plan.start) else "slope"
 
     @property
     def linear(self) -> bool:
@@ -68,7 +60,7 @@ class Evidence:
 
     @cached_property
     def unbounded(self) -> bool:
-        if self.problem.quadratic or self.converged:
+        if self.problem.quadratic or self.problem.fit or self.converged:
             return False
         if self.broke_down and self.loss < min(-1e50, self.first_loss):
             return True
@@ -101,7 +93,8 @@ class Evidence:
     @property
     def mean_rate(self) -> float:
         """On average, batches follow the path that all the rows would take at this rate."""
-        summed = self.plan.batches if not COSTS[self.settings.cost].averaged else None
+        fit = self.problem.fit
+        summed = self.plan.batches if fit and not fit.cost.averaged else None
         return self.rate / (summed.per_epoch if summed else 1)
 
     @cached_property

@@ -60,6 +60,8 @@ def uphill(facts: Evidence) -> Finding | None:
 
 
 def plateau(facts: Evidence) -> Finding | None:
+    if (fit := facts.problem.fit) and (fit.is_convex or fit.is_large or _has_none(facts)):
+        return None
     if facts.problem.quadratic or facts.point_kind not in ("flat", "slope") or facts.unbounded:
         return None
     slow = facts.point_kind == "flat" or _barely_moves(facts)
@@ -73,6 +75,10 @@ def plateau(facts: Evidence) -> Finding | None:
     else:
         return None
     return Finding("plateau", headline, detail, first_that_works(facts, [ADAM]))
+
+
+def _has_none(facts: Evidence) -> bool:
+    return bool((fit := facts.problem.fit) and fit.optimum(facts.plan.start).recedes)
 
 
 def _barely_moves(facts: Evidence) -> bool:

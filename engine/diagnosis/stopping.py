@@ -6,7 +6,6 @@ from descent_lab.engine.base.numerals import show_grouped, show_point
 from descent_lab.engine.diagnosis.cures import MORE_STEPS, first_that_works
 from descent_lab.engine.diagnosis.evidence import Evidence
 from descent_lab.engine.diagnosis.finding import Cure, Finding
-from descent_lab.engine.problems.least_squares import LeastSquares
 
 _DEFAULT_STOP = Cure("Stop when settled", {"stop": None})
 
@@ -24,9 +23,11 @@ def unreachable_target(facts: Evidence) -> Finding | None:
         return None
     target = dict(facts.settings.stop or ())["loss"]
     why = "That is the value at the function's minimum"
-    if isinstance(facts.problem, LeastSquares) and target <= 0:
+    if facts.problem.fit and target <= 0:
         why = "A sum of squares is never negative"
-    elif isinstance(facts.problem, LeastSquares):
+    elif (fit := facts.problem.fit) and fit.penalty:
+        why = "Even the best fit has that much error and penalty"
+    elif fit:
         why = "No fit passes through every point, so even the best one leaves that much error"
     return Finding(
         "unreachable-target",
@@ -39,6 +40,8 @@ def unreachable_target(facts: Evidence) -> Finding | None:
 
 def stopped_early(facts: Evidence) -> Finding | None:
     if not facts.ending or not facts.ending.rule or facts.point_kind != "slope":
+        return None
+    if facts.ending.rule == "patience":  # which is meant to stop short of the minimum
         return None
     exact = facts.problem.exact(facts.plan.start)
     where = "" if exact is None or len(exact) > 6 else f" The minimum is at {show_point(exact)}."

@@ -12,19 +12,18 @@ import numpy as np
 
 from descent_lab.engine.base.numerals import counted
 from descent_lab.engine.base.types import Floats
-from descent_lab.engine.problems.formula import Formula
 from descent_lab.engine.problems.line_probe import LineProbe, has_no_lower_bound, probe_line
 from descent_lab.engine.problems.problem import Quadratic, length
 from descent_lab.engine.runs.cycles import cycle_from
-from descent_lab.engine.runs.run import Run
+from descent_lab.engine.runs.history import History
 
 _WINDOW = 256
 # Where each loss takes a pass over the rows, look at no more cells than this.
-_CELLS, _PROBE_POINTS = 2_000_000, 1000
-_latest: WeakKeyDictionary[Run, "Trend"] = WeakKeyDictionary()
+_CELLS = 2_000_000
+_latest: WeakKeyDictionary[History, "Trend"] = WeakKeyDictionary()
 
 
-def trend_at(run: Run, step: int) -> "Trend":
+def trend_at(run: History, step: int) -> "Trend":
     # Steps taken at an earlier rate say nothing about this one.
     changed = max((at for at, _ in run.settings.rate_changes if at <= step), default=0)
     if not run.ending_at(step):
@@ -37,16 +36,16 @@ def trend_at(run: Run, step: int) -> "Trend":
 class Trend:
     """The `late` steps up to `step`, and `early` ones from halfway through those at this rate."""
 
-    def __init__(self, run: Run, step: int, age: int) -> None:
+    def __init__(self, run: History, step: int, age: int) -> None:
         self.problem, self.step, self.age = run.problem, step, age
         self._ended = run.ending_at(step) is not None
         fit = self.problem.fit
         cells = fit.rows * fit.size if fit and fit.is_costly else 1
-        self.can_probe = cells * _PROBE_POINTS <= _CELLS
         window = min(_WINDOW, max(_CELLS // cells, 4))
         span, halfway = min(window, (age + 1) // 2), step - age // 2
         self.early, self.late = run.steps(halfway - span, halfway), run.steps(step - span, step)
-        loss = (path := run.path(step)).loss[path.numbers >= step - age]
+        self.path = path = run.path(step)
+        loss = path.loss[path.numbers >= step - age]
         self.has_risen = bool((np.diff(loss) > 1e-12 * np.abs(loss[1:])).any())
         self.was_lower = bool(loss.min() < loss[-1] - 1e-12 * abs(loss[-1]))
         self.point, self.loss = self.late.points[-1], float(self.late.loss[-1])
@@ -96,18 +95,20 @@ class Trend:
         """Where the slope under the point ends."""
         if quadratic := self.problem.quadratic:
             return LineProbe("minimum", quadratic.nearest_minimum(self.point))
-        if not self.can_probe:
-            return LineProbe("minimum", self.point)
+        if fit := self.problem.fit:
+            if (best := fit.best(self.late.plan.start)) is None:
+                return LineProbe("asymptote", self.point)
+            return LineProbe("kink" if fit.cost.smoothed else "minimum", best)
         return probe_line(self.problem, self.point)
 
     @cached_property
     def _probes(self) -> list[LineProbe]:
         """Along a valley the gradient points at the far wall, so look where the run heads too."""
         problem, ways = self.problem, list[Floats]()
-        if problem.quadratic or problem.size == 1 or not self.can_probe:
+        if problem.quadratic or problem.fit or problem.size == 1:
             return [self.probe]
         axes = np.linalg.eigh(np.nan_to_num(problem.hessian(self.point)))[1].T.astype(float)
-        if isinstance(problem, Formula) and problem.is_quadratic:
+        if problem.is_quadratic:
             ways = [*axes, *-axes]  # with no minimum, one of these falls for ever
         elif self.age >= 16 or self._ended:
             heading = self.point - self.early.points[-1] if self.age else -self.late.gradient[-1]
@@ -163,7 +164,11 @@ class Trend:
         problem = self.problem
         if problem.quadratic:
             return problem.quadratic
+        if (fit := problem.fit) and (fit.lasso or fit.rows * fit.size > 10**5):
+            return None
         curvatures = problem.curvatures(self.point)
+        if len(curvatures) < problem.size:
+            return None
         if not curvatures[-1] > max(1e-13 * curvatures[0], 1e-150):
             return None
         ways = np.linalg.eigh(problem.hessian(self.point))[1][:, ::-1].astype(float)

@@ -7,6 +7,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
+
 from descent_lab.engine.base.types import Progress, no_progress
 from descent_lab.engine.files.atomic import writing
 from descent_lab.engine.formulas.built_in import built_in
@@ -19,12 +21,28 @@ from descent_lab.engine.runs.batches import Batches, shuffles
 from descent_lab.engine.runs.loop import python_lines
 from descent_lab.engine.runs.plan import Plan
 
-_FROM_PROBLEM = {"_hessian": "hessian", "_excess_loss": "loss"}
+_FROM_PROBLEM = {
+    "_hessian": "hessian",
+    "_gauss_newton": "hessian",
+    "_excess_loss": "loss",
+    "_l1": "l1",
+}
+_SCORES = """z = X @ theta.reshape({0}, -1).T
+z -= z.max(axis=1, keepdims=True)
+p = np.exp(z) / np.exp(z).sum(axis=1, keepdims=True)
+is_own = y[:, None] == np.arange({0})
+"""
+_SOFTMAX = {
+    "values": _SCORES + "values = np.log(np.exp(z).sum(axis=1)) - z[is_own]",
+    "slopes": _SCORES + "slopes = p - is_own",
+    "curvatures": _SCORES + "curvatures = p[:, :, None] * (np.eye({0}) - p[:, None])",
+}
 _OWN_NAMES = {
     *keyword.kwlist,
     *dir(builtins),
     *("np", "X", "y", "k", "rows", "loss", "gradient", "hessian", "penalty", "to_data_units"),
     *("base_rate", "rate_changes", "decay", "batches", "shuffles", "backtrack", "newton_direction"),
+    *("l1", "is_free", "scores", "jacobian", "second_derivatives", "damped_direction"),
 }
 
 
@@ -39,7 +57,7 @@ def script_lines(plan: Plan, steps: int, progress: Progress = no_progress) -> It
     yield f'"""{plan.rule.title}, as run in Descent Lab."""\n\nimport numpy as np\n'
     if fit := problem.fit:
         yield from _data(fit, progress)
-        yield from fit.model.script_lines()
+        yield from fit.model.script_lines(plan.rule.uses_hessian)
         yield from _fit(plan, fit)
     else:
         yield from _formula(plan, problem)
@@ -58,6 +76,8 @@ def _data(problem: Fit, progress: Progress) -> Iterator[str]:
     data = problem.data
     # As escaped literals, names can't break out of the comment.
     yield f"# Columns: {', '.join(map(repr, (*data.x_names, data.y_name)))}"
+    if data.classes:
+        yield f"# The classes, from 0: {', '.join(map(repr, data.classes))}"
     yield 'ROWS = """'
     size = max(1, 8192 // data.x.shape[1])
     for first in range(0, problem.rows, size):
@@ -75,25 +95,60 @@ def _function(title: str, arguments: str, body: Iterable[str]) -> str:
 def _fit(plan: Plan, fit: Fit) -> Iterator[str]:
     row, mean = fit.row_loss, " / len(y)" if fit.cost.averaged else ""
     times = f"{row.factor!r} * " if row.factor != 1 else ""
-
-    def body(name: str, tree: Node, result: str, penalty_order: int, penalty: str) -> list[str]:
-        lines = [("p", row.prediction), ("e", built_in("p - y")), (name, tree)]
-        if fit.penalty:
-            term = expression(fit.penalty.tree(penalty_order), {"w": "theta"}, numpy=True)
-            result += f" + {penalty.format(f'penalty * ({term})')}"
-        return ["z = X @ theta", *python_lines(lines, str, numpy=True), f"return {result}"]
-
     if fit.penalty:
         yield f"penalty = {array_text(fit.strengths)}  # λ/m, for each parameter"
+    if fit.fixed:
+        yield f"is_free = np.array({fit.is_free.tolist()})"
+
+    def body(name: str, tree: Node) -> list[str]:
+        if count := len(fit.data.classes) * (len(fit.data.classes) > 2):
+            return [line.format(count) for line in _SOFTMAX[name].splitlines()]
+        lines = [("p", row.prediction), ("e", built_in("p - y")), (name, tree)]
+        scores = "z = scores(theta, X)" if fit.model.tree else "z = X @ theta"
+        return [scores, *python_lines(lines, str, numpy=True)]
+
+    def penalty(order: int, form: str) -> str:
+        term = expression(fit.penalty.tree(order), {"w": "theta"}, True) if fit.penalty else ""
+        return f" + {form.format(f'penalty * ({term})')}" if term else ""
+
     over = f" / {fit.cost.divisor}" if fit.cost.divisor != 1 else ""
-    loss = body("values", row.value, f"np.sum(values){over}{mean}", 0, "np.sum({})")
-    yield "\n" + _function("loss", "theta", loss)
-    gradient = body("slopes", row.delta, f"{times}X.T @ slopes{mean}", 1, "{}")
-    yield _function("gradient", "theta, X, y" if plan.batches else "theta", gradient)
-    if plan.rule.uses_hessian:
-        product = f"{times}(X.T * curvatures) @ X{mean}"
-        hessian = body("curvatures", row.curvature, product, 2, "np.diag({})")
-        yield _function("hessian", "theta", hessian)
+    total = f"np.sum(values){over}{mean}{penalty(0, 'np.sum({})')}"
+    if fit.lasso:
+        strengths = np.where(fit.model.is_weight, fit.lasso / fit.rows, 0.0)
+        total += f" + {array_text(strengths)} @ np.abs(theta)"
+    yield "\n" + _function("loss", "theta", [*body("values", row.value), f"return {total}"])
+    jacobian = "jacobian(theta, X)" if fit.model.tree else "X"
+    total = f"{times}(slopes.T @ {jacobian}).ravel(){mean}{penalty(1, '{}')}"
+    result = f"return is_free * ({total})" if fit.fixed else f"return {total}"
+    arguments = "theta, X, y" if plan.batches else "theta"
+    yield _function("gradient", arguments, [*body("slopes", row.delta), result])
+    if plan.rule.is_second_order:
+        lines = [*body("curvatures", row.curvature), *_hessian(plan, fit)]
+        total = f"{times}H{mean}{penalty(2, 'np.diag({})')}"
+        if fit.fixed:
+            total = f"({total}) * np.outer(is_free, is_free)"
+        origin = plan.start
+        if (
+            plan.rule.uses_hessian
+            and (still := fit.newton_hessian(origin) - fit.hessian(origin)).any()
+        ):
+            total += f" + {array_text(np.asarray(still.round(6)))}"
+        yield _function("hessian", "theta", [*lines, f"return {total}"])
+
+
+def _hessian(plan: Plan, fit: Fit) -> Iterator[str]:
+    """Lines that set H to the sum over the rows."""
+    if len(fit.data.classes) > 2:
+        yield 'H = np.einsum("rab,ri,rj->aibj", curvatures, X, X).reshape(len(theta), -1)'
+        return
+    if fit.cost.levels_off and not plan.rule.uses_hessian:
+        yield from python_lines([("slopes", fit.row_loss.delta)], str, numpy=True)
+        yield "curvatures = np.where(e == 0, curvatures, slopes / e)"
+    yield "J = jacobian(theta, X)" if fit.model.tree else "J = X"
+    yield f"H = (J.T * {'curvatures' if plan.rule.uses_hessian else 'np.abs(curvatures)'}) @ J"
+    if fit.model.tree and plan.rule.uses_hessian:
+        yield from python_lines([("slopes", fit.row_loss.delta)], str, numpy=True)
+        yield "H += (slopes @ second_derivatives(theta, X)).reshape(H.shape)"
 
 
 def _formula(plan: Plan, problem: Problem) -> Iterator[str]:
@@ -133,6 +188,8 @@ def _loop(plan: Plan, steps: int) -> Iterator[str]:
     yield from (f"{_identifier(name)} = np.zeros_like(theta)" for name in equations.state[1:])
     for name, value in settings.hyperparameters.items():
         yield f"{_identifier(name)} = {value!r}"
+    if "_l1" in equations.names:
+        yield f"l1 = {array_text(plan.stepper.values['_l1'])}"
     schedule = built_in(SCHEDULES[settings.schedule].equation)
     rate = "rate" if settings.schedule == "constant" else "base_rate"
     yield f"{rate} = {plan.first_rate!r}"

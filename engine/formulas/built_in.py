@@ -4,19 +4,19 @@ These are Python but for ^, so a fit to data can start without building the gram
 """
 
 import ast
-from functools import cache
+from functools import lru_cache
 
 from descent_lab.engine.formulas.tree import Node, Statement, call, number, variable
 
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^"}
 
 
-@cache
+@lru_cache(maxsize=512)
 def built_in(text: str) -> Node:
     return _tree(ast.parse(text.replace("^", "**"), mode="eval").body)
 
 
-@cache
+@lru_cache(maxsize=512)
 def statement(text: str) -> Statement:
     """From `name = expression`."""
     name, _, value = text.partition("=")

@@ -4,13 +4,14 @@ Only operators, known functions, floats and names that the caller supplies are e
 so nothing that a user typed reaches the compiler.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from types import CodeType
 from typing import Any
 
-from descent_lab.engine.base.types import Floats
+from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.formulas.functions import ALL_FUNCTIONS
 from descent_lab.engine.formulas.tree import Node, fold, walk
 
@@ -32,7 +33,8 @@ def statements(
     lines: list[str] = []
     for node in nodes:
         text, strength = _write(node, [written[arg] for arg in node.args], names, numpy)
-        if node.args and ((uses[node] > 1 and len(text) > 16) or len(text) > _LONGEST_LINE):
+        is_slow = len(text) > 16 or node.op in ALL_FUNCTIONS
+        if node.args and ((uses[node] > 1 and is_slow) or len(text) > _LONGEST_LINE):
             lines.append(f"part{len(lines)} = {text}")
             text, strength = f"part{len(lines) - 1}", _ATOM
         written[node] = text, strength
@@ -69,13 +71,15 @@ def _write(node: Node, args: list[Written], names: Mapping[str, str], numpy: boo
         if exponent.op == "number" and exponent.value.is_integer():
             return f"{side(0, _ATOM)} ** {args[1][0].removesuffix('.0')}", _POWER
         op = "pow"
+    if numpy and op in ALL_FUNCTIONS and "(" in (form := ALL_FUNCTIONS[op].numpy_name):
+        return re.sub(r"\bu\b", lambda _: side(0, _ATOM), form), _PRODUCT
     if op.isidentifier() and op not in _LOGIC:
         function = f"np.{ALL_FUNCTIONS[op].numpy_name}" if numpy and op in ALL_FUNCTIONS else op
         return f"{function}({', '.join(text for text, _ in args)})", _ATOM
     return f"{side(0, _SUM)} {_LOGIC.get(op, op)} {side(1, _SUM)}", _TEST
 
 
-def array_text(values: Floats) -> str:
+def array_text(values: Floats | Ints) -> str:
     return f"np.array({values.tolist()})".replace("], [", "],\n    [")
 
 

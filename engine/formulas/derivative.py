@@ -1,5 +1,7 @@
 """Exact derivatives, by the rules of a first calculus course."""
 
+import re
+
 from descent_lab.engine.formulas.algebra import (
     ONE,
     TWO,
@@ -55,7 +57,9 @@ def _of_pair(node: Node, *parts: Node) -> Node:
 
 
 def _chain(node: Node, inner_slope: Node) -> Node:
-    outer = substitute(built_in(FUNCTIONS[node.op].derivative), {"u": node.args[0]})
+    # Where the function comes into its own derivative, as exp does, it is worked out once.
+    rule = re.sub(rf"\b{node.op}\(u\)", "itself", FUNCTIONS[node.op].derivative)
+    outer = substitute(built_in(rule), {"u": node.args[0], "itself": node})
     if outer.op == "/":
         return divide(multiply(outer.args[0], inner_slope), outer.args[1])
     return multiply(inner_slope, outer)

@@ -11,12 +11,20 @@ class Function(NamedTuple):
     """A function on floats and on arrays."""
 
     scalar: Callable[..., float]
-    numpy_name: str
+    numpy_name: str  # or an expression in u, for what numpy lacks
     derivative: str  # with respect to its argument u
 
 
 def _sign(u: float) -> float:
     return float((u > 0) - (u < 0))
+
+
+def _sigmoid(u: float) -> float:
+    return math.exp(min(u, 0)) / (1 + math.exp(-abs(u)))
+
+
+def _softplus(u: float) -> float:
+    return max(u, 0) + math.log1p(math.exp(-abs(u)))
 
 
 FUNCTIONS = {
@@ -35,6 +43,8 @@ FUNCTIONS = {
     "log10": Function(math.log10, "log10", "1/(u*ln(10))"),
     "sqrt": Function(math.sqrt, "sqrt", "1/(2*sqrt(u))"),
     "cbrt": Function(math.cbrt, "cbrt", "1/(3*cbrt(u)^2)"),
+    "sigmoid": Function(_sigmoid, "1 / (1 + np.exp(-u))", "sigmoid(u)*sigmoid(-u)"),
+    "softplus": Function(_softplus, "np.logaddexp(0, u)", "sigmoid(u)"),
     "abs": Function(abs, "abs", "sign(u)"),
     "sign": Function(_sign, "sign", "0"),
 }
@@ -68,4 +78,7 @@ GREEK = {
 
 ALL_FUNCTIONS = FUNCTIONS | PAIR_FUNCTIONS
 SCALAR: dict[str, Any] = {name: f.scalar for name, f in ALL_FUNCTIONS.items()}
-ARRAY: dict[str, Any] = {name: getattr(np, f.numpy_name) for name, f in ALL_FUNCTIONS.items()}
+ARRAY: dict[str, Any] = {name: getattr(np, f.numpy_name, None) for name, f in ALL_FUNCTIONS.items()}
+ARRAY["sigmoid"] = lambda u: 1 / (1 + np.exp(-u))
+# Several times as fast as logaddexp.
+ARRAY["softplus"] = lambda u: np.maximum(u, 0) + np.log1p(np.exp(-np.abs(u)))

@@ -1,6 +1,7 @@
 """Turns typed text into a checked tree, or points at what is wrong with it."""
 
 import re
+from string import ascii_lowercase
 
 from lark import Token, UnexpectedInput
 from lark.exceptions import VisitError
@@ -24,9 +25,9 @@ class TwoReadings(Fault):
     """Text that is a product only if a space or a * is put at this position."""
 
 
-def parse_formula(text: str) -> Node:
+def parse_formula(text: str, field: str = "formula") -> Node:
     """A formula as people write it, with or without a leading `f(x) =`."""
-    return _parse(text, "formula", "sum", whole_words=False)
+    return _parse(text, field, "sum", whole_words=False)
 
 
 def parse_condition(text: str) -> Node:
@@ -48,7 +49,7 @@ def _parse(text: str, field: str, start: str, whole_words: bool) -> Node:
     if not text.strip():
         raise InputError(f"The {field} is empty.", field)
     plain = text.translate(_PLAIN_SYMBOLS)
-    if field == "formula" and (left := _LEFT_SIDE.match(plain)):
+    if not whole_words and (left := _LEFT_SIDE.match(plain)):
         plain = " " * left.end() + plain[left.end() :]
     try:
         plain = _pair_brackets(plain)
@@ -71,6 +72,17 @@ def _parse(text: str, field: str, start: str, whole_words: bool) -> Node:
 
 def _refuse_two_readings(tokens: list[Token], text: str) -> None:
     """Side by side multiplies, but in e^2x and w[i] people seldom mean it to."""
+    letters = {t.start_pos: t for t in tokens if t.type == "NAME" and len(t) == 1}
+    if len({*letters.values()} - CONSTANTS.keys()) > 2:
+        for word in re.finditer(
+            "[A-Za-z]{3,}", "".join(letters.get(i, " ") for i in range(len(text)))
+        ):
+            if word[0].lower() not in ascii_lowercase:  # xyz is a product
+                raise Fault(
+                    f"“{word[0]}” is not a function, and a variable is one letter; to multiply, "
+                    f"write {'*'.join(word[0])}",
+                    word.start(),
+                )
     if found := _WORD_INDEX.search(text):
         name, inside = found.groups()
         raise TwoReadings(

@@ -1,4 +1,4 @@
-"""The models that can be chosen. To add one, add a Link here.
+"""The models that can be chosen by name. To add one, add a Link here.
 
 Each predicts from a row's score z = θ·x, where x holds the row's features.
 """
@@ -11,6 +11,11 @@ class Link(NamedTuple):
 
     title: str
     prediction: str  # an equation in z
+    loss: str = "half-mse"  # unless another is chosen
+    classifies: bool = False  # y holds classes, and the prediction is a probability
 
 
-MODELS = {"linear": Link("Linear", "z")}
+MODELS = {
+    "linear": Link("Linear", "z"),
+    "logistic": Link("Logistic", "sigmoid(z)", "cross-entropy", classifies=True),
+}

@@ -8,7 +8,7 @@ A loss gives one row's value as an equation in
 The loop, batches, the inspector, the row table and the exported script all come from that.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from descent_lab.engine.formulas.built_in import built_in
 from descent_lab.engine.formulas.display import display
@@ -22,8 +22,21 @@ class Loss:
     value: str
     divisor: int = 1
     averaged: bool = True
-    # Of value/divisor by z. It is worked out unless a tidier or more accurate form is given.
+    # Of value/divisor, by the prediction or, for classes, the score. If empty, it is worked out.
     derivative: str = ""
+    written: str = ""  # the value as a textbook writes it, where that form would overflow
+    smoothed: str = ""  # for a value with a kink: one without, which tends to it as ε → 0
+    convex: bool = False  # in the error, or in the score if it is for classes
+    for_classes: bool = False
+    levels_off: bool = False  # its slope stops growing with the error
+
+    def given(self, name: str, number: float) -> "Loss":
+        """With a number in place of the constant δ or ε."""
+        value, slope = (text.replace(name, repr(number)) for text in (self.value, self.derivative))
+        return replace(self, value=value, derivative=slope)
+
+    def without_kink(self, width: float) -> "Loss":
+        return replace(self, value=self.smoothed, smoothed="").given("ε", width)
 
     @property
     def is_squared(self) -> bool:
@@ -36,7 +49,7 @@ class Loss:
     @property
     def term(self) -> str:
         """One row's value, written so that Σ can stand before it."""
-        tree = built_in(self.value)
+        tree = built_in(self.written or self.value)
         text = display(tree, {"p": "ŷ"})
         return f"({text})" if tree.op in ("+", "-", "neg") else text
 
@@ -47,8 +60,25 @@ class Loss:
 
 
 LOSSES = {
-    "half-mse": Loss("Half MSE", "e^2", divisor=2),
-    "mse": Loss("MSE", "e^2"),
-    "half-sse": Loss("Half SSE", "e^2", divisor=2, averaged=False),
-    "sse": Loss("SSE", "e^2", averaged=False),
+    "half-mse": Loss("Half MSE", "e^2", divisor=2, convex=True),
+    "mse": Loss("MSE", "e^2", convex=True),
+    "half-sse": Loss("Half SSE", "e^2", divisor=2, averaged=False, convex=True),
+    "sse": Loss("SSE", "e^2", averaged=False, convex=True),
+    "mae": Loss("MAE", "abs(e)", smoothed="sqrt(e^2 + ε^2)", convex=True, levels_off=True),
+    # Huber, 1964
+    "huber": Loss(
+        "Huber",
+        "min(abs(e), δ)*(abs(e) - min(abs(e), δ)/2)",
+        derivative="max(-δ, min(e, δ))",
+        convex=True,
+        levels_off=True,
+    ),
+    "cross-entropy": Loss(
+        "Cross-entropy",
+        "softplus((1 - 2*y)*z)",
+        derivative="e",
+        written="-y*ln(p) - (1 - y)*ln(1 - p)",
+        convex=True,
+        for_classes=True,
+    ),
 }

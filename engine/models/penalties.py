@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -33,11 +33,11 @@ class Penalty:
         return np.broadcast_to(_function(self.value, order)(weights)[0], weights.shape)
 
 
-@cache
+@lru_cache(maxsize=64)
 def _tree(value: str, order: int) -> Node:
     return derivative(_tree(value, order - 1), "w") if order else built_in(value)
 
 
-@cache
+@lru_cache(maxsize=64)
 def _function(value: str, order: int) -> Callable[..., tuple[Any, ...]]:
     return evaluator([_tree(value, order)], ["w"], ARRAY)

@@ -1,12 +1,12 @@
 """One row's loss as a function of its score, with the derivatives that descent needs."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
 from descent_lab.engine.base.types import Floats
-from descent_lab.engine.formulas.algebra import add, divide, multiply, split_factor
+from descent_lab.engine.formulas.algebra import ONE, add, divide, multiply, split_factor
 from descent_lab.engine.formulas.built_in import built_in
 from descent_lab.engine.formulas.code import evaluator
 from descent_lab.engine.formulas.derivative import derivative
@@ -25,9 +25,10 @@ class RowLoss:
     def __init__(self, loss: Loss, link: Link) -> None:
         self.prediction, self.value = built_in(link.prediction), built_in(loss.value)
         slope = divide(self._by_score(self.value), number(loss.divisor))
-        self.factor, self.delta = split_factor(
-            built_in(loss.derivative) if loss.derivative else slope
-        )
+        if loss.derivative:
+            chain = ONE if loss.for_classes else derivative(self.prediction, "z")
+            slope = multiply(built_in(loss.derivative), chain)
+        self.factor, self.delta = split_factor(slope)
         self.curvature = self._by_score(self.delta)
         self.predictions, self.values, self.deltas, self.curvatures = map(
             self._function, (self.prediction, self.value, self.delta, self.curvature)
@@ -46,4 +47,4 @@ class RowLoss:
         return lambda z, y: np.broadcast_to(evaluate(z, y)[0], z.shape)
 
 
-row_loss = cache(RowLoss)
+row_loss = lru_cache(maxsize=64)(RowLoss)

@@ -1,7 +1,8 @@
 """A rule's equations, parsed and checked."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.formulas.built_in import statement
@@ -61,3 +62,11 @@ def _check(lines: Sequence[Statement], hyperparameters: Collection[str], found: 
             raise InputError(f"In the rule, “{min(names)}” {fault}.", "rule")
     if targets[-1:] != ["theta"]:
         raise InputError("The last line of a rule must set theta.", "rule")
+
+
+@cache
+def with_proximal_step(equations: Equations) -> Equations:
+    """For an L1 penalty: move each weight `_l1` times the rate nearer to 0, but not past it."""
+    line = statement("theta = sign(theta)*max(abs(theta) - rate*_l1, 0)")
+    lines, statements = (*equations.lines, line), (*equations.statements, line)
+    return replace(equations, lines=lines, statements=statements)

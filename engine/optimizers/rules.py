@@ -15,7 +15,12 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from descent_lab.engine.optimizers.equations import Equations, parse_equations
-from descent_lab.engine.optimizers.searches import Search, backtrack, newton_direction
+from descent_lab.engine.optimizers.searches import (
+    Search,
+    backtrack,
+    damped_direction,
+    newton_direction,
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,11 @@ class Rule:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "parsed", parse_equations(self.equations, self.hyper, self.search))
+
+    @property
+    def is_second_order(self) -> bool:
+        """Its search finds a whole step from the curvature, so that the natural rate is 1."""
+        return self.search is not None and self.search.per_parameter
 
     @property
     def uses_hessian(self) -> bool:
@@ -135,6 +145,18 @@ RULES = {
         ("theta = theta - rate*d",),
         rate_is="share",
         search=Search("d", newton_direction, "the solution of H·d = g", per_parameter=True),
+    ),
+    # Levenberg, 1944, and Marquardt, 1963
+    "gauss-newton": Rule(
+        "Gauss-Newton",
+        ("theta = theta - rate*d",),
+        rate_is="share",
+        search=Search(
+            "d",
+            damped_direction,
+            "the solution of (JᵀJ + μ·diag JᵀJ)·d = g, with the damping μ that does best",
+            per_parameter=True,
+        ),
     ),
     # Armijo, 1966
     "line-search": Rule(

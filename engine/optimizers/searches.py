@@ -11,6 +11,8 @@ import numpy as np
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.formulas.tree import Statement, call, variable, variables
 
+_FROM_PROBLEM = ("hessian", "gauss_newton", "excess_loss")
+
 
 @dataclass(frozen=True)
 class Search:
@@ -25,7 +27,7 @@ class Search:
     def statement(self) -> Statement:
         """What comes from the problem has a leading underscore, which no rule's name has."""
         names = inspect.signature(self.function).parameters
-        arguments = (f"_{name}" if name in ("hessian", "excess_loss") else name for name in names)
+        arguments = (f"_{name}" if name in _FROM_PROBLEM else name for name in names)
         return self.name, call(self.function.__name__, *map(variable, arguments))
 
     @property
@@ -50,6 +52,36 @@ def newton_direction(theta: Floats, g: Floats, hessian: Callable[[Floats], Float
     if sizes.min() <= 1e-15 * len(g) * sizes.max():
         raise NoStep("the Hessian is singular here, so there is no Newton step")
     return np.asarray(np.linalg.solve(even, g / unit) / unit)
+
+
+def damped_direction(
+    theta: Floats,
+    g: Floats,
+    gauss_newton: Callable[[Floats], Floats],
+    excess_loss: Callable[[Floats], float],
+) -> Floats:
+    """Solve (G + μ·diag G)·d = g, raising μ from 0 for as long as that gives a lower loss."""
+    if not g.any():
+        return g
+    matrix = gauss_newton(theta)
+    unit = np.sqrt(matrix.diagonal())
+    unit[unit == 0] = 1
+    if not np.isfinite(even := matrix / unit / unit[:, None]).all():
+        raise NoStep("the model's derivatives overflow here")
+    curvatures, axes = np.linalg.eigh(even)
+    slopes = np.where(curvatures > 1e-15 * curvatures[-1], g / unit @ axes, 0)
+    best, lowest = None, excess_loss(theta)
+    for damping in (0, *10.0 ** np.arange(-10, 13)):
+        if 0 < damping < 0.01 * curvatures[0]:
+            continue  # too little to make a difference
+        d = axes @ (slopes / (np.maximum(curvatures, 1e-300) + damping)) / unit
+        if (loss := excess_loss(theta - d)) < lowest:
+            best, lowest = d, loss
+        elif best is not None:
+            break
+    if best is None:
+        raise NoStep("no amount of damping gives a step that lowers the loss")
+    return np.asarray(best)
 
 
 def backtrack(

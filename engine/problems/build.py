@@ -1,22 +1,32 @@
 """From settings to a problem. The slow parts are remembered, so a new rate costs nothing."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
 from typing import Any, ParamSpec, TypeVar, cast
 from weakref import WeakValueDictionary
 
+import numpy as np
+
 from descent_lab.engine.base.errors import InputError
-from descent_lab.engine.data.dataset import select
+from descent_lab.engine.data.dataset import Dataset, choose_columns, select
+from descent_lab.engine.data.split import split
 from descent_lab.engine.data.table import Table
+from descent_lab.engine.formulas.display import symbol
 from descent_lab.engine.models.links import MODELS, Link
 from descent_lab.engine.models.losses import LOSSES, Loss
 from descent_lab.engine.models.penalties import RIDGE, Penalty
-from descent_lab.engine.problems.fit import Fit
+from descent_lab.engine.problems.classifier import Classifier, Logistic
+from descent_lab.engine.problems.fit import UNCONSTRAINED, Constraints, Fit
 from descent_lab.engine.problems.formula import Formula
 from descent_lab.engine.problems.least_squares import LeastSquares
+from descent_lab.engine.problems.linear.basis import exponents
 from descent_lab.engine.problems.linear.reduction import Reduction, reduce_data
+from descent_lab.engine.problems.linear.scaling import automatic_scale
 from descent_lab.engine.problems.linear_model import LinearModel
+from descent_lab.engine.problems.model import Model
 from descent_lab.engine.problems.problem import Problem
+from descent_lab.engine.problems.softmax import ScorePerClass, Softmax
+from descent_lab.engine.problems.typed_model import TypedFormula, TypedModel, typed_formula
 from descent_lab.engine.settings.settings import Settings
 
 P = ParamSpec("P")
@@ -26,13 +36,101 @@ T = TypeVar("T")
 def problem_for(settings: Settings) -> Problem:
     if settings.table is None:
         return _formula(settings.formula or "")
-    terms = settings.degree, settings.intercept, settings.resolved.basis
-    reduction = _reduction(settings.table, settings.x, settings.y, *terms)
+    link = link_for(settings)
+    seed = settings.seed if settings.validation and settings.shuffle else None
+    data = _dataset(
+        settings.table, settings.x, settings.y, link.classifies, settings.validation, seed
+    )
+    loss = _loss(settings, link, data)
     penalty = Penalty(RIDGE, settings.l2) if settings.l2 else None
-    scale = settings.scale
-    if scale == "auto":  # a penalty on mixed features would mean little
-        scale = settings.resolved.scale or ("standard" if penalty else scale)
-    return _fit(reduction, scale, MODELS[settings.model], LOSSES[settings.cost], penalty)
+    model = _typed(settings, data) if settings.is_typed else _linear(settings, data, link, loss)
+    return _fit(data, model, loss, penalty, Constraints(settings.l1, _places(settings, model)))
+
+
+def model_name(settings: Settings) -> str:
+    """The model that is used, which is never "auto"."""
+    if settings.model != "auto" or settings.table is None:
+        return settings.model
+    y = choose_columns(settings.table, settings.x, settings.y)[1]
+    return "logistic" if y.kind == "text" else "linear"
+
+
+def link_for(settings: Settings) -> Link:
+    return MODELS.get(model_name(settings), MODELS["linear"])
+
+
+def loss_name(settings: Settings) -> str:
+    return link_for(settings).loss if settings.cost == "auto" else settings.cost
+
+
+def _loss(settings: Settings, link: Link, data: Dataset) -> Loss:
+    loss = LOSSES[link.loss if settings.cost == "auto" else settings.cost]
+    if loss.for_classes and not link.classifies:
+        raise InputError(f"{loss.title} is for the logistic model.", "cost")
+    if len(data.classes) > 2 and not loss.for_classes:
+        raise InputError("With three classes or more, the cost must be cross-entropy.", "cost")
+    return loss.given("δ", settings.delta)
+
+
+def _given_scale(settings: Settings) -> str | None:
+    """None if it is still to be chosen. Decorrelating would mix what must be told apart."""
+    scale = settings.resolved.scale if settings.scale == "auto" else settings.scale
+    if scale == "whiten" and settings.fixed:
+        raise InputError("Decorrelating mixes the parameters, so none can be held still.", "scale")
+    return scale or ("standard" if settings.l2 or settings.l1 or settings.fixed else None)
+
+
+def _linear(settings: Settings, data: Dataset, link: Link, loss: Loss) -> Model:
+    terms = settings.degree, settings.interactions, settings.intercept, settings.resolved.basis
+    reduction = _reduction(data, *terms)
+    is_least_squares = loss.is_squared and link.prediction == "z"
+    scale = _given_scale(settings) or automatic_scale(reduction, is_least_squares)
+    model = _linear_model(reduction, scale, link, True)
+    if any(not model.is_weight[place] for place, _ in _places(settings, model)):
+        return _linear_model(reduction, scale, link, False)
+    return model
+
+
+def _typed(settings: Settings, data: Dataset) -> Model:
+    for name, what in (
+        ("degree", "a degree"),
+        ("interactions", "products"),
+        ("intercept", "an intercept"),
+    ):
+        if getattr(settings, name) != getattr(Settings, name):
+            raise InputError(
+                f"A typed model has just the terms typed, so {what} can't be set.", name
+            )
+    if (scale := _given_scale(settings) or "whiten") == "range":
+        raise InputError("A typed model's parameters have no range to be scaled to.", "scale")
+    formula = typed_formula(settings.model, len(data.x_names))
+    given = settings.start if isinstance(settings.start, tuple) else ()
+    start = [*given] if len(given) == len(formula.names) else [1.0] * len(formula.names)
+    for place, value in _named_places(settings, formula.names, formula.names):
+        start[place] = value
+    return _typed_model(formula, data, scale, tuple(start))
+
+
+def _places(settings: Settings, model: Model) -> tuple[tuple[int, float], ...]:
+    return _named_places(settings, model.names, model.term_names)
+
+
+def _named_places(
+    settings: Settings, names: Sequence[str], terms: Sequence[str]
+) -> tuple[tuple[int, float], ...]:
+    places = {
+        text.casefold(): place
+        for texts in (terms, map(symbol, names), names)
+        for place, text in enumerate(texts)
+    }
+    for name, _ in settings.fixed:
+        if name.casefold() not in places:
+            listed = ", ".join(names[:8]) + (", …" if len(names) > 8 else "")
+            raise InputError(f"There is no parameter “{name[:40]}”. They are {listed}.", "fixed")
+    fixed = {places[name.casefold()]: value for name, value in settings.fixed}
+    if len(fixed) == len(names):
+        raise InputError("Every parameter is held still, so there is nothing to fit.", "fixed")
+    return tuple(sorted(fixed.items()))
 
 
 @lru_cache(maxsize=16)
@@ -54,21 +152,49 @@ def _while_in_use(make: Callable[P, T]) -> Callable[P, T]:
 
 
 @_while_in_use
+def _dataset(
+    table: Table, x: tuple[str, ...], y: str | None, classify: bool, share: float, seed: int | None
+) -> Dataset:
+    data = select(table, x, y, classify)
+    return split(data, share, seed) if share else data
+
+
+@_while_in_use
 def _reduction(
-    table: Table, x: tuple[str, ...], y: str | None, degree: int, intercept: bool, basis: str | None
+    data: Dataset, degree: int, interactions: bool, intercept: bool, basis: str | None
 ) -> Reduction:
-    reduction = reduce_data(select(table, x, y), degree, intercept, basis)
+    powers = exponents(data.is_indicator, degree, interactions)
+    reduction = reduce_data(data, powers, intercept, basis)
     if not reduction.in_terms.weight.any():
         raise InputError("Every x is 0, so a fit with no intercept has nothing to go on.", "x")
     return reduction
 
 
 @_while_in_use
-def _fit(reduction: Reduction, scale: str, link: Link, loss: Loss, penalty: Penalty | None) -> Fit:
-    model = LinearModel(reduction, scale, link)
-    if loss.is_squared and link.prediction == "z" and (not penalty or penalty.value == RIDGE):
+def _linear_model(reduction: Reduction, scale: str, link: Link, shifted: bool) -> Model:
+    model, classes = LinearModel(reduction, scale, link, shifted), reduction.data.classes
+    return ScorePerClass(model, classes) if len(classes) > 2 else model
+
+
+@_while_in_use
+def _typed_model(
+    formula: TypedFormula, data: Dataset, scale: str, start: tuple[float, ...]
+) -> Model:
+    return TypedModel(formula, data, scale, np.array(start))
+
+
+@_while_in_use
+def _fit(
+    data: Dataset, model: Model, loss: Loss, penalty: Penalty | None, constraints: Constraints
+) -> Fit:
+    """The one place that picks a class, by which fast path the parts allow."""
+    kind = Fit
+    is_plain = loss.is_squared and model.link.prediction == "z" and constraints == UNCONSTRAINED
+    if data.classes:
+        kind = Softmax if len(data.classes) > 2 else Logistic if loss.for_classes else Classifier
+    elif is_plain and isinstance(model, LinearModel):
         return LeastSquares(model, loss, penalty)
-    return Fit(reduction.data, model, loss, penalty)
+    return kind(data, model, loss, penalty, constraints)
 
 
 def fitting_start(settings: Settings) -> Settings:

@@ -6,16 +6,13 @@ misjudge x⁴, x³ and |x| there, so compare its loss with that on a small spher
 
 from collections.abc import Callable
 from functools import cache
-from typing import Literal
 
 import numpy as np
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.problems.line_probe import has_no_lower_bound, probe_line
 from descent_lab.engine.problems.local_descent import descend
-from descent_lab.engine.problems.problem import Problem, length, lengths
-
-PointKind = Literal["minimum", "maximum", "saddle", "flat", "slope"]
+from descent_lab.engine.problems.problem import PointKind, Problem, length, lengths
 
 _NEWTON_STEPS = 12
 _ACROSS = 2 * np.sin(np.linspace(-1.5, 1.4, 24))  # uneven, so that no period is missed

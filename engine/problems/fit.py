@@ -1,48 +1,82 @@
 """A model fitted to data under a loss, perhaps with a penalty."""
 
 import math
-from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Iterator
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from descent_lab.engine.base.types import Bools, Floats, Ints
 from descent_lab.engine.data.dataset import Dataset
+from descent_lab.engine.formulas.algebra import ONE
 from descent_lab.engine.formulas.code import expression
 from descent_lab.engine.formulas.display import display
-from descent_lab.engine.formulas.tree import Node, substitute
+from descent_lab.engine.formulas.tree import Node, call, substitute, variable
 from descent_lab.engine.models.losses import Loss
 from descent_lab.engine.models.penalties import Penalty
 from descent_lab.engine.models.row_loss import row_loss
 from descent_lab.engine.problems.linear.scaling import apply
 from descent_lab.engine.problems.model import Model
-from descent_lab.engine.problems.newton import newton_minimum, newton_step
+from descent_lab.engine.problems.optimum import Optimum, find_optimum, newton_step
 from descent_lab.engine.problems.problem import NEAR, Problem, lengths
+
+if TYPE_CHECKING:
+    from descent_lab.engine.problems.classifier import Classifier
 
 # Some rows' features, their y, and what their sum of delta·∂z/∂θ is multiplied by.
 Batch = tuple[Floats, Floats, float]
 
 _SAMPLE, _WORST = 800, 100
-_CELLS_AT_ONCE = 2**16  # stays in the processor's cache
+_ROWS_FOR_A_GUESS = 16_000
+_SMALL_CELLS = 4000
+_SETTLED = 3e-6  # of what counts as converged
+_CELLS_AT_ONCE = 2**15  # stays in the processor's cache
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """What holds a fit's parameters back, apart from a smooth penalty."""
+
+    lasso: float = 0.0  # adds lasso/m · Σ|w|, which a run takes by a proximal step
+    fixed: tuple[tuple[int, float], ...] = ()  # (place, value in the data's units)
+
+
+UNCONSTRAINED = Constraints()
 
 
 class Fit(Problem):
     """Every loss and gradient is a pass over the rows. LeastSquares is the fast path."""
 
     is_costly = True
+    is_smoothed = False
     is_least_squares = False  # the gradient is linear in the parameters, with no penalty
 
-    def __init__(self, data: Dataset, model: Model, loss: Loss, penalty: Penalty | None) -> None:
-        self.data, self.model, self.cost, self.penalty = data, model, loss, penalty
-        self.row_loss, self.rows = row_loss(loss, model.link), len(data.y)
+    def __init__(
+        self,
+        data: Dataset,
+        model: Model,
+        loss: Loss,
+        penalty: Penalty | None,
+        constraints: Constraints = UNCONSTRAINED,
+    ) -> None:
+        self.data, self.model, self.rows = data, model, len(data.y)
         self.names, self.scaled = model.names, model.scale != "none"
+        self._constraints = constraints
+        self.lasso, self.fixed = constraints.lasso, dict(constraints.fixed)
+        self.is_free = np.array([place not in self.fixed for place in range(self.size)])
+        self.lasso_weights = np.where(model.is_weight & self.is_free, float(bool(self.lasso)), 0.0)
+        self._use(loss, penalty)
         self.key = (data.table, data.x_names, data.y_name, model.key)
-        self.loss_kind = (loss.value, penalty and (penalty, loss, model.scale))
+        held_back = (penalty, self.lasso, loss, model.scale) if penalty or self.lasso else None
+        self.loss_kind = (loss.value, held_back, data if data.validation else None)
         self.loss_unit = 2 / loss.divisor * (1 if loss.averaged else self.rows)
-        # A penalty's value for each parameter is multiplied by this.
-        self.strengths = np.where(
-            model.is_weight, penalty.strength / self.rows if penalty else 0.0, 0.0
-        )
+        linear_in_score = model.link.prediction == "z" or loss.for_classes
+        self.is_convex = loss.convex and linear_in_score and model.reduction is not None
+        self._optima: dict[bytes, Optimum] = {}
+        self._curvatures: dict[bytes, Floats] = {}
         self.y_spread = model.reduction.y_spread if model.reduction else float(data.y.std())
         y_size = float(abs(data.y[0]))
         self.y_varies = self.y_spread > 1e-15 * y_size
@@ -51,9 +85,48 @@ class Fit(Problem):
         if model.link.prediction != "z":
             self.y_scale = 1.0
 
+    def _use(self, loss: Loss, penalty: Penalty | None) -> None:
+        self.cost, self.penalty, self.row_loss = loss, penalty, row_loss(loss, self.model.link)
+        strength = penalty.strength / self.rows if penalty else 0.0
+        # What a smooth penalty's value is multiplied by, for each parameter.
+        self.strengths = np.where(self.model.is_weight, strength, 0.0)
+
+    @cached_property
+    def weight_scale(self) -> float:
+        """The size of the least of the weights that would matter."""
+        return self.y_scale / float(self.model.score_changes(np.eye(self.size)).max())
+
+    def under(self, loss: Loss, penalty: Penalty | None) -> "Fit":
+        """The same rows and model, for a search to use on its way."""
+        other = copy(self)
+        other._use(loss, penalty)
+        return other
+
+    def smoothed(self, share: float) -> "Fit":
+        """The same fit with each kink rounded off, over this share of the data's own scale."""
+        loss, penalty = self.cost, self.penalty
+        if loss.smoothed:
+            loss = loss.without_kink(float(share * self.y_scale))
+        if self.lasso:
+            value = f"{self.lasso!r}*sqrt(w^2 + {float(share * self.weight_scale)!r}^2)"
+            value += f" + {penalty.strength!r}*({penalty.value})" if penalty else ""
+            penalty = Penalty(value, 1.0)
+        smooth = self.under(loss, penalty)
+        smooth.lasso, smooth.is_smoothed = 0.0, True
+        return smooth
+
     @property
     def fit(self) -> "Fit":
         return self
+
+    @property
+    def classifier(self) -> "Classifier | None":
+        """The same fit with its classes in view, if y holds classes."""
+        return None
+
+    @property
+    def understood(self) -> list[str]:
+        return [f"ŷ = {display(self.model.tree)}"] if self.model.tree else []
 
     @property
     def term_names(self) -> tuple[str, ...]:
@@ -68,59 +141,135 @@ class Fit(Problem):
         return self.row_loss.factor / (rows if self.cost.averaged else 1)
 
     def penalties(self, points: Floats, order: int = 0) -> Floats:
-        """Each parameter's penalty, or its first or second derivative."""
+        """Each parameter's penalty, or the first or second derivative of its smooth part."""
+        total = self.strengths * self.penalty.at(points, order) if self.penalty else 0 * points
+        if self.lasso and not order:
+            total = total + self.lasso / self.rows * self.model.is_weight * np.abs(points)
+        return np.asarray(total)
+
+    def _finished(self, gradient: Floats, points: Floats) -> Floats:
+        """From the rows' gradient to the one that a step uses."""
         if self.penalty:
-            return self.strengths * self.penalty.at(points, order)
-        return np.zeros(points.shape)
+            gradient = gradient + self.penalties(points, 1)
+        return np.where(self.is_free, gradient, 0.0) if self.fixed else gradient
 
     def _parts(self) -> Iterator[tuple[Floats, Floats]]:
-        size = max(1, _CELLS_AT_ONCE // self.size)
+        size = max(256, _CELLS_AT_ONCE // self.size)
         for first in range(0, self.rows, size):
             yield self.all_features[first : first + size], self.data.y[first : first + size]
 
     def batch_gradient(self, point: Floats, batch: Batch) -> Floats:
         features, y, weight = batch
-        deltas = self.row_loss.deltas(self.model.scores(features, point), y)
-        gradient = weight * self.model.backward(features, point, deltas)
-        return gradient + self.penalties(point, 1) if self.penalty else gradient
+        scores, backward = self.model.forward(features, point)
+        gradient = weight * backward(self.row_loss.deltas(scores, y))
+        return self._finished(gradient, point) if self.penalty or self.fixed else gradient
+
+    @property
+    def is_large(self) -> bool:
+        """A pass over the rows costs far more than the calls that start it."""
+        return self.is_costly and self.rows * self.size > _SMALL_CELLS
+
+    def _sums(self, point: Floats) -> tuple[Floats, float]:
+        """Σ delta·∂z/∂θ and Σ value over the rows, from one set of scores."""
+        sums, total = np.zeros(self.size), 0.0
+        for features, y in self._parts():
+            scores, backward = self.model.forward(features, point)
+            sums += backward(self.row_loss.deltas(scores, y))
+            total += self.row_loss.values(scores, y).sum()
+        return sums, total
 
     @np.errstate(all="ignore")
     def evaluate(self, point: Floats) -> tuple[Floats, Floats]:
-        """The gradient and the loss, of shape (1,), from one set of scores."""
-        sums, total = np.zeros(self.size), np.zeros(1)
-        for features, y in self._parts():
-            scores = self.model.scores(features, point)
-            sums += self.model.backward(features, point, self.row_loss.deltas(scores, y))
-            total += self.row_loss.values(scores, y).sum()
-        sums, total = sums * self.weight(self.rows), total * self.cost.share(self.rows)
-        if self.penalty:
-            return sums + self.penalties(point, 1), total + self.penalties(point).sum()
-        return sums, total
+        """The gradient, and the loss as an array of one."""
+        sums, total = self._sums(point)
+        loss = total * self.cost.share(self.rows)
+        if self.penalty or self.lasso:
+            loss += self.penalties(point).sum()
+        return self._finished(sums * self.weight(self.rows), point), np.array([loss])
+
+    @cached_property
+    def _whole(self) -> Batch:
+        return self.all_features, self.data.y, self.weight(self.rows)
+
+    def step_gradient(self, point: Floats) -> Floats:
+        return self.evaluate(point)[0] if self.is_large else self.batch_gradient(point, self._whole)
 
     def gradient(self, point: Floats) -> Floats:
-        return self.evaluate(point)[0]
-
-    def gradients(self, points: Floats) -> Floats:
-        return np.reshape([self.gradient(point) for point in points], points.shape)
+        with np.errstate(all="ignore"):
+            return self.step_gradient(point)
 
     @np.errstate(all="ignore")
-    def losses(self, points: Floats) -> Floats:
-        totals = np.zeros(len(points))
-        for features, y in self._parts():
-            count = max(1, _CELLS_AT_ONCE // len(y))
+    def gradients(self, points: Floats) -> Floats:
+        return np.reshape([self.step_gradient(point) for point in points], points.shape)
+
+    def _mean_losses(self, parts: Iterable[tuple[Floats, Floats]], points: Floats) -> Floats:
+        totals, rows = np.zeros(len(points)), 0
+        for features, y in parts:
+            count, rows = max(1, _CELLS_AT_ONCE // len(y)), rows + len(y)
             for first in range(0, len(points), count):
                 scores = self.model.scores(features, points[first : first + count])
                 totals[first : first + count] += self.row_loss.values(scores, y).sum(axis=1)
-        return np.asarray(totals * self.cost.share(self.rows) + self.penalties(points).sum(axis=1))
+        return totals * self.cost.share(rows)
 
     @np.errstate(all="ignore")
-    def hessian(self, point: Floats) -> Floats:
-        total = np.zeros((self.size, self.size))
-        for features, y in self._parts():
-            curvatures = self.row_loss.curvatures(self.model.scores(features, point), y)
-            jacobian = self.model.jacobian(features, point)
-            total += (jacobian.T * curvatures) @ jacobian
-        return total * self.weight(self.rows) + np.diag(self.penalties(point, 2))
+    def losses(self, points: Floats) -> Floats:
+        losses = self._mean_losses(self._parts(), points)
+        return losses + self.penalties(points).sum(axis=1) if self.penalty or self.lasso else losses
+
+    @cached_property
+    def _validation_rows(self) -> tuple[Floats, Floats]:
+        assert self.data.validation
+        features = self.model.features(self.data.validation.x)
+        return np.ascontiguousarray(features), self.data.validation.y
+
+    @np.errstate(all="ignore")
+    def validation_losses(self, points: Floats) -> Floats:
+        """On the rows that are held out, with no penalty."""
+        return self._mean_losses([self._validation_rows], points)
+
+    def _curvature_sums(self, features: Floats, y: Floats, point: Floats, exact: bool) -> Floats:
+        model, scores = self.model, self.model.scores(features, point)
+        jacobian, row = model.jacobian(features, point), self.row_loss
+        weights = row.curvatures(scores, y)
+        if not exact and self.cost.levels_off:  # reweighted least squares: slope over error
+            errors = row.predictions(scores, y) - y
+            weights = np.where(errors == 0, weights, row.deltas(scores, y) / errors)
+        if not exact:
+            return np.asarray((jacobian.T * np.abs(weights)) @ jacobian)
+        bending = 0 if model.reduction else model.curvature(features, point, row.deltas(scores, y))
+        return np.asarray((jacobian.T * weights) @ jacobian + bending)
+
+    def _curvature_total(self, point: Floats, exact: bool) -> Floats:
+        return np.asarray(sum(self._curvature_sums(*part, point, exact) for part in self._parts()))
+
+    @np.errstate(all="ignore")
+    def hessian(self, point: Floats, exact: bool = True) -> Floats:
+        hessian = self._curvature_total(point, exact) * self.weight(self.rows) + np.diag(
+            self.penalties(point, 2)
+        )
+        return np.asarray(hessian * np.outer(self.is_free, self.is_free))
+
+    def gauss_newton(self, point: Floats) -> Floats:
+        """The Hessian without the model's own second derivatives. It never curves downwards."""
+        return self.hessian(point, exact=False)
+
+    def newton_hessian(self, point: Floats) -> Floats:
+        return np.asarray(self.hessian(point) + np.diag(~self.is_free))
+
+    def curvatures(self, point: Floats) -> Floats:
+        """Less the zeros of ties that no step ever moves along."""
+        if (key := point.tobytes()) not in self._curvatures:
+            found = super().curvatures(point)
+            if not self.quadratic:
+                ties = np.argsort(np.abs(found))[: self._flat_by_design]
+                found = np.delete(found, ties)
+            self._curvatures = dict([*self._curvatures.items()][-7:]) | {key: found}
+        return self._curvatures[key]
+
+    def overflows(self, point: Floats) -> bool:
+        with np.errstate(all="ignore"):
+            scores = self.model.scores_at(self.data.x, point)
+        return bool(not self.model.tree or not np.isnan(scores).any() or np.isinf(scores).any())
 
     @np.errstate(all="ignore")
     def to_theta(self, points: Floats) -> Floats:
@@ -141,26 +290,83 @@ class Fit(Problem):
         scores = self.model.score_changes(offsets) / self.y_scale
         return np.asarray(np.maximum(scores, coefficients) / NEAR)
 
-    def is_minimum(self, point: Floats, start: Floats) -> bool:
-        step = newton_step(self, point)
-        return step is not None and bool(self.tolerances(point, step[None], start)[0] <= 1)
+    def optimum(self, start: Floats) -> Optimum:
+        """What a search finds. Unless the fit is convex, it is the minimum reached from `start`."""
+        key = b"" if self.is_convex else start.tobytes()
+        if key not in self._optima:
+            found = find_optimum(self, self._warm_start() if self.is_convex else start)
+            self._optima = dict([*self._optima.items()][-7:]) | {key: found}
+        return self._optima[key]
+
+    def _warm_start(self) -> Floats:
+        reduction, theta = self.model.reduction, self.default_start()
+        if reduction and self.model.link.prediction == "z" and not self.fixed:
+            theta = reduction.solve_terms(reduction.in_terms.target)
+        elif self.rows > 8 * _ROWS_FOR_A_GUESS:  # a sample's best fit saves passes over them all
+            rows = slice(None, None, self.rows // _ROWS_FOR_A_GUESS)
+            sample = replace(self.data, x=self.data.x[rows], y=self.data.y[rows])
+            guess = type(self)(sample, self.model, self.cost, self.penalty, self._constraints)
+            if (best := guess.optimum(theta).point) is not None:
+                return best
+        return self.to_points(theta)
+
+    def recedes_along(self, direction: Floats) -> bool:
+        """Whether the loss can be shown to fall for ever along this direction."""
+        return False
 
     def best(self, start: Floats) -> Floats | None:
-        return super().best(start) if self.quadratic else self._minimum_from(tuple(start))
+        if self.quadratic:
+            return super().best(start)
+        found = self.optimum(start)
+        if found.point is None or self.lasso or not self.is_convex:
+            return found.point
+        return found.point + found.flat @ (found.flat.T @ (start - found.point))
 
-    @cached_property
-    def _minimum_from(self) -> Callable[[tuple[float, ...]], Floats | None]:
-        return lru_cache(maxsize=4)(lambda start: newton_minimum(self, np.array(start)))
+    def lowest_loss(self, start: Floats) -> float | None:
+        if self.quadratic:
+            return self.quadratic.lowest_loss
+        return None if (found := self.optimum(start)).point is None else found.loss
+
+    def _from_best(self, points: Floats, start: Floats) -> Floats:
+        """How far each point is from the optimum, where 1 just counts as converged."""
+        if (found := self.optimum(start)).point is None:
+            return np.full(len(points), np.inf)
+        offsets = points - found.point
+        return self.tolerances(found.point, offsets - offsets @ found.flat @ found.flat.T, start)
+
+    def is_minimum(self, point: Floats, start: Floats) -> bool:
+        found = self.optimum(start)
+        if self._from_best(point[None], start)[0] <= 1:
+            return True
+        if self.lasso or self.cost.smoothed:  # many points may be equally good
+            return self.loss(point) <= found.loss + 1e-8 * abs(found.loss)
+        if found.recedes or (self.is_convex and found.point is not None):
+            return False
+        newton = newton_step(self, point)
+        if not newton or not newton.has_minimum or newton.flat.shape[1] > self._flat_by_design:
+            return False
+        return bool(self.tolerances(point, newton.step[None], start)[0] <= 1)
+
+    @property
+    def _flat_by_design(self) -> int:
+        return len(self.fixed)
 
     def settled(self, points: Floats, start: Floats, moves: Floats) -> Bools:
-        return lengths(moves) <= 1e-12 * lengths(points)
+        still = lengths(moves) <= 1e-13 * np.maximum(lengths(points), self.weight_scale)
+        return still if self.lasso else still | (self._from_best(points, start) <= _SETTLED)
 
     def default_start(self) -> Floats:
-        return np.zeros(self.size)
+        return self.holding(np.full(self.size, 1.0 if self.model.tree else 0.0))
+
+    def holding(self, theta: Floats) -> Floats:
+        """The same theta, but for the parameters that are held still."""
+        return np.array([self.fixed.get(place, value) for place, value in enumerate(theta)])
 
     def random_start(self, draws: Floats) -> Floats:
         reduction, mean = self.model.reduction, 0.0
-        if reduction and reduction.basis.intercept and self.model.link.prediction == "z":
+        if not reduction:
+            return 3 * draws
+        if reduction.basis.intercept and self.model.link.prediction == "z":
             mean = reduction.in_terms.target[0]
         return draws * math.hypot(self.y_scale, mean) / self.term_sizes()
 
@@ -175,8 +381,9 @@ class Fit(Problem):
         """Rows to draw when there are too many: an even spread, and those that fit worst."""
         if self.rows <= _SAMPLE:
             return np.arange(self.rows)
-        best = self.best(start := self.to_points(self.default_start()))
-        misses = np.abs(self._errors(start if best is None else best))
+        start = self.to_points(self.default_start())
+        best = self.best(start) if self.is_convex else None
+        misses = np.nan_to_num(np.abs(self._errors(start if best is None else best)))
         worst = np.argpartition(-misses, _WORST)[:_WORST]
         return np.union1d(worst, np.linspace(0, self.rows - 1, _SAMPLE - _WORST).astype(int))
 
@@ -194,6 +401,12 @@ class Fit(Problem):
         return 1 - ratio * ratio
 
     @property
+    def predicted_name(self) -> str:
+        """What `predict` gives: y, or the chance of its second class."""
+        name, classes = self.data.y_name, self.data.classes
+        return f"P({name} = {classes[1]})" if len(classes) == 2 else name
+
+    @property
     def _x_variables(self) -> list[str]:
         count = len(self.data.x_names)
         return [f"x{index + 1}" for index in range(count)] if count > 1 else ["x"]
@@ -209,4 +422,8 @@ class Fit(Problem):
         return display(self.curve(point, most_terms), names, longest=10**6)
 
     def python_equation(self, point: Floats) -> str:
-        return expression(self.curve(point), {name: name for name in self._x_variables})
+        sigmoid = call("/", ONE, call("+", ONE, call("exp", call("neg", variable("z")))))
+        curve = self.curve(point)
+        if curve.op == "sigmoid":  # which Python lacks
+            curve = substitute(sigmoid, {"z": curve.args[0]})
+        return expression(curve, {name: name for name in self._x_variables})

@@ -1,4 +1,4 @@
-"""A typed function of one or two variables."""
+"""A typed function of up to ten variables."""
 
 import math
 from collections.abc import Callable
@@ -12,11 +12,12 @@ from descent_lab.engine.base.types import Bools, Floats
 from descent_lab.engine.formulas.code import evaluator
 from descent_lab.engine.formulas.derivative import derivative
 from descent_lab.engine.formulas.display import display
-from descent_lab.engine.formulas.functions import ARRAY, FUNCTIONS, SCALAR
+from descent_lab.engine.formulas.functions import ARRAY, SCALAR
 from descent_lab.engine.formulas.tree import Node, variables, walk
-from descent_lab.engine.problems.critical_points import PointKind, point_kind
-from descent_lab.engine.problems.problem import NEAR, Problem, Quadratic, lengths
+from descent_lab.engine.problems.critical_points import point_kind
+from descent_lab.engine.problems.problem import NEAR, PointKind, Problem, Quadratic, lengths
 
+MAX_VARIABLES = 10
 _LARGEST_SCALE = 10  # sin(x) has no larger features at x = 1e6 than at x = 1
 
 
@@ -47,11 +48,10 @@ class Formula(Problem):
     def _check_variables(self) -> None:
         if not self.names:
             raise InputError("The formula needs a variable, such as x.", "formula")
-        if self.size > 2:
+        if self.size > MAX_VARIABLES:
             raise InputError(
-                f"The formula has {self.size} variables ({', '.join(self.symbols[:8])}) and may "
-                f"have two. Letters side by side multiply, except {', '.join(FUNCTIONS)}, log, "
-                "max, min, pi and e.",
+                f"The formula has {self.size} variables ({', '.join(self.symbols[:12])}) and may "
+                f"have {MAX_VARIABLES}. Letters side by side multiply.",
                 "formula",
             )
 
@@ -140,6 +140,8 @@ class Formula(Problem):
         return max(NEAR * scale, 1e-9 * size)
 
     def point_kind(self, point: Floats, start: Floats) -> PointKind:
+        if self.quadratic:
+            return super().point_kind(point, start)
         return point_kind(self, point, lambda place: self.reach(place, start))
 
     @np.errstate(all="ignore")

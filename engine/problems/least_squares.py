@@ -28,6 +28,7 @@ class LeastSquares(Fit):
     model: LinearModel
     quadratic: Quadratic
     is_costly = False
+    is_quadratic = True
 
     def __init__(self, model: LinearModel, loss: Loss, penalty: Penalty | None) -> None:
         super().__init__(model.reduction.data, model, loss, penalty)
@@ -105,7 +106,9 @@ class LeastSquares(Fit):
         gradient: Floats = self._back.dot(self._upper.dot(point) - self._target)
         return gradient
 
-    def hessian(self, point: Floats) -> Floats:
+    step_gradient = gradient
+
+    def hessian(self, point: Floats, exact: bool = True) -> Floats:
         return self._back @ self._upper
 
     @cached_property
@@ -146,6 +149,17 @@ class LeastSquares(Fit):
 
     def settled(self, points: Floats, start: Floats, moves: Floats) -> Bools:
         return np.asarray(self._arrived(points) | ~np.ascontiguousarray(moves.T).any(axis=0))
+
+    @cached_property
+    def _validation_root(self) -> Floats:
+        """The held-out rows, reduced to as few as give the same sum of squares."""
+        return np.asarray(np.linalg.qr(np.column_stack(self._validation_rows), mode="r"))
+
+    @np.errstate(all="ignore")
+    def validation_losses(self, points: Floats) -> Floats:
+        root, rows = self._validation_root, len(self._validation_rows[1])
+        errors = self.model.scores(np.ascontiguousarray(root[:, :-1]), points) - root[:, -1]
+        return np.asarray((errors * errors).sum(axis=1) * self.cost.share(rows))
 
     def rmse(self, point: Floats) -> float:
         unpenalised = max(self.loss(point) - float(self.penalties(point).sum()), 0.0)

@@ -14,7 +14,9 @@ from descent_lab.engine.models.links import Link
 from descent_lab.engine.problems.linear.polynomial import PolynomialWriter
 from descent_lab.engine.problems.linear.reduction import Reduction
 from descent_lab.engine.problems.linear.scaling import apply, scaling_for
-from descent_lab.engine.problems.model import Model
+from descent_lab.engine.problems.model import Backward, Model
+
+Names = tuple[str, ...]
 
 
 class LinearModel(Model):
@@ -22,10 +24,10 @@ class LinearModel(Model):
 
     reduction: Reduction
 
-    def __init__(self, reduction: Reduction, scale: str, link: Link) -> None:
+    def __init__(self, reduction: Reduction, scale: str, link: Link, shifted: bool = True) -> None:
         self.reduction, self.link = reduction, link
         self.basis = basis = reduction.basis
-        self.scaling = scaling = scaling_for(reduction, scale)
+        self.scaling = scaling = scaling_for(reduction, scale, shifted)
         self.scale, self.to_theta, self.from_theta = (
             scaling.name,
             scaling.to_theta,
@@ -33,17 +35,20 @@ class LinearModel(Model):
         )
         first, columns = int(not basis.intercept), reduction.data.x_names
         self.names = tuple(f"theta{first + index}" for index in range(basis.size))
-        self.key = (link, basis.degree, basis.intercept)
+        self.key = (link, basis.powers.tobytes())
         self.is_weight = np.arange(basis.size) >= basis.intercept
         self.is_straight = basis.degree == 1 and link.prediction == "z"
         stems = [symbol(f"x{i + 1}") for i in range(len(columns))] if len(columns) > 1 else ["x"]
-        self.term_names = self._terms("intercept", columns)
-        self.factors = self._terms("", stems, "" if self.scale == "none" else "′")
+        self.term_names = self._terms("intercept", columns, "·")
+        self.factors = self._terms("", stems, "", "" if self.scale == "none" else "′")
 
-    def _terms(self, intercept: str, stems: Sequence[str], mark: str = "") -> tuple[str, ...]:
-        powers = ["", *(str(p).translate(SUPERSCRIPTS) for p in range(2, self.basis.degree + 1))]
-        terms = tuple(stem + power + mark for stem in stems for power in powers)
-        return (intercept, *terms) if self.basis.intercept else terms
+    def _terms(self, intercept: str, stems: Sequence[str], times: str, mark: str = "") -> Names:
+        def term(powers: list[int]) -> str:
+            pairs = ((stem, n) for stem, n in zip(stems, powers, strict=True) if n)
+            raised = (stem + (str(n).translate(SUPERSCRIPTS) if n > 1 else "") for stem, n in pairs)
+            return times.join(raised) + mark if any(powers) else intercept
+
+        return tuple(map(term, self.basis.powers.tolist()))
 
     def features(self, x: Floats) -> Floats:
         if self.scale == "whiten":
@@ -56,6 +61,9 @@ class LinearModel(Model):
             one: Floats = features.dot(points)
             return one
         return np.asarray((features @ np.ascontiguousarray(points)[..., None])[..., 0])
+
+    def forward(self, features: Floats, point: Floats) -> tuple[Floats, Backward]:
+        return features.dot(point), lambda deltas: deltas.dot(features)
 
     def jacobian(self, features: Floats, point: Floats) -> Floats:
         return features
@@ -84,17 +92,18 @@ class LinearModel(Model):
     def equation(self, point: Floats, names: Sequence[str], most_terms: int) -> Node:
         return self._writer.tree(point, names, most_terms)
 
-    def script_lines(self) -> Iterator[str]:
+    def script_lines(self, second_order: bool) -> Iterator[str]:
         basis, scaling = self.basis, self.scaling
-        ones = "np.ones(len(y)), " if basis.intercept else ""
+        yield f"powers = {array_text(basis.powers)}  # of each column, in each term"
         if self.scale == "whiten":
-            yield "# Features are centred, then mixed to be uncorrelated, with deviation 1."
+            yield "# Terms are centred, then mixed to be uncorrelated, with deviation 1."
             yield f"nodes, widths = {array_text(basis.nodes)}, {array_text(basis.widths)}"
-            yield "u = np.cumprod((x[:, :, None] - nodes) / widths, axis=2).reshape(len(y), -1)"
-            yield f"X = np.column_stack([{ones}u]) @ {array_text(scaling.to_basis)}"
+            yield "u = (x[:, :, None] - nodes) / widths"
+            yield "used = np.arange(nodes.shape[1]) < powers[:, :, None]"
+            yield "X = np.column_stack([u[:, each].prod(axis=1) for each in used])"
+            yield f"X = X @ {array_text(scaling.to_basis)}"
         else:
-            powers = f"*(column**power for column in x.T for power in range(1, {basis.degree + 1}))"
-            yield f"X = np.column_stack([{ones}{'x' if basis.degree == 1 else powers}])"
+            yield "X = np.column_stack([(x**each).prod(axis=1) for each in powers])"
         if self.scale in ("standard", "range"):
             what = "mean and deviation" if self.scale == "standard" else "minimum and range"
             yield f"# Scale each feature by its {what}."

@@ -1,12 +1,15 @@
 """What a fit needs from a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from descent_lab.engine.base.types import Bools, Floats
 from descent_lab.engine.formulas.tree import Node
 from descent_lab.engine.models.links import Link
 from descent_lab.engine.problems.linear.reduction import Reduction
+
+# From a delta for each score to Σ delta · ∂z/∂θ over the rows, of shape (size,).
+Backward = Callable[[Floats], Floats]
 
 
 class Model(ABC):
@@ -26,6 +29,7 @@ class Model(ABC):
     to_theta: Floats  # the matrices between a point and the data's own units
     from_theta: Floats
     reduction: Reduction | None = None  # if the score is linear in the parameters
+    tree: Node | None = None  # the score in terms of x and `names`, if it was typed
     is_straight = False  # the prediction is a straight line or a plane
 
     @property
@@ -47,10 +51,13 @@ class Model(ABC):
     def jacobian(self, features: Floats, point: Floats) -> Floats:
         """∂z/∂θ, of shape (rows, size)."""
 
-    def backward(self, features: Floats, point: Floats, deltas: Floats) -> Floats:
-        """Σ delta · ∂z/∂θ over the rows."""
-        total: Floats = deltas.dot(self.jacobian(features, point))
-        return total
+    @abstractmethod
+    def forward(self, features: Floats, point: Floats) -> tuple[Floats, Backward]:
+        """The scores at one point, and the way back from them."""
+
+    def curvature(self, features: Floats, point: Floats, deltas: Floats) -> Floats | float:
+        """Σ delta · ∂²z/∂θ² over the rows, of shape (size, size)."""
+        return 0.0
 
     def scores_at(self, x: Floats, point: Floats) -> Floats:
         """For drawing and predicting, where the run's own bits do not matter."""
@@ -69,5 +76,8 @@ class Model(ABC):
         """The score in the data's units, with numbers as short as still reproduce it."""
 
     @abstractmethod
-    def script_lines(self) -> Iterator[str]:
-        """numpy code that makes the features X from x, and `to_data_units` if it is scaled."""
+    def script_lines(self, second_order: bool) -> Iterator[str]:
+        """numpy code that makes the features X from x, and `to_data_units` if it is scaled.
+
+        A typed model also defines `scores`, `jacobian` and, if asked, `second_derivatives`.
+        """

@@ -8,7 +8,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from descent_lab.engine.formulas.tree import Node
 if TYPE_CHECKING:
     from descent_lab.engine.problems.fit import Fit
 
+PointKind = Literal["minimum", "maximum", "saddle", "flat", "slope"]
 # "Converged" means within this share of the problem's own scale from a minimum.
 NEAR = 1e-3
 
@@ -59,6 +60,7 @@ class Problem(ABC):
     tree: Node | None = None
     gradient_trees: tuple[Node, ...] = ()
     hessian_trees: Sequence[Node] = ()
+    is_quadratic = False  # even if it has no minimum, and so no `quadratic`
     is_costly = False  # each loss or gradient takes a pass over the rows
 
     @property
@@ -101,11 +103,18 @@ class Problem(ABC):
     def gradient(self, point: Floats) -> Floats:
         """The very bits that the loop computes. May raise ArithmeticError or ValueError."""
 
+    def step_gradient(self, point: Floats) -> Floats:
+        """The same, for the loop, which has already turned numpy's warnings off."""
+        return self.gradient(point)
+
     @abstractmethod
     def hessian(self, point: Floats) -> Floats: ...
 
     @abstractmethod
     def is_minimum(self, point: Floats, start: Floats) -> bool: ...
+
+    def point_kind(self, point: Floats, start: Floats) -> PointKind:
+        return "minimum" if self.is_minimum(point, start) else "slope"
 
     @abstractmethod
     def tolerances(self, point: Floats, offsets: Floats, start: Floats) -> Floats:
@@ -126,6 +135,10 @@ class Problem(ABC):
     def hessian_solver(self) -> Callable[[Floats], Floats] | None:
         """A way to solve H·d = g that is better than starting from the Hessian, if there is one."""
         return None
+
+    def newton_hessian(self, point: Floats) -> Floats:
+        """The Hessian, plus 1 along any direction that a step is known never to take."""
+        return self.hessian(point)
 
     def root(self) -> Floats | None:
         """The matrix R with excess loss = |R·(point − minimiser)|² / 2, if it is known exactly."""

@@ -6,34 +6,79 @@ from descent_lab.engine.base.numerals import round_down
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.problems.line_probe import probe_line
-from descent_lab.engine.problems.problem import Problem
+from descent_lab.engine.problems.problem import Problem, length
 from descent_lab.engine.settings.settings import Settings
 
 # With equal curvatures, each step covers this share of the way. All would leave nothing to see.
 _SHARE = 0.3
+_TOO_MANY_TO_WATCH = 50_000  # rows, whose steps are slow enough as it is
 
 
 @np.errstate(all="ignore")
 def auto_rate(problem: Problem, settings: Settings, start: Floats) -> float:
-    if settings.rule.uses_hessian:
+    if settings.rule.is_second_order:
         return 1.0
     if settings.rule.rate_is == "distance":
-        way = problem.quadratic.nearest_minimum(start) - start if problem.quadratic else start
+        way = start if (best := problem.best(start)) is None else best - start
         # AdaGrad's steps shrink from the first; the others keep theirs near the rate.
         share = _SHARE if settings.rule.slows_itself else 0.02
         return round_down(share * (float(np.abs(way).max()) or 1.0))
     if problem.quadratic:
         steepest, gentlest = (float(problem.quadratic.curvatures[end]) for end in (0, -1))
         rate = min(1 / steepest, _SHARE / gentlest)
+    elif problem.fit:
+        rate = _for_a_fit(problem.fit, settings, start)
     else:
         rate = _SHARE / (_steepest_nearby(problem, start) or 3.0)
     if settings.rule.rate_is == "share":
         return round_down(8 * rate)  # the search only ever shrinks it
-    if (fit := problem.fit) and settings.batch and settings.batch < fit.rows:
+    if (
+        (fit := problem.fit)
+        and settings.batch
+        and settings.batch < fit.rows
+        and not fit.cost.levels_off
+    ):
         rate = _for_batches(fit, settings.batch, rate, start) * (1 - settings.inertia)
     elif settings.rule.inertia:
         rate *= _SHARE
     return round_down(rate)
+
+
+def _for_a_fit(fit: Fit, settings: Settings, start: Floats) -> float:
+    def steepest(point: Floats) -> float:
+        return float(np.abs(fit.curvatures(point)).max()) or 1e-300
+
+    if fit.lasso and fit.cost.is_squared and fit.is_convex:  # its curvature is the same everywhere
+        curvatures = fit.curvatures(start)
+        return float(min(1 / curvatures[0], _SHARE / max(curvatures[-1], 1e-300)))
+    found = fit.optimum(start)
+    if fit.cost.levels_off:
+        return _for_a_steady_slope(
+            fit, settings, start, start if found.point is None else found.point
+        )
+    if fit.classifier:
+        rate = (1.9 if fit.is_convex else 1.0) / fit.classifier.steepest()  # 2 is the stable limit
+        if found.point is None or fit.lasso:
+            return rate / 2
+    else:
+        end = start if found.point is None else found.point
+        rate = 1 / max(steepest(start + share * (end - start)) for share in (0, 0.5, 1))
+        if found.point is None or fit.lasso or not len(found.curvatures):
+            return float(np.clip(_SHARE * rate, 1e-300, 1e100))
+    share = 1 if fit.rows > _TOO_MANY_TO_WATCH else _SHARE
+    return float(min(rate, 1 / found.curvatures[0], share / found.curvatures[-1]))
+
+
+def _for_a_steady_slope(fit: Fit, settings: Settings, start: Floats, best: Floats) -> float:
+    """The gradient does not tell how far there is to go, so the rate must."""
+    slope, way = length(fit.gradient(start)), length(best - start) or fit.weight_scale
+    if not slope:
+        return way
+    falls = settings.schedule != "constant" or settings.rule.search
+    curvatures = fit.optimum(start).curvatures
+    # Without a kink, the minimum has a curvature, and a rate that suits it settles by itself.
+    settling = _SHARE / float(curvatures[0]) if len(curvatures) and not fit.cost.smoothed else 0.0
+    return max(way / slope / 30, settling) if falls else settling or way / slope / 1000
 
 
 def _steepest_nearby(problem: Problem, start: Floats) -> float:
@@ -55,7 +100,8 @@ def _for_batches(fit: Fit, size: int, full_rate: float, start: Floats) -> float:
     x = fit.data.x
     rows = [*x.argmin(axis=0), *x.argmax(axis=0), *range(0, len(x), len(x) // 2000 + 1)]
     features = fit.model.features(x[rows])
-    curvature = np.abs(fit.row_loss.curvatures(fit.model.scores(features, start), fit.data.y[rows]))
+    scores = np.zeros(len(rows)) if fit.classifier else fit.model.scores(features, start)
+    curvature = np.abs(fit.row_loss.curvatures(scores, fit.data.y[rows]))
     steepest_row = float((fit.model.jacobian(features, start) ** 2).sum(axis=1).max())
     if not fit.cost.averaged:
         full_rate *= fit.rows / size

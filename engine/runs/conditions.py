@@ -22,6 +22,7 @@ _HYPHENATED = re.compile("loss-change|step-size", re.IGNORECASE)
 _QUANTITIES: dict[str, Callable[[Steps], Any]] = {
     "step": lambda steps: steps.numbers.astype(float),
     "loss": attrgetter("loss"),
+    "validation_loss": attrgetter("validation_loss"),
     "change": attrgetter("change"),
     "loss_change": attrgetter("change"),
     "gradient": attrgetter("gradient_norm"),

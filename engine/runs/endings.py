@@ -8,13 +8,22 @@ import numpy as np
 from descent_lab.engine.base.numerals import counted, show
 from descent_lab.engine.base.types import Bools, Floats
 from descent_lab.engine.optimizers.searches import NoStep
+from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.runs.cycles import cycle_from
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.steps import Steps
 from descent_lab.engine.settings.settings import STOP_RULES
 
 Cause = Literal[
-    "rule", "settled", "cycle", "step-limit", "no-step", "no-gradient", "left-domain", "overflow"
+    "rule",
+    "settled",
+    "cycle",
+    "step-limit",
+    "no-minimum",
+    "no-step",
+    "no-gradient",
+    "left-domain",
+    "overflow",
 ]
 
 _LONGEST_STREAK = 1000
@@ -100,7 +109,15 @@ def measured(steps: Steps, rule: str) -> Floats:
             return steps.step_size
         case "gradient":
             return steps.gradient_norm
+        case "patience":
+            losses, places = steps.validation_loss, np.arange(len(steps))
+            is_record = losses < np.append(np.inf, np.fmin.accumulate(losses)[:-1])
+            return (places - np.maximum.accumulate(places * is_record)).astype(float)
     return steps.loss
+
+
+def is_met(rule: str, quantity: Floats, value: float) -> Bools:
+    return quantity >= value if rule == "patience" else quantity < value
 
 
 @np.errstate(all="ignore")
@@ -112,11 +129,14 @@ def _stop_tests(steps: Steps, new_from: int) -> list[StopTest]:
             tests.append(
                 StopTest("cycle", "the steps repeat in a cycle", _cycling(steps, new_from))
             )
+        if (fit := plan.problem.fit) and fit.classifier and fit.optimum(plan.start).recedes:
+            reason = "the loss has no minimum to arrive at"
+            tests.append(StopTest("no-minimum", reason, _seen_enough(steps, fit)))
         reason = "more steps would change nothing that matters"
         return [*tests, StopTest("settled", reason, _settled(steps))]
     tests = []
     for rule, value in plan.settings.stop:
-        fired = measured(steps, rule) < value
+        fired = is_met(rule, measured(steps, rule), value)
         if rule in ("loss-change", "step-size"):
             fired = _held(fired, streak(plan))
         tests.append(StopTest("rule", f"{STOP_RULES[rule]} {show(value)}", fired, rule))
@@ -130,6 +150,15 @@ def _settled(steps: Steps) -> Bools:
         # With momentum, standing still may be the top of a swing, or a pass through the minimum.
         return _held(quiet, streak(plan) + 1)
     return _held(quiet, streak(plan))
+
+
+def _seen_enough(steps: Steps, fit: Fit) -> Bools:
+    """Every row is on its own side, or a good deal of work has not got them there."""
+    patience = min(max(2 * 10**8 // (fit.rows * fit.size), 100), 20_000)
+    all_right = steps.quick_loss < 0.1 * fit.cost.share(fit.rows)
+    if steps.plan.loss_is_lazy:
+        all_right[:] = False
+    return np.asarray((steps.numbers >= patience) | (all_right & (steps.numbers >= 100)))
 
 
 def _cycling(steps: Steps, new_from: int) -> Bools:

@@ -138,7 +138,7 @@ class LoopBuilder:
     def build(
         self, values: Mapping[str, Any], functions: Mapping[str, Any], singles: Sequence[str] = ()
     ) -> Loop:
-        """`values` are those of shared names. `singles` are carried too, as arrays of one."""
+        """`values` are those of constant names. `singles` are carried too, as arrays of one."""
         state = [
             _identifier(name, index, self._shared)
             for name in (*self._carried, *singles)
@@ -154,7 +154,7 @@ class LoopBuilder:
         ]
         size = self._size
         own = {"where": np.where, "full": lambda value: np.full(size, value, dtype=float)}
-        scope = {f"all_{name}": value for name, value in values.items()}
+        scope = {_identifier(name, None, self._shared): value for name, value in values.items()}
         scope |= (SCALAR if self.on_floats else ON_ARRAYS | own) | dict(functions)
         function = define(["state", "numbers", "rates", "batches", "recorded"], body, scope)
         return Loop(function, (*[size] * len(self._carried), *[1] * len(singles)), self.on_floats)

@@ -29,25 +29,32 @@ class Plan:
     """The problem, start, batches and rates that some settings come to."""
 
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.rule, self.equations = settings, settings.rule, settings.rule.parsed
+        self.settings, self.rule = settings, settings.rule
         self.problem = problem_for(settings)
-        self.start_theta = self._start_theta()
+        fit, theta = self.problem.fit, self._start_theta()
+        self.start_theta = fit.holding(theta) if fit else theta
         self.start = self.problem.to_points(self.start_theta)
         self._check_start()
         self.batches = self._batches()
+        self.stepper = Stepper(settings, self.problem, self.batches)
+        self.equations = self.stepper.equations
         self.first_rate = settings.rate or settings.resolved.rate or self.suited_rate
         self._change_steps = [step for step, _ in settings.rate_changes]
         self._base_rates = [self.first_rate, *(rate for _, rate in settings.rate_changes)]
-        self.stepper = Stepper(settings, self.problem, self.batches)
         self.first_state = self.stepper.first_state(self.start)
-        self.loss_is_lazy = self.problem.is_costly and self.batches is not None
-        self._loss_at = lru_cache(_LOSSES_KEPT)(lambda key: self.problem.loss(np.frombuffer(key)))
+        self.is_large = bool(fit and fit.is_large)
+        self.loss_is_lazy = self.is_large and self.batches is not None
+        self.losses = self._remembering(self.problem.losses)
+        self.validation_losses = None
+        if fit and fit.data.validation:
+            self.validation_losses = self._remembering(fit.validation_losses)
 
-    def losses(self, points: Floats) -> Floats:
-        """A path is drawn again and again, so costly losses are remembered."""
-        if self.loss_is_lazy:
-            return np.array([self._loss_at(point.tobytes()) for point in points])
-        return self.problem.losses(points)
+    def _remembering(self, losses: Callable[[Floats], Floats]) -> Callable[[Floats], Floats]:
+        """A path is drawn again and again, so losses that take a long pass are kept."""
+        if not self.is_large:
+            return losses
+        one = lru_cache(_LOSSES_KEPT)(lambda key: losses(np.frombuffer(key)[None])[0])
+        return lambda points: np.array([one(point.tobytes()) for point in points])
 
     @property
     def scale(self) -> str:
@@ -66,7 +73,7 @@ class Plan:
             settings.resolved.stop,
         )
         if fit:
-            return settings.but(x=fit.data.x_names, y=fit.data.y_name, resolved=resolved)
+            return settings.but(x=fit.data.chosen, y=fit.data.y_name, resolved=resolved)
         return settings.but(resolved=resolved)
 
     def _start_theta(self) -> Floats:
@@ -116,8 +123,6 @@ class Plan:
             )
         if settings.batch == problem.rows:
             return None
-        if self.rule.search:
-            raise InputError(f"{self.rule.title} needs all the rows at every step.", "batch")
         return Batches(problem, settings.batch, settings.shuffle, settings.seed)
 
     @cached_property

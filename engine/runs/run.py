@@ -43,13 +43,13 @@ class Run(History):
         earlier = tuple(change for change in self.settings.rate_changes if change[0] < step)
         run = Run(self.settings.but(rate_changes=(*earlier, (step, rate))))
         self._checkpoints.copy_to(run._checkpoints, step)
-        shared = self.steps(step - self._lookback, step), self.path(step)
+        shared = self.steps(step - self._lookback, step), self._outline(step)
         run._resume(*(part.under(run.plan) for part in shared))
         return run
 
     @property
     def _lookback(self) -> int:
-        return streak(self.plan) + 2
+        return max(streak(self.plan), int(dict(self.settings.stop or ()).get("patience", 0))) + 2
 
     def advance(
         self, step: int, target: int, seconds: float = math.inf, watch: Sequence[Condition] = ()
@@ -134,6 +134,14 @@ class Run(History):
         for first in range(0, max(last, 1), size):
             yield self.steps(first, min(first + size, last))
 
-    def path(self, step: int) -> Steps:
+    def _outline(self, step: int) -> Steps:
         recent = self.steps(step - RECENT, step)
         return Steps.joined(self._overview.before(int(recent.numbers[0])), recent)
+
+    def path(self, step: int) -> Steps:
+        if self.plan.is_large and (self.plan.batches or self.plan.validation_losses):
+            # Each step shown costs a pass, so keep to a few that stay the same from frame to frame.
+            marks = {0, *(size << shift for shift in range(30) for size in (1, 3))}
+            earlier = [self.steps(mark, mark) for mark in sorted(marks) if mark < step - 1]
+            return Steps.joined(*earlier, self.steps(step - 1, step))
+        return self._outline(step)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from descent_lab.engine.base.types import Floats, Ints
+from descent_lab.engine.base.types import Bools, Floats, Ints
 from descent_lab.engine.formulas.code import evaluator
 from descent_lab.engine.formulas.tree import Node, variables
 from descent_lab.engine.optimizers.searches import NoStep
@@ -51,10 +51,14 @@ class StepDetails:
 
 
 @np.errstate(all="ignore")
-def apply_rule(plan: Plan, values: Mapping[str, Any]) -> tuple[Assignment, ...]:
-    lines = []
+def apply_rule(
+    plan: Plan, values: Mapping[str, Any], is_free: Bools | None = None
+) -> tuple[Assignment, ...]:
+    lines, values = [], {"_l1": 0.0, **values}  # a forecast leaves the proximal step out
     for name, tree in plan.equations.lines:
         result = np.broadcast_to(_value(tree, values, plan), np.shape(values["theta"]))
+        if is_free is not None and name in plan.equations.state:
+            result = np.where(is_free, result, values[name])
         lines.append(Assignment(name, tree, values, result))
         values = {**values, name: result}
     return tuple(lines)
@@ -83,7 +87,7 @@ def step_details(plan: Plan, step: int, state: Floats) -> StepDetails:
             values[search.name] = _value(search.statement[1], values, plan)
     except NoStep as error:
         return at(loss, gradient, obstacle=str(error))
-    lines = apply_rule(plan, values)
+    lines = apply_rule(plan, values, fit.is_free if (fit := plan.problem.fit) else None)
     if not all(np.isfinite(line.result).all() for line in lines):
         return at(loss, gradient, obstacle="the update overflows")
     return at(loss, gradient, lines)

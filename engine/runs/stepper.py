@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.types import Floats
+from descent_lab.engine.optimizers.equations import with_proximal_step
 from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.runs.batches import BatchBlock, Batches, gradient_from_sums
 from descent_lab.engine.runs.loop import Loop, LoopBuilder
@@ -20,32 +22,41 @@ Rates = Callable[[int, int], Iterable[float]]  # of the steps from one number up
 class Stepper:
     """A state is the point, then what the rule remembers, each of shape (size,).
 
-    With batches, the last entry is the loss on the batch that led there. A costly problem on all
+    With batches, the last entry is the loss on the batch that led there. A large fit on all
     its rows ends with the gradient and the loss at the point, so that each is worked out once.
     """
 
     def __init__(self, settings: Settings, problem: Problem, batches: Batches | None) -> None:
         self._problem, self._batches, self._rule = problem, batches, settings.rule
-        self._equations = settings.rule.parsed
+        fit, self.equations = problem.fit, settings.rule.parsed
+        _check_fits(settings, problem, batches)
         self.on_floats = bool(problem.gradient_trees) and not settings.rule.search
-        self.records_loss = problem.is_costly and not batches
+        self.records_loss = bool(fit and fit.is_large) and not batches
         self.values: dict[str, Any] = {
             **settings.hyperparameters,
-            "_hessian": problem.hessian,
+            "_hessian": problem.newton_hessian,
             "_excess_loss": problem.excess_loss,
         }
-        self.functions: dict[str, Any] = {"gradient": problem.gradient}
+        self.functions: dict[str, Any] = {"gradient": problem.step_gradient}
         if search := self._rule.search:
             solve = problem.hessian_solver if self._rule.uses_hessian else None
             self.functions[search.function.__name__] = (
                 (lambda theta, g, hessian: solve(g)) if solve else search.function
             )
-        if fit := problem.fit:
+        self._free = None
+        if fit and fit.fixed:
+            self._free = np.flatnonzero(fit.is_free).tolist()
+        if fit and fit.lasso:
+            self.equations = with_proximal_step(self.equations)
+            # Momentum multiplies a steady gradient, and so must the penalty that balances it.
+            self.values["_l1"] = fit.lasso_weights * fit.lasso / fit.rows / (1 - settings.inertia)
+        if fit:
+            self.values["_gauss_newton"] = fit.gauss_newton
             self.functions |= {"batch_gradient": fit.batch_gradient, "evaluate": fit.evaluate}
 
     def builder(self, on_floats: bool, also_carried: Sequence[str] = ()) -> LoopBuilder:
-        carried = (*self._equations.state, *also_carried)
-        return LoopBuilder(self._problem.size, on_floats, carried, self._equations.shared)
+        carried = (*self.equations.state, *also_carried)
+        return LoopBuilder(self._problem.size, on_floats, carried, self.equations.shared)
 
     def add_gradient(self, builder: LoopBuilder) -> None:
         problem = self._problem
@@ -66,10 +77,10 @@ class Stepper:
     def loop(self) -> Loop:
         if not self.records_loss:
             self.add_gradient(builder := self.builder(self.on_floats))
-            builder.add(self._equations.statements)
+            builder.add(self.equations.statements, only=self._free)
             return self.build(builder)
         builder = self.builder(False, ["g"])
-        builder.add(self._equations.statements)
+        builder.add(self.equations.statements, only=self._free)
         builder.add_call("_both", "evaluate", "theta")
         builder.add_call("g", "first", "_both")
         builder.add_call("_loss", "second", "_both")
@@ -127,3 +138,19 @@ class Stepper:
         block = next(self._batches.blocks(step, step + 1))
         states, _ = self._gradient_loop.run(np.tile(point, 2), step, [0], self._items(block, None))
         return states[0, size:], float(block.losses(point[None])[0])
+
+
+def _check_fits(settings: Settings, problem: Problem, batches: Batches | None) -> None:
+    """Refuses a rule that can't work on this problem, with the reason."""
+    rule, fit, field = settings.rule, problem.fit, "optimizer"
+    if rule.search and batches:
+        reason, field = "needs all the rows at every step", "batch"
+    elif not fit and "_gauss_newton" in rule.parsed.names:
+        reason = "needs data, and a model to fit to it"
+    elif fit and fit.lasso and not rule.stable_below:
+        reason = "has no proximal step for an L1 penalty. Use gradient descent or momentum"
+    elif fit and fit.cost.smoothed and rule.is_second_order:
+        reason = f"needs curvature, and {fit.cost.title} has none"
+    else:
+        return
+    raise InputError(f"{rule.title} {reason}.", field)

@@ -59,6 +59,12 @@ class Steps:
             self._loss = self.states[:, -1] if recorded else self.plan.losses(self.points)
         return self._loss
 
+    @cached_property
+    def validation_loss(self) -> Floats:
+        """On the rows that are held out, with no penalty. NaN if there are none."""
+        losses = self.plan.validation_losses
+        return losses(self.points) if losses else np.full(len(self), np.nan)
+
     @property
     def quick_loss(self) -> Floats:
         """The loss, or the batch's where the loss would cost more than the step did."""

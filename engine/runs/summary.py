@@ -21,10 +21,11 @@ def run_name(plan: Plan, among_optimizers: bool = False) -> str:
     if plan.problem.scaled:
         parts.append("decorrelated" if plan.scale == "whiten" else "scaled")
     if fit := plan.problem.fit:
-        if settings.cost != Settings.cost:
+        if settings.cost not in ("auto", fit.model.link.loss):
             parts.append(fit.cost.title)
-        if settings.l2:
-            parts.append(f"λ {show(settings.l2)}")
+        parts += [
+            f"{n.upper()} {show(v)}" for n, v in (("l2", settings.l2), ("l1", settings.l1)) if v
+        ]
     return ", ".join(parts)
 
 
@@ -32,7 +33,8 @@ def choices_made(plan: Plan) -> list[str]:
     """What the program decided by itself."""
     choices = []
     if plan.settings.scale == "auto":
-        choices.append(f"features {SCALES[plan.scale]}")
+        what = "parameters" if plan.settings.is_typed else "features"
+        choices.append(f"{what} {SCALES[plan.scale]}")
     if plan.settings.rate is None:
         choices.append(f"rate {show(plan.first_rate)}")
     return choices

@@ -16,8 +16,8 @@ def affordable_steps(plan: Plan, microseconds: float) -> int:
     code = 6 * len(walk(plan.problem.gradient_trees))
     on_floats = plan.stepper.on_floats
     cost = code / 400 + size * lines / 10 if on_floats else 5 + 3 * lines + size**2 / 200
-    if plan.stepper.records_loss and (fit := plan.problem.fit):
-        cost += 15 + fit.rows * (size + 10) / 1000
+    if plan.problem.is_costly and (fit := plan.problem.fit):
+        cost += (5 + fit.rows * (size + 10) / 1000) * (10 if plan.rule.search else 1)
     if plan.rule.search:
         cost += 20 + code * size / 100
     if plan.batches:

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import round_down
 from descent_lab.engine.base.types import Progress, no_progress
 from descent_lab.engine.optimizers.rules import RULES
 from descent_lab.engine.runs.plan import Plan
+from descent_lab.engine.runs.stepper import Stepper
 from descent_lab.engine.runs.tuning import tuned_rate
 from descent_lab.engine.session.experiment import COLOURS
 from descent_lab.engine.settings.settings import Settings
@@ -20,6 +22,16 @@ def three_rates(plan: Plan) -> list[Settings]:
     return [plan.settings, *(plan.settings.but(rate=other) for other in others)]
 
 
+def _is_worth_racing(optimizer: str, plan: Plan) -> bool:
+    """It must apply. On a convex fit, Gauss-Newton would only repeat Newton's steps."""
+    rule, fit = RULES[optimizer], plan.problem.fit
+    try:
+        Stepper(plan.settings.but(optimizer=optimizer, hyper=()), plan.problem, plan.batches)
+    except InputError:
+        return False
+    return rule.uses_hessian or not (rule.is_second_order and fit and fit.is_convex)
+
+
 def tuned_optimizers(
     plan: Plan, names: Sequence[str] = tuple(RULES), progress: Progress = no_progress
 ) -> list[Settings]:
@@ -31,7 +43,7 @@ def tuned_optimizers(
     rivals = [
         settings.but(optimizer=name, hyper=())
         for name in names
-        if name != settings.optimizer and not (RULES[name].search and plan.batches)
+        if name != settings.optimizer and _is_worth_racing(name, plan)
     ][: min(len(names), COLOURS) - 1]
     racers: list[Settings] = []
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import parse_count, parse_number, parse_numbers
+from descent_lab.engine.models.links import MODELS
 
 
 def _unless(words: dict[str, Any], read: Callable[[str, str], Any]) -> Callable[[str, str], Any]:
@@ -15,19 +16,35 @@ def _unless(words: dict[str, Any], read: Callable[[str, str], Any]) -> Callable[
     return parse
 
 
+def _parse_share(text: str, field: str) -> float:
+    typed = text.strip()
+    return (
+        parse_number(typed[:-1], field) / 100 if typed[-1:] == "%" else parse_number(typed, field)
+    )
+
+
+def _parse_model(text: str, field: str) -> str:
+    word = text.strip().lower()
+    return word if word in ("auto", *MODELS) else text.strip()
+
+
 _PARSERS: dict[str, Callable[[str, str], Any]] = {
     "rate": _unless({"auto": None}, parse_number),
     "start": _unless({"random": "random"}, parse_numbers),
     "batch": _unless({"all": None, "": None}, parse_count),
     "decay": parse_number,
     "l2": parse_number,
+    "l1": parse_number,
+    "delta": parse_number,
+    "validation": _parse_share,
+    "model": _parse_model,
     "decay_every": parse_count,
     "degree": parse_count,
     "seed": parse_count,
     "steps": parse_count,
 }
 # The settings that are typed as one piece of text.
-TYPED_SETTINGS = (*_PARSERS, "model", "cost", "scale", "optimizer", "schedule")
+TYPED_SETTINGS = (*_PARSERS, "cost", "scale", "optimizer", "schedule")
 
 
 def parse_setting(field: str, text: str) -> Any:
@@ -37,7 +54,7 @@ def parse_setting(field: str, text: str) -> Any:
 
 def parse_pair(text: str, field: str, example: str) -> tuple[str, float]:
     """Read NAME=NUMBER."""
-    name, equals, value = text.partition("=")
+    name, equals, value = text.rpartition("=")
     if not equals:
         raise InputError(f"Write the {field} as in {example}, not “{text[:40]}”.", field)
     return name.strip().lower(), parse_number(value, f"{field} value")

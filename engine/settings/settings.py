@@ -14,8 +14,8 @@ from descent_lab.engine.optimizers.rules import RULES, Rule
 from descent_lab.engine.optimizers.schedules import SCHEDULES
 
 MAX_STEPS = 10**9
-MAX_DEGREE = 10
-COSTS = LOSSES
+MAX_DEGREE = 15
+MAX_PATIENCE = 10_000
 
 
 SCALES = {
@@ -30,12 +30,30 @@ STOP_RULES = {
     "step-size": "the step was shorter than",
     "gradient": "the gradient norm fell below",
     "loss": "the loss fell below",
+    "patience": "the steps since the lowest validation loss came to",
 }
 # Settings that mean nothing for a formula.
-DATA_ONLY = ("x", "y", "model", "cost", "l2", "scale", "degree", "intercept", "batch", "shuffle")
+DATA_ONLY = (
+    "x",
+    "y",
+    "model",
+    "cost",
+    "delta",
+    "l2",
+    "l1",
+    "fixed",
+    "validation",
+    "scale",
+    "degree",
+    "interactions",
+    "intercept",
+    "batch",
+    "shuffle",
+)
 
 
 BasisName = Literal["centred", "products"]
+_FALLING: dict[str, Any] = {"schedule": "exponential", "decay": None}
 # Changes that leave the steps already taken as they were.
 _KEEP_THE_STEPS = {"steps", "stop", "rate_changes"}
 
@@ -66,11 +84,16 @@ class Settings:
     table: Table | None = None
     x: tuple[str, ...] = ()
     y: str | None = None
-    model: str = "linear"
-    cost: str = "half-mse"
+    model: str = "auto"  # a name in MODELS, or a typed formula; auto is logistic for a text y
+    cost: str = "auto"  # the model's own
+    delta: float = 1.0  # where the Huber loss turns from a square to a line
     l2: float = 0.0
+    l1: float = 0.0
+    fixed: tuple[tuple[str, float], ...] = ()  # parameters held still, in the data's units
+    validation: float = 0.0  # the share of the rows that is held out
     scale: str = "none"
     degree: int = 1
+    interactions: bool = False
     intercept: bool = True
 
     start: tuple[float, ...] | Literal["random"] | None = None
@@ -102,10 +125,25 @@ class Settings:
             _check_choice("stop", name, STOP_RULES)
             if not math.isfinite(value) or (name != "loss" and value <= 0):
                 raise InputError(f"The stop value for {name} must be above 0.", name)
+        if patience := dict(self.stop or ()).get("patience"):
+            if not self.validation:
+                raise InputError("Early stopping needs some rows held out to validate.", "patience")
+            if patience % 1 or patience > MAX_PATIENCE:
+                raise InputError(
+                    f"The patience must be from 1 to {MAX_PATIENCE:,} steps.", "patience"
+                )
 
     @property
     def rule(self) -> Rule:
         return RULES[self.optimizer]
+
+    @property
+    def is_typed(self) -> bool:
+        return self.model not in ("auto", *MODELS)
+
+    @staticmethod
+    def _has_delta(cost: str) -> bool:
+        return cost in LOSSES and "δ" in LOSSES[cost].value
 
     @property
     def hyperparameters(self) -> dict[str, float]:
@@ -127,25 +165,58 @@ class Settings:
         if (optimizer := changes.get("optimizer")) in RULES:
             kept = (pair for pair in self.hyper if pair[0] in RULES[optimizer].hyper)
             changes.setdefault("hyper", tuple(kept))
+        if changes.get("model", self.model) != self.model:
+            changes = {"cost": "auto", "fixed": (), **changes}
+        if changes.get("cost", self.cost) != self.cost:
+            changes = self._going_with_the_cost(changes) | changes
+        if changes.get("validation") == 0 and "patience" in dict(self.stop or ()):
+            others = tuple(pair for pair in self.stop or () if pair[0] != "patience")
+            changes.setdefault("stop", others or None)
         if changes.get("schedule", self.schedule) != self.schedule:
             changes.setdefault("decay", None)
         if "rate" in changes:
             changes.setdefault("rate_changes", ())
         return replace(self, **changes)
 
+    def _going_with_the_cost(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """Where the slope does not shrink with the error, only a falling rate lets a run land."""
+        implied: dict[str, Any] = (
+            {} if self._has_delta(changes["cost"]) else {"delta": Settings.delta}
+        )
+        if changes.get("rate", self.rate) is not None or changes.keys() & {"schedule", "decay"}:
+            return implied
+        rule = RULES.get(changes.get("optimizer", self.optimizer), self.rule)
+        if changes["cost"] in LOSSES and LOSSES[changes["cost"]].levels_off and not rule.search:
+            return implied | (_FALLING if self.schedule == "constant" else {})
+        fell = {"schedule": self.schedule, "decay": self.decay} == _FALLING
+        return implied | ({"schedule": "constant", "decay": None} if fell else {})
+
     def _check_problem(self) -> None:
         if (self.formula is None) == (self.table is None):
             raise InputError("Give either a formula or data.", "formula")
-        _check_choice("model", self.model, MODELS)
-        _check_choice("cost", self.cost, LOSSES)
-        if not 0 <= self.l2 < 1e100:
-            raise InputError("The penalty l2 must be from 0 to 1e100.", "l2")
+        _check_choice("cost", self.cost, ["auto", *LOSSES])
+        for name in ("l2", "l1"):
+            if not 0 <= getattr(self, name) < 1e100:
+                raise InputError(f"The penalty {name} must be from 0 to 1e100.", name)
+        if not 1e-100 < self.delta < 1e100:
+            raise InputError("The delta must be above 0.", "delta")
+        if self.delta != Settings.delta and not self._has_delta(self.cost):
+            raise InputError("A delta is for the Huber cost.", "delta")
+        if not 0 <= self.validation < 1:
+            raise InputError("The share to validate on must be from 0 to below 1.", "validation")
+        if not all(math.isfinite(value) for _, value in self.fixed):
+            raise InputError("A parameter must be held at a finite number.", "fixed")
         _check_choice("scale", self.scale, SCALES)
         _check_count("degree", self.degree, 1, MAX_DEGREE)
         if not all(0 < high - low < 1e150 for low, high in self.bounds):
             raise InputError("Each range to draw must run from low to high.", "bounds")
         for name in DATA_ONLY if self.table is None else ():
-            if getattr(self, name) != getattr(Settings, name):
+            # Files with a formula may hold the usual model and cost by name.
+            if getattr(self, name) not in (
+                getattr(Settings, name),
+                "linear",
+                MODELS["linear"].loss,
+            ):
                 raise InputError(f"The setting “{name}” is for data, not for a formula.", name)
 
     def _check_rates(self) -> None:

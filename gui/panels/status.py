@@ -122,7 +122,7 @@ class StatusArea(Follower):
         self.values.say(*(["No data yet"] if snapshot.blank else _wordings(snapshot)))
         # Nothing is diagnosed before the first step, so that a class can predict first.
         judged = not snapshot.blank and (snapshot.step > 0 or snapshot.history.ending_at(0))
-        self.diagnosis = diagnose(snapshot.history, snapshot.step) if judged else None  # type: ignore[arg-type]
+        self.diagnosis = diagnose(snapshot.history, snapshot.step) if judged else None
         if snapshot.blank:
             verdict = "Click the plot to add points."
         elif not self.diagnosis:

@@ -16,12 +16,13 @@ _WORDS = {
     "step-size": ("On a short step", "|Δθ| below"),
     "gradient": ("On a small slope", "|∇J| below"),
     "loss": ("On a low loss", "Loss below"),
+    "patience": ("On overfitting", "Patience"),
 }
 _TITLES = {"settled": "When settled", "limit": "At the last step"} | {
     rule: _WORDS[rule][0] for rule in STOP_RULES
 }
 _SEVERAL = {"several": "On any of these"}  # as a file or the command line may ask
-_USUAL = 1e-6
+_USUAL, _PATIENCE = 1e-6, 20.0
 
 
 class StopControl(QWidget):
@@ -65,7 +66,9 @@ class StopControl(QWidget):
 
     def _read_key(self, key: str) -> Changes:
         if key in STOP_RULES:
-            return {"stop": ((key, self._rules().get(key, _USUAL)),)}
+            return {
+                "stop": ((key, self._rules().get(key, _PATIENCE if key == "patience" else _USUAL)),)
+            }
         return {} if key in _SEVERAL else {"stop": None if key == "settled" else ()}
 
     @staticmethod
@@ -81,6 +84,9 @@ class StopControl(QWidget):
     def _sync(self, plan: Plan) -> None:
         rules = dict(plan.settings.stop or ())
         assert isinstance(self.choice.control, Choice)
-        self.choice.control.offer(_TITLES | _SEVERAL if len(rules) > 1 else _TITLES)
+        titles = _TITLES | (_SEVERAL if len(rules) > 1 else {})
+        if not plan.validation_losses:
+            del titles["patience"]
+        self.choice.control.offer(titles)
         for rule, field in self._thresholds.items():
             field.setVisible(rule in rules)

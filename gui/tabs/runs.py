@@ -181,7 +181,7 @@ class RunsTab(Follower):
             return [f"{step:,}", "", "other problem", ""]
         here = run.steps(step, step)
         if finished is None:
-            result = outcome(run, step, run.converged(step))  # type: ignore[arg-type]
+            result = outcome(run, step, run.converged(step))
         else:
             result = f"finished in {counted(finished, 'step')}"
         # A fit's losses differ only in their later digits.

@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-PARTS = ("engine", "processes", "window")
+PARTS = ("engine", "models", "processes", "window")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--only", choices=PARTS)
@@ -14,13 +14,14 @@ arguments = parser.parse_args()
 
 # numpy reads this once, as it loads. The peers then start with their own defaults.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
-from tests.benchmarks import engine_speed, process_speed, window_speed  # noqa: E402
+from tests.benchmarks import engine_speed, model_speed, process_speed, window_speed  # noqa: E402
 
 del os.environ["OPENBLAS_NUM_THREADS"]
 
 with tempfile.TemporaryDirectory() as folder:
     parts = {
         "engine": engine_speed.run_all,
+        "models": model_speed.run_all,
         "processes": lambda: process_speed.run_all(Path(folder), arguments.peers),
         "window": lambda: window_speed.run_all(Path(folder)),
     }

@@ -121,6 +121,8 @@ def run_all():
         *(settings_for(made_up(1000, n)) for n in (1, 10, 50)),
     ]
     for name, rule in RULES.items():
+        if name == "gauss-newton":  # it takes no formula
+            continue
         slow = {"rate": 1e-4} if name == "newton" else {"rate": None}  # or it ends at once
         times = (per_step(each.but(optimizer=name, **slow)) for each in problems)
         report(

@@ -17,6 +17,7 @@ from tests.benchmarks.measure import (
     report,
     write_csv,
 )
+from tests.benchmarks.model_speed import labelled
 
 
 def run_all(folder, peers_python):
@@ -36,6 +37,14 @@ def run_all(folder, peers_python):
 
     report(
         "`run --lesson parabola`", duration(*best_of(5, lambda: command("--lesson", "parabola")))
+    )
+    labels = write_csv(folder / "labels.csv", labelled(MILLION))
+    compare(
+        "`run` on a million rows, to the best logistic fit",
+        lambda: command(labels, "--x", "a", "--x", "b", "--y", "y", "--model", "logistic"),
+        lambda: peer("logistic", labels),
+        "pandas + scikit-learn",
+        2,
     )
     clean = write_csv(folder / "clean.csv", made_up(MILLION))
     compare(

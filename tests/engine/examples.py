@@ -36,6 +36,10 @@ NARROW = data(*scatter(23, 2))
 WIDE = data(*scatter(40, 11))
 
 
+def suits(optimizer, settings):
+    return optimizer != "gauss-newton" or settings.table is not None
+
+
 def finished(settings, **changes):
     return Run(settings.but(**changes)).finish()
 

@@ -31,7 +31,7 @@ def test_what_was_typed_counts_without_enter(app):
         ("steps", "2.5"),
         ("start1", "1e999"),
         ("batch", "8"),
-        ("degree", "11"),
+        ("degree", "16"),
     ],
 )
 def test_an_invalid_entry_is_flagged_and_stays_as_typed(app, name, typed):

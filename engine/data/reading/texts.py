@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -48,6 +49,17 @@ class Texts(Mapping[int, str]):
             cells = piece.unpack()
             gaps = np.flatnonzero(np.isnan(self._values[start : start + len(cells)]))
             yield from (start + index for index in gaps.tolist() if cells[index].strip())
+
+    def items(self) -> Any:
+        """As a mapping's, without a search for each row."""
+        for start, piece in self.text_pieces.items():
+            cells = piece.unpack()
+            written = {cell: as_written(cell) for cell in set(cells)}
+            for index in np.flatnonzero(
+                np.isnan(self._values[start : start + len(cells)])
+            ).tolist():
+                if text := written[cells[index]]:
+                    yield start + index, text
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

@@ -5,11 +5,16 @@ products such as (x − a)(x − b) instead, and `to_terms` turns them into the 
 """
 
 import math
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 
-from descent_lab.engine.base.types import Floats
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.settings.settings import BasisName
+
+MAX_TERMS = 150
 
 
 def _power_of_two(sizes: Floats) -> Floats:
@@ -17,18 +22,47 @@ def _power_of_two(sizes: Floats) -> Floats:
     return np.asarray(np.ldexp(1.0, np.frexp(sizes)[1]))
 
 
+def exponents(is_indicator: Sequence[bool], degree: int, interactions: bool) -> Ints:
+    """The power of each feature in each term but the intercept, of shape (terms, features).
+
+    x₁, x₁², …, x₂, x₂², …; or with interactions x₁, x₂, x₁², x₁x₂, x₂², … A 0/1 feature is its own
+    square, so it is never raised.
+    """
+    count, terms = len(is_indicator), list[tuple[int, ...]]()
+    for size in range(1, degree + 1) if interactions else ():
+        shorter = [term for term in terms if len(term) == size - 1] or [()]
+        terms += [
+            (*term, feature)
+            for term in shorter
+            for feature in range(term[-1] + is_indicator[term[-1]] if term else 0, count)
+        ]
+        if len(terms) > MAX_TERMS:
+            break
+    for feature in () if interactions else range(count):
+        terms += [
+            (feature,) * size for size in range(1, 2 if is_indicator[feature] else degree + 1)
+        ]
+    if len(terms) > MAX_TERMS:
+        raise InputError(
+            f"{count} features at degree {degree} make over {MAX_TERMS} terms, which is the limit.",
+            "degree",
+        )
+    return np.array([np.bincount(term, minlength=count) for term in terms])
+
+
 class Basis:
     """Powers of each centred feature. x has shape (rows, features), and columns (rows, size).
 
-    A feature's column k is its column k − 1 times (x − nodes[k]) / widths[k]. Both of those have
-    shape (features, degree).
+    Where a term has a feature's power k, its column has k factors (x − nodes[j]) / widths[j]. Both
+    of those have shape (features, degree).
     """
 
     name: BasisName = "centred"
 
-    def __init__(self, x: Floats, degree: int, intercept: bool) -> None:
-        self.degree, self.intercept = degree, intercept
-        self.size = intercept + x.shape[1] * degree
+    def __init__(self, x: Floats, powers: Ints, intercept: bool) -> None:
+        self.degree, self.intercept = int(powers.sum(axis=1).max()), intercept
+        self.powers = np.vstack([0 * powers[:1], powers]) if intercept else powers
+        self.size = len(self.powers)
         columns = [x[:, index] for index in range(x.shape[1])]
         self.low = np.array([column.min() for column in columns])
         self.high = np.array([column.max() for column in columns])
@@ -37,7 +71,19 @@ class Basis:
         self.width = _power_of_two(self.high - self.low)
         self.largest = np.maximum(np.abs(self.low), np.abs(self.high))
         self.nodes = self.nodes_at(self.centre)
-        self.widths = np.repeat(self.width[:, None], degree, axis=1)
+        self.widths = np.repeat(self.width[:, None], self.degree, axis=1)
+        self._levels = [self._level(degree) for degree in range(1, self.degree + 1)]
+
+    def _level(self, degree: int) -> Ints:
+        """For each term of this degree: its place, the term one factor shorter, and the factor."""
+        places = {tuple(row): place for place, row in enumerate(self.powers.tolist())}
+        found = []
+        for row, place in places.items():
+            if sum(row) == degree:
+                feature = max(index for index, power in enumerate(row) if power)
+                lower = (*row[:feature], row[feature] - 1, *row[feature + 1 :])
+                found.append((place, places.get(lower, 0), feature, row[feature] - 1))
+        return np.array(found).T
 
     def nodes_at(self, centre: Floats) -> Floats:
         """With no intercept, every column must be 0 at x = 0."""
@@ -46,58 +92,68 @@ class Basis:
         return nodes
 
     def terms(self, x: Floats) -> Floats:
-        """The model's own columns: 1, x, x², … for each feature in turn."""
+        """The model's own columns: 1, x, x², …"""
         return self.products(x, None)
 
     def columns(self, x: Floats) -> Floats:
         return self.products(x, self.nodes, self.widths)
 
     def products(self, x: Floats, nodes: Floats | None, widths: Floats | None = None) -> Floats:
-        out, product = np.ones((len(x), self.size), order="F"), x
-        for power in range(self.degree):
-            factor = x if nodes is None else x - nodes[:, power]
-            factor = factor if widths is None else factor / widths[:, power]
-            product = product * factor if power else factor
-            out[:, self.intercept + power :: self.degree] = product
-        return out
+        out = np.ones((self.size, len(x)))
+        for level, (places, lower, features, k) in enumerate(self._levels):
+            factors = x.T[features] if level else x.T
+            if nodes is not None:
+                factors = factors - nodes[features, k, None]
+            if widths is not None:
+                factors /= widths[features, k, None]
+            out[places] = out[lower] * factors if level else factors
+        return out.T
 
-    def _places(self, feature: int) -> list[int]:
-        first = self.intercept + feature * self.degree
-        return [0] * self.intercept + list(range(first, first + self.degree))
+    def _combined(self, for_feature: Callable[[int], Floats]) -> Floats:
+        """A change of basis for all the terms, from one of (degree + 1)² for each feature."""
+        matrix = np.ones((self.size, self.size))
+        for feature, powers in enumerate(self.powers.T):
+            matrix *= for_feature(feature)[np.ix_(powers, powers)]
+        return matrix + 0.0
 
     def to_terms(self) -> Floats:
-        """The triangular matrix with terms = columns · matrix, by the binomial theorem."""
-        matrix = np.eye(self.size)
-        for feature, (centre, width) in enumerate(zip(self.centre, self.width, strict=True)):
-            places, lead = self._places(feature), 1.0 if self.intercept else width
-            for power, column in enumerate(places):
-                for part, row in enumerate(places[: power + 1]):
-                    share = math.comb(power, part) * centre ** (power - part) * width**part
-                    matrix[row, column] = lead * share
-        return matrix
+        """The triangular matrix with terms = columns · matrix."""
+        return self._to_terms.copy()
+
+    @cached_property
+    def _to_terms(self) -> Floats:
+        return self._combined(self._powers_in_columns)
+
+    def _powers_in_columns(self, feature: int) -> Floats:
+        """By the binomial theorem."""
+        centre, width, block = self.centre[feature], self.width[feature], np.eye(self.degree + 1)
+        first, lead = (0, 1.0) if self.intercept else (1, width)
+        for power in range(self.degree + 1 - first):
+            for part in range(power + 1):
+                share = math.comb(power, part) * centre ** (power - part) * width**part
+                block[first + part, first + power] = lead * share
+        return block
 
     def to_nodes(self, nodes: Floats) -> Floats:
         """The matrix that turns the columns' coefficients into those of `products(x, nodes)`."""
-        return self._conversion(self.nodes, self.widths, nodes, np.ones_like(nodes))
-
-    def _conversion(self, old: Floats, old_widths: Floats, new: Floats, widths: Floats) -> Floats:
-        matrix, first = np.eye(self.size), int(not self.intercept)
-        for feature in range(len(old)):
-            block = np.eye(self.degree + 1)
-            for k in range(self.degree):
-                # (x − a) times a new column is width × the next one, plus (node − a) × itself.
-                before, after = block[:-1, k], np.zeros(self.degree + 1)
-                after[:-1] += before * (new[feature] - old[feature, k])
-                after[1:] += before * widths[feature]
-                block[:, k + 1] = after / old_widths[feature, k]
-            places = self._places(feature)
-            matrix[np.ix_(places, places)] = block[first:, first:]
-        return matrix
+        ones = np.ones(self.degree)
+        return self._combined(lambda f: _conversion(self.nodes[f], self.widths[f], nodes[f], ones))
 
     def rounding(self) -> Floats:
         """How uncertain each column is, only because the data are floats."""
-        per_feature = np.finfo(float).eps * self.largest / self.width
-        return np.concatenate([np.zeros(int(self.intercept)), np.repeat(per_feature, self.degree)])
+        return np.asarray((self.powers > 0) @ (np.finfo(float).eps * self.largest / self.width))
+
+
+def _conversion(old: Floats, old_widths: Floats, new: Floats, widths: Floats) -> Floats:
+    """Column k is the product of k of the old factors, in products of the new ones."""
+    block = np.eye(len(old) + 1)
+    for k in range(len(old)):
+        # (x − a) times a new product is width × the next one, plus (node − a) × itself.
+        before, after = block[:-1, k], np.zeros(len(block))
+        after[:-1] += before * (new - old[k])
+        after[1:] += before * widths
+        block[:, k + 1] = after / old_widths[k]
+    return block
 
 
 class ProductBasis(Basis):
@@ -109,11 +165,11 @@ class ProductBasis(Basis):
 
     name = "products"
 
-    def __init__(self, x: Floats, degree: int, intercept: bool) -> None:
-        super().__init__(x, degree, intercept)
+    def __init__(self, x: Floats, powers: Ints, intercept: bool) -> None:
+        super().__init__(x, powers, intercept)
         for feature, values in enumerate(x.T):
             column = np.ones(len(values))
-            for k in range(degree):
+            for k in range(self.degree):
                 node = values[np.abs(column).argmax()] if k or intercept else 0.0
                 gaps = values - node
                 gaps[np.abs(gaps) <= 4 * np.finfo(float).eps * abs(node)] = 0  # one value, rounded
@@ -123,9 +179,9 @@ class ProductBasis(Basis):
                     self.widths[feature, k] = _power_of_two(np.abs(column).max())
                 column /= self.widths[feature, k]
 
-    def to_terms(self) -> Floats:
-        raw = np.zeros_like(self.nodes)
-        return self._conversion(raw, raw + 1, self.nodes, self.widths)
+    def _powers_in_columns(self, feature: int) -> Floats:
+        raw = np.zeros(self.degree)
+        return _conversion(raw, raw + 1, self.nodes[feature], self.widths[feature])
 
 
 BASES: dict[str, type[Basis]] = {kind.name: kind for kind in (Basis, ProductBasis)}

@@ -98,12 +98,12 @@ class PolynomialWriter:
         return total
 
     def _factors(self, form: _Form, names: Sequence[str]) -> Iterator[list[Node]]:
-        if self._basis.intercept:
-            yield []
-        for name, nodes in zip(names, form.nodes.tolist(), strict=True):
-            for count in range(1, len(nodes) + 1):
-                repeats = Counter(nodes[:count]).items()
-                yield [power(_less(name, node), number(times)) for node, times in repeats]
+        for powers in self._basis.powers.tolist():
+            yield [
+                power(_less(name, node), number(times))
+                for name, nodes, count in zip(names, form.nodes.tolist(), powers, strict=True)
+                for node, times in Counter(nodes[:count]).items()
+            ]
 
 
 def _times(left: Node, right: Node) -> Node:

@@ -12,12 +12,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from descent_lab.engine.base.errors import InputError
-from descent_lab.engine.base.types import Floats
+from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.data.dataset import Dataset
 from descent_lab.engine.problems.linear.basis import BASES, Basis
 from descent_lab.engine.problems.problem import lengths
 
-MAX_TERMS = 100
 _BLOCK_ROWS = 4096
 _LEAST_SHARE = 1e-10  # of a column's square that earlier ones leave: five digits are then lost
 _LARGEST, _SMALLEST = 1e100, 1e-100  # squares, and ratios of them, must fit in a float
@@ -78,25 +77,23 @@ def solve_upper(upper: Floats, right: Floats) -> Floats:
     return solution
 
 
-def reduce_data(data: Dataset, degree: int, intercept: bool, basis: str | None) -> Reduction:
+def reduce_data(data: Dataset, powers: Ints, intercept: bool, basis: str | None) -> Reduction:
     """Unless a basis is named, centred powers are used for as long as they keep their digits."""
-    reduction = _reduce(data, degree, intercept, BASES[basis or "centred"])
+    reduction = _reduce(data, powers, intercept, BASES[basis or "centred"])
     squares = reduction.in_basis
-    if basis or degree == 1 or (squares.weight > _LEAST_SHARE * squares.sizes() ** 2).all():
+    if (
+        basis
+        or reduction.basis.degree == 1
+        or (squares.weight > _LEAST_SHARE * squares.sizes() ** 2).all()
+    ):
         return reduction
-    return _reduce(data, degree, intercept, BASES["products"])
+    return _reduce(data, powers, intercept, BASES["products"])
 
 
-def _reduce(data: Dataset, degree: int, intercept: bool, kind: type[Basis]) -> Reduction:
-    rows, features = data.x.shape
-    if features * degree > MAX_TERMS:
-        raise InputError(
-            f"{features} features at degree {degree} make {features * degree} terms. "
-            f"The limit is {MAX_TERMS}.",
-            "degree",
-        )
+def _reduce(data: Dataset, powers: Ints, intercept: bool, kind: type[Basis]) -> Reduction:
+    rows = len(data.y)
     with np.errstate(all="ignore"):
-        basis = kind(data.x, degree, intercept)
+        basis = kind(data.x, powers, intercept)
     _check_sizes(data, basis)
     y_centre = float(data.y.mean()) if intercept else 0.0
     blocks = []

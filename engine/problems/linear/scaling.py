@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache, reduce
 
 import numpy as np
 
@@ -39,13 +40,17 @@ class Scaling:
     spread: Floats
 
 
-def scaling_for(reduction: Reduction, name: str) -> Scaling:
-    if name == "auto":
-        standard = scaling_for(reduction, "standard")
-        curvatures, _ = spectrum(standard.squares)
-        easy = not len(curvatures) or curvatures[0] <= _WORST_CONDITION * curvatures[-1]
-        return standard if easy else _whiten(reduction)
-    return _whiten(reduction) if name == "whiten" else _shift_and_divide(reduction, name)
+def scaling_for(reduction: Reduction, name: str, shifted: bool = True) -> Scaling:
+    """Unless it is `shifted`, the intercept stays a parameter of its own."""
+    return _whiten(reduction) if name == "whiten" else _shift_and_divide(reduction, name, shifted)
+
+
+@lru_cache(maxsize=1)
+def automatic_scale(reduction: Reduction, is_least_squares: bool) -> str:
+    """Other losses add a spread of curvatures of their own, and their steps cost more."""
+    curvatures, _ = spectrum(scaling_for(reduction, "standard").squares)
+    worst = _WORST_CONDITION if is_least_squares else 5
+    return "whiten" if len(curvatures) and curvatures[0] > worst * curvatures[-1] else "standard"
 
 
 def spectrum(squares: Squares) -> tuple[Floats, Floats]:
@@ -57,10 +62,12 @@ def spectrum(squares: Squares) -> tuple[Floats, Floats]:
     return np.maximum(singular, max(least, 1e-150)).astype(float) ** 2, directions.T.astype(float)
 
 
-def _shift_and_divide(reduction: Reduction, name: str) -> Scaling:
+def _shift_and_divide(reduction: Reduction, name: str, shifted: bool) -> Scaling:
     terms, basis = reduction.in_terms, reduction.basis
     shift, spread = np.zeros(basis.size), np.ones(basis.size)
-    if name == "standard" and basis.intercept:
+    if name != "none" and not shifted:
+        spread = terms.sizes()
+    elif name == "standard" and basis.intercept:
         shift, spread = terms.upper[0].copy(), terms.sizes(skip=1)
     elif name == "standard":
         spread = _per_term(reduction, np.std)
@@ -82,10 +89,11 @@ def _shift_and_divide(reduction: Reduction, name: str) -> Scaling:
 
 
 def _per_term(reduction: Reduction, statistic: Callable[[Floats], float]) -> Floats:
-    basis = reduction.basis
-    powers = range(1, basis.degree + 1)
-    values = [statistic(column**power) for column in reduction.data.x.T for power in powers]
-    return np.array([statistic(np.ones(1))] * basis.intercept + values)
+    def term(powers: list[int]) -> Floats:
+        factors = [x**power for x, power in zip(reduction.data.x.T, powers, strict=True) if power]
+        return reduce(np.multiply, factors) if factors else np.ones(1)
+
+    return np.array([statistic(term(powers)) for powers in reduction.basis.powers.tolist()])
 
 
 def _whiten(reduction: Reduction) -> Scaling:

@@ -69,7 +69,8 @@ def test_a_name_ignores_case_and_outer_spaces_and_comes_before_a_number():
     [
         (["age"], None, "x", r"who \(text\), a, b"),
         ([], "4", "y", r"who \(text\), a, b"),
-        (["who"], "b", "x", '"Al" on line 2'),
+        (["who"], "b", "x", "“Al” in every row"),
+        (["b"], "who", "y", '"Al" on line 2'),
         (["a", "b"], None, "y", "two columns of numbers"),
         (["a"] * 51, "b", "x", "50"),
     ],

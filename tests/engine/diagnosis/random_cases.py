@@ -154,7 +154,7 @@ def _data(draw):
 def random_case(seed):
     draw = random.Random(seed)
     settings, reference = _data(draw) if draw.random() < 0.3 else _formula(draw)
-    optimizer = draw.choice(["gd", "gd", *RULES])
+    optimizer = draw.choice(["gd", "gd", *(name for name in RULES if name != "gauss-newton")])
     rule = RULES[optimizer]
     limits = [10, 100, 1000] if rule.search else [10, 100, 1000, 1000, 5000, 20_000]
     settings = settings.but(optimizer=optimizer, steps=draw.choice(limits))

@@ -18,6 +18,7 @@ from tests.engine.examples import (
     formula,
     last_theta,
     scatter,
+    suits,
 )
 
 LESSON = HOUSES.but(start=(1700.0, 60.0), rate=1e-6, steps=500_000, stop=(("loss", 100.0),))
@@ -147,8 +148,9 @@ def test_the_houses_are_explained_and_one_click_reaches_the_best_line():
 HEALTHY = [PARABOLA, SCALED, DOUBLE_WELL, formula("(x^2 + y^2 - 1)^2", 1.5, 0.5)]
 
 
-@pytest.mark.parametrize("settings", HEALTHY)
-@pytest.mark.parametrize("optimizer", RULES)
+@pytest.mark.parametrize(
+    ("optimizer", "settings"), [(name, s) for name in RULES for s in HEALTHY if suits(name, s)]
+)
 def test_a_healthy_run_gets_no_warning_at_any_step(optimizer, settings):
     run = finished(settings, optimizer=optimizer, steps=2000)
     for step in [*range(min(20, run.last)), *range(20, run.last, 13)]:

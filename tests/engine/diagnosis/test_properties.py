@@ -10,17 +10,11 @@ import numpy as np
 import pytest
 
 from descent_lab.engine.diagnosis.diagnose import diagnose, outcome
-from descent_lab.engine.problems.formula import Formula
 from tests.engine.diagnosis.claims import Claims
 from tests.engine.diagnosis.random_cases import random_case
 from tests.engine.examples import finished
 
 SEEDS = range(*map(int, os.environ.get("DIAGNOSIS_SEEDS", "0:120").split(":")))
-
-
-@pytest.fixture(autouse=True)
-def any_number_of_variables(monkeypatch):
-    monkeypatch.setattr(Formula, "_check_variables", lambda self: None, raising=False)
 
 
 def follow(settings, cure, reference):

@@ -25,6 +25,7 @@ from tests.engine.examples import (
     data,
     finished,
     formula,
+    suits,
 )
 from tests.engine.extensions import extended  # noqa: F401
 
@@ -65,6 +66,7 @@ def assert_adds_up(explanation, problem):
     step=st.integers(0, 120),
 )
 def test_the_arithmetic_shown_is_the_step_taken(optimizer, problem, batch, schedule, rate, step):
+    problem = problem if suits(optimizer, problem) else NARROW
     if problem.table is None or RULES[optimizer].search:
         batch = None
     changes = {"optimizer": optimizer, "batch": batch, "schedule": schedule, "rate": rate}
@@ -87,7 +89,12 @@ def test_the_arithmetic_shown_is_the_step_taken(optimizer, problem, batch, sched
         WAVY,
         NARROW.but(optimizer="newton"),
         NARROW.but(l2=3.0, cost="mse", batch=5),
-        *(NARROW.but(cost=c, batch=b) for c in LOSSES for b in (None, 5)),
+        *(
+            NARROW.but(cost=c, batch=b)
+            for c in LOSSES
+            if not LOSSES[c].for_classes
+            for b in (None, 5)
+        ),
     ],
 )
 def test_every_phase_adds_up(problem):

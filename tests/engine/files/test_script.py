@@ -19,6 +19,7 @@ from tests.engine.examples import (
     formula,
     last_theta,
     scatter,
+    suits,
 )
 
 HOSTILE = table_of(
@@ -42,7 +43,7 @@ def test_the_script_stands_alone(tmp_path, optimizer):
 @pytest.mark.parametrize(
     "settings",
     [
-        *(ROSENBROCK.but(optimizer=name, steps=60) for name in RULES),
+        *(ROSENBROCK.but(optimizer=name, steps=60) for name in RULES if suits(name, ROSENBROCK)),
         *(WIDE.but(optimizer=name, cost="sse", steps=30) for name in RULES),
         *(NARROW.but(scale=name, degree=2, steps=30) for name in SCALES),
         *(NARROW.but(scale=name, degree=3, intercept=False, steps=30) for name in SCALES),

@@ -9,6 +9,8 @@ x, y = sympy.symbols("x y", real=True)
 NAMES = {
     "x": x,
     "y": y,
+    "sigmoid": lambda u: 1 / (1 + sympy.exp(-u)),
+    "softplus": lambda u: sympy.log(1 + sympy.exp(u)),
     "log2": lambda u: sympy.log(u, 2),
     "log10": lambda u: sympy.log(u, 10),
     "max": lambda u, v: sympy.Piecewise((u, u > v), (v, True)),

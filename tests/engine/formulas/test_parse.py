@@ -16,7 +16,7 @@ X, Y = 0.7, 1.3
 
 def value(text):
     problem = Formula(text)
-    return problem.loss(np.array([X, Y][: problem.size]))
+    return problem.loss(np.resize([X, Y], problem.size))
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,8 @@ def test_formulas_mean_what_people_mean(text, expected):
         ("1e999x", "too large"),
         ("sin^-1(x)", "inverse"),
         ("42", "needs a variable"),
-        ("xyz", "3 variables"),
+        ("a+b+c+d+f+g+h+i+j+k+l", "11 variables"),
+        ("(x - loss)^2", "“loss” is not a function"),
         ("__import__('os').getcwd()", "position 1"),
         ("ſin(x)", "position 1"),
         ("x.real", "position 2"),

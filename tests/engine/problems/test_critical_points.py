@@ -78,8 +78,7 @@ from descent_lab.engine.problems.line_probe import has_no_lower_bound, probe_lin
         (" + ".join(f"|{name}|" for name in "abcdfghijk"), [1e-5] * 10, "minimum"),
     ],
 )
-def test_kinds_of_point_are_told_apart(text, point, expected, monkeypatch):
-    monkeypatch.setattr(Formula, "_check_variables", lambda self: None, raising=False)
+def test_kinds_of_point_are_told_apart(text, point, expected):
     point = np.array(point, float)
     assert Formula(text).point_kind(point, point + 1) == expected
 

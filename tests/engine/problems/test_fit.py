@@ -125,7 +125,8 @@ def test_check_follows_the_loss(kind):
 
 @pytest.mark.parametrize(("batch", "passes"), [(None, 201), (4, 0)])
 def test_a_step_takes_one_pass_over_the_rows_and_a_batch_takes_none(monkeypatch, batch, passes):
-    settings = data(X, Y, cost="log-cosh", rate=0.01, steps=200, batch=batch, stop=())
+    rows = np.tile(X, (150, 1)), np.tile(Y, 150)
+    settings = data(*rows, cost="log-cosh", rate=0.01, steps=200, batch=batch, stop=())
     counted, parts = [], Fit._parts
     monkeypatch.setattr(Fit, "_parts", lambda self: counted.append(1) or parts(self))
     assert Run(settings).finish().last == 200

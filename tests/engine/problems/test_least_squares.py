@@ -165,7 +165,7 @@ def test_the_rows_drawn_from_large_data_include_its_outliers():
         (data([1, 2], [1e-200, 0]), "too small"),
         (data([1e30, 2e30], [1, 2], degree=5), "to the power 5"),
         (data([0, 0], [1, 2], intercept=False), "nothing to go on"),
-        (data(*scatter(5, 11), degree=10), "110 terms"),
+        (data(*scatter(5, 11), degree=14), "over 150 terms"),
     ],
 )
 def test_impossible_models_are_refused(settings, complaint):

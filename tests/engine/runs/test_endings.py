@@ -4,7 +4,16 @@ import pytest
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.optimizers.rules import RULES
 from descent_lab.engine.runs.run import Run
-from tests.engine.examples import HOUSES, NARROW, PARABOLA, WIDE, finished, formula, last_theta
+from tests.engine.examples import (
+    HOUSES,
+    NARROW,
+    PARABOLA,
+    WIDE,
+    finished,
+    formula,
+    last_theta,
+    suits,
+)
 
 
 @pytest.mark.parametrize(
@@ -68,6 +77,10 @@ def test_a_start_with_no_loss_is_refused(text, fault):
 @pytest.mark.parametrize("optimizer", RULES)
 @pytest.mark.parametrize("settings", [PARABOLA, HOUSES.but(scale="auto"), WIDE.but(scale="auto")])
 def test_every_rule_arrives_under_default_settings(settings, optimizer):
+    if not suits(optimizer, settings):
+        with pytest.raises(InputError, match="needs data"):
+            finished(settings, optimizer=optimizer)
+        return
     # With many parameters RMSProp starts to hop before the last has arrived.
     schedule = "exponential" if optimizer == "rmsprop" else "constant"
     run = finished(settings, optimizer=optimizer, schedule=schedule, steps=8000)

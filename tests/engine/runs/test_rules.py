@@ -12,6 +12,7 @@ from tests.engine.examples import (
     finished,
     formula,
     last_theta,
+    suits,
     textbook,
     thetas,
 )
@@ -43,16 +44,17 @@ def rows_of(settings):
     return np.column_stack([np.ones(len(y)), *x]), y
 
 
-@pytest.mark.parametrize("problem", PROBLEMS)
-@pytest.mark.parametrize("optimizer", RULES)
+@pytest.mark.parametrize(
+    ("optimizer", "problem"), [(n, p) for n in RULES for p in PROBLEMS if suits(n, PROBLEMS[p])]
+)
 def test_every_rule_takes_the_textbook_steps(optimizer, problem):
     settings = PROBLEMS[problem]
     loss, gradient, hessian = written_out(settings)
-    rate = {"newton": 0.2, "line-search": 0.7}.get(optimizer, 5e-4)
+    rate = {"newton": 0.2, "gauss-newton": 0.2, "line-search": 0.7}.get(optimizer, 5e-4)
 
     def direction(theta, step):
         g, share = gradient(theta), 1
-        if optimizer == "newton":
+        if optimizer.endswith("newton"):
             return np.linalg.solve(hessian(theta), g)
         while optimizer == "line-search" and (
             loss(theta - share * rate * g) > loss(theta) - 0.25 * share * rate * g @ g

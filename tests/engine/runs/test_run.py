@@ -16,6 +16,7 @@ from tests.engine.examples import (
     WIDE,
     finished,
     formula,
+    suits,
     textbook,
     thetas,
 )
@@ -47,6 +48,7 @@ def test_a_long_run_matches_the_plain_loop():
     visits=st.lists(st.integers(0, 300), min_size=1, max_size=5),
 )
 def test_back_then_forward_gives_the_same_bits(optimizer, problem, batch, schedule, visits):
+    problem = problem if suits(optimizer, problem) else NARROW
     if problem.table is None or RULES[optimizer].search:
         batch = None
     chosen = problem.but(

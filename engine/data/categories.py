@@ -1,0 +1,96 @@
+"""A column's values as categories: class labels, or 0/1 features."""
+
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.numerals import exact_text
+from descent_lab.engine.base.types import Ints
+from descent_lab.engine.data.table import Column
+
+MAX_CLASSES = 20
+NO_LABEL = -1
+_GAPS = ("", "?", "na", "n/a", "#n/a", "nan", "null", "<na>")
+
+
+class Categories(NamedTuple):
+    """Sorted labels, and each row's place among them."""
+
+    labels: tuple[str, ...]
+    codes: Ints  # (rows,)
+
+    def among(self, rows: Ints) -> "Categories":
+        """For these rows, which all have labels, and with only the labels that they have."""
+        codes = self.codes[rows]
+        present = np.bincount(codes, minlength=len(self.labels)) > 0
+        labels = tuple(label for label, kept in zip(self.labels, present, strict=True) if kept)
+        return Categories(labels, (np.cumsum(present) - 1)[codes])
+
+
+_known = WeakKeyDictionary[Column, Categories]()
+
+
+def categories(column: Column) -> Categories:
+    if column not in _known:
+        _known[column] = _of_text(column) if column.kind == "text" else _of_numbers(column)
+    return _known[column]
+
+
+def _of_numbers(column: Column) -> Categories:
+    present = np.isfinite(column.values)
+    values = np.unique(column.values[present])
+    codes = np.where(present, np.searchsorted(values, column.values), NO_LABEL)
+    return Categories(tuple(map(exact_text, values.tolist())), codes)
+
+
+def _of_text(column: Column) -> Categories:
+    """Yes, yes and YES are one label, written as it first appears."""
+    cells = [""] * len(column.values)
+    for row, text in column.texts.items():
+        cells[row] = text
+    for row in np.flatnonzero(np.isfinite(column.values)).tolist():
+        cells[row] = exact_text(column.values[row])
+    keys = {cell: " ".join(cell.split()).casefold() for cell in dict.fromkeys(cells)}
+    written = {key: cell.strip() for cell, key in reversed(keys.items()) if key not in _GAPS}
+    places = {key: place for place, key in enumerate(sorted(written))}
+    codes = {cell: places.get(key, NO_LABEL) for cell, key in keys.items()}
+    labels = tuple(written[key] for key in places)
+    return Categories(labels, np.fromiter(map(codes.__getitem__, cells), np.int64, len(cells)))
+
+
+def classes(column: Column, rows: Ints) -> Categories:
+    found = categories(column).among(rows)
+    if len(found.labels) < 2:
+        raise InputError(
+            f"Every row of “{column.name}” is “{found.labels[0][:40]}”. Classifying needs rows of "
+            "at least two classes.",
+            "y",
+        )
+    if len(found.labels) > MAX_CLASSES:
+        hint = "" if column.kind == "text" else " For a quantity, use the linear model."
+        raise InputError(
+            f"“{column.name}” has {len(found.labels):,} different values, and at most "
+            f"{MAX_CLASSES} classes can be told apart.{hint}",
+            "y",
+        )
+    return found
+
+
+def indicators(column: Column, rows: Ints, most: int) -> list[Column]:
+    """One 0/1 column for each label but the first, with a value for each of `rows`."""
+    labels, codes = categories(column).among(rows)
+    if len(labels) > min(most, len(rows) - 1, max(4, len(rows) / 2)) and len(labels) > 1:
+        raise InputError(
+            f"“{column.name}” has {len(labels):,} different texts in {len(rows):,} rows, so it "
+            "looks like a name or an id rather than a few categories. Leave it out.",
+            "x",
+        )
+    if len(labels) == 1:
+        raise InputError(f"“{column.name}” is “{labels[0][:40]}” in every row. Leave it out.", "x")
+    return [
+        Column(f"{column.name}={label}", (codes == code).astype(float))
+        for code, label in enumerate(labels)
+        if code
+    ]

@@ -1,0 +1,127 @@
+"""Finds a fit's best point by second-order steps, to judge descent against."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.models.losses import LOSSES
+from descent_lab.engine.optimizers.searches import NoStep, damped_direction
+from descent_lab.engine.problems.problem import length
+
+if TYPE_CHECKING:
+    from descent_lab.engine.problems.fit import Fit
+
+_MOST_STEPS = 200
+_CLOSE = 1e-5  # of what counts as converged
+
+
+class Optimum(NamedTuple):
+    """Where a search for the best point ended."""
+
+    point: Floats | None  # None if it found none
+    loss: float = np.nan
+    curvatures: Floats = np.empty(0)  # those there that are not zero, largest first
+    flat: Floats = np.empty((0, 0))  # orthonormal columns along which the loss does not change
+    recedes: bool = False  # it was shown that the loss falls for ever along some line
+
+
+class _Newton(NamedTuple):
+    """The step to the minimum of the quadratic that fits a point, or else a way downhill."""
+
+    step: Floats
+    has_minimum: bool
+    flat: Floats
+    hessian: Floats
+
+
+@np.errstate(all="ignore")
+def newton_step(fit: "Fit", point: Floats) -> _Newton | None:
+    (gradient, (loss,)), hessian = fit.evaluate(point), fit.hessian(point)
+    if not np.isfinite(hessian.sum() + gradient.sum()):
+        return None
+    unit = np.sqrt(np.abs(hessian.diagonal()))  # a badly scaled Hessian is not a singular one
+    unit[unit == 0] = 1
+    curvatures, axes = np.linalg.eigh(hessian / unit / unit[:, None])
+    slopes, flat = gradient / unit @ axes, np.abs(curvatures) < 1e-13
+    tilted = length(slopes[flat]) > 1e-6 * length(slopes) + 1e-13 * np.sqrt(abs(loss))
+    parts = np.where(flat, slopes * tilted, slopes / np.abs(curvatures))
+    has_minimum = not tilted and not (curvatures[~flat] < 0).any()
+    return _Newton(-(axes @ parts) / unit, has_minimum, axes[:, flat] / unit[:, None], hessian)
+
+
+@np.errstate(all="ignore")
+def find_optimum(fit: "Fit", start: Floats) -> Optimum:
+    if fit.lasso or fit.cost.smoothed:
+        return _through_smoothing(fit, start)
+    found = _by_newton(fit, start if fit.is_convex else _by_gauss_newton(fit, start))
+    if found.point is None and fit.cost.levels_off:
+        # With errors far past its bend, such a loss is all but the absolute one.
+        nearly = _through_smoothing(fit.under(LOSSES["mae"], fit.penalty), start).point
+        return found if nearly is None else _by_newton(fit, nearly)
+    return found
+
+
+def _by_gauss_newton(fit: "Fit", point: Floats) -> Floats:
+    """Far from a minimum, it finds its way where Newton's method does not."""
+    for _ in range(10 * _MOST_STEPS):
+        try:
+            step = damped_direction(point, fit.gradient(point), fit.gauss_newton, fit.loss)
+        except NoStep:
+            break
+        point = point - step
+        if fit.tolerances(point, step[None], point)[0] < 1e-3 or fit.recedes_along(point):
+            break
+    return point
+
+
+def _by_newton(fit: "Fit", point: Floats) -> Optimum:
+    loss = fit.loss(point)
+    for _ in range(_MOST_STEPS):
+        if (newton := newton_step(fit, point)) is None:
+            break
+        step, size = newton.step, fit.tolerances(point, newton.step[None], point)[0]
+        if size < _CLOSE:
+            if not newton.has_minimum or (newton.flat.size and fit.recedes_along(point)):
+                break
+            curvatures = np.linalg.eigvalsh(newton.hessian)[::-1].astype(float)
+            curved = curvatures[: fit.size - newton.flat.shape[1]]
+            flat = np.linalg.qr(newton.flat)[0].astype(float)
+            return Optimum(point + step, fit.loss(point + step), curved, flat)
+        if fit.recedes_along(step):
+            return Optimum(None, recedes=True)
+        # Close in, rounding hides the drop in the loss, and the step can be trusted.
+        trusted = size < 0.1 and not (fit.cost.levels_off or fit.is_smoothed)
+        share, loss = (1.0, loss) if trusted else _line_search(fit, point, newton, loss)
+        if not share:
+            break
+        point = point + share * step
+    return Optimum(None, recedes=fit.recedes_along(point))
+
+
+def _line_search(fit: "Fit", point: Floats, newton: _Newton, loss: float) -> tuple[float, float]:
+    share, found = 1.0, fit.loss(point + newton.step)
+    while not newton.has_minimum and (further := fit.loss(point + 2 * share * newton.step)) < found:
+        share, found = 2 * share, further
+    while not found <= loss + 1e-14 * abs(loss):
+        if (share := share / 4) < 1e-30:
+            return 0.0, loss
+        found = fit.loss(point + share * newton.step)
+    return share, found
+
+
+def _through_smoothing(fit: "Fit", point: Floats) -> Optimum:
+    """Rounds off each kink, less and less, starting each time from the last answer."""
+    found, widths = Optimum(None), np.zeros(fit.size)
+    for share in 10.0 ** np.arange(-1, -9.5, -1):
+        smooth = fit.smoothed(share)
+        start = point if smooth.is_convex else _by_gauss_newton(smooth, point)
+        if (nearer := _by_newton(smooth, start)).point is None:
+            break
+        found, point, widths = nearer, nearer.point, share * fit.weight_scale * fit.lasso_weights
+    if found.point is None:
+        return nearer
+    # A weight that the penalty holds at 0 is now a few widths from it.
+    snapped = np.where(np.abs(point) * fit.lasso_weights < 100 * widths, 0.0, point)
+    point = min((snapped, point), key=fit.loss)
+    return found._replace(point=point, loss=fit.loss(point))

@@ -1,0 +1,221 @@
+"""A score that was typed as a formula, such as a*exp(b*x)."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.numerals import counted, show, show_point
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.data.dataset import Dataset
+from descent_lab.engine.formulas.code import array_text, evaluator, statements
+from descent_lab.engine.formulas.derivative import derivative
+from descent_lab.engine.formulas.display import display, symbol
+from descent_lab.engine.formulas.functions import ARRAY
+from descent_lab.engine.formulas.tree import Node, call, substitute, variable, variables
+from descent_lab.engine.models.links import MODELS
+from descent_lab.engine.problems.model import Backward, Model
+from descent_lab.engine.problems.problem import lengths
+
+MAX_PARAMETERS = 20
+_PROBES = 2000  # rows
+
+
+class TypedFormula:
+    """A model's text, with its features told from its parameters, and exact derivatives."""
+
+    def __init__(self, text: str, columns: int) -> None:
+        from descent_lab.engine.formulas.parse import parse_formula  # lark is slow to load
+
+        if re.fullmatch(r"[A-Za-z -]{4,}", text) and "x" not in text.split():
+            raise InputError(
+                f"No model “{text[:40]}”. Choose from {', '.join(MODELS)}, or type one such as "
+                "a*exp(b*x).",
+                "model",
+            )
+        tree = parse_formula(text, "model")
+        self.features = [f"x{index + 1}" for index in range(columns)] if columns > 1 else ["x"]
+        self.tree = tree if columns > 1 else substitute(tree, {"x1": variable("x")})
+        found = variables(self.tree)
+        typed = {name for name in found if re.fullmatch(r"x\d*", name)}
+        if typed != {*self.features}:
+            raise InputError(
+                f"With {counted(columns, 'feature')} chosen, the model must use "
+                f"{', '.join(self.features)}. It uses {', '.join(sorted(typed)) or 'none'}.",
+                "model",
+            )
+        self.names = tuple(sorted(found - typed, key=_alphabetical))
+        if not 0 < len(self.names) <= MAX_PARAMETERS:
+            raise InputError(
+                f"A model needs from 1 to {MAX_PARAMETERS} parameters, such as the a of a*x.",
+                "model",
+            )
+        self.slopes = [derivative(self.tree, name) for name in self.names]
+        self.both = self._function([self.tree, *self.slopes])
+        self.scores, self.jacobian = self._function([self.tree]), self._function(self.slopes)
+
+    def _function(self, trees: Sequence[Node]) -> Callable[..., tuple[Any, ...]]:
+        return evaluator(trees, [*self.features, *self.names], ARRAY)
+
+    @cached_property
+    def second_trees(self) -> list[Node]:
+        return [derivative(slope, name) for slope in self.slopes for name in self.names]
+
+    @cached_property
+    def second(self) -> Callable[..., tuple[Any, ...]]:
+        return self._function(self.second_trees)
+
+
+def _alphabetical(name: str) -> tuple[str, int, str]:
+    stem = name.rstrip("0123456789")
+    return stem.lower(), int(name[len(stem) :] or -1), name
+
+
+typed_formula = lru_cache(maxsize=16)(TypedFormula)
+
+
+class TypedModel(Model):
+    """Scaling acts on the parameters, by the model's derivatives at `start`. x stays as it is."""
+
+    link = MODELS["linear"]
+    tree: Node
+
+    @np.errstate(all="ignore")
+    def __init__(self, formula: TypedFormula, data: Dataset, scale: str, start: Floats) -> None:
+        self._formula, self.tree, self.names, self.scale = (
+            formula,
+            formula.tree,
+            formula.names,
+            scale,
+        )
+        self.term_names = tuple(map(symbol, self.names))
+        mark = "" if scale == "none" else "′"
+        self.factors = tuple(f"∂ŷ/∂{name}{mark}" for name in self.term_names)
+        self.key, self.is_weight = display(self.tree), np.ones(len(self.names), dtype=bool)
+        self._probes = data.x[:: len(data.x) // _PROBES + 1]
+        _check_start(self._scores(data.x, start), self._jacobian(data.x, start), data, start)
+        jacobian = self._jacobian(self._probes, start) / np.sqrt(len(self._probes))
+        sizes = lengths(jacobian.T)
+        self._sizes = np.where((sizes > 1e-140) & (sizes < 1e140), sizes, 1.0)
+        self.from_theta = np.eye(len(start)) if scale == "none" else np.diag(self._sizes)
+        if scale == "whiten":
+            # A little of the identity keeps a parameter that the start hides within bounds.
+            rows = np.vstack([jacobian / self._sizes, 1e-4 * np.eye(len(start))])
+            upper = np.linalg.qr(rows).R
+            self.from_theta = (upper.T * np.sign(upper.diagonal())).T * self._sizes
+        self.to_theta = np.linalg.inv(self.from_theta / self._sizes) / self._sizes[:, None]
+        self._metric = jacobian @ self.to_theta
+
+    def _theta(self, points: Floats) -> Floats:
+        return points if self.scale == "none" else (self.to_theta @ points[..., None])[..., 0]
+
+    def _scores(self, x: Floats, theta: Floats) -> Floats:
+        parameters = theta if theta.ndim == 1 else theta.T[..., None]
+        return np.asarray(
+            self._formula.scores(*x.transpose(-1, *range(x.ndim - 1)), *parameters)[0]
+        )
+
+    def _jacobian(self, x: Floats, theta: Floats, second: bool = False) -> Floats:
+        values = (self._formula.second if second else self._formula.jacobian)(*x.T, *theta)
+        rows = np.empty((len(values), len(x)))
+        for row, value in zip(rows, values, strict=True):
+            row[:] = value  # a constant comes back as one number
+        if np.isnan(rows).any():
+            # At x = 0, x^b is 0 for any b, though its derivative x^b·ln x reads 0·∞.
+            at_zero = np.isnan(rows) & (x == 0).any(axis=1) & np.isfinite(self._scores(x, theta))
+            rows[at_zero] = 0
+        return rows.T
+
+    def features(self, x: Floats) -> Floats:
+        return x
+
+    def scores(self, features: Floats, points: Floats) -> Floats:
+        return self._scores(features, self._theta(points))
+
+    def forward(self, features: Floats, point: Floats) -> tuple[Floats, Backward]:
+        scaled = self.scale != "none"
+        scores, *slopes = self._formula.both(*features.T, *self._theta(point))
+
+        def backward(deltas: Floats) -> Floats:
+            sums = [deltas.dot(s) if np.ndim(s) else s * deltas.sum() for s in slopes]
+            if math.isnan(sum(sums)):  # perhaps only at x = 0
+                return np.asarray(deltas.dot(self.jacobian(features, point)))
+            return np.dot(sums, self.to_theta) if scaled else np.array(sums)
+
+        return scores, backward
+
+    def jacobian(self, features: Floats, point: Floats) -> Floats:
+        jacobian = self._jacobian(features, self._theta(point))
+        return jacobian if self.scale == "none" else jacobian @ self.to_theta
+
+    def curvature(self, features: Floats, point: Floats, deltas: Floats) -> Floats:
+        sums = deltas @ self._jacobian(features, self._theta(point), second=True)
+        return np.asarray(self.to_theta.T @ sums.reshape(self.to_theta.shape) @ self.to_theta)
+
+    def score_changes(self, offsets: Floats) -> Floats:
+        return lengths(offsets @ self._metric.T)
+
+    def term_sizes(self) -> Floats:
+        return self._sizes
+
+    @np.errstate(all="ignore")
+    def equation(self, point: Floats, names: Sequence[str], most_terms: int) -> Node:
+        theta = self._theta(point)
+        curve = self._scores(self._probes, theta)
+        for digits in range(6, 18):
+            shown = np.array([float(f"{value:.{digits}g}") for value in theta])
+            if (
+                not np.abs(self._scores(self._probes, shown) - curve).max()
+                > 2e-5 * np.abs(curve).max()
+            ):
+                break
+        numbers = {}
+        for name, value in zip(self.names, shown.tolist(), strict=True):
+            size = Node("number", value=abs(value), name=show(abs(value), digits))
+            numbers[name] = call("neg", size) if value < 0 else size
+        return substitute(self.tree, numbers)
+
+    def script_lines(self, second_order: bool) -> Iterator[str]:
+        formula, scaled = self._formula, self.scale != "none"
+        names = {name: name.replace("lambda", "lam") for name in (*formula.features, *self.names)}
+        yield "X = x"
+        if scaled:
+            yield f"to_data_units = {array_text(self.to_theta)}"
+        first = {f"d_{name}": tree for name, tree in zip(self.names, formula.slopes, strict=True)}
+
+        def stacked(columns: Iterable[str]) -> str:
+            arrays = f"np.broadcast_arrays(X[:, 0], {', '.join(columns)})[1:]"
+            return f"np.nan_to_num(np.column_stack({arrays}))"
+
+        functions = [
+            ("scores", {"score": self.tree}, "score"),
+            ("jacobian", first, stacked(first) + (" @ to_data_units" if scaled else "")),
+        ]
+        if second_order:
+            second = {f"d{place}": tree for place, tree in enumerate(formula.second_trees)}
+            mixed = " @ np.kron(to_data_units, to_data_units)" if scaled else ""
+            functions.append(("second_derivatives", second, stacked(second) + mixed))
+        for title, trees, result in functions:
+            yield f"\n\ndef {title}(point, X):"
+            yield f"    {', '.join(formula.features)}, = X.T"
+            parameters = ", ".join(names[name] for name in self.names)
+            yield f"    {parameters}, = {'to_data_units @ point' if scaled else 'point'}"
+            yield from (f"    {line}" for line in statements(trees, names, numpy=True))
+            yield f"    return {result}"
+
+
+def _check_start(scores: Floats, jacobian: Floats, data: Dataset, start: Floats) -> None:
+    for values, what in ((scores, "value"), (jacobian.sum(axis=1), "derivative")):
+        if not (finite := np.isfinite(values)).all():
+            row = int(finite.argmin())
+            fault = "overflows" if what == "value" and np.isinf(values[row]) else "is undefined"
+            raise InputError(
+                f"At the start {show_point(start)}, the model's {what} {fault} for x = "
+                f"{show_point(data.x[row])} (line {data.table.lines[data.rows[row]]}). "
+                "Choose another start.",
+                "start",
+            )
