@@ -5,6 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QDialogButtonBox, QFrame, QTextBrowser, QWidget
 
+from descent_lab.engine.base.numerals import with_powers
 from descent_lab.engine.diagnosis.diagnose import Diagnosis
 from descent_lab.engine.diagnosis.finding import Cure
 from descent_lab.gui.dialogs.dialog import Dialog
@@ -20,15 +21,18 @@ class FindingsDialog(Dialog):
         super().__init__("Why?", parent, asks=False)
         self.text = QTextBrowser()
         self.text.setFrameShape(QFrame.Shape.NoFrame)
-        self.text.document().setDocumentMargin(10)
+        self.text.document().setDocumentMargin(0)
         explain(self.text, "Findings")
         self.text.setHtml(
-            "".join(paragraphs(found.detail, found.headline) for found in diagnosis.findings)
+            "".join(
+                paragraphs(with_powers(found.detail), with_powers(found.headline))
+                for found in diagnosis.findings
+            )
         )
         cures = {found.cure.label: found.cure for found in diagnosis.findings if found.cure}
         for label, cure in cures.items():
             offer = self.buttons.addButton(
-                label[:40].replace("&", "&&"), QDialogButtonBox.ButtonRole.ActionRole
+                with_powers(label).replace("&", "&&"), QDialogButtonBox.ButtonRole.ActionRole
             )
             offer.clicked.connect(self.accept)
             offer.clicked.connect(partial(lambda cure, *_: apply_cure(cure), cure))

@@ -35,11 +35,9 @@ def arranged(
     if racing and len(plots) == 2:
         return Arrangement(True, {plots[0]: 66, tabs: 34}, {plots[1]: 56, loss: 44}, 0.62)
     top = dict.fromkeys(plots, 1.0)
-    if not racing and width >= _LEAST_PLOT * (len(plots) + _LOSS_SHARE):
+    if width >= _LEAST_PLOT * (len(plots) + _LOSS_SHARE):
         return Arrangement(False, top | {loss: _LOSS_SHARE}, {tabs: 1}, 0.625)
-    if racing:
-        return Arrangement(False, top, {tabs: 60, loss: 40}, 0.58)
-    return Arrangement(False, top, {tabs: 68, loss: 32}, 0.56)
+    return Arrangement(False, top, {tabs: 66, loss: 34}, 0.57)
 
 
 class Splitters(QSplitter):

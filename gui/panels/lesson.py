@@ -25,6 +25,7 @@ from descent_lab.gui.widgets.basic import (
 )
 
 _WORTH_WATCHING = 150  # steps; a longer run jumps to its answer
+_LONGEST_HEADLINE = 18  # characters; a longer title would take two lines from the notes
 
 
 class LessonPane(Card):
@@ -38,7 +39,7 @@ class LessonPane(Card):
         self._controller = controller
         self._lesson: Lesson | None = None
         self._prediction: float | None = None  # set while the run is on its way to the answer
-        self._has_next = False
+        self._has_next = self._brief = False
         self.title, self.notes = Label(kind="headline"), Notes()
         self.prompt, self.result = Label(), Label(hides=True, kind="strong")
         self.guess = QLineEdit(placeholderText="Your guess")
@@ -75,6 +76,11 @@ class LessonPane(Card):
         self._has_next = offered
         self._show_page()
 
+    def set_brief(self, brief: bool) -> None:
+        """The question gives way while the settings are unfolded, if the notes need its room."""
+        self._brief = brief
+        self.question.setVisible(bool(self._lesson and self._lesson.question) and not brief)
+
     def _turn(self, pages: int) -> None:
         self.notes.turn_to(self.notes.page + pages)
 
@@ -93,8 +99,9 @@ class LessonPane(Card):
             return
         self._lesson, self._prediction = lesson, None
         self.title.say(lesson.title or "Notes")
+        self.title.set_kind("headline" if len(lesson.title) <= _LONGEST_HEADLINE else "title")
         self.notes.say(lesson.notes or "No notes yet. Write some with Edit ▸ Lesson notes.")
-        self.question.setVisible(lesson.question is not None)
+        self.set_brief(self._brief)
         self.prompt.say(lesson.question.prompt if lesson.question else "")
         self.guess.clear()
         self.result.say("")

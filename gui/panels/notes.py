@@ -42,6 +42,7 @@ class Notes(QTextBrowser):
         super().__init__()
         self.pages: list[range] = [range(0)]
         self._paragraphs: list[str] = []
+        self._shown: tuple[object, ...] = ()
         self._reading = 0  # the paragraph to keep in view
         self.document().setDocumentMargin(0)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -60,8 +61,10 @@ class Notes(QTextBrowser):
         self._paginate()
 
     def _paginate(self) -> None:
-        if not self.isVisible():
+        wanted = self._paragraphs, self._reading, self.size(), current_theme()
+        if not self.isVisible() or wanted == self._shown:  # a scroll bar that appears resizes too
             return
+        self._shown = wanted
         theme, trial, paragraphs = current_theme(), QTextDocument(), self._paragraphs
         trial.setDocumentMargin(0)
         trial.setTextWidth(self.width())

@@ -54,7 +54,7 @@ class ProblemControl(QWidget):
             "y", "y", "The column to predict", {}, self._y_key, self._read_y
         )
         for picker in (self.x_picker, self.y_picker):
-            picker.caption.setProperty("kind", "letter")
+            picker.caption.set_kind("letter")
         self.note, self.skipped = note(), note(WARNING)
         self.setLayout(
             column(

@@ -64,7 +64,7 @@ class RateControl(QWidget):
             self._text,
         )
         assert isinstance(self.field.caption, OneLine)
-        self.field.caption.setProperty("kind", "strong")
+        self.field.caption.set_kind("strong")
         self.field.caption.say("Learning rate α", "Rate α", "α")
         self.slider = RateSlider(form)
         self.note, self.scaled_note = note(), note()

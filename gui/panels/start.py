@@ -71,5 +71,6 @@ class StartControl(QWidget):
         for index, part in enumerate(self.parts):
             part.setVisible(index < problem.size <= _SEPARATE)
             if index < problem.size:
+                part.caption.set_kind("letter" if len(symbols[index]) == 1 else "")
                 part.caption.say(symbols[index])
                 part.control.setAccessibleName(f"Start of {problem.term_names[index]}")

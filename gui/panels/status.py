@@ -24,6 +24,7 @@ _MOST_TERMS = 4
 _BETWEEN = "   ·   "
 # The theme's colour and the icon for each tone of a diagnosis.
 _TONES = {"good": ("loss", "tick"), "warning": ("wrong", "alert"), "plain": ("secondary", "right")}
+_PLAINER = {"Ill conditioned": "Badly conditioned"}  # in this type, Ill looks like a numeral
 _OPENING = re.compile(r"([^:;.,\d]{1,44}[:;.]|Diverging)(?: (.*))?", re.DOTALL)
 
 
@@ -33,7 +34,7 @@ def headline_and_rest(verdict: str, findings: Sequence[Finding]) -> tuple[str, s
     if opening:
         return opening[1], opening[2] or ""
     gist = findings[0].id.replace("-", " ").capitalize() if findings else "Under way"
-    return f"{gist}.", verdict
+    return f"{_PLAINER.get(gist, gist)}.", verdict
 
 
 def where_it_stands(snapshot: Snapshot) -> str:

@@ -19,7 +19,7 @@ _LOOKS: dict[str, Look] = {"step": "tinted", "run": "filled"}
 _ORDER = ("open", "reset", "back", "step", "run", "into", "end", "pin")
 # As the window narrows, buttons lose their words, and then parts go that the menus also have.
 _GIVING_WAY = ("pin", "open", "reset", "back", "end", "into", "name", "speed", "step", "run")
-_LEAST_TIMELINE, _SPACES = 240, 84
+_LEAST_TIMELINE, _SPACES = 232, 80
 
 
 class NameButton(Button):

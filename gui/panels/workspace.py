@@ -2,17 +2,19 @@
 
 from PySide6.QtWidgets import QWidget
 
+from descent_lab.gui.panels.lesson import LessonPane
 from descent_lab.gui.panels.parameters import ParameterPanel
 from descent_lab.gui.theme import GUTTER, LESSON_PANEL, PANEL, current_theme
 from descent_lab.gui.widgets.basic import column, holding, row
 
 _WIDE = 1700  # from here on, the lesson's column grows with the window
+_TALL = 800  # enough for a whole lesson above the unfolded settings
 
 
 class Workspace(QWidget):
     """One column at the side: a lesson, if there is one, above the settings."""
 
-    def __init__(self, panel: ParameterPanel, plots: QWidget, notes: QWidget) -> None:
+    def __init__(self, panel: ParameterPanel, plots: QWidget, notes: LessonPane) -> None:
         super().__init__()
         self._panel, self._notes = panel, notes
         self._column = column(notes, panel, gap=GUTTER)
@@ -32,10 +34,12 @@ class Workspace(QWidget):
 
     def _share(self) -> None:
         """Beside a lesson the settings take what they need, or half once they are unfolded."""
-        with_notes = not self._notes.isHidden()
-        self._column.setStretch(0, 1)
-        self._column.setStretch(1, int(not with_notes or self._panel.more_button.isChecked()))
+        with_notes, unfolded = not self._notes.isHidden(), self._panel.more_button.isChecked()
         theme, width = current_theme(), LESSON_PANEL if with_notes else PANEL
+        self._column.setStretch(0, 1)
+        self._column.setStretch(1, int(not with_notes or unfolded))
+        crowded = unfolded and not self._panel.isHidden() and self.height() < theme.pixels(_TALL)
+        self._notes.set_brief(crowded)
         roomy = max(1.0, 1.15 * self.width() / theme.pixels(_WIDE))
         wanted = min(theme.pixels(width * roomy), round(0.27 * self.width()))
         self._side.setFixedWidth(max(wanted, theme.pixels(PANEL)))

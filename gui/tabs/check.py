@@ -39,11 +39,14 @@ class CheckTab(Follower):
         self.table.chosen.connect(self._go_to_row)
         explain(self.text, "Your program's output")
         explain(self.result, "The result of the check")
-        self._sides = row(self.text, self.result)
+        self._sides = row(self.text, self.result, gap=10)
         self._sides.setStretch(0, 4)
         self._sides.setStretch(1, 5)
         self.run_check = button(
-            "Check", "Compare with the right numbers. Nothing is ever run.", self._check
+            "Check",
+            "Compare with the right numbers. Nothing is ever run.",
+            self._check,
+            look="tinted",
         )
         self.open = button("Open…", "Check a file of output", self._open)
         self.compare = button("Side by side", "Your numbers beside the right ones", toggles=True)

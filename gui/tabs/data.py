@@ -42,7 +42,7 @@ class DataTab(Follower):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self._shown: tuple[Dataset, int | None] | None = None
-        self.table, self.note = LazyTable("Data", editable=True), OneLine(_HINT, MUTED)
+        self.table, self.note = LazyTable("Data", editable=True), OneLine(_HINT, MUTED, kind="note")
         self.add = button("Add row", "A new row at the end", self._add, flat=True)
         self.delete = button("Delete", "Delete the selected rows", self._delete, flat=True)
         self.table.chosen.connect(self._chosen)

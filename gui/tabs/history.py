@@ -27,7 +27,7 @@ class HistoryTab(Follower):
 
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self.table, self.note = LazyTable("History"), OneLine(role=MUTED)
+        self.table, self.note = LazyTable("History"), OneLine(role=MUTED, kind="note")
         self.copy = button(
             "Copy",
             "Copy the selected rows, or all of them, at full precision",

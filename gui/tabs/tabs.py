@@ -41,6 +41,8 @@ class Tabs(QTabWidget):
             ("sweep", self.sweep, "Sweep"),
         ):
             self._pages[name] = page
+            if page not in (self.this_step, self.runs):  # those have margins of their own
+                page.setContentsMargins(7, 0, 7, 2)
             self.addTab(page, title)
         self.setAccessibleName("Details")
         self.setMinimumSize(240, 150)

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtWidgets import QLineEdit
 
 from descent_lab.engine.base.errors import InputError
-from descent_lab.engine.base.numerals import counted, parse_numbers, show, show_grouped
+from descent_lab.engine.base.numerals import counted, parse_numbers, show, show_grouped, with_powers
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.data.edits import parse_cell
 from descent_lab.engine.problems.fit import Fit
@@ -24,16 +24,16 @@ class ValuesTab(Follower):
 
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self.table, self.quality = LazyTable("Parameters"), Label()
+        self.table, self.quality = LazyTable("Parameters"), Label(kind="note")
         self.where, self.prediction = QLineEdit(), OneLine()
         explain(
             self.where,
             "Predict at",
             "Type a value of x, or one per feature, to see what the fit predicts",
         )
-        self.where.setMaximumWidth(190)
+        self.where.setMaximumWidth(260)
         self.where.textEdited.connect(lambda: self.refresh(controller.snapshot))
-        self.predictor = holding(row(self.where, self.prediction, grow=self.prediction))
+        self.predictor = holding(row(self.where, self.prediction, grow=self.prediction, gap=10))
         self.setLayout(column(self.table, self.quality, self.predictor, margin=4, grow=self.table))
 
     def refresh(self, snapshot: Snapshot) -> None:
@@ -59,7 +59,7 @@ class ValuesTab(Follower):
             ]
             self.where.setPlaceholderText(f"Predict at {', '.join(fit.data.x_names)}")
             self.prediction.say(self._predict(fit, snapshot))
-        self.quality.say("     ".join(fact.replace(" ", "\u00a0") for fact in facts))
+        self.quality.say("     ".join(with_powers(fact).replace(" ", "\u00a0") for fact in facts))
 
         def fetch(rows: range) -> list[list[str]]:
             return [

@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
 from descent_lab.gui.widgets.button import Button as Button
 from descent_lab.gui.widgets.button import Look
 
-Kind = Literal["", "headline", "title", "strong", "note"]  # a label's size and weight
+Kind = Literal["", "headline", "title", "strong", "note", "letter"]  # a label's size and weight
 _NUMBER = re.compile(r"[−-]?\d[\d.,]*(e[−-]?\d+|×10[⁻⁰¹²³⁴-⁹]+)?")
 WARNING, GOOD = QPalette.ColorRole.BrightText, QPalette.ColorRole.LinkVisited
 MUTED, INK = QPalette.ColorRole.PlaceholderText, QPalette.ColorRole.WindowText
@@ -54,6 +54,11 @@ class Label(QLabel):
         self.setForegroundRole(role)
         self.setMinimumWidth(1)
         self.say(text)
+
+    def set_kind(self, kind: Kind) -> None:
+        if kind != self.property("kind"):
+            self.setProperty("kind", kind)
+            self.style().polish(self)
 
     def say(self, text: str) -> None:
         self.setText(text)

@@ -1,0 +1,114 @@
+import numpy as np
+from PySide6.QtCore import QPointF
+from pytest import approx
+
+from tests.gui.driver import by_hand
+
+
+def slide(app, slider, value, release=True):
+    spots = [QPointF(slider.x_of(at), 10) for at in (slider.value(), slider.values.index(value))]
+    app.mouse(slider, spots, release=release)
+
+
+def race(app, command="four"):
+    app.menu(command)
+    app.controller.jobs.wait_for("race")
+    app.controller.transport.go_to(0)
+
+
+def results(app):
+    """From the top of the table down."""
+    table = app.tabs.runs.table
+    rows = map(table.verticalHeader().logicalIndex, range(table.rowCount()))
+    return [(table.item(row, 0).text(), table.item(row, 3).text()) for row in rows]
+
+
+def steps_on_the_valley(rate, beta):
+    """Of momentum on x²/2 + 25y², until the loss is below the lesson's 1e-7."""
+    point, velocity, steps = np.array([-9, 1.5]), np.zeros(2), 0
+    while point**2 @ [0.5, 25] >= 1e-7:
+        velocity = beta * velocity + point * [1, 50]
+        point, steps = point - rate * velocity, steps + 1
+    return steps
+
+
+def test_four_racers_each_have_a_slider_a_colour_and_a_name(app):
+    app.lesson("himmelblau")
+    race(app)
+    rows = app.window.panel.racers.rows
+    assert [row.heading.name for row in rows] == ["Gradient descent", "Momentum", "Adam", "AdaGrad"]
+    assert len({row.slider.run for row in rows if row.slider.isVisible()}) == 4
+    assert app.controller.snapshot.finish_line == 1e-4  # from 170 down to 0
+    app.type("start0", "-1")
+    assert [racer.trail.points[0, 0] for racer in app.controller.snapshot.racers] == [-1] * 4
+    app.menu("undo")
+    assert [racer.trail.points[0, 0] for racer in app.controller.snapshot.racers] == [0] * 4
+
+
+def test_results_are_ranked_by_the_step_that_crosses_the_line(app):
+    app.lesson("momentum")
+    app.press("end")
+    app.settle()
+    assert results(app) == [
+        ("Momentum", f"finished in {steps_on_the_valley(0.035, 0.6)} steps"),
+        ("plain descent", "finished in 279 steps"),
+    ]
+    slide(app, app.window.panel.racers.rows[0].slider, 0.001)
+    app.press("end")
+    app.settle()
+    assert results(app) == [
+        ("plain descent", "finished in 279 steps"),
+        ("Momentum", f"finished in {steps_on_the_valley(0.001, 0.6):,} steps"),
+    ]
+
+
+def test_a_racers_slider_changes_only_that_racer_and_keeps_the_step(app):
+    app.lesson("rates")
+    app.press("step", 3)
+    slider = app.window.panel.racers.rows[1].slider
+    slide(app, slider, 0.25, release=False)
+    preview = app.controller.snapshot.preview
+    assert (preview.colour, preview.points[1, 0]) == (slider.run, 0.5)
+    slide(app, slider, 0.25)
+    app.settle()
+    heads = {r.trail.name: r.trail.points[-1, 0] for r in app.controller.snapshot.racers}
+    assert heads == approx({f"rate {r}": 2 - 2 * (1 - r) ** 3 for r in (2.1, 0.25, 0.5, 1.8)})
+
+
+def test_a_race_with_no_minimum_has_no_finish_line(app):
+    app.lesson("saddle")
+    race(app, "rates")
+    assert len(app.controller.snapshot.racers) == 3
+    assert app.controller.snapshot.finish_line is None
+
+
+def test_a_ready_made_race_is_not_work_to_save_but_an_edit_before_it_is(app, tmp_path):
+    (tmp_path / "own.csv").write_text("x,y\n1,2\n2,5\n4,7\n")
+    app.through_file_dialog("open", tmp_path / "own.csv")
+    race(app, "rates")
+    race(app)
+    assert not app.window.document.has_unsaved_work()
+    app.through_file_dialog("open", tmp_path / "own.csv")
+    app.type("steps", "77")
+    race(app)
+    assert app.window.document.has_unsaved_work()
+
+
+def test_the_slider_of_a_hyperparameter_previews_and_the_path_stays(app):
+    app.choose("optimizer", "momentum")
+    slider = app.window.panel.hyper.sliders["beta"]
+    slide(app, slider, 0.0, release=False)
+    assert app.controller.snapshot.preview.points[3] == approx(by_hand([1e-6] * 3))
+    assert app.session.settings.hyperparameters["beta"] == 0.9
+    slide(app, slider, 0.0)
+    app.press("step")
+    snapshot = app.controller.snapshot
+    assert (app.field("hyper beta").control.text(), snapshot.dragging) == ("0", False)
+    assert snapshot.preview.points[3] == approx(by_hand([1e-6] * 3))
+
+
+def test_a_click_on_the_handle_keeps_a_typed_rate(app):
+    app.type("rate", "1.2345e-6")
+    slide(app, app.window.panel.rate.slider, 1.2345e-6)
+    assert app.session.settings.rate == 1.2345e-6
+    assert not app.controller.snapshot.dragging
