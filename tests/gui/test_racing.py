@@ -66,13 +66,13 @@ def test_a_racers_slider_changes_only_that_racer_and_keeps_the_step(app):
     app.lesson("rates")
     app.press("step", 3)
     slider = app.window.panel.racers.rows[1].slider
-    slide(app, slider, 0.25, release=False)
+    slide(app, slider, 0.2, release=False)
     preview = app.controller.snapshot.preview
-    assert (preview.colour, preview.points[1, 0]) == (slider.run, 0.5)
-    slide(app, slider, 0.25)
+    assert (preview.colour, preview.points[1, 0]) == (slider.run, 0.4)
+    slide(app, slider, 0.2)
     app.settle()
     heads = {r.trail.name: r.trail.points[-1, 0] for r in app.controller.snapshot.racers}
-    assert heads == approx({f"rate {r}": 2 - 2 * (1 - r) ** 3 for r in (2.1, 0.25, 0.5, 1.8)})
+    assert heads == approx({f"rate {r}": 2 - 2 * (1 - r) ** 3 for r in (2.1, 0.2, 0.5, 1.8)})
 
 
 def test_a_race_with_no_minimum_has_no_finish_line(app):

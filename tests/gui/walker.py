@@ -225,7 +225,12 @@ class Walker:
             self.app.type(self.window.tabs.breakpoints.entry, self.random.choice(CONDITIONS))
 
     def switch_lesson(self):
-        self.window.opener.open_lesson(self.random.choice(list(lesson_files())))
+        name = self.random.choice(list(lesson_files()))
+        if self.random.random() < 0.2:
+            self.window.toolbar.name.click()
+            QApplication.activeModalWidget().tiles[name].click()
+        else:
+            self.window.opener.open_lesson(name)
 
     def load(self):
         self.window.opener.open_file(self.folder / self.random.choice([*FILES, "saved.descent"]))
