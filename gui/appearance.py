@@ -31,7 +31,6 @@ class Appearance(QObject):
         self.name = name if (name := preferences.get("theme", SYSTEM)) in THEMES else SYSTEM
         self.zoom = zoom if (zoom := preferences.get("zoom", 1.0)) in _ZOOMS else 1.0
         self.projector = False
-        apply_theme(self.theme)
         hints = QGuiApplication.styleHints()
         hints.colorSchemeChanged.connect(self._apply)
         hints.accessibility().contrastPreferenceChanged.connect(self._apply)
@@ -42,6 +41,10 @@ class Appearance(QObject):
         if self.projector:
             return replace(theme, zoom=self.zoom * _PROJECTOR_ZOOM, boldness=_PROJECTOR_BOLDNESS)
         return replace(theme, zoom=self.zoom)
+
+    def begin(self) -> None:
+        """Call once the window is built. With a style sheet in force, building takes far longer."""
+        apply_theme(self.theme)
 
     def choose(self, name: str) -> None:
         self.name = name

@@ -64,6 +64,7 @@ class MainWindow(QMainWindow):
         self._before_projector: tuple[Qt.WindowState, bool, bool] | None = None
         KeySharing(self)
         self._arrange()
+        self.appearance.begin()
         self._connect()
         self._recall()
         self.document.begin(session, origin, goal)

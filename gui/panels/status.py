@@ -107,6 +107,7 @@ class StatusArea(Follower):
             row(self.badge, words, self.cure, self.why, self.job_bar, grow=words, gap=10)
         )
         self.setContentsMargins(PADDING, 5, GUTTER, 5)
+        self.refresh(controller.snapshot)  # so that the first layout knows its height
 
     def _show_verdict(self, verdict: str, findings: Sequence[Finding]) -> None:
         theme, tone = current_theme(), self.diagnosis.tone if self.diagnosis else "plain"

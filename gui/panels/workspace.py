@@ -40,8 +40,9 @@ class Workspace(QWidget):
         self._column.setStretch(1, int(not with_notes or unfolded))
         crowded = unfolded and not self._panel.isHidden() and self.height() < theme.pixels(_TALL)
         self._notes.set_brief(crowded)
-        roomy = max(1.0, 1.15 * self.width() / theme.pixels(_WIDE))
-        wanted = min(theme.pixels(width * roomy), round(0.27 * self.width()))
+        across = self.window().width()  # known before the first layout, which is then the last
+        roomy = max(1.0, 1.15 * across / theme.pixels(_WIDE))
+        wanted = min(theme.pixels(width * roomy), round(0.27 * across))
         self._side.setFixedWidth(max(wanted, theme.pixels(PANEL)))
 
     def resizeEvent(self, event: object) -> None:
