@@ -7,7 +7,6 @@ import numpy as np
 from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.gui.plots.loss_slice import Slice
 
-_GRID = 150
 _ROUND = (1 - np.cos(np.linspace(0, np.pi, 56))) / 2  # closer together where an ellipse turns
 
 
@@ -40,11 +39,12 @@ def _bowl(plane: Slice) -> _Bowl | None:
     return _Bowl(plane.places(plane.through), quadratic.lowest_loss, along, b @ b, tilt)
 
 
-def bands(plane: Slice, box: Floats, levels: Floats) -> list[Band]:
+def bands(plane: Slice, box: Floats, levels: Floats, grid: int) -> list[Band]:
+    """`grid` is the number of samples each way, where there is no formula for the shapes."""
     box = box + np.outer([-0.03, 0.03], box[1] - box[0])
     if bowl := _bowl(plane):
         return [Band(level, _ellipse(bowl, box, level)) for level in levels.tolist()]
-    return _from_grid(plane, box, levels)
+    return _from_grid(plane, box, levels, grid)
 
 
 def _ellipse(bowl: _Bowl, box: Floats, level: float) -> list[Floats]:
@@ -74,11 +74,11 @@ def valley_floor(plane: Slice, box: Floats) -> Floats | None:
     return np.column_stack([box[:, 0], bowl.centre[1] + bowl.tilt * (box[:, 0] - bowl.centre[0])])
 
 
-def _from_grid(plane: Slice, box: Floats, levels: Floats) -> list[Band]:
+def _from_grid(plane: Slice, box: Floats, levels: Floats, grid: int) -> list[Band]:
     """Ends with the band below infinity, which is wherever the loss exists."""
     from contourpy import FillType, contour_generator
 
-    x, y, losses = plane.grid(box, _GRID)
+    x, y, losses = plane.grid(box, grid)
     known = np.ma.masked_where(~(np.abs(losses) < 1e300), losses)
     tracer, found = contour_generator(x, y, known, fill_type=FillType.OuterOffset), []
     for level in (*levels.tolist(), np.inf):

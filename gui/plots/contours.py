@@ -24,6 +24,7 @@ from descent_lab.gui.plots.text import BESIDE_WORDS, rounded, words
 from descent_lab.gui.theme import SEMIBOLD, Theme
 
 _MORPH_MS = 1200
+_GRID, _ROUGH_GRID = 150, 60
 
 
 class ContourPlot(Landscape):
@@ -39,6 +40,8 @@ class ContourPlot(Landscape):
         self.levels = np.empty(0)
         self.notes: list[str] = []  # what must be said of the plane
         self._morph: Morph | None = None
+        self._runs: Hashable = None
+        self._rough = False
         self.morphing = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_MORPH_MS)
         self.morphing.setEasingCurve(QEasingCurve.Type.InOutSine)
         self.morphing.valueChanged.connect(self.redraw)
@@ -101,23 +104,27 @@ class ContourPlot(Landscape):
 
     def backdrop_key(self, snapshot: Snapshot) -> Hashable:
         assert self.plane
-        # The labels keep clear of the paths, but need not follow a drag.
-        runs = None if self.dragging else (snapshot.history, len(snapshot.pins))
-        return self.plane.key, snapshot.view.gradient_field, runs
+        # A map that moves with the mouse is drawn roughly, and without its labels.
+        moved = self.is_new("map", (self.plane.key, self.screen_map.key))
+        self._rough = (moved or self._rough) and (self.dragging or self.panning)
+        if not self.dragging:  # the labels keep clear of the paths, but need not follow a drag
+            self._runs = snapshot.history, len(snapshot.pins)
+        return self.plane.key, snapshot.view.gradient_field, self._runs, self._rough
 
     def draw_backdrop(self, canvas: Canvas, snapshot: Snapshot) -> None:
         assert self.plane
         plane, theme = self.plane, self.theme
-        if self.is_new("bands", (plane.key, self.box.tobytes())):
+        labelled = self.shows_ticks and not self._rough
+        if self.is_new("bands", (plane.key, self.box.tobytes(), labelled)):
             if self._morph and not self.shows_ticks:
                 levels = contour_levels(Slice.of(snapshot, self.pair), self.box)
                 self.levels = self._morph.levels_at(self.morphing.currentValue(), levels)
-            else:
+            elif not self.panning:
                 self.levels = contour_levels(plane, self.box)
-            self.bands = bands(plane, self.box, self.levels)
+            self.bands = bands(plane, self.box, self.levels, _GRID if labelled else _ROUGH_GRID)
         floor = valley_floor(plane, self.box) if self.shows_ticks else None
-        draw_bands(canvas, self.bands, self._in_use(snapshot, floor) if self.shows_ticks else None)
-        if snapshot.view.gradient_field and self.shows_ticks and not self.unscaled:
+        draw_bands(canvas, self.bands, self._in_use(snapshot, floor) if labelled else None)
+        if snapshot.view.gradient_field and labelled and not self.unscaled:
             draw_gradient_field(canvas, plane)
         if floor is not None:
             canvas.line("valley floor", floor, theme.text, 1, dashed=True)

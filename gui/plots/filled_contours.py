@@ -84,20 +84,24 @@ def _outside(edge: Floats, holes: Floats) -> Floats:
     """A polyline, less what lies in these rectangles, each of rows (low, high)."""
     if not len(holes):
         return edge
-    starts, ways = edge[:-1], edge[1:] - edge[:-1]
-    limits = (holes[:, :, None] - starts) / ways  # (holes, 2, strokes, 2)
-    enter = np.maximum(limits.min(axis=1).max(axis=-1), 0)
-    leave = np.minimum(limits.max(axis=1).min(axis=-1), 1)
-    hole, stroke = np.nonzero(enter < leave)
-    order = np.lexsort((enter[hole, stroke], stroke))
-    hole, stroke = hole[order], stroke[order]
-    shares = np.column_stack([enter[hole, stroke], np.full(len(hole), np.nan), leave[hole, stroke]])
-    cuts = starts[stroke, None] + shares[..., None] * ways[stroke, None]
-    cut = np.insert(edge, np.repeat(stroke + 1, 3), cuts.reshape(-1, 2), axis=0)
-    cut[((holes[:, :1] + 1e-3 < cut) & (cut < holes[:, 1:] - 1e-3)).all(axis=2).any(axis=0)] = (
-        np.nan
-    )
-    return cut
+    starts, ends = edge[:-1], edge[1:]
+    low, high = np.minimum(starts, ends).T, np.maximum(starts, ends).T
+    (left, top), (right, bottom) = holes.transpose(1, 2, 0)[..., None]
+    near = (low[0] < right) & (high[0] > left) & (low[1] < bottom) & (high[1] > top)
+    hole, stroke = np.nonzero(near)
+    starts, ways = starts[stroke, None], (ends - starts)[stroke, None]
+    limits = (holes[hole] - starts) / ways
+    enter = np.maximum(limits.min(axis=1).max(axis=1), 0)
+    leave = np.minimum(limits.max(axis=1).min(axis=1), 1)
+    order = np.lexsort((enter, stroke))
+    order = order[enter[order] < leave[order]]
+    shares = np.column_stack([enter, np.full(len(enter), np.nan), leave])
+    cuts = (starts + shares[..., None] * ways)[order]
+    cuts[:, 0][enter[order] == 0] = cuts[:, 2][leave[order] == 1] = np.nan
+    edge = edge.copy()
+    edge[stroke[order][enter[order] == 0]] = np.nan  # the corners inside a hole
+    edge[stroke[order][leave[order] == 1] + 1] = np.nan
+    return np.insert(edge, np.repeat(stroke[order] + 1, 3), cuts.reshape(-1, 2), axis=0)
 
 
 def draw_gradient_field(canvas: Canvas, plane: Slice) -> None:

@@ -127,8 +127,10 @@ class Line(Mark):
     @cached_property
     def pixels(self) -> Floats:
         screen = self.screen
-        pixels = simplified(screen.to_pixels(self.points)) - screen.middle
-        if (np.abs(pixels) > 2 * screen.size).any():
+        pixels = screen.to_pixels(self.points) - screen.middle
+        if self.width > 1:  # a hairline is painted sooner than it is simplified
+            pixels = simplified(pixels)
+        if (np.abs(pixels) > 2 * screen.size.max()).any():
             strokes = cropped(pixels[:-1], pixels[1:], screen.size / 2 + 20)
             pixels = with_gaps(strokes.reshape(-1, 2, 2))
         return np.asarray(pixels + screen.middle)

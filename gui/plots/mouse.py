@@ -36,6 +36,10 @@ class MouseView(QWidget):
         self._moved = False
         self.setMouseTracking(True)
 
+    @property
+    def panning(self) -> bool:
+        return self._pressed is not None and self._moved and self._dragger is None
+
     def click(self, place: Floats, right: bool) -> None:
         """Most plots do nothing."""
 
@@ -92,7 +96,9 @@ class MouseView(QWidget):
         self.let_go()
         if dragger:
             dragger(place, False, True)
-        elif pressed and not self._moved:
+        elif pressed and self._moved:
+            self.look_at(self.box)  # now in full detail
+        elif pressed:
             self.click(place, event.button() == Qt.MouseButton.RightButton)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
