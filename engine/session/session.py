@@ -25,9 +25,9 @@ from descent_lab.engine.settings.settings import Settings
 _LOOK_AHEAD_SECONDS = 0.004
 
 
-def prepared(settings: Settings) -> Run:
+def prepared(settings: Settings, dragging: bool = False) -> Run:
     """A run that is ready to show. This may be on a worker thread, so passes over rows go here."""
-    run = Run(settings).finish(_LOOK_AHEAD_SECONDS)
+    run = Run(settings).finish(_LOOK_AHEAD_SECONDS / (4 if dragging else 1))
     if fit := run.problem.fit:
         _ = fit.best(run.plan.start), fit.sample
     return run

@@ -159,7 +159,7 @@ class Editor:
         def build(*_: object) -> Run | None:
             if settings.table is not None and not len(settings.table):
                 return None
-            return prepared(settings if own_start else fitting_start(settings))
+            return prepared(settings if own_start else fitting_start(settings), previewing)
 
         def install(run: Run | None) -> None:
             controller.player.pause()

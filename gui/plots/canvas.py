@@ -13,6 +13,7 @@ from descent_lab.engine.base.types import Floats
 from descent_lab.gui.maths.box import Box
 from descent_lab.gui.plots.labels import RIGHT, Room, spread
 from descent_lab.gui.plots.marks import Area, Arrows, Dots, Line, Mark, Picture, Symbol
+from descent_lab.gui.plots.polylines import evenly_spaced, joined_up
 from descent_lab.gui.plots.screen import Screen, as_points
 from descent_lab.gui.plots.text import Text, words
 from descent_lab.gui.theme import MEDIUM, TICK, Theme, mix
@@ -197,7 +198,10 @@ class Canvas:
         if not (self._labels or spare):
             return
         marks = [*self.marks.values(), *(backdrop.marks.values() if backdrop else ())]
-        covered = [mark.footprint for mark in marks if not mark.is_faint]
+        solid = [mark for mark in marks if not mark.is_faint]
+        covered = [mark.footprint for mark in solid if not isinstance(mark, Line)]
+        lines = [mark.pixels for mark in solid if isinstance(mark, Line)]
+        covered.append(evenly_spaced(joined_up(lines), 6))  # all at once, which is quicker
         room = Room(self.screen.rect, covered, [m.rect for m in marks if isinstance(m, Text)])
         room.rather_not(text.rect for text in spare.values())
         for put in self._labels:

@@ -8,12 +8,11 @@ from descent_lab.gui.plots.bands import Band
 from descent_lab.gui.plots.canvas import Canvas
 from descent_lab.gui.plots.labels import Room
 from descent_lab.gui.plots.loss_slice import Slice
-from descent_lab.gui.plots.polylines import evenly_spaced
+from descent_lab.gui.plots.polylines import evenly_spaced, joined_up
 from descent_lab.gui.plots.ramp import band_colours
 from descent_lab.gui.plots.text import Text, number, rounded
 from descent_lab.gui.theme import SEMIBOLD, mix
 
-_GAP = np.full((1, 2), np.nan)
 _FIELD_PIXELS = 34
 
 
@@ -27,11 +26,7 @@ def draw_bands(canvas: Canvas, bands: list[Band], keep_clear: list[Floats] | Non
         bands = [*bands, Band(np.inf, [corners])]
     for index in reversed(range(len(bands))):
         canvas.area(f"band {index}", bands[index].outlines, colours[index])
-    edges = [
-        np.vstack([_GAP, *(part for ring in band.outlines for part in (ring, _GAP))])
-        for band in levels
-    ]
-    pixels = [screen.to_pixels(edge) for edge in edges]
+    pixels = [screen.to_pixels(joined_up(band.outlines)) for band in levels]
     labels = [] if keep_clear is None else _labels(canvas, levels, colours, pixels, keep_clear)
     holes = np.array([text.rect.adjusted(-2, -1, 2, 1).getCoords() for text in labels])
     for index, edge in enumerate(pixels):
@@ -68,7 +63,7 @@ def _labels(
         spots = along[index][:: len(along[index]) // 48 + 1]
         if len(along[index]) * 7 < 4 * box.width:
             continue
-        others = np.vstack([_GAP, *along[max(index - 1, 0) : index], *along[index + 1 : index + 2]])
+        others = joined_up([*along[max(index - 1, 0) : index], *along[index + 1 : index + 2]])
         crossed = Room(screen.rect, [others], []).covered(spots, half - 2)
         crowding = np.minimum(room.covered(spots, half + np.array([50, 30])), 20)  # by their labels
         dislikes = np.hypot(*(spots - near).T) / 70 + crossed + crowding / 6

@@ -29,7 +29,7 @@ from descent_lab.gui.plots.screen import Screen
 DOTTED_STEPS = 60  # of a path; later ones would only blur into it
 OUTLINE = 1.4  # pixels on each side
 # Pixels of line beyond which round corners, and then a thick pen, cost too much of a frame.
-_MOST_ROUNDED_INK, _MOST_THICK_INK = 2500, 40_000
+_MOST_ROUNDED_INK, _MOST_THICK_INK = 1500, 40_000
 _AT_ONCE = 16  # corners; Qt's time grows with the square of a stroke's crossings
 _MOST_EXACT_DOTS = 64  # more are stamped from one picture
 

@@ -1,5 +1,6 @@
 """Geometry that keeps lines cheap. A polyline is rows of pixels, with a row of NaN for each gap."""
 
+from collections.abc import Iterable
 from typing import Any, cast
 
 import numpy as np
@@ -8,6 +9,8 @@ from shiboken6 import VoidPtr
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.gui.plots.screen import UNPLACEABLE
+
+_GAP = np.full((1, 2), np.nan)
 
 
 def polygon(pixels: Floats) -> QPolygonF:
@@ -23,6 +26,11 @@ def polygon(pixels: Floats) -> QPolygonF:
 def with_gaps(pieces: Floats) -> Floats:
     """Lines of shape (count, length, 2) as one polyline."""
     return np.concatenate([pieces, np.full((len(pieces), 1, 2), np.nan)], axis=1).reshape(-1, 2)
+
+
+def joined_up(lines: Iterable[Floats]) -> Floats:
+    """Lines of any lengths as one polyline."""
+    return np.concatenate([_GAP, *(part for line in lines for part in (line, _GAP))])
 
 
 def unbroken(pixels: Floats) -> list[Floats]:
@@ -54,7 +62,7 @@ def _distinct(pixels: Floats) -> Floats:
 def _straightened(pixels: Floats) -> Floats:
     """Without every other point of a stretch that is straight to the eye, a few times over."""
     for _ in range(4):
-        if len(pixels) < 48:
+        if len(pixels) < 90:
             break
         before, middle, after = pixels[:-2:2], pixels[1:-1:2], pixels[2::2]
         a, b = middle - before, after - middle

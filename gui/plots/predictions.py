@@ -12,6 +12,8 @@ from descent_lab.gui.plots.plot import Plot, padded
 from descent_lab.gui.plots.polylines import with_gaps
 from descent_lab.gui.theme import Theme
 
+_MOST_IN_EQUATION = 8  # terms; the first few of any more would say little
+
 
 class PredictionsPlot(Plot):
     """Each row's prediction against its y."""
@@ -35,6 +37,8 @@ class PredictionsPlot(Plot):
         first = self._places(snapshot, fit.sample, snapshot.plan.start)[:, 1]
         first = np.clip(first, low - (high - low), high + (high - low))
         corners = np.array([(low, low), (high, high), (low, first.min()), (low, first.max())])
+        if fit.size > _MOST_IN_EQUATION:
+            return padded(corners)
         whole_width = np.array([(low, high), (high, high)])
         return self._card.make_room(padded(corners), whole_width, size, self.theme)
 
@@ -67,6 +71,7 @@ class PredictionsPlot(Plot):
             chosen = self._places(snapshot, np.array([snapshot.row]), point)
             canvas.dots("chosen", chosen, theme.wrong, size + 9, hollow=True)
             canvas.dots("chosen dot", chosen, colour, size, shape)
-        self._card.draw(canvas, snapshot, with_errors=False)
+        if snapshot.problem.size <= _MOST_IN_EQUATION:
+            self._card.draw(canvas, snapshot, with_errors=False)
         if not self.screen_map.inside(places).any():
             canvas.remark("The predictions are off the chart", below=True)
