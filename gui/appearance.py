@@ -31,6 +31,7 @@ class Appearance(QObject):
         self.name = name if (name := preferences.get("theme", SYSTEM)) in THEMES else SYSTEM
         self.zoom = zoom if (zoom := preferences.get("zoom", 1.0)) in _ZOOMS else 1.0
         self.projector = False
+        apply_theme(self.theme, with_style=False)
         hints = QGuiApplication.styleHints()
         hints.colorSchemeChanged.connect(self._apply)
         hints.accessibility().contrastPreferenceChanged.connect(self._apply)
@@ -43,7 +44,7 @@ class Appearance(QObject):
         return replace(theme, zoom=self.zoom)
 
     def begin(self) -> None:
-        """Call once the window is built. With a style sheet in force, building takes far longer."""
+        """Call once the window is built."""
         apply_theme(self.theme)
 
     def choose(self, name: str) -> None:

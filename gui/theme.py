@@ -162,7 +162,8 @@ def current_theme() -> Theme:
     return _applied[0]
 
 
-def apply_theme(theme: Theme) -> None:
+def apply_theme(theme: Theme, with_style: bool = True) -> None:
+    """Windows are built far sooner without the style sheet, which can follow afterwards."""
     role, palette = QPalette.ColorRole, QPalette(QColor(theme.page), QColor(theme.page))
     for roles, colour in (
         ((role.Base, role.Button, role.ToolTipBase, role.HighlightedText), theme.card),
@@ -180,13 +181,13 @@ def apply_theme(theme: Theme) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.faint))
     application = QApplication.instance()
     assert isinstance(application, QApplication)
-    if theme == current_theme() and application.styleSheet():
-        return
-    _applied[0] = theme
-    application.setStyleSheet("")  # it would hold on to the old colours and font
-    application.setPalette(palette)
-    application.setFont(theme.font())
-    application.setStyleSheet(_style_sheet(theme))
+    if theme != current_theme() or application.font() != theme.font():
+        _applied[0] = theme
+        application.setStyleSheet("")  # it would hold on to the old colours and font
+        application.setPalette(palette)
+        application.setFont(theme.font())
+    if with_style and not application.styleSheet():
+        application.setStyleSheet(_style_sheet(theme))
 
 
 def _style_sheet(theme: Theme) -> str:

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSizeF, Qt
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from descent_lab.gui.theme import GUTTER
 
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
 _LEAST_PLOT = 330  # pixels across, for a plot to share its row with the loss
+_TABS_HEIGHT, _TABS_SHARE = 130, 0.155  # pixels, and on top of them a share of the height
 _LOSS_SHARE = 0.78  # of the width of another plot
 
 
@@ -29,15 +30,19 @@ class Arrangement(NamedTuple):
 
 
 def arranged(
-    plots: Sequence[QWidget], loss: QWidget, tabs: QWidget, racing: bool, width: float
+    plots: Sequence[QWidget], loss: QWidget, tabs: QWidget, racing: bool, room: QSizeF
 ) -> Arrangement:
     """The maths gets the whole width, unless that would squeeze the plots."""
+    height = max(room.height(), 1)
+    low = round(min(_TABS_HEIGHT + _TABS_SHARE * height, 0.45 * height) / height, 2)
     if racing and len(plots) == 2:
-        return Arrangement(True, {plots[0]: 66, tabs: 34}, {plots[1]: 56, loss: 44}, 0.62)
+        results = low - 0.04
+        left, right = {plots[0]: 1 - results, tabs: results}, {plots[1]: 0.56, loss: 0.44}
+        return Arrangement(True, left, right, 0.62)
     top = dict.fromkeys(plots, 1.0)
-    if width >= _LEAST_PLOT * (len(plots) + _LOSS_SHARE):
-        return Arrangement(False, top | {loss: _LOSS_SHARE}, {tabs: 1}, 0.625)
-    return Arrangement(False, top, {tabs: 66, loss: 34}, 0.57)
+    if room.width() >= _LEAST_PLOT * (len(plots) + _LOSS_SHARE):
+        return Arrangement(False, top | {loss: _LOSS_SHARE}, {tabs: 1}, 1 - low)
+    return Arrangement(False, top, {tabs: 0.66, loss: 0.34}, 0.95 - low)
 
 
 class Splitters(QSplitter):

@@ -102,7 +102,7 @@ class PlotArea(Splitters):
             if self._kinds == [BlankPlot] and DataPlot in kinds:
                 self._carry_on_drawing()
             self._kinds = kinds
-        loss, width = self.panes[LossPlot], self.width() / self.theme.zoom
+        loss, room = self.panes[LossPlot], self.size().toSizeF() / self.theme.zoom
         wanted = plots if snapshot.blank else [*plots, loss, self.tabs_card]
         for pane in self.panes.values():
             if pane not in wanted:
@@ -110,7 +110,7 @@ class PlotArea(Splitters):
         shown = [card for card in wanted if self.enlarged in (None, card)]
         for card in (*self.panes.values(), self.tabs_card):
             card.setVisible(card in shown)
-        self.place(arranged(plots, loss, self.tabs_card, bool(snapshot.racers), width))
+        self.place(arranged(plots, loss, self.tabs_card, bool(snapshot.racers), room))
         for half in (self.first, self.second):
             half.setVisible(any(map(half.isAncestorOf, shown)))
         self.options.sync(snapshot)

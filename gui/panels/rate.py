@@ -100,7 +100,7 @@ class RateControl(QWidget):
             fate = "the steps blow up" if settings.schedule == "constant" else "it is unstable"
             style = f"color:{current_theme().wrong}; font-weight:600"
             notes.append(f"<span style='{style}'>{above}</span> {fate}.")
-        self.note.say("<br>".join(notes))
+        self.note.say("" if self._controller.snapshot.blank else "<br>".join(notes))
         differs = plan.problem.scaled and (settings.rate is not None or bool(settings.rate_changes))
         warning = "Scaling is on, so the steps will differ from an unscaled hand calculation."
         self.scaled_note.say(warning if differs else "")

@@ -33,6 +33,7 @@ class CheckTab(Follower):
         self._shown_trace = ""
         self.text = QPlainTextEdit(placeholderText="Paste your output here")
         self.text.setTabChangesFocus(True)
+        self.text.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.text.textChanged.connect(self._typed)
         self.result, self.table = QTextBrowser(), LazyTable("Your numbers beside the right ones")
         self.result.setFrameShape(QFrame.Shape.NoFrame)

@@ -74,7 +74,7 @@ class MarkedSlider(QSlider):
             (left, right, theme.hairline),
             (left, here, ink if self.run is None else theme.border),
         ]
-        if self.unsafe_from is not None and self.unsafe_from < self.maximum():
+        if self.isEnabled() and self.unsafe_from is not None and self.unsafe_from < self.maximum():
             stretches.append((self.x_of(self.unsafe_from), right, theme.wrong))
             ink = theme.wrong if position > self.unsafe_from else ink
         with QPainter(self) as painter:

@@ -117,6 +117,7 @@ from descent_lab.gui.launch import start_qt
 def report():
     (window,) = (each for each in application.topLevelWidgets() if each.inherits("QMainWindow"))
     print(*window.size().toTuple(), window.document.origin.lesson, window.lesson.isVisible())
+    print(*{each.font().family() for each in (window.status.verdict, window.tabs.tabBar())})
     window.close()
 
 application = start_qt()
@@ -144,7 +145,7 @@ def test_the_first_window_leaves_room_for_its_title_bar(tmp_path, screen, scale)
         timeout=60,
     )
     width, height, *opened = done.stdout.split()
-    assert opened == ["line", "True"]
+    assert opened == ["line", "True", "Inter"]
     assert screen[0] / scale - 20 < int(width) <= screen[0] / scale - 2
     assert screen[1] / scale - 60 < int(height) <= screen[1] / scale - 32
 
