@@ -25,8 +25,8 @@ class Appearance(QObject):
 
     changed = Signal(Theme)
 
-    def __init__(self, preferences: Preferences, parent: QObject) -> None:
-        super().__init__(parent)
+    def __init__(self, preferences: Preferences) -> None:
+        super().__init__()
         self._preferences = preferences
         self.name = name if (name := preferences.get("theme", SYSTEM)) in THEMES else SYSTEM
         self.zoom = zoom if (zoom := preferences.get("zoom", 1.0)) in _ZOOMS else 1.0

@@ -1,5 +1,6 @@
 """Every colour, size and font, by name. Sizes are in pixels, which are alike on every system."""
 
+import gc
 from dataclasses import dataclass, replace
 from functools import cache
 from string import Template
@@ -181,6 +182,8 @@ def apply_theme(theme: Theme, with_style: bool = True) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.faint))
     application = QApplication.instance()
     assert isinstance(application, QApplication)
+    collecting = gc.isenabled()
+    gc.disable()  # Qt goes through a list of all widgets, and crashes if one is freed meanwhile
     if theme != current_theme() or application.font() != theme.font():
         _applied[0] = theme
         application.setStyleSheet("")  # it would hold on to the old colours and font
@@ -188,6 +191,8 @@ def apply_theme(theme: Theme, with_style: bool = True) -> None:
         application.setFont(theme.font())
     if with_style and not application.styleSheet():
         application.setStyleSheet(_style_sheet(theme))
+    if collecting:
+        gc.enable()
 
 
 def _style_sheet(theme: Theme) -> str:

@@ -43,9 +43,11 @@ class MainWindow(QMainWindow):
         self, session: Session, origin: Origin | None = None, goal: Experiment | None = None
     ) -> None:
         """`goal` is the experiment in full, if the session was made from it at step 0."""
+        preferences = Preferences()
+        appearance = Appearance(preferences)  # first, since a window takes its font as it is made
         super().__init__()
-        self.preferences = Preferences()
-        self.appearance = Appearance(self.preferences, self)
+        self.preferences, self.appearance = preferences, appearance
+        appearance.setParent(self)
         self.controller = controller = Controller(session, self)
         self.document = Document(controller, self.preferences, self)
         self.opener = Opener(controller, self.document, self.preferences, self)
