@@ -10,6 +10,7 @@ from descent_lab.gui.theme import THEMES, Theme, apply_theme
 
 SYSTEM = "system"  # in place of a theme's name
 _ZOOMS = (0.8, 0.9, 1.0, 1.1, 1.25, 1.4, 1.6, 2.0)
+_LOWEST_SCREEN = 680  # pixels, for text of the full size
 _PROJECTOR_ZOOM, _PROJECTOR_BOLDNESS = 1.35, 1.5
 
 
@@ -18,6 +19,12 @@ def system_theme() -> str:
     if hints.accessibility().contrastPreference() == Qt.ContrastPreference.HighContrast:
         return "contrast"
     return "dark" if hints.colorScheme() == Qt.ColorScheme.Dark else "light"
+
+
+def normal_zoom() -> float:
+    """A screen that is scaled up to 200% has few pixels of ours, but each is large."""
+    height = QGuiApplication.primaryScreen().availableSize().height()
+    return max((zoom for zoom in _ZOOMS if zoom <= min(height / _LOWEST_SCREEN, 1)), default=0.8)
 
 
 class Appearance(QObject):
@@ -29,7 +36,7 @@ class Appearance(QObject):
         super().__init__()
         self._preferences = preferences
         self.name = name if (name := preferences.get("theme", SYSTEM)) in THEMES else SYSTEM
-        self.zoom = zoom if (zoom := preferences.get("zoom", 1.0)) in _ZOOMS else 1.0
+        self.zoom = zoom if (zoom := preferences.get("zoom", 0.0)) in _ZOOMS else normal_zoom()
         self.projector = False
         apply_theme(self.theme, with_style=False)
         hints = QGuiApplication.styleHints()
@@ -54,7 +61,8 @@ class Appearance(QObject):
     def zoom_by(self, notches: int) -> None:
         """0 goes back to the normal size."""
         place = min(max(_ZOOMS.index(self.zoom) + notches, 0), len(_ZOOMS) - 1)
-        self.zoom = _ZOOMS[place] if notches else 1.0
+        self.zoom = _ZOOMS[place] if notches else normal_zoom()
+        self._preferences.set("zoom", self.zoom if notches else 0.0)
         self._apply()
 
     def set_projector(self, on: bool) -> None:
@@ -63,6 +71,5 @@ class Appearance(QObject):
 
     def _apply(self) -> None:
         self._preferences.set("theme", self.name)
-        self._preferences.set("zoom", self.zoom)
         apply_theme(self.theme)
         self.changed.emit(self.theme)

@@ -45,6 +45,8 @@ class Comparer:
         """Preview it or, at the end of the drag, take it. The race stays at the same step."""
         controller, session = self._controller, self._controller.session
         racer = session if place is None else session.pins[place]
+        if dragging and controller.editor.is_heavy(racer.run.settings):
+            return
         try:
             run = prepared(racer.run.settings.but(rate=rate))
         except InputError as error:

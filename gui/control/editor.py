@@ -108,7 +108,7 @@ class Editor:
         with suppress(InputError):
             if self._carries_on(changes):
                 run = session.run.branch(session.step, changes["rate"]).finish(0.003)
-            elif changes and not self._is_heavy(settings := self._changed(changes)):
+            elif changes and not self.is_heavy(settings := self._changed(changes)):
                 run = prepared(settings)
         session.preview = Preview(run, session.colour, dragging=True) if run else None
         self._controller.show()
@@ -130,7 +130,7 @@ class Editor:
         if not all(map(math.isfinite, changes.get("start", ()))):
             return  # dragged beyond what a float can hold
         session, settings = self._controller.session, self._changed(changes)
-        if not last and self._is_heavy(settings):
+        if not last and self.is_heavy(settings):
             return
 
         def note(replaced: Settings) -> None:
@@ -180,7 +180,7 @@ class Editor:
             then()
 
         self._jobs.cancel("settings")
-        if self._is_heavy(settings):
+        if self.is_heavy(settings):
             self._being_fitted = settings
             self._jobs.start("settings", "Fitting", build, install, failed)
             return
@@ -191,7 +191,7 @@ class Editor:
         else:
             install(run)
 
-    def _is_heavy(self, settings: Settings) -> bool:
+    def is_heavy(self, settings: Settings) -> bool:
         current = self._controller.session.run.settings
         cells = len(settings.table or ()) * len(settings.x) * settings.degree
         if self._controller.session.run.problem.is_costly:

@@ -1,5 +1,6 @@
 """A field and a slider for each hyperparameter of the optimizer in use."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
@@ -12,7 +13,7 @@ from descent_lab.gui.panels.sliding import PreviewSlider, log_values, shares
 from descent_lab.gui.widgets.basic import OneLine, column, explain
 
 
-def _values(name: str, plan: Plan) -> list[float]:
+def _values(name: str, plan: Plan) -> Sequence[float]:
     if not (hyper := plan.rule.hyper.get(name)):
         return []
     positive = shares()[1:] if hyper.below == 1 else log_values(-10, 0)

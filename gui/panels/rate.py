@@ -15,7 +15,7 @@ from descent_lab.gui.theme import current_theme
 from descent_lab.gui.widgets.basic import OneLine, button, column, note
 
 
-def rates_for(plan: Plan) -> list[float]:
+def rates_for(plan: Plan) -> tuple[float, ...]:
     """What a slider offers: some decades, with this rate and the stable limit well inside."""
     low, high = rates_to_try(plan, 2)
     rate = min(max(plan.first_rate, 1e-299), 1e299)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import Signal
@@ -16,11 +17,12 @@ from descent_lab.gui.widgets.sliders import MarkedSlider
 _IN_A_DECADE = [*range(10, 20), *range(20, 40, 2), *range(40, 70, 5), 70, 80, 90]
 
 
-def log_values(low: int, high: int) -> list[float]:
+@lru_cache(16)
+def log_values(low: int, high: int) -> tuple[float, ...]:
     """From 10^low to 10^high."""
     low, high = (min(max(power, -300), 300) for power in (low, high))
     values = (f"{digits}e{power - 1}" for power in range(low, high) for digits in _IN_A_DECADE)
-    return [*map(float, values), float(f"1e{high}")]
+    return *map(float, values), float(f"1e{high}")
 
 
 def decades_around(*values: float) -> tuple[int, int]:

@@ -30,7 +30,6 @@ from descent_lab.gui.widgets.table_model import Index
 _PLAIN = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 _TITLES = ("run", "steps", "loss", "result", "position")
 _NAME, _STEPS, _LOSS, _RESULT, _POSITION = range(len(_TITLES))
-_OPTIONAL = (_STEPS, _POSITION)
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _MARGIN, _NAME_WIDTH = 7, 182
@@ -238,7 +237,7 @@ class RunsTab(Follower):
             wanted = max(wanted, words.horizontalAdvance(_TITLES[place])) + 2 * _MARGIN
             widths[place] = max(widths.get(place, 0), wanted)
             room -= widths[place]
-            table.setColumnHidden(place, not any(texts) or (room < 0 and place in _OPTIONAL))
+            table.setColumnHidden(place, not any(texts) or (room < 0 and place != _RESULT))
             table.setColumnWidth(place, widths[place])
 
     def resizeEvent(self, event: QResizeEvent) -> None:

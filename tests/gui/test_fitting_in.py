@@ -96,6 +96,8 @@ def test_a_tiny_number_is_whole_in_the_tables_of_projector_mode(app):
     app.choose("stop", "limit")
     app.press("pin")
     app.menu("projector")
+    app.window.showNormal()
+    app.window.resize(1366, 768)
     app.controller.transport.go_to(126)
     app.settle()
     table = app.tabs.runs.table
