@@ -87,7 +87,7 @@ def _changes(options: Options, base: Settings) -> dict[str, Any]:
             x, y = choose_columns(base.table, changes["x"], changes["y"])
             changes |= {"x": tuple(column.name for column in x), "y": y.name}
     if options.fix:
-        changes["fixed"] = tuple(parse_pair(text, "fix", "theta0=7") for text in options.fix)
+        changes["fixed"] = parse_setting("fixed", ";".join(options.fix))
     if options.interactions:
         changes["interactions"] = True
     if options.no_intercept:

@@ -15,12 +15,17 @@ _BLOCK_CELLS = 8192
 
 def history_titles(problem: Problem) -> list[str]:
     slopes = [f"g{name.removeprefix('theta')}" for name in problem.names]
-    return ["step", *problem.names, "loss", *slopes, "change"]
+    return ["step", *problem.names, *loss_titles(problem), *slopes, "change"]
+
+
+def loss_titles(problem: Problem) -> list[str]:
+    return ["loss", "validation_loss"] if problem.fit and problem.fit.data.validation else ["loss"]
 
 
 def history_rows(steps: Steps) -> Floats:
     """The first row has no change, since the step before it is not in `steps`."""
-    return np.column_stack([steps.numbers, steps.theta, steps.loss, steps.gradient, steps.change])
+    losses = [steps.loss, steps.validation_loss] if steps.plan.validation_losses else [steps.loss]
+    return np.column_stack([steps.numbers, steps.theta, *losses, steps.gradient, steps.change])
 
 
 def rows_as_text(rows: Floats, separator: str) -> str:

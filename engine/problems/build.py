@@ -1,5 +1,6 @@
 """From settings to a problem. The slow parts are remembered, so a new rate costs nothing."""
 
+import unicodedata
 from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
 from typing import Any, ParamSpec, TypeVar, cast
@@ -27,6 +28,7 @@ from descent_lab.engine.problems.model import Model
 from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.problems.softmax import ScorePerClass, Softmax
 from descent_lab.engine.problems.typed_model import TypedFormula, TypedModel, typed_formula
+from descent_lab.engine.problems.weight_names import weight_names_in
 from descent_lab.engine.settings.settings import Settings
 
 P = ParamSpec("P")
@@ -106,28 +108,34 @@ def _typed(settings: Settings, data: Dataset) -> Model:
     formula = typed_formula(settings.model, len(data.x_names))
     given = settings.start if isinstance(settings.start, tuple) else ()
     start = [*given] if len(given) == len(formula.names) else [1.0] * len(formula.names)
-    for place, value in _named_places(settings, formula.names, formula.names):
+    for place, value in _named_places(settings, formula.names):
         start[place] = value
     return _typed_model(formula, data, scale, tuple(start))
 
 
 def _places(settings: Settings, model: Model) -> tuple[tuple[int, float], ...]:
-    return _named_places(settings, model.names, model.term_names)
+    if not settings.fixed:
+        return ()
+    return _named_places(settings, model.names, weight_names_in(model), model.term_names)
 
 
 def _named_places(
-    settings: Settings, names: Sequence[str], terms: Sequence[str]
+    settings: Settings, names: Sequence[str], *other_names: Sequence[str]
 ) -> tuple[tuple[int, float], ...]:
-    places = {
-        text.casefold(): place
-        for texts in (terms, map(symbol, names), names)
+    """Capitals count only where two names differ in nothing else, as A and a do."""
+    exact = {
+        spelling: place
+        for texts in (*other_names, names)
         for place, text in enumerate(texts)
+        for spelling in (text, symbol(text), unicodedata.normalize("NFKC", symbol(text)))
     }
-    for name, _ in settings.fixed:
-        if name.casefold() not in places:
+    places = {text.casefold(): place for text, place in exact.items()} | exact
+    fixed = {}
+    for name, value in settings.fixed:
+        if (place := places.get(name, places.get(name.casefold()))) is None:
             listed = ", ".join(names[:8]) + (", …" if len(names) > 8 else "")
             raise InputError(f"There is no parameter “{name[:40]}”. They are {listed}.", "fixed")
-    fixed = {places[name.casefold()]: value for name, value in settings.fixed}
+        fixed[place] = value
     if len(fixed) == len(names):
         raise InputError("Every parameter is held still, so there is nothing to fit.", "fixed")
     return tuple(sorted(fixed.items()))

@@ -1,5 +1,6 @@
 """Reads settings from what was typed, in a field of the window or on the command line."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -28,6 +29,12 @@ def _parse_model(text: str, field: str) -> str:
     return word if word in ("auto", *MODELS) else text.strip()
 
 
+def _parse_fixed(text: str, field: str) -> tuple[tuple[str, float], ...]:
+    """Pairs, with a comma or a semicolon between them. A comma may also be a decimal mark."""
+    pairs = filter(str.strip, re.split(r"[,;](?=[^=,;]+=)", text))
+    return tuple(parse_pair(pair, "parameter to hold", "theta0=7", cased=True) for pair in pairs)
+
+
 _PARSERS: dict[str, Callable[[str, str], Any]] = {
     "rate": _unless({"auto": None}, parse_number),
     "start": _unless({"random": "random"}, parse_numbers),
@@ -49,12 +56,14 @@ TYPED_SETTINGS = (*_PARSERS, "cost", "scale", "optimizer", "schedule")
 
 def parse_setting(field: str, text: str) -> Any:
     """The value of the setting. Settings itself checks that it is in range."""
+    if field == "fixed":
+        return _parse_fixed(text, field)
     return _PARSERS[field](text, field) if field in _PARSERS else text.strip().lower()
 
 
-def parse_pair(text: str, field: str, example: str) -> tuple[str, float]:
+def parse_pair(text: str, field: str, example: str, cased: bool = False) -> tuple[str, float]:
     """Read NAME=NUMBER."""
     name, equals, value = text.rpartition("=")
     if not equals:
         raise InputError(f"Write the {field} as in {example}, not “{text[:40]}”.", field)
-    return name.strip().lower(), parse_number(value, f"{field} value")
+    return (name if cased else name.lower()).strip(), parse_number(value, f"{field} value")

@@ -142,7 +142,7 @@ class Settings:
         return self.model not in ("auto", *MODELS)
 
     @staticmethod
-    def _has_delta(cost: str) -> bool:
+    def has_delta(cost: str) -> bool:
         return cost in LOSSES and "δ" in LOSSES[cost].value
 
     @property
@@ -181,7 +181,7 @@ class Settings:
     def _going_with_the_cost(self, changes: dict[str, Any]) -> dict[str, Any]:
         """Where the slope does not shrink with the error, only a falling rate lets a run land."""
         implied: dict[str, Any] = (
-            {} if self._has_delta(changes["cost"]) else {"delta": Settings.delta}
+            {} if self.has_delta(changes["cost"]) else {"delta": Settings.delta}
         )
         if changes.get("rate", self.rate) is not None or changes.keys() & {"schedule", "decay"}:
             return implied
@@ -200,7 +200,7 @@ class Settings:
                 raise InputError(f"The penalty {name} must be from 0 to 1e100.", name)
         if not 1e-100 < self.delta < 1e100:
             raise InputError("The delta must be above 0.", "delta")
-        if self.delta != Settings.delta and not self._has_delta(self.cost):
+        if self.delta != Settings.delta and not self.has_delta(self.cost):
             raise InputError("A delta is for the Huber cost.", "delta")
         if not 0 <= self.validation < 1:
             raise InputError("The share to validate on must be from 0 to below 1.", "validation")

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 Failed = Callable[[InputError], None]
 
-_REREAD_FOR = ("table", "x", "y", "degree", "intercept", "scale", "model", "cost", "l2")
+# Changes that take a pass over the rows, and those after which every step may take one.
+_REREAD_FOR = ("table", "x", "degree", "interactions", "intercept", "scale", "l2", "validation")
+_MAY_BE_COSTLY = ("y", "model", "cost", "l1", "fixed")
 _HEAVY_CELLS = 200_000  # a pass over more than this would be felt as a stall
 _KEEP_THE_PLACE = {"steps", "stop", "table"}
 _FURTHEST_WHILE_DRAGGING = 10_000
@@ -126,9 +128,23 @@ class Editor:
 
     def drag(self, first: bool, last: bool, **changes: Any) -> None:
         """Follow a drag, or a click, which is both first and last. All of it is one Undo."""
-        self._drag_noted &= not first
         if not all(map(math.isfinite, changes.get("start", ()))):
             return  # dragged beyond what a float can hold
+        session = self._controller.session
+        step = min(session.cursor, _FURTHEST_WHILE_DRAGGING) if "table" in changes else 0
+        self._follow(first, last, step, None if first and last else _nothing, changes)
+
+    def refit(self, first: bool, last: bool, failed: Failed, **changes: Any) -> None:
+        """As `drag`, for a change of the problem: each new run goes on to show its fit."""
+        step = 0 if self._controller.session.view.hide_best else _FURTHEST_WHILE_DRAGGING
+        if first and last and self._changed(changes) == self.settings:
+            return
+        self._follow(first, last, step, failed if last else _nothing, changes)
+
+    def _follow(
+        self, first: bool, last: bool, step: int, failed: Failed | None, changes: dict[str, Any]
+    ) -> None:
+        self._drag_noted &= not first
         session, settings = self._controller.session, self._changed(changes)
         if not last and self.is_heavy(settings):
             return
@@ -138,8 +154,7 @@ class Editor:
                 session.undo.record(replaced)
             self._drag_noted = True
 
-        step = min(session.cursor, _FURTHEST_WHILE_DRAGGING) if "table" in changes else 0
-        self._adopt(settings, note, step, None if first and last else _nothing, previewing=not last)
+        self._adopt(settings, note, step, failed, previewing=not last)
         if last and session.preview:
             self.preview()
 
@@ -193,8 +208,14 @@ class Editor:
 
     def is_heavy(self, settings: Settings) -> bool:
         current = self._controller.session.run.settings
-        cells = len(settings.table or ()) * len(settings.x) * settings.degree
-        if self._controller.session.run.problem.is_costly:
+        count, degree = len(settings.x), settings.degree
+        terms = math.comb(count + degree, degree) if settings.interactions else count * degree
+        cells = len(settings.table or ()) * terms
+
+        def differs(*names: str) -> bool:
+            return any(getattr(settings, name) != getattr(current, name) for name in names)
+
+        if self._controller.session.run.problem.is_costly or differs(*_MAY_BE_COSTLY):
             return cells > _HEAVY_CELLS / 20  # finding the best fit takes many passes
-        rereads = any(getattr(settings, name) != getattr(current, name) for name in _REREAD_FOR)
-        return rereads and cells > _HEAVY_CELLS
+        resplit = ("seed", "shuffle") if settings.validation else ()
+        return differs(*_REREAD_FOR, *resplit) and cells > _HEAVY_CELLS

@@ -3,12 +3,10 @@
 from PySide6.QtWidgets import QWidget
 
 from descent_lab.engine.base.numerals import exact_text
-from descent_lab.engine.models.links import MODELS
-from descent_lab.engine.models.losses import LOSSES
 from descent_lab.engine.optimizers.schedules import SCHEDULES
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.gui.panels.form import Form
-from descent_lab.gui.panels.sliding import PreviewSlider, log_values
+from descent_lab.gui.panels.model import LossControls
 from descent_lab.gui.widgets.basic import column, explain
 
 _SCALE_TITLES = {
@@ -21,7 +19,7 @@ _SCALE_TITLES = {
 
 
 class MoreControls(QWidget):
-    """The schedule, batches, the model and the seed."""
+    """The schedule, batches, the cost, scaling and the seed."""
 
     def __init__(self, form: Form) -> None:
         super().__init__()
@@ -50,24 +48,8 @@ class MoreControls(QWidget):
             ),
             form.tick(
                 "shuffle",
-                "Shuffle each epoch",
-                "An epoch is one pass over the rows. Off: file order.",
-            ),
-            form.choice(
-                "model", "Model", "How a row is predicted", {n: m.title for n, m in MODELS.items()}
-            ),
-            form.choice(
-                "cost",
-                "Cost",
-                "How the errors e are summed up, for m rows: "
-                + "; ".join(f"{c.title} {c.equation}" for c in LOSSES.values()),
-                {n: c.title for n, c in LOSSES.items()},
-            ),
-            form.text(
-                "l2",
-                "L2 penalty λ",
-                "Ridge: adds λ/2m·Σw² to the loss, over every weight but the intercept",
-                lambda plan: exact_text(plan.settings.l2),
+                "Shuffle the rows",
+                "Off: batches follow the file's order, and the last rows are those held out.",
             ),
             form.choice(
                 "scale",
@@ -76,22 +58,16 @@ class MoreControls(QWidget):
                 "also removes what features share. Automatic does so only when needed.",
                 _SCALE_TITLES,
             ),
-            form.text(
-                "degree",
-                "Degree",
-                "Fit a polynomial: x, x², … up to 10",
-                lambda plan: str(plan.settings.degree),
-            ),
-            form.tick("intercept", "Intercept", "Off: the fit passes through the origin"),
         ]
         seed = form.text(
             "seed",
             "Seed",
-            "Fixes the shuffling and a random start",
+            "Fixes the shuffling, the rows held out and a random start",
             lambda plan: str(plan.settings.seed),
         )
-        PreviewSlider(form, "l2", lambda plan: [0.0, *log_values(-3, 3)])
-        self.setLayout(column(schedule, self._decay, self._every, *self._for_data, seed, gap=8))
+        self.loss = LossControls(form)
+        parts = self.loss, schedule, self._decay, self._every, *self._for_data, seed
+        self.setLayout(column(*parts, gap=8))
         form.synced.connect(self._sync)
 
     def _sync(self, plan: Plan) -> None:
@@ -101,6 +77,4 @@ class MoreControls(QWidget):
         self._every.setVisible(settings.schedule == "step")
         for field in self._for_data:
             field.setVisible(settings.table is not None)
-        if len(MODELS) == 1:
-            self._form.fields["model"].hide()
-        self._form.fields["shuffle"].setVisible(plan.batches is not None)
+        self._form.fields["shuffle"].setVisible(bool(plan.batches or settings.validation))

@@ -4,11 +4,13 @@ from PySide6.QtCore import QEvent, QObject, QSize
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from descent_lab.engine.optimizers.rules import RULES
+from descent_lab.engine.problems.build import model_name
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.settings.settings import SCALES
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.panels.form import Form
 from descent_lab.gui.panels.hyperparameters import HyperControls
+from descent_lab.gui.panels.model import Flexibility, ModelChoice, is_about_the_model
 from descent_lab.gui.panels.more import MoreControls
 from descent_lab.gui.panels.problem import ProblemControl
 from descent_lab.gui.panels.racers import RacersControl
@@ -43,6 +45,9 @@ class ParameterPanel(Card):
         self.form = form = Form(controller, self)
         self._brief = False
         self.problem, self.start = ProblemControl(form, new_menu), StartControl(form)
+        self.model, self.flexibility = ModelChoice(form), Flexibility(form)
+        # Settled when a model is chosen, so that controls do not move while they are in use.
+        self._model_kind, self._about_the_model = "", False
         self._scale = form.tick(
             "scaled",
             "Scale the features",
@@ -62,7 +67,9 @@ class ParameterPanel(Card):
             "More settings", "Show or hide the other settings", toggles=True, look="link"
         )
         self.more_button.toggled.connect(self._fold)
-        self._problem = _group(self.problem, self._scale, self.scale_note, self.start, hairline())
+        self._problem = _group(self.problem, self.model)
+        self._start = _group(self._scale, self.scale_note, self.start, hairline())
+        self._flexibility = _group(self.flexibility, hairline())
         self._optimizer, self._hyper = _group(optimizer), _group(self.hyper)
         self._column = column(gap=_GAP)
         self._column.setContentsMargins(PADDING - 1, 10, PADDING - 1, 6)
@@ -92,11 +99,14 @@ class ParameterPanel(Card):
         unfolded, racing = self.more_button.isChecked(), bool(self.form.controller.snapshot.racers)
         sliders: list[QWidget] = [self.racers] if racing else [self.rate]
         descent = [self._optimizer, self.rate, self._hyper, self.stop]
+        is_modelling = self._about_the_model and not racing
         if self._brief:
-            in_view = [*sliders, self._hyper]
+            in_view = [self._flexibility] if is_modelling else [*sliders, self._hyper]
         else:
-            in_view = [self._problem, *(sliders if racing else descent)]
-        folded = [part for part in (self._problem, *descent, self.more) if part not in in_view]
+            second = self._flexibility if is_modelling else self._start
+            in_view = [self._problem, second, *(sliders if racing else descent)]
+        every = (self._problem, self._start, *descent, self._flexibility, self.more)
+        folded = [part for part in every if part not in in_view]
         parts = [*in_view, self._more_line, *folded, *([] if racing else [self.racers])]
         if parts != self._parts:
             self._parts = parts
@@ -104,20 +114,28 @@ class ParameterPanel(Card):
                 self._column.removeWidget(part)
                 self._column.insertWidget(place, part)
         for part in parts:
-            empty = part is self._hyper and self.hyper.isHidden()
+            empty = (part is self._hyper and self.hyper.isHidden()) or (
+                part is self._flexibility and self.model.isHidden()
+            )
             shown = unfolded if part in folded else part is not self.racers or racing
             part.setVisible(shown and not empty)
         self.more_button.after = "up" if unfolded else "down"
         self.more_button.updateGeometry()
 
     def _unfold_if_used(self) -> None:
-        settings = self.form.controller.snapshot.settings
+        settings, self._model_kind = self.form.controller.snapshot.settings, ""
         used = settings.schedule != "constant" or settings.batch is not None
         self.more_button.setChecked(used and not self._brief)
 
     def _sync(self, plan: Plan) -> None:
         self._scale.setVisible(plan.settings.table is not None)
         self.scale_note.say(f"They are {SCALES[plan.scale]}." if plan.problem.scaled else "")
+        kind = "typed" if plan.settings.is_typed else model_name(plan.settings)
+        if kind != self._model_kind:
+            self._model_kind, self._about_the_model = kind, is_about_the_model(plan)
+        self._scale.control.setProperty(
+            "text", f"Scale the {'parameters' if plan.settings.is_typed else 'features'}"
+        )
         self._contents.setEnabled(not self.form.controller.snapshot.blank)
         self._fold()
 

@@ -40,7 +40,7 @@ class ProblemControl(QWidget):
         self.formula = form.text(
             "formula",
             "",
-            "A function of one or two variables, such as 0.5x^2 - 2x + 3 or sin(x) + y².",
+            "A function of up to ten variables, such as 0.5x^2 - 2x + 3 or sin(x) + y².",
             lambda plan: plan.settings.formula or "",
             lambda text: {"formula": text},
             wide=True,
@@ -74,7 +74,7 @@ class ProblemControl(QWidget):
         return self._form.controller.snapshot.fit
 
     def _x_key(self, plan: Plan) -> str:
-        names = self._fit().data.x_names
+        names = self._fit().data.chosen
         return names[0] if len(names) == 1 else _SEVERAL
 
     def _y_key(self, plan: Plan) -> str:
@@ -88,7 +88,12 @@ class ProblemControl(QWidget):
 
     def _read_y(self, key: str) -> Changes:
         chosen = self.x_picker.value()
-        return {"x": self._fit().data.x_names if chosen == _SEVERAL else (chosen,), "y": key}
+        data = self._fit().data
+        changes: Changes = {"x": data.chosen if chosen == _SEVERAL else (chosen,), "y": key}
+        holds_text = any(c.name == key and c.kind == "text" for c in data.table.columns)
+        return changes | (
+            {"model": "auto"} if key != data.y_name and (holds_text or data.classes) else {}
+        )
 
     def _sync(self, plan: Plan) -> None:
         problem = plan.problem
@@ -107,15 +112,19 @@ class ProblemControl(QWidget):
             self.skipped.say("")
             return
         data = self._fit().data
-        names = {each.name: each.name for each in data.table.columns if each.kind != "text"}
-        several = counted(len(data.x_names), "feature") if len(data.x_names) > 1 else "Several"
+        names = {each.name: each.name for each in data.table.columns}
+        several = counted(len(data.chosen), "column") if len(data.chosen) > 1 else "More"
+        own = dict(zip(data.chosen, data.chosen, strict=True))  # formulas of columns too
         for field, extra in (
-            (self.x_picker, {_SEVERAL: f"{several}…"} if len(names) > 2 else {}),
+            (self.x_picker, {**own, _SEVERAL: f"{several}…"}),
             (self.y_picker, {}),
         ):
             assert isinstance(field.control, Choice)
             field.control.offer(names | extra)
         self.title.say("Data")
         rows = 0 if self._form.controller.snapshot.blank else len(data.y)
-        self.note.say(f"{data.table.name}: {counted(rows, 'row')}\n{data.date_note}".strip())
+        held_out = f", {len(data.validation.y):,} more held out" if data.validation else ""
+        self.note.say(
+            f"{data.table.name}: {counted(rows, 'row')}{held_out}\n{data.date_note}".strip()
+        )
         self.skipped.say(in_the_window(data.describe_skipped()))

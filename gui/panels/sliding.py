@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 from PySide6.QtCore import Signal
 
+from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import exact_text
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.gui.panels.form import Changes, Form
@@ -103,3 +104,36 @@ class PreviewSlider(ValueSlider):
     def sync(self, plan: Plan) -> None:
         if values := self._values(plan):
             self.show_value(self.value_in(plan), values)
+
+
+class RefitSlider(PreviewSlider):
+    """For a setting that changes the best fit: the plots follow the fit as it is dragged."""
+
+    def __init__(
+        self,
+        form: Form,
+        name: str,
+        values: Callable[[Plan], Sequence[float]],
+        value_in: Callable[[Plan], float] | None = None,
+    ) -> None:
+        super().__init__(form, name, values)
+        self._value_in, self._is_first = value_in or super().value_in, True
+        explain(self, self.accessibleName(), "Drag to see the fit change")
+
+    def _refit(self, value: float, last: bool) -> None:
+        def failed(error: InputError) -> None:
+            self._form.sync()
+            self.field.flag(str(error))
+
+        first, self._is_first = self._is_first, last
+        self._form.release(self._name)
+        self._form.controller.editor.refit(first, last, failed, **self._changes(value))
+
+    def _preview(self, value: float) -> None:
+        self._refit(value, last=False)
+
+    def _choose(self, value: float) -> None:
+        self._refit(value, last=True)
+
+    def value_in(self, plan: Plan) -> float:
+        return self._value_in(plan)

@@ -8,7 +8,7 @@ from descent_lab.engine.base.numerals import exact_text, parse_number
 from descent_lab.engine.base.types import MAX_SEED
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.gui.panels.form import Changes, Form
-from descent_lab.gui.widgets.basic import Label, button, column, row
+from descent_lab.gui.widgets.basic import OneLine, button, column, row
 
 _SEPARATE = 2
 _MEANING = "Where the descent begins, in the data's own units. You can also click the plot."
@@ -38,7 +38,8 @@ class StartControl(QWidget):
             "Random", "A random start. Press again for the next seed.", self._randomise, look="link"
         )
         self._pair = row(*self.parts, gap=10)
-        heading = row(Label("Start"), None, self.random)
+        self._title = OneLine("Start")
+        heading = row(self._title, self.random, grow=self._title)
         self.setLayout(column(heading, self._pair, self.whole, gap=0))
         form.synced.connect(self._sync)
 
@@ -67,9 +68,13 @@ class StartControl(QWidget):
         beside = short and all(len(symbol) <= 2 for symbol in symbols)
         directions = QBoxLayout.Direction
         self._pair.setDirection(directions.LeftToRight if beside else directions.TopToBottom)
-        self.whole.setVisible(problem.size > _SEPARATE)
+        # A typed model may need its start along with a formula of more parameters.
+        separate = problem.size <= _SEPARATE and not plan.settings.is_typed
+        self.whole.setVisible(not separate)
+        listed = ", ".join(symbols) if len(symbols) <= 4 else f"{symbols[0]}, …, {symbols[-1]}"
+        self._title.say("Start" if separate else f"Start {listed}", "Start")
         for index, part in enumerate(self.parts):
-            part.setVisible(index < problem.size <= _SEPARATE)
+            part.setVisible(separate and index < problem.size)
             if index < problem.size:
                 part.caption.set_kind("letter" if len(symbols[index]) == 1 else "")
                 part.caption.say(symbols[index])

@@ -55,7 +55,7 @@ def _wordings(snapshot: Snapshot) -> tuple[str, ...]:
     if plan.batches:
         step += f"{_BETWEEN}epoch {snapshot.step // plan.batches.per_epoch + 1:,}"
     if fit := problem.fit:
-        values = f"{fit.data.y_name} = {fit.equation(snapshot.point, _MOST_TERMS)}"
+        values = f"{fit.predicted_name} = {fit.equation(snapshot.point, _MOST_TERMS)}"
         if best is not None and problem.size <= 2:
             aim = f"  (best {fit.equation(best)})"
     else:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication
 from descent_lab.engine.base.numerals import counted, show
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.explain.rule_terms import slope
-from descent_lab.engine.files.history import history_rows, history_titles, rows_as_text
+from descent_lab.engine.files.history import history_rows, history_titles, loss_titles, rows_as_text
 from descent_lab.engine.runs.history import History
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
@@ -48,9 +48,10 @@ class HistoryTab(Follower):
             ]
 
         slopes = (slope(symbols, index).text for index in range(len(symbols.point)))
+        losses = (title.replace("_", " ") for title in loss_titles(snapshot.problem))
         count = min(snapshot.furthest, snapshot.history.last) + 1
         self.table.show_rows(
-            ["step", *symbols.theta, "loss", *slopes, "change"],
+            ["step", *symbols.theta, *losses, *slopes, "change"],
             count,
             fetch,
             current=snapshot.step,

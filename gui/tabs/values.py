@@ -52,11 +52,11 @@ class ValuesTab(Follower):
         self.predictor.setVisible(problem.fit is not None)
         if fit := problem.fit:
             terms = zip(snapshot.symbols.theta, problem.term_names, strict=True)
-            names[:-1] = (f"{symbol} {term}" for symbol, term in terms)
-            facts[:0] = [
-                _now_and_best("R²", fit.r_squared, snapshot),
-                _now_and_best("RMSE", fit.rmse, snapshot),
-            ]
+            names[:-1] = (
+                " ".join(dict.fromkeys(pair)) + (" (held)" if place in fit.fixed else "")
+                for place, pair in enumerate(terms)
+            )
+            facts[:0] = (_now_and_best(*each, snapshot) for each in _measures(fit).items())
             self.where.setPlaceholderText(f"Predict at {', '.join(fit.data.x_names)}")
             self.prediction.say(self._predict(fit, snapshot))
         self.quality.say("     ".join(with_powers(fact).replace(" ", "\u00a0") for fact in facts))
@@ -83,11 +83,26 @@ class ValuesTab(Follower):
             return str(error)
         if len(x) != len(features):
             return f"Type {counted(len(features), 'number')}, one per feature."
+        if (classifier := problem.classifier) and len(problem.data.classes) > 2:
+            chances = classifier.probabilities(np.array([x]), snapshot.point)[0]
+            likeliest = problem.data.classes[int(chances.argmax())]
+            return f"{problem.data.y_name} = {likeliest}, with probability {show(chances.max(), 4)}"
         return _now_and_best(
-            f"{problem.data.y_name} =",
+            f"{problem.predicted_name} =",
             lambda point: float(problem.predict(np.array([x]), point)[0]),
             snapshot,
         )
+
+
+def _measures(fit: Fit) -> dict[str, Callable[[Floats], float]]:
+    measures: dict[str, Callable[[Floats], float]] = (
+        {"accuracy": fit.classifier.accuracy}
+        if fit.classifier
+        else {"R²": fit.r_squared, "RMSE": fit.rmse}
+    )
+    if fit.data.validation:
+        measures["validation loss"] = lambda point: float(fit.validation_losses(point[None])[0])
+    return measures
 
 
 def _now_and_best(name: str, measure: Callable[[Floats], float], snapshot: Snapshot) -> str:
