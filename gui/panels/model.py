@@ -35,7 +35,7 @@ class ModelChoice(QWidget):
             "model",
             "",
             "The model: how a row is predicted",
-            titles | {_TYPED: "Type a model…"},
+            titles | {_TYPED: "Typed model"},
             lambda plan: _TYPED if plan.settings.is_typed else model_name(plan.settings),
             self._read_kind,
         )
