@@ -11,6 +11,7 @@ from PySide6.QtGui import QImage, QPainter
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.gui.maths.box import Box
+from descent_lab.gui.maths.typeset import colour_of
 from descent_lab.gui.plots.labels import RIGHT, Room, spread
 from descent_lab.gui.plots.marks import Area, Arrows, Dots, Line, Mark, Picture, Symbol
 from descent_lab.gui.plots.polylines import evenly_spaced, joined_up
@@ -35,7 +36,9 @@ class Canvas:
         self._labels: list[Callable[[Room, dict[str, int]], None]] = []
 
     def add(self, name: str, mark: Mark, of: str = "") -> None:
-        mark.quantity, mark.glow = of, self.theme.highlight if of and of in self.lit else ""
+        mark.quantity = of
+        if of and of in self.lit:
+            mark.glow = mix(self.theme.card, colour_of(of, self.theme), 0.16 if isinstance(mark, Text) else 0.36)
         self.marks[name] = mark
 
     def line(
