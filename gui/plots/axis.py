@@ -94,7 +94,7 @@ def ticks(low: float, high: float, scale: Scale, most: float) -> list[tuple[floa
     if scale != "log":
         values = _multiples(low, high, max(spacing, 1) if scale == "whole" else spacing)
         return list(zip(values, numerals(values, spacing), strict=True))
-    if high - low >= 2 or high > 300 or low < -300:
+    if high - low >= max(2, min(most / 2, 3)) or high > 300 or low < -300:
         powers = _multiples(low, high, max(spacing, 1))
         plain = all(-3 <= power <= 4 for power in powers)
         return [(p, show_grouped(10**p) if plain or p in (0, 1) else f"1e{p:.0f}") for p in powers]

@@ -38,7 +38,9 @@ class Canvas:
     def add(self, name: str, mark: Mark, of: str = "") -> None:
         mark.quantity = of
         if of and of in self.lit:
-            mark.glow = mix(self.theme.card, colour_of(of, self.theme), 0.16 if isinstance(mark, Text) else 0.36)
+            mark.glow = mix(
+                self.theme.card, colour_of(of, self.theme), 0.16 if isinstance(mark, Text) else 0.36
+            )
         self.marks[name] = mark
 
     def line(

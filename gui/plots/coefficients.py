@@ -25,7 +25,8 @@ class CoefficientsPlot(OverTime):
     _heights = np.array([0.0, 1.0])
 
     def describe(self, snapshot: Snapshot) -> None:
-        self.name("Coefficients", "in the data's units", self.step_axis(), Axis("value"))
+        note = "" if snapshot.problem.size <= _FEW else f"; the {_FEW} largest are named"
+        self.name("Coefficients", f"in the data's units{note}", self.step_axis(), Axis("value"))
 
     def _values(self, snapshot: Snapshot) -> tuple[Floats, Floats]:
         """Some step numbers, and theta at each."""
@@ -88,4 +89,9 @@ class CoefficientsPlot(OverTime):
             names = [
                 beside([name, Box(6), value]) for name, value in zip(names, values, strict=True)
             ]
-        canvas.labels_in_column("name", lines[:, -1], names)
+        named = (
+            np.argsort(-np.abs(snapshot.theta), kind="stable")[:_FEW]
+            if not few
+            else np.arange(len(names))
+        )
+        canvas.labels_in_column("name", lines[named, -1], [names[index] for index in named])

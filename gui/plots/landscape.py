@@ -96,10 +96,12 @@ class Landscape(Plot):
 
     def draw_paths(self, canvas: Canvas, snapshot: Snapshot) -> Floats:
         """Draws every path, without the heads, and returns the current one."""
-        theme = self.theme
+        theme, few_steps = self.theme, snapshot.racing and snapshot.cursor <= 20
         for index, pin in enumerate(snapshot.pins):
             colour = theme.run(pin.colour)
             self.draw_path(canvas, f"pin {index}", pin, colour, 2.6, outlined=True)
+            if few_steps:
+                canvas.dots(f"pin steps {index}", self._spaced(self.project(pin)), colour, 6)
         if snapshot.preview:
             faint = mix(theme.run(snapshot.preview.colour), theme.card, 0.35)
             path = self.project(snapshot.preview)
@@ -107,8 +109,10 @@ class Landscape(Plot):
             canvas.dots("preview steps", self._spaced(path), faint, 5, hollow=True)
         colour, path = theme.run(snapshot.trail.colour), self.project(snapshot.trail)
         self.draw_path(canvas, "path", snapshot.trail, colour, PATH_WIDTH, outlined=True)
-        if not snapshot.racing:
-            canvas.dots("steps", self._spaced(path)[: len(path) - 1], colour, 8.5)
+        if few_steps or not snapshot.racing:
+            canvas.dots(
+                "steps", self._spaced(path)[: len(path) - 1], colour, 6 if few_steps else 8.5
+            )
         if snapshot.student:
             theirs = self.project(snapshot.student)
             self.draw_path(canvas, "student path", snapshot.student, theme.wrong, 1.5)

@@ -69,6 +69,7 @@ _SHAPES = {
     "hexagon": _corners([0.56], 6),
     "star": _corners([0.6, 0.26], 10),
 }
+_CENTRE_AND_RIM = np.vstack([(0, 0), _corners([0.5], 6)])
 
 
 @lru_cache(maxsize=128)
@@ -221,7 +222,7 @@ class Dots(Mark):
     def footprint(self) -> Floats:
         if len(self.pixels) > _MOST_EXACT_DOTS:
             return self.pixels[:: len(self.pixels) // 400 + 1]
-        return np.reshape(self.pixels[:, None] + _SHAPES["hexagon"] * self.symbol.size, (-1, 2))
+        return np.reshape(self.pixels[:, None] + _CENTRE_AND_RIM * self.symbol.size, (-1, 2))
 
     def paint(self, painter: QPainter) -> None:
         if self.glow:

@@ -70,8 +70,8 @@ def run_all(folder, peers_python):
         )
 
     compare("Launch to first window", window, lambda: peer("orange", "7"), "Orange's widget", 4)
-    bare = partial(process, sys.executable, "tests/benchmarks/peers/with_pyqtgraph.py")
-    report("Launch of one empty pyqtgraph plot", duration(*best_of(5, bare)))
+    bare = partial(process, sys.executable, "tests/benchmarks/peers/with_qt.py")
+    report("Launch of an empty Qt window, with numpy", duration(*best_of(5, bare)))
     time, memory = min(tuple(map(float, window(clean).split())) for _ in range(3))
     report(
         "Memory, from launch to a million rows drawn",

@@ -135,7 +135,7 @@ def frames(app):
         painted(
             lambda: drag(False, False, table=set_cells(table, 2, {"price": 8000.0 + next(moves)}))
         ),
-        2 * FRAME,
+        FRAME,
     )
     app.controller.editor.preview()
 

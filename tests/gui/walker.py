@@ -4,8 +4,8 @@ import random
 import re
 
 import numpy as np
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QLineEdit
 
 from descent_lab.engine.files.lessons import lesson_files
@@ -102,6 +102,7 @@ class Walker:
             self.edit: 20,
             self.press: 12,
             self.use_plot: 8,
+            self.hover: 4,
             self.use_table: 4,
             self.look: 5,
             self.add_breakpoint: 1,
@@ -166,6 +167,13 @@ class Walker:
             self.window.toolbar.buttons["open"],
         ):
             button.click()
+
+    def hover(self):
+        if plot := self.one_of(Plot):
+            spot = QPointF(*(self.random.uniform(0, side) for side in plot.size().toTuple()))
+            held = Qt.MouseButton.NoButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+            QApplication.sendEvent(plot, QMouseEvent(QEvent.Type.MouseMove, spot, spot, *held))
+        self.app.controller.point_at(self.random.choice(["", "model", "loss", "gradient", "next"]))
 
     def use_plot(self):
         if not (plot := self.one_of(Plot)):
