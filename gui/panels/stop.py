@@ -12,9 +12,9 @@ from descent_lab.gui.widgets.basic import Choice, column, hairline
 
 # A title for the list, and a caption for the number.
 _WORDS = {
-    "loss-change": ("On a level loss", "|ΔJ| below"),
-    "step-size": ("On a short step", "|Δθ| below"),
-    "gradient": ("On a small slope", "|∇J| below"),
+    "loss-change": ("On a level loss", "Change below"),
+    "step-size": ("On a short step", "Step below"),
+    "gradient": ("On a small slope", "Slope below"),
     "loss": ("On a low loss", "Loss below"),
     "patience": ("On overfitting", "Patience"),
 }
