@@ -201,6 +201,7 @@ def _style_sheet(theme: Theme) -> str:
     sizes = {
         "headline": 23,
         "maths": LESSON,
+        "caption": 66,
         "title": TITLE,
         "control": CONTROL,
         "tick": TICK,

@@ -123,8 +123,12 @@ class Editor:
             session.preview = Preview(session.run, session.colour, dragging=False)
             self._controller.show()
 
+        def failed(error: InputError) -> None:
+            self.preview()
+            self._jobs.failed.emit(error)
+
         self._controller.session.preview = None
-        self.change(then=keep_path, **changes)
+        self.change(failed, keep_path, **changes)
 
     def drag(self, first: bool, last: bool, **changes: Any) -> None:
         """Follow a drag, or a click, which is both first and last. All of it is one Undo."""

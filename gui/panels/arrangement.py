@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QSplitter, QWidget
 from descent_lab.gui.theme import GUTTER
 
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
-_LEAST_PLOT = 330  # pixels across, for a plot to share its row with the loss
+_LEAST_PLOT = 295  # pixels across, for a plot to share its row with the loss
 _TABS_HEIGHT, _TABS_SHARE = 130, 0.155  # pixels, and on top of them a share of the height
 _LOSS_SHARE = 0.78  # of the width of another plot
 

@@ -55,6 +55,7 @@ class Field(QWidget):
             self.line = column(self.caption, control)
         else:
             self.caption.setMinimumWidth(0)
+            self.caption.set_kind("caption")
             self.line = row(self.caption, control, grow=control, gap=10)
         self.body = column(self.line, self.message, self.pointer, gap=2)
         self.setLayout(self.body)

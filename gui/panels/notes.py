@@ -87,7 +87,7 @@ class Notes(QTextBrowser):
         return QSize(60, 44)
 
     def sizeHint(self) -> QSize:
-        return QSize(60, 90)
+        return QSize(60, 76) * current_theme().zoom
 
     def showEvent(self, event: QEvent) -> None:
         self._paginate()

@@ -39,6 +39,7 @@ class StopControl(QWidget):
             self._key,
             self._read_key,
         )
+        self.choice.caption.set_kind("")  # its choices need the room
         self._thresholds = {
             rule: form.text(
                 rule,

@@ -23,7 +23,9 @@ from PySide6.QtWidgets import (
 from descent_lab.gui.widgets.button import Button as Button
 from descent_lab.gui.widgets.button import Look
 
-Kind = Literal["", "headline", "title", "strong", "note", "letter"]  # a label's size and weight
+Kind = Literal[
+    "", "headline", "title", "strong", "note", "letter", "caption"
+]  # a label's size and weight
 _NUMBER = re.compile(r"[−-]?\d[\d.,]*(e[−-]?\d+|×10[⁻⁰¹²³⁴-⁹]+)?")
 WARNING, GOOD = QPalette.ColorRole.BrightText, QPalette.ColorRole.LinkVisited
 MUTED, INK = QPalette.ColorRole.PlaceholderText, QPalette.ColorRole.WindowText
