@@ -174,7 +174,6 @@ def apply_theme(theme: Theme, with_style: bool = True) -> None:
         ((role.PlaceholderText,), theme.secondary),
         ((role.Mid,), theme.border),
         ((role.BrightText,), theme.wrong),
-        ((role.LinkVisited,), theme.loss),
     ):
         for each in roles:
             palette.setColor(each, QColor(colour))

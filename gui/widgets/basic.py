@@ -27,7 +27,7 @@ Kind = Literal[
     "", "headline", "title", "strong", "note", "letter", "caption"
 ]  # a label's size and weight
 _NUMBER = re.compile(r"[−-]?\d[\d.,]*(e[−-]?\d+|×10[⁻⁰¹²³⁴-⁹]+)?")
-WARNING, GOOD = QPalette.ColorRole.BrightText, QPalette.ColorRole.LinkVisited
+WARNING = QPalette.ColorRole.BrightText
 MUTED, INK = QPalette.ColorRole.PlaceholderText, QPalette.ColorRole.WindowText
 
 
