@@ -33,6 +33,7 @@ class Axis(NamedTuple):
     symbol: str = ""
     quantity: str = ""  # that the symbol stands for
     scale: Scale = "plain"
+    end: float = math.inf  # of the ticks; the rest is room for labels
 
     def title(self, theme: Theme, room: float) -> Box:
         parts = (
@@ -144,7 +145,8 @@ class Axes:
         # The margin changes in jumps, so that the plot does not twitch as its ticks change.
         rect.setLeft(left_before if 0 <= left_before - needed < 0.9 * line else round(needed + 4))
         self.rect = QRectF(rect.x(), rect.y(), max(rect.width(), 1), max(rect.height(), 1))
-        self._across = _tick_labels(left, right, x.scale, self.rect.width(), True, theme)
+        right, per_unit = min(right, x.end), self.rect.width() / (right - left)
+        self._across = _tick_labels(left, right, x.scale, per_unit * (right - left), True, theme)
         self._x_title = x.title(theme, self.rect.width())
 
     def _places(self, screen: Screen) -> tuple[list[float], list[float]]:

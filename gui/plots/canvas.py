@@ -139,7 +139,7 @@ class Canvas:
             spot, gap = self.screen.to_pixels(at), gap * self.theme.boldness
 
             def put(room: Room, sides: dict[str, int]) -> None:
-                if found := room.beside(spot, half, gap, side, sides.get(name), 4 if chip else 12):
+                if found := room.beside(spot, half, gap, side, sides.get(name), 4 if chip else 6):
                     self.sides[name] = found[0]
                     self.add(name, text(found[1]), of)
 

@@ -22,7 +22,7 @@ _MOST_POINTS = 2000  # over all the lines
 class CoefficientsPlot(OverTime):
     """In the data's own units, as the equation and the tables have them."""
 
-    _heights = np.array([0.0, 1.0])
+    _heights, _has_values = np.array([0.0, 1.0]), False
 
     def describe(self, snapshot: Snapshot) -> None:
         note = "" if snapshot.problem.size <= _FEW else f"; the {_FEW} largest are named"
@@ -55,12 +55,14 @@ class CoefficientsPlot(OverTime):
             )
             self._heights = padded([(0, shown.min()), (0, shown.max())], 0.12)[:, 1]
         widest = max(name.width for name in self._names(snapshot))
-        widest += 56 * self.theme.zoom * (snapshot.problem.size <= _FEW)
+        with_values = widest + 56 * self.theme.zoom
+        self._has_values = snapshot.problem.size <= _FEW and with_values < 0.4 * self.width()
+        widest = with_values if self._has_values else widest
         return np.column_stack([self.step_range(last, widest), self._heights])
 
     def _names(self, snapshot: Snapshot) -> list[Box]:
         theme, problem = self.theme, snapshot.problem
-        colour, room = theme.run(snapshot.trail.colour), round(0.28 * self.width())
+        colour, room = theme.run(snapshot.trail.colour), round(0.24 * self.width())
         key = theme, colour, room, snapshot.symbols.theta, problem.term_names
         if self.is_new("names", key):
             self._boxes = [
@@ -82,7 +84,7 @@ class CoefficientsPlot(OverTime):
         canvas.line("coefficients", with_gaps(lines), colour, 2.2 if few else 1, of="model")
         canvas.dots("ends", lines[:, -1], colour, 9 if few else 5, outlined=few, of="model")
         names = self._names(snapshot)
-        if few:
+        if self._has_values:
             values = (
                 number(rounded(v), self.theme, colour, SEMIBOLD) for v in snapshot.theta.tolist()
             )

@@ -43,7 +43,7 @@ class ContourPlot(Landscape):
         self._runs: Hashable = None
         self._rough = False
         self.morphing = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_MORPH_MS)
-        self.morphing.setEasingCurve(QEasingCurve.Type.InOutSine)
+        self.morphing.setEasingCurve(QEasingCurve.Type.OutQuad)  # a valley looks the same at first
         self.morphing.valueChanged.connect(self.redraw)
         self.morphing.finished.connect(self.redraw)
 
@@ -163,7 +163,7 @@ class ContourPlot(Landscape):
         self.draw_heads(canvas, snapshot, None if best is None else self.plane.places(best))
         if alone:
             self._label_point(canvas, snapshot, here)
-        if self.pointer is not None and self.shows_ticks:
+        if self.pointer is not None and self.shows_ticks and not self.pointing_at:
             place = self.screen_map.to_points(self.pointer)
             canvas.tooltip("readout", place, self.readout(snapshot, place))
 

@@ -75,7 +75,7 @@ class DataPlot(Plot):
         near = (line > corners[0, 1] - spread) & (line < corners[1, 1] + spread)
         box = padded([*corners, *np.column_stack([ends, line])[near]], 0.1)
         some = self._places(fit, slice(None, None, fit.rows // MOST_DOTS + 1))
-        return self._card.make_room(box, some, screen.size, self.theme)
+        return self._card.make_room(box, some, screen.size, self.theme, fit.size)
 
     def _fitted(self, fit: Fit, point: Floats) -> Floats:
         screen = self.screen_map

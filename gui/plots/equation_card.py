@@ -48,10 +48,12 @@ class EquationCard:
         self._made_from: object = None
         self._terms, self._size, self._box = 0, 0, Box(0)
 
-    def make_room(self, box: Floats, points: Floats, pixels: Floats, theme: Theme) -> Floats:
+    def make_room(
+        self, box: Floats, points: Floats, pixels: Floats, theme: Theme, terms: int
+    ) -> Floats:
         """Choose a top corner that is clear of the points, making the box taller if none is."""
-        height = (84 if pixels[1] > _TALL * theme.zoom else 58) * theme.zoom / pixels[1]
-        width = min(300 * theme.zoom / pixels[0], 1)
+        height = (82 if pixels[1] > _TALL * theme.zoom else 58) * theme.zoom / pixels[1]
+        width = min((60 + 72 * terms) * theme.zoom / pixels[0], 1)
         x, y = ((points - box[0]) / (box[1] - box[0])).T
         tops = [np.max(y[near & (y <= 1)], initial=0) for near in (x < width, x > 1 - width)]
         right = tops[1] < tops[0] and tops[0] > 1 - height
@@ -78,7 +80,7 @@ class EquationCard:
                 name = words("error", theme, theme.loss, SEMIBOLD)
                 error = beside([name, Box(7), typeset(_ERROR, theme, 18)])
                 self._box = below([(0, self._box), (0, error)], 9)
-        if self._box.width <= room - 40:
+        if self._box.width <= room - 40 and self._terms >= min(fit.size, 2):
             self._width = max(self._width, self._box.width)
             canvas.card("equation", self._box, self.corner, self._width)
 

@@ -94,7 +94,9 @@ class LossPlot(OverTime):
         heights = _steady(low, high)
         if not self.scales.log_loss and 0 <= low < high / 2:
             heights[0] = -0.04 * heights[1]
-        widths = [box.width for box in self._names(snapshot)] or [5 * TICK * self.theme.zoom]
+        widths = [box.width for box in self._names(snapshot)] or [
+            min(4 * TICK * self.theme.zoom, 0.15 * self.width())
+        ]
         last = last_step([*trails, *filter(None, [snapshot.student])])
         return np.column_stack([self.step_range(last, max(widths)), heights])
 

@@ -48,12 +48,13 @@ class OverTime(Plot):
     """A plot whose curves end in labels, with the step number across."""
 
     grid = "level"
-    log_steps = False
+    log_steps, _end = False, math.inf
 
     def step_axis(self) -> Axis:
-        return (
-            Axis("step (log scale)", scale="log") if self.log_steps else Axis("step", scale="whole")
-        )
+        end = math.inf if self.zoomed else self._end
+        if self.log_steps:
+            return Axis("step (log scale)", scale="log", end=end)
+        return Axis("step", scale="whole", end=end)
 
     def across(self, numbers: Ints | Floats) -> Floats:
         return across(numbers, self.log_steps)
@@ -61,5 +62,6 @@ class OverTime(Plot):
     def step_range(self, last: float, label_pixels: float) -> Floats:
         """With room for the labels after it."""
         low, high = self.across(np.array([0, last]))
-        share = min((label_pixels + 26 * self.theme.boldness) / self.screen_map.size[0], 0.5)
+        self._end = float(high + 1e-9 * (high - low))
+        share = min((label_pixels + 26 * self.theme.boldness) / self.screen_map.size[0], 0.55)
         return np.array([low - 0.025 * (high - low), low + (high - low) / (1 - share)])

@@ -60,7 +60,7 @@ class Plot(MouseView):
         self._layout: Axes | None = None
         self._picture: QPixmap | None = None
         self._keys: dict[str, Hashable] = {}
-        self._pointing_at = ""
+        self.pointing_at = ""
         self._busy = self._outdated = self.dragging = False
 
     def frame(self, snapshot: Snapshot) -> Floats | None:
@@ -231,8 +231,8 @@ class Plot(MouseView):
                 if self.grab_at(self.screen_map.to_points(spot)):
                     cursor = Qt.CursorShape.OpenHandCursor
         self.setCursor(cursor)
-        if quantity != self._pointing_at:
-            self._pointing_at = quantity
+        if quantity != self.pointing_at:
+            self.pointing_at = quantity
             self.pointed_at.emit(quantity)
         if self.has_readout:
             self.redraw()

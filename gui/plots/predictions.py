@@ -40,7 +40,7 @@ class PredictionsPlot(Plot):
         if fit.size > _MOST_IN_EQUATION:
             return padded(corners)
         whole_width = np.array([(low, high), (high, high)])
-        return self._card.make_room(padded(corners), whole_width, size, self.theme)
+        return self._card.make_room(padded(corners), whole_width, size, self.theme, fit.size)
 
     @staticmethod
     def _places(snapshot: Snapshot, rows: Ints, point: Floats) -> Floats:
