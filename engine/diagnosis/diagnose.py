@@ -37,7 +37,8 @@ _CHECKS = (
     oscillation.cycle,
 )
 
-_OF_THE_MODEL = (model_choice.labels_as_numbers, model_choice.overfitting, features.collinear)
+_OF_THE_MODEL = (model_choice.labels_as_numbers, features.collinear)
+_OF_SLOWNESS = ("ill-conditioned", "rate-too-small", "plateau", "out-of-steps")
 _OF_THE_LONG_RUN = ("ill-conditioned", "unreachable-target")
 
 
@@ -63,6 +64,9 @@ def diagnose(run: History, step: int) -> Diagnosis:
     on_purpose = facts.ending and facts.ending.rule == "patience"
     if facts.ending and not (facts.converged or findings or on_purpose):
         findings = (stopping.unexplained(facts),)
+    if (overfitting := model_choice.overfitting(facts)) or on_purpose:  # haste would not help
+        findings = tuple(each for each in findings if each.id not in _OF_SLOWNESS)
+    findings += (overfitting,) if overfitting else ()
     findings += tuple(finding for check in _OF_THE_MODEL if (finding := check(facts)))
     word, arrived = _outcome(facts), _arrived(facts)
     # A run that was meant to be short has done nothing wrong.

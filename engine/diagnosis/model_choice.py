@@ -23,6 +23,9 @@ def separable(facts: Evidence) -> Finding | None:
     penalties = [
         Cure(f"Add a penalty, L2 λ = {show(l2)}", {"l2": l2, "rate": None}) for l2 in (1.0, 10.0)
     ]
+    if facts.settings.optimizer != "gd":  # some rules never settle at a constant rate
+        changes = {**penalties[0].changes, "optimizer": "gd"}
+        penalties.append(Cure(f"{penalties[0].label}, with gradient descent", changes))
     return Finding(
         "separable",
         f"{which}, so there is no best fit.",

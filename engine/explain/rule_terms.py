@@ -6,6 +6,7 @@ from descent_lab.engine.explain import fit_terms
 from descent_lab.engine.explain.fit_terms import ERROR, PREDICTION, equation
 from descent_lab.engine.explain.lines import Line, in_symbols, remark
 from descent_lab.engine.explain.symbols import Symbols
+from descent_lab.engine.formulas.built_in import built_in
 from descent_lab.engine.formulas.display import symbol
 from descent_lab.engine.formulas.terms import (
     ATOM,
@@ -14,6 +15,7 @@ from descent_lab.engine.formulas.terms import (
     fraction,
     joined,
     letter,
+    numeral,
     prose,
     row,
 )
@@ -46,6 +48,14 @@ def rule_names(plan: Plan, symbols: Symbols, index: int | None = None) -> dict[s
     }
     names |= {name: letter(hyper.symbol) for name, hyper in plan.rule.hyper.items()}
     names |= {"rate": letter("α"), "g": names["g"].of("gradient")}
+    if (fit := plan.problem.fit) and fit.lasso:
+        share = f"m*(1 - {plan.rule.inertia})" if plan.settings.inertia else "m"
+        strength = equation(
+            f"s/({share})",
+            **(names | {"m": letter("m"), "s": letter(fit_terms.lasso_strength(fit))}),
+        )
+        is_weight = index is None or fit.lasso_weights[index]
+        names["_l1"] = strength if is_weight else numeral("0")
     if index is None:
         return names | {"theta": symbols.vector.of("model")}
     if spells_out_slope(plan.rule):
@@ -68,11 +78,16 @@ def pseudocode(plan: Plan, symbols: Symbols) -> list[tuple[str, Line]]:
         z = row(letter(weight).of("model"), Term("times", "·", mark="·"), letter("x"))
         if symbols.as_weights and not fit.model.is_weight.all():
             z = joined("+", z, letter("b").of("model"))
+        link = built_in("softmax(z)") if len(fit.data.classes) > 2 else fit.row_loss.prediction
         steps = [
-            ("predict", PREDICTION, in_symbols(fit.row_loss.prediction, {"z": z})),
+            (
+                "predict",
+                PREDICTION,
+                in_symbols(fit.model.tree or link, {} if fit.model.tree else {"z": z}),
+            ),
             ("errors", ERROR, equation("p - y", p=PREDICTION)),
             ("loss", loss, fit_terms.loss_rule(fit, weight, is_batch)),
-            ("gradient", names["g"], fit_terms.gradient_rule(fit, "x", weight, is_batch)),
+            ("gradient", names["g"], fit_terms.gradient_rule(fit, None, weight, is_batch)),
         ]
     else:
         at = names["theta"] if plan.problem.size > 1 else brackets(names["theta"])

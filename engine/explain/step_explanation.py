@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from descent_lab.engine.base.numerals import counted
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.explain import fit_terms
-from descent_lab.engine.explain.fit_terms import ERROR, PREDICTION, equation
 from descent_lab.engine.explain.lines import Line, Working, in_symbols, remark, worked
+from descent_lab.engine.explain.one_row import OneRow
 from descent_lab.engine.explain.rounding import ALL_DIGITS, Rounded, settle
 from descent_lab.engine.explain.rows import StepRows
 from descent_lab.engine.explain.rule_terms import rule_names, slope, spells_out_slope
@@ -21,11 +22,11 @@ from descent_lab.engine.formulas.display import LONGEST
 from descent_lab.engine.formulas.terms import Term, brackets, joined, letter, operator, prose, row
 from descent_lab.engine.formulas.tree import Node, variables
 from descent_lab.engine.optimizers.schedules import SCHEDULES
-from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.runs.endings import measured, streak
 from descent_lab.engine.runs.history import History
 from descent_lab.engine.runs.step_details import StepDetails
+from descent_lab.engine.runs.steps import Steps
 
 PHASES = ("predict", "errors", "loss", "gradient", "update", "stop")
 FEWEST_DIGITS = 3
@@ -77,7 +78,11 @@ class StepExplanation:
         if phase == "stop":
             return list(self._stop_test())
         if (fit := self._plan.problem.fit) and phase in ("predict", "errors"):
-            return self._rounded({phase: list(self._one_row(fit, phase, row))})[phase]
+            one = OneRow(
+                StepRows(fit, self.details), row, self._symbols, self._digits, self._parameter
+            )
+            drafts = one.prediction() if phase == "predict" else one.errors()
+            return self._rounded({phase: list(drafts)})[phase]
         return self._step[phase]
 
     def summary(self) -> list[Line]:
@@ -143,15 +148,19 @@ class StepExplanation:
         below = {"divisor": cost.divisor, "m": rows.count if cost.averaged else 1}
         counts = {name: Rounded(n, ALL_DIGITS) for name, n in below.items() if n != 1}
         text = f"total/({'*'.join(counts)})" if counts else "total"
-        if fit.penalty:
+        if fit.penalty or fit.lasso:
             text, operands["penalty"] = f"{text} + penalty", self._number(rows.penalty)
         weight = "w" if self._symbols.as_weights else "θ"
         rule = fit_terms.loss_rule(fit, weight + "′" * fit.scaled, self.details.rows is not None)
         result = self._number(self.details.loss, "loss")
         return worked(self._loss, rule, built_in(text), operands | counts, result)
 
-    def _gradient_sum(self, rows: StepRows, index: int) -> Working:
+    def _gradient_sum(self, rows: StepRows, index: int) -> Draft:
         fit, text = rows.fit, "total"
+        if index in fit.fixed:
+            return remark(
+                f"{self._symbols.theta[index]} is held still, so its slope is taken as 0."
+            )
         operands = {"total": self._number(rows.gradient_sums[index])}
         if fit.row_loss.factor != 1:
             text, operands["factor"] = "factor*total", self._number(fit.row_loss.factor)
@@ -164,7 +173,7 @@ class StepExplanation:
                 self._number(rows.penalty_slopes[index]),
             )
         is_batch = self.details.rows is not None
-        rule = fit_terms.gradient_rule(fit, fit.model.factors[index], weight, is_batch)
+        rule = fit_terms.gradient_rule(fit, index, weight, is_batch)
         return worked(self._slope(index), rule, built_in(text), operands, self._slopes[index])
 
     def _update(self) -> Iterator[Draft]:
@@ -202,6 +211,13 @@ class StepExplanation:
                 operands = {name: operand(index, name, line.inputs[name]) for name in used}
                 result = self._number(line.result[index], "next" if is_last else "")
                 known[index][line.name] = result
+                if (
+                    plan.problem.fit
+                    and index in plan.problem.fit.fixed
+                    and line.name in plan.equations.state
+                ):
+                    yield Working(names[line.name], None, None, result, "←")
+                    continue
                 if is_last:
                     self._moves.append((self._parameter(index), result))
                 rule = in_symbols(line.tree, names)
@@ -248,35 +264,6 @@ class StepExplanation:
             yield Line(row(prose("In the data's units: "), listed(symbols.theta, theta)))
         yield remark(f"The run has ended: {self.ending.reason}.")
 
-    def _one_row(self, fit: Fit, phase: str, row: int | None) -> Iterator[Draft]:
-        rows = StepRows(fit, self.details)
-        chosen = rows.numbers(range(1)) if row is None else np.array([row])
-        (scores, (jacobian,)), actual = rows.scores(chosen), fit.data.y[chosen]
-        predicted = self._number(fit.row_loss.predictions(scores, actual)[0], "model")
-        yield remark(f"For every row. Here is row {chosen[0] + 1:,}:")
-        if phase == "predict":
-            yield from self._prediction(fit, jacobian.tolist(), self._number(scores[0]), predicted)
-            return
-        operands = {"p": predicted, "y": self._number(actual[0])}
-        error = self._number(predicted.value - actual[0], "loss")
-        yield worked(ERROR, equation("p - y", p=PREDICTION), built_in("p - y"), operands, error)
-
-    def _prediction(
-        self, fit: Fit, features: list[float], score: Rounded, predicted: Rounded
-    ) -> Iterator[Working]:
-        names: dict[str, str | Term] = {}
-        operands, products = {}, []
-        for i, factor in enumerate(fit.model.factors):
-            names[f"w{i}"], names[f"x{i}"] = letter(self._symbols.point[i]).of("model"), factor
-            operands[f"w{i}"], operands[f"x{i}"] = self._parameter(i), self._number(features[i])
-            products.append(f"w{i}*x{i}" if factor else f"w{i}")
-        tree, link = built_in(" + ".join(products)), fit.row_loss.prediction
-        if link.op == "name":
-            yield worked(PREDICTION, in_symbols(tree, names), tree, operands, predicted)
-        else:
-            yield worked(letter("z"), in_symbols(tree, names), tree, operands, score)
-            yield worked(PREDICTION, in_symbols(link, {}), link, {"z": score}, predicted)
-
     def _stop_test(self) -> Iterator[Line]:
         step, settings = self.details.step, self._plan.settings
         if self.ending:
@@ -285,11 +272,20 @@ class StepExplanation:
         steps, ending = self._history.after(step)
         if len(steps) > 1:
             for rule, value in settings.stop or ():
-                yield self._test(rule, measured(steps, rule)[-1], value)
+                if rule == "patience":
+                    yield self._patience_test(steps, int(value))
+                else:
+                    yield self._test(rule, measured(steps, rule)[-1], value)
             if streak(self._plan) > 1 and settings.stop:
                 yield remark(f"A small change counts only after {streak(self._plan)} in a row.")
             yield remark(f"step {step + 1:,} of at most {settings.steps:,}")
         yield remark(f"Stop: {ending.reason}." if ending else "Carry on.")
+
+    def _patience_test(self, ahead: Steps, patience: int) -> Line:
+        step = self.details.step
+        recent = Steps.joined(self._history.steps(step - patience, step), ahead[1:])
+        since = counted(int(measured(recent, "patience")[-1]), "step")
+        return remark(f"{since} since the lowest validation loss, of at most {patience:,}")
 
     def _test(self, rule: str, value: float, limit: float) -> Line:
         subject = {

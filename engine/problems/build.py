@@ -123,19 +123,24 @@ def _named_places(
     settings: Settings, names: Sequence[str], *other_names: Sequence[str]
 ) -> tuple[tuple[int, float], ...]:
     """Capitals count only where two names differ in nothing else, as A and a do."""
-    exact = {
-        spelling: place
-        for texts in (*other_names, names)
+    spellings = [
+        (spelling, place)
+        for texts in (names, *other_names)
         for place, text in enumerate(texts)
         for spelling in (text, symbol(text), unicodedata.normalize("NFKC", symbol(text)))
-    }
-    places = {text.casefold(): place for text, place in exact.items()} | exact
+    ]
     fixed = {}
     for name, value in settings.fixed:
-        if (place := places.get(name, places.get(name.casefold()))) is None:
+        places = {place for text, place in spellings if text == name} or {
+            place for text, place in spellings if text.casefold() == name.casefold()
+        }
+        if not places:
             listed = ", ".join(names[:8]) + (", …" if len(names) > 8 else "")
             raise InputError(f"There is no parameter “{name[:40]}”. They are {listed}.", "fixed")
-        fixed[place] = value
+        if len(places) > 1:
+            either = " or ".join(names[place] for place in sorted(places))
+            raise InputError(f"“{name[:40]}” could mean {either}. Write which.", "fixed")
+        fixed[places.pop()] = value
     if len(fixed) == len(names):
         raise InputError("Every parameter is held still, so there is nothing to fit.", "fixed")
     return tuple(sorted(fixed.items()))

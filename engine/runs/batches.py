@@ -79,7 +79,7 @@ class BatchBlock:
             values = np.where(np.arange(values.shape[1]) < self.counts[used, None], values, 0)
         shares = self._weights[used] * (fit.cost.share(1) / fit.weight(1))
         losses: Floats = shares * values.sum(axis=1)
-        return losses + fit.penalties(points).sum(axis=1) if fit.penalty else losses
+        return losses + fit.penalties(points).sum(axis=1) if fit.penalty or fit.lasso else losses
 
 
 class Batches:

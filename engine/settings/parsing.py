@@ -31,7 +31,7 @@ def _parse_model(text: str, field: str) -> str:
 
 def _parse_fixed(text: str, field: str) -> tuple[tuple[str, float], ...]:
     """Pairs, with a comma or a semicolon between them. A comma may also be a decimal mark."""
-    pairs = filter(str.strip, re.split(r"[,;](?=[^=,;]+=)", text))
+    pairs = filter(str.strip, re.split(r"[,;](?=[^=,;]+=)", text.strip(" ,;")))
     return tuple(parse_pair(pair, "parameter to hold", "theta0=7", cased=True) for pair in pairs)
 
 

@@ -1,5 +1,7 @@
 """Which model is fitted, and what makes it more or less flexible."""
 
+from collections.abc import Sequence
+
 from PySide6.QtWidgets import QWidget
 
 from descent_lab.engine.base.numerals import counted, exact_text
@@ -192,7 +194,7 @@ class LossControls(QWidget):
         form.synced.connect(self._sync)
 
     @staticmethod
-    def _deltas(plan: Plan) -> list[float]:
+    def _deltas(plan: Plan) -> Sequence[float]:
         top = decades_around(fit.y_scale)[1] if (fit := plan.problem.fit) else 0
         return log_values(top - 3, top + 1)
 

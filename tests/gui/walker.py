@@ -53,6 +53,12 @@ FORMULAS = [
     "sqrt(1-x^2-y^2)",
     "sin(1/x)",
 ]
+TEXTS = {
+    "formula": [*FORMULAS, "a^2 + b^2 + (c - a)^4"],
+    "typed model": ["a*exp(b*x)", "a/x", "a*ln(x - b)", "a*x1 + sin(b*x2)", "x", "a*sin(x)+b+c"],
+    "fixed": ["", "theta0=1", "b=0, a=2", "θ1=1e300", "="],
+    "validation": ["0", "20%", "0.5", "99%", "2"],
+}
 CONDITIONS = ["loss < 1", "change > 0", "flips > 0", "theta1 > 30", "step = 5", "y >"]
 FILES = {
     "plain.csv": "a,b\n1,2\n2,5\n4,7\n",
@@ -62,6 +68,9 @@ FILES = {
     "dates.csv": "day;n;note\n2024-01-05;1,5;a\n2024-03-01;;b\n2025-06-30;4;c\n2025-07-30;5;c\n",
     "wide.csv": "\n".join(",".join(str(r * c * c % 11) for c in range(1, 13)) for r in range(9)),
     "long.csv": "".join(f"{n % 97},{n % 89}\n" for n in range(5000)),
+    "labels.csv": "u,v,kind\n"
+    + "".join(f"{n % 7},{n % 5},{'abc'[n % 4 % 3]}\n" for n in range(30)),
+    "pass.csv": "hours,passed\n1,0\n2,0\n3,1\n4,0\n5,1\n6,1\n",
     "bad.csv": "nothing here",
 }
 # These wait for a file name or end the walk. They are taken in other ways below.
@@ -154,7 +163,7 @@ class Walker:
         if not control.isVisible() or not control.isEnabled():
             return
         if isinstance(control, QLineEdit):
-            self.app.type(control, self.random.choice(FORMULAS if name == "formula" else NUMBERS))
+            self.app.type(control, self.random.choice(TEXTS.get(name, NUMBERS)))
         elif isinstance(control, QCheckBox):
             control.click()
         else:

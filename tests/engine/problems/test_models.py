@@ -10,6 +10,11 @@ from descent_lab.engine.api.report import as_text, report
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.checking.check import check
 from descent_lab.engine.diagnosis.diagnose import diagnose
+from descent_lab.engine.explain.latex import aligned
+from descent_lab.engine.explain.rows import StepRows
+from descent_lab.engine.explain.rule_terms import pseudocode
+from descent_lab.engine.explain.step_explanation import PHASES
+from descent_lab.engine.explain.symbols import Symbols
 from descent_lab.engine.files.experiment_file import load_experiment, save_experiment
 from descent_lab.engine.files.history import write_history
 from descent_lab.engine.files.script import write_script
@@ -21,6 +26,7 @@ from descent_lab.engine.runs.sweep import sweep
 from descent_lab.engine.session.comparisons import tuned_optimizers
 from descent_lab.engine.session.experiment import Experiment
 from tests.engine.examples import last_theta, thetas
+from tests.engine.explain.test_step_explanation import assert_adds_up, explained_at, texts
 from tests.engine.problems.models import CASES
 
 each_case = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
@@ -61,6 +67,26 @@ def test_steps_match_a_hand_calculation(case, batch, tmp_path):
         unpenalised = type(case)({"validation": 0.5}, case.row_loss, case.y)
         expected = [unpenalised.smooth_loss(theta, held_out) for theta in path]
         assert steps.validation_loss == pytest.approx(expected, abs=1e-6)
+
+
+@each_case
+@pytest.mark.parametrize(
+    "more", [{}, {"scale": "auto", "optimizer": "momentum"}, {"batch": 7, "optimizer": "nesterov"}]
+)
+def test_the_inspector_and_the_rows_add_up_to_the_step(case, more):
+    run = Run(case.settings(rate=0.01, steps=12, **more)).finish()
+    explanation, details = explained_at(run, 4, 12)
+    assert_adds_up(explained_at(run, 4)[0], run.problem)
+    moves = explanation.lines("update")[-run.problem.size :]
+    shown = [float(line.result.text.replace("−", "-")) for line in moves]
+    assert shown == pytest.approx(run.steps(5, 5).points[0], rel=1e-10)
+    assert "_l1" not in " ".join(texts(explanation, *PHASES))
+    assert aligned([line for _, line in pseudocode(run.plan, Symbols(run.problem))])
+    rows = StepRows(run.problem, details)
+    totals = rows.table(rows.numbers(range(rows.count))).sum(axis=0)
+    added = {place: total for place, total in enumerate(rows.sums) if total is not None}
+    assert len(added) == run.problem.is_free.sum() + 1
+    assert totals[[*added]] == pytest.approx([*added.values()], abs=1e-9)
 
 
 def lowest(case, start):

@@ -1,0 +1,115 @@
+"""What is refused, and what is found, when a model and its data do not suit each other."""
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.data.table import Column, Table, table_of
+from descent_lab.engine.diagnosis.diagnose import diagnose
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.settings.settings import Settings
+from tests.engine.problems.models import TABLE, text_column
+
+NUMBERS = np.arange(60.0)
+ODD = Table(
+    "odd",
+    (
+        Column("n", NUMBERS),
+        Column("m", NUMBERS % 7),
+        text_column("name", [f"p{n}" for n in range(60)]),
+        text_column("same", ["yes"] * 60),
+        text_column("group", [f"g{n % 25}" for n in range(60)]),
+    ),
+    np.arange(1, 61),
+)
+
+
+def judged(settings):
+    run = Run(settings).finish()
+    return run, diagnose(run, run.last)
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"table": ODD, "x": ("name",), "y": "n"}, "name"),
+        ({"table": ODD, "x": ("n",), "y": "same"}, "at least two classes"),
+        ({"table": ODD, "x": ("n",), "y": "group"}, "25.*20"),
+        ({"model": "c*ln(x1 - k) + x2"}, "undefined for x"),
+        ({"model": "c*x"}, "must use x1, x2"),
+        ({"model": "logit"}, "Choose from linear, logistic"),
+        ({"model": "c*x1 + k*x2", "degree": 2}, "a degree can't be set"),
+        ({"cost": "cross-entropy"}, "for the logistic model"),
+        ({"y": "kind", "cost": "mse"}, "must be cross-entropy"),
+        ({"l1": 1.0, "optimizer": "adam"}, "no proximal step"),
+        ({"cost": "mae", "optimizer": "newton"}, "needs curvature"),
+        ({"fixed": (("b", 1.0),)}, "could mean theta0 or theta2"),
+        ({"fixed": (("c", 1.0),)}, "no parameter “c”"),
+        ({"fixed": (("theta0", 1.0),), "scale": "whiten"}, "none can be held still"),
+        ({"stop": (("patience", 5.0),)}, "rows held out"),
+        ({"delta": 2.0}, "for the Huber cost"),
+    ],
+)
+def test_what_cannot_work_is_refused_with_its_reason(changes, words):
+    with pytest.raises(InputError, match=words):
+        Run(Settings(table=TABLE, x=("a", "b"), y="amount").but(**changes))
+
+
+def test_names_that_differ_only_in_capitals_are_held_apart():
+    fixed = (("A", 2.0),)
+    run, _ = judged(Settings(table=TABLE, x=("a",), y="amount", model="A*exp(a*x)", fixed=fixed))
+    theta = dict(zip(run.problem.names, run.steps(run.last, run.last).theta[0], strict=True))
+    assert theta["A"] == 2 != theta["a"]
+
+
+@pytest.mark.parametrize("optimizer", ["gd", "adam", "newton"])
+def test_separable_classes_are_never_called_converged(optimizer):
+    table = table_of("t", {"x": NUMBERS, "y": NUMBERS > 20.5})
+    settings = Settings(
+        table=table, model="logistic", scale="auto", optimizer=optimizer, steps=3000
+    )
+    run, diagnosis = judged(settings)
+    assert np.isfinite(run.steps(0, run.last).loss).all()
+    assert (diagnosis.converged, diagnosis.findings[0].id) == (False, "separable")
+    assert judged(settings.but(steps=10**5, **diagnosis.findings[0].cure.changes))[1].converged
+
+
+def test_a_saturated_loss_is_finite_and_right():
+    table = table_of("t", {"x": [1.0, 2, 3, 4], "y": [0.0, 1, 0, 1]})
+    run = Run(Settings(table=table, model="logistic", start=(0.0, 1e6), steps=1))
+    assert run.steps(0, 0).loss[0] == (1e6 + 3e6) / 4
+
+
+def test_a_line_through_labels_offers_the_logistic_model():
+    random = np.random.RandomState(4)
+    y = (random.rand(60) < expit(NUMBERS / 10 - 3)).astype(float)
+    settings = Settings(table=table_of("t", {"x": NUMBERS, "y": y}), scale="auto")
+    (finding,) = judged(settings)[1].findings
+    run, diagnosis = judged(settings.but(**finding.cure.changes))
+    b, w = run.steps(run.last, run.last).theta[0]
+    assert (finding.id, diagnosis.converged) == ("labels-as-numbers", True)
+    errors = expit(b + w * NUMBERS) - y
+    assert [errors.mean(), errors @ NUMBERS / 60] == pytest.approx([0, 0], abs=1e-7)
+
+
+def test_rows_held_out_take_no_part_in_the_scaling_or_the_fit():
+    def points(held_out):
+        x, y = np.append(NUMBERS[:30], held_out), np.append(NUMBERS[:30] % 7, held_out)
+        table = table_of("t", {"x": x, "y": y})
+        more = {"scale": "standard", "degree": 3, "l2": 1.0, "steps": 9}
+        run = Run(Settings(table=table, validation=0.5, shuffle=False, **more)).finish()
+        return run.steps(0, 9).points.tolist()
+
+    assert points(NUMBERS[:30]) == points(1000 - NUMBERS[30:] ** 2)
+
+
+def test_overfitting_names_the_best_step_and_its_cure_stops_there():
+    random = np.random.RandomState(1)
+    x = random.uniform(-1, 1, 24)
+    table = table_of("t", {"x": x, "y": np.sin(3 * x) + 0.4 * random.randn(24)})
+    settings = Settings(table=table, degree=9, validation=0.5, scale="standard", steps=20_000)
+    run, diagnosis = judged(settings)
+    losses, finding = run.steps(0, run.last).validation_loss, diagnosis.findings[0]
+    assert finding.id == "overfitting"
+    assert losses[finding.cure.changes["steps"]] == pytest.approx(losses.min(), rel=1e-3)
