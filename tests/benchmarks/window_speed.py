@@ -104,9 +104,11 @@ def frames(app):
     for name in ("houses", "rosenbrock"):
         show(app, load_lesson(name).settings)
         app.menu("optimizers")
+        app.controller.jobs.wait_for("race")
         within(f"A frame of eight runs racing on {name}", frame_time(app, 300), FRAME)
     show(app, load_lesson("himmelblau").settings)
     app.menu("four")
+    app.controller.jobs.wait_for("race")
     frame_time(app, 100)
     turning = app.plot(Surface).turning
     turning.held_at = QPointF()
