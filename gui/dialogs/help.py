@@ -38,8 +38,8 @@ class ShortcutsDialog(Dialog):
 
 def show_about(parent: QWidget) -> None:
     text = (
-        f"Descent Lab {VERSION}\n\nA classroom tool and step debugger for gradient descent and "
-        "linear regression.\n\nBuilt on Qt for Python and numpy."
+        f"Descent Lab {VERSION}\n\nA classroom tool and step debugger for gradient descent.\n\n"
+        "Built on Qt for Python, pyqtgraph and numpy."
     )
     box = message_box(parent, text, QMessageBox.Icon.NoIcon)
     box.setIconPixmap(parent.windowIcon().pixmap(64))

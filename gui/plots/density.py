@@ -1,6 +1,9 @@
 """Many points as an image in which a lone outlier still shows."""
 
+from typing import cast
+
 import numpy as np
+from pyqtgraph.functions import ndarray_to_qimage
 from PySide6.QtGui import QColor, QImage
 
 from descent_lab.engine.base.types import Floats
@@ -32,4 +35,4 @@ def density_image(screen: Screen, x: Floats, y: Floats, colour: str) -> QImage:
     image[..., :3] = tint.red(), tint.green(), tint.blue()
     strength = np.log(np.maximum(inner, 1)) / np.log(max(inner.max(), 2))
     image[..., 3] = np.where(inner > 0, 90 + 130 * strength, 0)
-    return QImage(image.tobytes(), across, up, QImage.Format.Format_RGBA8888).copy()
+    return cast(QImage, ndarray_to_qimage(image, QImage.Format.Format_RGBA8888)).copy()

@@ -1,11 +1,11 @@
 """Geometry that keeps lines cheap. A polyline is rows of pixels, with a row of NaN for each gap."""
 
 from collections.abc import Iterable
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
+from pyqtgraph.functions import arrayToQPolygonF
 from PySide6.QtGui import QPolygonF
-from shiboken6 import VoidPtr
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.gui.plots.screen import UNPLACEABLE
@@ -14,13 +14,7 @@ _GAP = np.full((1, 2), np.nan)
 
 
 def polygon(pixels: Floats) -> QPolygonF:
-    """Filled through its memory, which is many times quicker than point by point."""
-    made = QPolygonF()
-    made.resize(len(pixels))
-    if len(pixels):
-        memory: Any = cast(Any, VoidPtr)(made.data(), 16 * len(pixels), True)
-        np.frombuffer(memory)[:] = pixels.ravel()
-    return made
+    return cast(QPolygonF, arrayToQPolygonF(*pixels.T)) if len(pixels) else QPolygonF()
 
 
 def with_gaps(pieces: Floats) -> Floats:

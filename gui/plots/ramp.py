@@ -1,8 +1,10 @@
 """The levels and colours that the loss map and the surface share."""
 
 import math
+from functools import cache
 
 import numpy as np
+from pyqtgraph import ColorMap
 from PySide6.QtGui import QColor
 
 from descent_lab.engine.base.types import Floats
@@ -52,9 +54,12 @@ def ramp_shares(levels: Floats, losses: Floats) -> Floats:
 
 def ramp_colours(theme: Theme, shares: Floats) -> Floats:
     """Red, green and blue from 0 to 1, along a new last axis."""
-    stops = np.array([(c.redF(), c.greenF(), c.blueF()) for c in map(QColor, theme.ramp)])
-    places = np.linspace(0, 1, len(stops))
-    return np.stack([np.interp(shares, places, part) for part in stops.T], axis=-1)
+    return np.asarray(_colour_map(theme).map(shares, ColorMap.FLOAT)[..., :3])
+
+
+@cache
+def _colour_map(theme: Theme) -> ColorMap:
+    return ColorMap(None, theme.ramp)
 
 
 def band_colours(theme: Theme, levels: Floats) -> list[str]:
