@@ -36,6 +36,8 @@ def check(settings: Settings, text: str, progress: Progress = no_progress) -> Ch
 
 
 class _Check:
+    """One trace, read and compared with the run that its settings give."""
+
     def __init__(self, plan: Plan, text: str, progress: Progress) -> None:
         vocabulary = Vocabulary(plan.problem)
         self._settings, self._program = plan.settings, Program(plan, plan.start)

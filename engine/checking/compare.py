@@ -79,6 +79,8 @@ def wanted_steps(layouts: Sequence[Layout]) -> Ints:
 
 
 class Comparer:
+    """Holds one program against the ways of reading a trace."""
+
     def __init__(
         self,
         program: Program,

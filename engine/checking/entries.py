@@ -22,11 +22,15 @@ _MOST_TOKENS = 4 * MAX_LINES  # a whole history may be on one line
 
 
 class Key(NamedTuple):
+    """Which column a number belongs to."""
+
     label: Label
     place: int  # among the line's numbers with this label
 
 
 class Line(NamedTuple):
+    """The numbers of one printed line."""
+
     cells: dict[Key, str]
     is_start: bool  # it says that these are the starting values
     brackets: int  # how many bracketed lists its numbers come in

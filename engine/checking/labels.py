@@ -11,6 +11,8 @@ Role = Literal["step", "loss", "intercept", "slope", "vector", "named", "other",
 
 
 class Label(NamedTuple):
+    """A role, and the word that suggested it."""
+
     role: Role
     word: str
 
@@ -35,6 +37,8 @@ _KINDS_OF_LOSS = {"mean", "batch", "val"}
 
 
 class Vocabulary:
+    """The words that a student may use for one problem's quantities."""
+
     def __init__(self, problem: Problem) -> None:
         self.size = problem.size
         self.is_data = problem.fit is not None

@@ -26,6 +26,8 @@ _COUNTING = {
 
 @dataclass(frozen=True, eq=False)
 class Layout:
+    """One way to read a trace."""
+
     roles: Roles
     rows: Ints  # of the trace
     steps: Ints  # one for each of `rows`; the start is step 0

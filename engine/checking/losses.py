@@ -16,6 +16,8 @@ _ROOT = "rmse"
 
 @dataclass(frozen=True)
 class LossReading:
+    """One meaning for a printed loss."""
+
     column: Column
     convention: str = ""  # a cost other than the settings' own, or the root of the MSE
     factor: float = 1.0  # from the settings' cost to that one

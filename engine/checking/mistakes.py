@@ -19,6 +19,8 @@ from descent_lab.engine.settings.settings import SCALES
 
 
 class Suspect(NamedTuple):
+    """A mistake, and the program that makes it."""
+
     fit: Mistake
     program: Program
 

@@ -31,6 +31,8 @@ class Effort:
 
 
 class Replay:
+    """Steps a program on demand, and keeps the wanted steps."""
+
     def __init__(self, program: Program, wanted: Ints, effort: Effort) -> None:
         """`wanted` is sorted, starts at 0, and holds every step that may be asked for."""
         self.program, self._wanted, self._effort = program, wanted, effort

@@ -33,6 +33,8 @@ class Row:
 
 @dataclass(frozen=True, eq=False)
 class Checked:
+    """The verdict, and the evidence for it."""
+
     verdict: Verdict
     first_mismatch: int | None  # the start is step 0
     mistake: str | None  # the id of the first of `fits`

@@ -15,6 +15,8 @@ Parameters = tuple[Column | None, ...]
 
 @dataclass(frozen=True, eq=False)
 class Roles:
+    """One assignment of columns to parameters and the loss."""
+
     parameters: Parameters
     losses: tuple[Column, ...]  # those that may be the loss; several only when none is labelled
 

@@ -33,11 +33,15 @@ _FITTED_LEEWAY = 1.0
 
 
 class Finding(NamedTuple):
+    """A mistake, and how well it reproduces the trace."""
+
     fit: Mistake
     agreement: Agreement
 
 
 class Search:
+    """Tries each suspect against the trace."""
+
     def __init__(self, right: Agreement, layouts: Sequence[Layout], effort: Effort) -> None:
         self._right, self._layouts, self._effort = right, layouts, effort
         self._program = replace(right.comparer.program, prints_scaled=False)

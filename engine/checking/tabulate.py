@@ -10,6 +10,8 @@ from descent_lab.engine.checking.result import Row
 
 
 class SideBySide(NamedTuple):
+    """A table of printed and expected values."""
+
     columns: tuple[str, ...]
     rows: tuple[Row, ...]
 

@@ -19,6 +19,8 @@ _LONGEST_NUMBER = 400  # "%f" of the largest float
 
 @dataclass(frozen=True, eq=False)
 class Column:
+    """One printed quantity, down the rows."""
+
     label: Label
     name: str  # what to call it when saying how the text was read
     cells: dict[int, str]  # by row
@@ -47,6 +49,8 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Trace:
+    """All the printed quantities."""
+
     columns: tuple[Column, ...]
     length: int
     starts: frozenset[int]  # rows that call themselves the start

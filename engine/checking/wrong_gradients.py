@@ -14,6 +14,8 @@ _BLOCK_ROWS = 2**15
 
 @dataclass(frozen=True)
 class Moments:
+    """Means of x, x·xᵀ and x·y, of shapes (size,), (size, size) and (size,)."""
+
     rows: int
     weight: float  # the right gradient is this times (xx·θ − xy)
     x: Floats

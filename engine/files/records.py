@@ -11,6 +11,8 @@ from descent_lab.engine.data.table import Table
 
 
 class _WrongType(InputError):
+    """An entry holds a value of another kind than its field does."""
+
     def __init__(self, where: str) -> None:
         super().__init__(f"“{where}” has the wrong kind of value")
 

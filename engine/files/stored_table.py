@@ -18,6 +18,8 @@ _GAP = "?"
 
 @dataclass(frozen=True)
 class StoredColumn:
+    """A column as the file has it."""
+
     name: str
     values: tuple[str, ...]
     kind: Kind = "number"
@@ -29,6 +31,8 @@ class StoredColumn:
 
 @dataclass(frozen=True)
 class StoredTable:
+    """A table as the file has it."""
+
     name: str
     columns: tuple[StoredColumn, ...]
     # (row, line) wherever the source's line numbers stop following on; otherwise 1, 2, 3, …

@@ -14,6 +14,7 @@ from descent_lab.engine.files.atomic import refuse_to_overwrite
 from descent_lab.engine.files.experiment_file import SUFFIX, save_experiment
 from descent_lab.engine.session.experiment import Experiment, ViewOptions
 from descent_lab.engine.session.session import Session
+from descent_lab.engine.settings.settings import Settings
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.control.jobs import WRITING, write_key
 from descent_lab.gui.files import catch_up
@@ -26,6 +27,10 @@ from descent_lab.gui.preferences import Preferences
 def edits_of(experiment: Experiment) -> Experiment:
     """Moving the cursor or looking at another tab is not an edit."""
     return replace(experiment, step=0, view=ViewOptions())
+
+
+def _typed_in(settings: Settings) -> str | None:
+    return settings.model if settings.is_typed else settings.formula
 
 
 class Document(QObject):
@@ -93,6 +98,7 @@ class Document(QObject):
             return self.edited and edits_of(self.experiment()) != self._raced
         return (
             (not session.blank and session.settings.table is not saved.settings.table)
+            or _typed_in(session.settings) not in (None, _typed_in(saved.settings))
             or (session.lesson, session.trace) != (saved.lesson, saved.trace)
             or any(pin.by_hand for pin in session.pins)
         )

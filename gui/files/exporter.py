@@ -21,6 +21,8 @@ from descent_lab.gui.panels.plot_area import PlotArea
 
 
 class Exporter(QObject):
+    """Asks where, and writes each kind of export."""
+
     def __init__(self, controller: Controller, document: Document, area: PlotArea) -> None:
         super().__init__(area)
         self._controller, self._document, self._area = controller, document, area

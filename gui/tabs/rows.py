@@ -12,6 +12,8 @@ from descent_lab.gui.widgets.lazy_table import LazyTable
 
 
 class RowTable(LazyTable):
+    """A line for each row of the step, and their sums below."""
+
     def __init__(self, controller: Controller) -> None:
         super().__init__("The rows of this step")
         self._batch: Ints | None = None

@@ -125,6 +125,14 @@ def test_the_window_stays_to_say_that_a_last_export_failed(app, tmp_path):
     assert "no such folder" in app.dismiss()
 
 
+def test_a_typed_formula_is_asked_about_before_it_is_replaced(app):
+    app.lesson("bowl")
+    app.type("formula", "x^4 + (x - y)^2")
+    app.answering("Cancel")
+    app.lesson("houses")
+    assert app.session.settings.formula == "x^4 + (x - y)^2"
+
+
 def test_trying_settings_and_races_on_a_lesson_asks_nothing(app):
     app.type("rate", "2e-6")
     app.menu("optimizers")
