@@ -98,15 +98,21 @@ def _artist(options: Options, problem: Problem) -> Callable[[Outcome], None]:
 def run(source: str | PathLike[str] | Mapping[Any, Any] | Any = None, **settings: Any) -> Result:
     """Run gradient descent to the end.
 
-    `source` is a path, a mapping of names to columns, or a DataFrame. In its place, give
-    `formula=` or `lesson=`. The other keywords are the command line's options.
+    `source` is a path, a pair of paths, a mapping of names to columns, or a DataFrame. In its
+    place, give `formula=` or `lesson=`. The other keywords are the command line's options.
     """
     if isinstance(source, str | PathLike):
         settings["file"] = Path(source)
+    elif isinstance(source, list | tuple) and [
+        isinstance(each, str | PathLike) for each in source
+    ] == [True, True]:
+        settings["file"], settings["second_file"] = map(Path, source)
     elif hasattr(source, "items"):
         settings["columns"] = source
     elif source is not None:
-        raise InputError('Give a path, a DataFrame, or columns by name as in {"x": x, "y": y}.')
+        raise InputError(
+            'Give a path or two, a DataFrame, or columns by name as in {"x": x, "y": y}.'
+        )
     return Result(run_to_end(Options.of(settings), _artist))
 
 

@@ -21,6 +21,7 @@ class Options:
     """None, or nothing, leaves a setting as the source has it."""
 
     file: Path | None = None
+    second_file: Path | None = None  # whose columns go beside those of `file`
     columns: Mapping[Any, Any] | None = None
     lesson: str | None = None
     formula: str | None = None
@@ -52,7 +53,7 @@ class Options:
             k: v if k == "header" else str(v) for k, v in take(_READING).items()
         }
         settings = {name: _text(value) for name, value in take(TYPED_SETTINGS).items()}
-        own = take(("file", "columns", *_SWITCHES))
+        own = take(("file", "second_file", "columns", *_SWITCHES))
         own |= {k: _text(v) for k, v in take(_ONE_TEXT).items()}
         own |= {k: _texts(v) for k, v in take(_MANY_TEXTS).items()}
         own["hyper"] = [*own.get("hyper", ()), *_texts(take(all_hyperparameters()))]

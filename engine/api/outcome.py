@@ -60,7 +60,7 @@ def run_to_end(options: Options, artist: Artist) -> Outcome:
 def _check_exports(options: Options) -> int:
     """Refuse now what would otherwise fail after a long run. Returns --every."""
     for path in options.exports.values():
-        refuse_to_overwrite(path, [options.file])
+        refuse_to_overwrite(path, [options.file, options.second_file])
         check_writable(path)
     for one, other in combinations(options.exports.values(), 2):
         if same_file(one, other):

@@ -27,6 +27,7 @@ class Source:
     experiment: Experiment
     path: Path | None = None
     is_data: bool = False  # it is new, made from data alone
+    second_path: Path | None = None
 
 
 def open_source(options: Options, default_lesson: str | None = None) -> Source:
@@ -58,16 +59,23 @@ def _as_given(options: Options, default_lesson: str | None) -> Source:
     given = sum(source is not None for source in sources)
     if given > 1 or not (given or default_lesson):
         raise InputError("Give one source: a file, --lesson NAME or --formula TEXT.")
+    files = [path for path in (file, options.second_file) if path]
+    if len(files) > 1:
+        check_are_data(files)
     if options.columns is not None or (file and file != STANDARD_INPUT and not is_experiment(file)):
-        from descent_lab.engine.data.reading.reader import read_columns, read_file
+        from descent_lab.engine.data.reading.paired import read_files
+        from descent_lab.engine.data.reading.reader import read_columns
 
         if file:
             wanted = [name for name in (*options.x, options.y) if name]
-            reading = read_file(file, options.reading, wanted=wanted)
+            reading = read_files(files, options.reading, wanted=wanted)
         else:
             assert options.columns is not None
             reading = read_columns(options.columns, options.reading)
-        return Source(Experiment(settings_for_data(reading.table)), file, is_data=True)
+        asked_as_x = {name.casefold() for name in options.x}
+        y = None if (reading.target or "").casefold() in asked_as_x else reading.target
+        settings = settings_for_data(reading.table, y=y)
+        return Source(Experiment(settings), file, True, options.second_file)
     if options.reading != ReadOptions():
         raise InputError("--sheet, --separator and the other reading options need a data file.")
     if file == STANDARD_INPUT:
@@ -77,6 +85,12 @@ def _as_given(options: Options, default_lesson: str | None) -> Source:
     if options.formula is not None:
         return Source(Experiment(Settings(formula=options.formula)))
     return Source(load_lesson(default_lesson or "" if options.lesson is None else options.lesson))
+
+
+def check_are_data(files: Sequence[Path]) -> None:
+    for file in files:
+        if file == STANDARD_INPUT or is_experiment(file):
+            raise InputError(f"Only data files can be read side by side, and {file.name} is not.")
 
 
 def _changes(options: Options, base: Settings) -> dict[str, Any]:

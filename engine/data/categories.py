@@ -1,5 +1,6 @@
 """A column's values as categories: class labels, or 0/1 features."""
 
+from collections import defaultdict
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -12,7 +13,14 @@ from descent_lab.engine.data.table import Column
 
 MAX_CLASSES = 20
 NO_LABEL = -1
-_GAPS = ("", "?", "na", "n/a", "#n/a", "nan", "null", "<na>")
+_GAPS = {"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"}
+_DASHES = {"-", "--", "–", "—"}
+# Ways to write two classes. They are merged only in a column that holds nothing else.
+_SYNONYMS = (
+    dict.fromkeys(("no", "n", "false", "f", "0"), "no")
+    | dict.fromkeys(("yes", "y", "true", "t", "1"), "yes"),
+    dict.fromkeys(("female", "f"), "f") | dict.fromkeys(("male", "m"), "m"),
+)
 
 
 class Categories(NamedTuple):
@@ -52,12 +60,34 @@ def _of_text(column: Column) -> Categories:
         cells[row] = text
     for row in np.flatnonzero(np.isfinite(column.values)).tolist():
         cells[row] = exact_text(column.values[row])
-    keys = {cell: " ".join(cell.split()).casefold() for cell in dict.fromkeys(cells)}
-    written = {key: cell.strip() for cell, key in reversed(keys.items()) if key not in _GAPS}
+    keys = {cell: _key(cell) for cell in dict.fromkeys(cells)}
+    found = set(keys.values()) - _GAPS
+    if len(found - _DASHES) > 1 and "+" not in found:
+        found -= _DASHES
+    same = next((words for words in _SYNONYMS if found <= words.keys()), {})
+    if len({same.get(key) for key in found}) < 2:  # N and F may well be two classes
+        same = {}
+    keys = {cell: same.get(key, key) for cell, key in keys.items() if key in found}
+    written = {key: cell.strip() for cell, key in reversed(keys.items())}
     places = {key: place for place, key in enumerate(sorted(written))}
-    codes = {cell: places.get(key, NO_LABEL) for cell, key in keys.items()}
+    codes = defaultdict(lambda: NO_LABEL, {cell: places[key] for cell, key in keys.items()})
     labels = tuple(written[key] for key in places)
     return Categories(labels, np.fromiter(map(codes.__getitem__, cells), np.int64, len(cells)))
+
+
+def _key(cell: str) -> str:
+    text = " ".join(cell.split()).casefold().rstrip(".")
+    return text[1:-1].strip() if len(text) > 1 and text[0] == text[-1] in "'\"" else text
+
+
+def looks_like_classes(column: Column) -> bool:
+    """Text whose values repeat, or numbers that are all 0 or 1, or all −1 or 1."""
+    if column.kind == "text":
+        return 2 <= len(categories(column).labels) <= min(MAX_CLASSES, len(column.values) // 2)
+    values = column.values[np.isfinite(column.values)]
+    if len(values) < 4 or (low := values.min()) not in (0, -1) or values.max() != 1:
+        return False
+    return bool(((values == low) | (values == 1)).all())
 
 
 def classes(column: Column, rows: Ints) -> Categories:

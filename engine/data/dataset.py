@@ -10,11 +10,11 @@ from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import counted
 from descent_lab.engine.base.types import Bools, Floats, Ints
 from descent_lab.engine.data.categories import (
-    MAX_CLASSES,
     NO_LABEL,
     categories,
     classes,
     indicators,
+    looks_like_classes,
 )
 from descent_lab.engine.data.derived import derived_column
 from descent_lab.engine.data.reading.names import name_key
@@ -126,6 +126,20 @@ def choose_columns(
     return x_columns or (max(others, key=priority.__getitem__),), y_column
 
 
+def suggest_columns(table: Table, y: str | None = None) -> tuple[tuple[str, ...], str]:
+    """What to offer first: as the defaults, but classes are predicted from all the numbers."""
+    called_y = [c for c in table.columns if name_key(c.name) == "y"]
+    last = (called_y or table.columns)[-1]
+    if y is None and looks_like_classes(last):
+        y = last.name
+    x_columns, y_column = choose_columns(table, (), y)
+    if looks_like_classes(y_column):
+        others = [c for c in table.columns if c is not y_column and c.kind != "text"]
+        features = [c for c in _informative(others, table) if _priority(c, table) == 2]
+        x_columns = tuple(c for c in features if not c.doubt)[:MAX_FEATURES] or x_columns
+    return tuple(column.name for column in x_columns), y_column.name
+
+
 def select(
     table: Table, x: Sequence[str] = (), y: str | None = None, classify: bool = False
 ) -> Dataset:
@@ -179,8 +193,7 @@ def _is_present(column: Column) -> Bools:
 def _label_column(table: Table, taken: Sequence[Column]) -> Column | None:
     """The last text column whose values repeat as those of classes do."""
     texts = (c for c in reversed(table.columns) if c.kind == "text" and c not in taken)
-    most = min(MAX_CLASSES, len(table) // 2)
-    return next((column for column in texts if 2 <= len(categories(column).labels) <= most), None)
+    return next(filter(looks_like_classes, texts), None)
 
 
 def _find(table: Table, wanted: str, field: str) -> Column:

@@ -29,10 +29,12 @@ def cell_text(column: Column, row: int) -> str:
     return date_text(value) if column.kind == "date" else exact_text(value)
 
 
-def parse_cell(column: Column, text: str) -> float:
-    """What was typed into a cell of numbers or dates. Nothing at all is a gap."""
+def parse_cell(column: Column, text: str) -> float | str:
+    """What was typed into a cell. Nothing at all is a gap."""
     if not text.strip():
         return math.nan
+    if column.kind == "text":
+        return text.strip()
     if column.kind != "date":
         return parse_number(text, "value")
     try:
@@ -41,12 +43,13 @@ def parse_cell(column: Column, text: str) -> float:
         raise InputError("Type a date as in 2024-03-31.", "value") from None
 
 
-def set_cells(table: Table, row: int, values: Mapping[str, float]) -> Table:
+def set_cells(table: Table, row: int, values: Mapping[str, float | str]) -> Table:
     def changed(column: Column) -> Column:
-        numbers = column.values.copy()
-        numbers[row] = values[column.name]
-        texts = column.texts
-        if row in texts:
+        numbers, cell, texts = column.values.copy(), values[column.name], column.texts
+        numbers[row] = math.nan if isinstance(cell, str) else cell
+        if isinstance(cell, str):
+            texts = {**dict(texts.items()), row: cell}
+        elif row in texts:
             texts = {at: text for at, text in texts.items() if at != row}
         return replace(column, values=numbers, texts=texts)
 

@@ -70,6 +70,8 @@ def spell(cell: object) -> str:
         minutes, seconds = divmod(abs(cell).total_seconds(), 60)
         sign = "-" if cell.days < 0 else ""
         return f"{sign}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
+    if isinstance(cell, bytes):
+        cell = cell.decode(errors="replace")
     return "" if cell is None else str(cell).replace(DELIMITER, "")
 
 
@@ -97,6 +99,16 @@ class Cells:
         return Counter(self.shapes())
 
 
+class Labels(Cells):
+    """Cells that are known to be text, whatever they look like."""
+
+
 # A piece of a column. Plain numbers are converted as they are read; the rest wait as text
 # until the whole column has been seen.
 Piece = Cells | Floats
+PIECE_ROWS = 16_384  # few enough that the window's thread gets its turn
+
+
+def in_pieces(cells: Sequence[object], kind: type[Cells] = Cells) -> list[Piece]:
+    starts = range(0, len(cells), PIECE_ROWS)
+    return [kind([spell(cell) for cell in cells[at : at + PIECE_ROWS]]) for at in starts]

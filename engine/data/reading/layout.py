@@ -137,10 +137,11 @@ class _LayoutSearch:
     def _continues(self, row: Row) -> bool:
         """Whether a row above the first whole one is data with gaps, and not a title."""
         pattern = self._pattern
+        is_title = pattern.count_labels(row) or len(row.filled) < min(2, pattern.width)
         return (
             len(row.cells) == pattern.width
             and not row.is_comment
-            and (pattern.is_data(row) or not (pattern.count_labels(row) or len(row.filled) < 2))
+            and (pattern.is_data(row) or not is_title)
         )
 
     def _sections(self) -> list[list[int]]:

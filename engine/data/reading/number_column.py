@@ -17,6 +17,7 @@ _DECIMAL_OF = {mark: decimal for decimal, mark in MARKS.items()}
 _OTHER = {"point": "comma", "comma": "point"}
 # Beside a bare number, these change what the digits mean.
 _SCALES = {"%", "％", "‰", "k", "K", "M", "B", "bn", "million", "billion", "thousand", "万", "亿"}
+_ORDINALS = {"st", "nd", "rd", "th"}
 _POINT_SEPARATORS = ("comma", "spaces", "pipe")
 _SETTLE = "Say which with --decimal point or --decimal comma."
 
@@ -110,7 +111,7 @@ class NumberColumn:
         if units.total() < bare and not is_currency(main):
             self._forms = {shape: form for shape, form in self._forms.items() if not form.unit}
         elif len(units) > 1 or (bare and main in _SCALES):
-            self.is_text = len(units) > 3  # codes such as 1A and 2B
+            self.is_text = len(units) > 3 or units.keys() <= _ORDINALS  # codes: 1A, 2B; 1st, 2nd
             usual = [shape for shape, form in self._forms.items() if form.unit == main]
             others = [shape for shape, form in self._forms.items() if form.unit not in (main, "")]
             others = others or [shape for shape, form in self._forms.items() if not form.unit]

@@ -62,7 +62,8 @@ class Pattern:
     def is_heading(self, row: Row) -> bool:
         """Whether it is all words, and more than a title."""
         several = len(row.filled) >= min(2, self.width)
-        return several and not row.is_comment and not any(k in VALUES for k in row.kinds)
+        is_words = TEXT in row.kinds and not any(k in VALUES for k in row.kinds)
+        return several and is_words and not row.is_comment
 
     def score(self, rows: Sequence[Row]) -> float:
         """How good a table the rows make. It compares ways to split the same lines."""

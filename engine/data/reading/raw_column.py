@@ -11,6 +11,7 @@ from descent_lab.engine.data.reading.cells import (
     NUMBER,
     TEXT,
     Cells,
+    Labels,
     Piece,
     as_written,
     kind_of_shape,
@@ -48,6 +49,8 @@ class RawColumn:
         text_pieces = self.text_pieces
         if len(text_pieces) < len(self.pieces):
             return NUMBER
+        if any(isinstance(cells, Labels) for cells in text_pieces):
+            return TEXT
         # A column of names has as many shapes as cells, so it is recognised from a sample.
         if len(text_pieces) > 1:
             chosen = text_pieces[:: len(text_pieces) // 10 + 1]

@@ -12,15 +12,15 @@ import numpy as np
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.types import Ints, Progress, no_progress
 from descent_lab.engine.data.reading.body import Body
-from descent_lab.engine.data.reading.cells import TEXT, Cells
+from descent_lab.engine.data.reading.cells import TEXT, Cells, Labels, Piece, in_pieces
 from descent_lab.engine.data.reading.columns import Columns, RawTable, make_columns
 from descent_lab.engine.data.reading.decoding import decode
 from descent_lab.engine.data.reading.formats import binary_format, text_format
 from descent_lab.engine.data.reading.layout import Layout, NoTable, find_layout
-from descent_lab.engine.data.reading.limits import check_bytes, check_columns
-from descent_lab.engine.data.reading.names import Name, tidy
+from descent_lab.engine.data.reading.limits import check_bytes, check_columns, check_rows
+from descent_lab.engine.data.reading.names import Name, name_key, tidy
 from descent_lab.engine.data.reading.options import ReadOptions
-from descent_lab.engine.data.reading.rows import Source
+from descent_lab.engine.data.reading.rows import COMMENT, Source
 from descent_lab.engine.data.reading.sheets import (
     SheetOutline,
     best_sheet,
@@ -29,7 +29,7 @@ from descent_lab.engine.data.reading.sheets import (
 )
 from descent_lab.engine.data.reading.text_source import TextSource
 from descent_lab.engine.data.reading.totals import find_totals, is_sum_label
-from descent_lab.engine.data.reading.transposed import transpose
+from descent_lab.engine.data.reading.transposed import by_year, transpose
 from descent_lab.engine.data.table import Table
 
 _AUTOMATIC = ReadOptions()
@@ -44,6 +44,7 @@ class Reading:
     plain: bool  # two columns of numbers and nothing to ask about
     sheets: tuple[str, ...] = ()  # empty for text
     ignored: tuple[str, ...] = ()  # the options that mean nothing for this format
+    target: str | None = None  # the column to predict, if it came in a file of its own
 
     def noting(self, note: str) -> "Reading":
         table = replace(self.table, notes=(note, *self.table.notes))
@@ -55,8 +56,12 @@ def read_file(
     options: ReadOptions = _AUTOMATIC,
     progress: Progress = no_progress,
     wanted: Sequence[str] = (),
+    labels_alone: bool = False,
 ) -> Reading:
-    """`wanted` names the columns that will be fitted, so that their sheet is the one read."""
+    """`wanted` names the columns that will be fitted, so that their sheet is the one read.
+
+    With `labels_alone`, text that holds no numbers is one column, with a label on each line.
+    """
     with _naming(path.name or str(path)):
         reader = _Reader(path.name, options, progress, wanted)
         data = _contents(path)
@@ -67,7 +72,12 @@ def read_file(
             return replace(reading, ignored=(*reading.ignored, "encoding"))
         text, encoding = decode(data, options.encoding)
         del data
-        reading = reader.text(text)
+        try:
+            reading = reader.text(text)
+        except NoTable:
+            if not labels_alone or not text.strip():
+                raise
+            reading = reader.labels(text)
     if not options.encoding and not encoding.startswith(("ascii", "utf")):
         reading = reading.noting(
             f"The text is not Unicode, so {encoding} was assumed. "
@@ -157,6 +167,23 @@ class _Reader:
         reading = self._rows(source, layout)
         return replace(reading, used=replace(reading.used, sheet=None))
 
+    def labels(self, text: str) -> Reading:
+        """The first line is the column's name, unless it is among the labels below it."""
+        source = TextSource(text.removeprefix("\ufeff"), "tab", None, self._progress.gathered)
+        rows = [
+            (line, cell)
+            for grid in source.grids(self._options.header or 1, 1, {})
+            for line, cell in zip(grid.lines.tolist(), map(str, grid.columns[0]), strict=True)
+            if cell.strip() and not COMMENT.match(cell)
+        ]
+        check_rows(len(rows))
+        header = self._options.header
+        if header is None and rows:
+            header = name_key(rows[0][1]) not in map(name_key, {cell for _, cell in rows[1:]})
+        name = Name(tidy(rows.pop(0)[1]) if header and rows else "")
+        lines = np.array([line for line, _ in rows], dtype=np.int64)
+        return self._of_pieces([name], [in_pieces([cell for _, cell in rows], Labels)], lines)
+
     def workbook(self, data: bytes) -> Reading:
         from descent_lab.engine.data.reading.workbook import Workbook
 
@@ -193,13 +220,13 @@ class _Reader:
     def structured(self, format_name: str, content: object) -> Reading:
         from descent_lab.engine.data.reading.structured import structured_tables
 
-        tables = structured_tables(format_name, content)
+        tables = structured_tables(format_name, content, self._progress.tick)
         outlines = {
             name: SheetOutline(
                 name,
                 [column for column, _ in columns],
-                sum(not isinstance(piece, Cells) for _, piece in columns),
-                len(columns[0][1]),
+                sum(not isinstance(pieces[0], Cells) for _, pieces in columns),
+                sum(map(len, columns[0][1])),
             )
             for name, columns in tables.items()
         }
@@ -210,11 +237,16 @@ class _Reader:
         check_not_elsewhere(chosen, outlines.values(), self._wanted)
         names, pieces = zip(*tables[chosen.name], strict=True)
         lines = np.arange(1, chosen.rows + 1)
-        raw = RawTable([Name(tidy(name)) for name in names], [[p] for p in pieces], lines)
-        made = make_columns(raw, self._options, self._progress.tick)
-        assert made  # nothing was converted early
-        reading = replace(self._finish(made, lines, ()), ignored=("separator", "header"))
+        reading = self._of_pieces([Name(tidy(name)) for name in names], pieces, lines)
+        reading = replace(reading, ignored=("separator", "header"))
         return self._on_sheet(reading, chosen, tuple(tables), False) if len(tables) > 1 else reading
+
+    def _of_pieces(
+        self, names: Sequence[Name], pieces: Sequence[Sequence[Piece]], lines: Ints
+    ) -> Reading:
+        made = make_columns(RawTable(names, pieces, lines), self._options, self._progress.tick)
+        assert made  # nothing was converted early
+        return self._finish(made, lines, ())
 
     def _on_sheet(
         self, reading: Reading, chosen: SheetOutline, sheets: tuple[str, ...], alone: bool
@@ -226,7 +258,9 @@ class _Reader:
         return replace(reading, sheets=sheets, used=replace(reading.used, sheet=chosen.name))
 
     def _rows(self, source: Source, layout: Layout) -> Reading:
-        transposed = transpose(source.top, layout) if self._options.header is None else None
+        transposed = None
+        if self._options.header is None:
+            transposed = by_year(source, layout, self._wanted) or transpose(source.top, layout)
         if transposed:
             source, layout = transposed
         made = None

@@ -10,6 +10,7 @@ import zipfile
 import numpy as np
 import pytest
 from scipy.io import savemat
+from scipy.sparse import csc_matrix
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.data.dataset import select
@@ -43,6 +44,19 @@ def read(folder, data, **keywords):
 READ = {
     "ARFF": ARFF,
     "ARFF from Windows": ARFF.replace("\n", "\r\n").encode("utf-8-sig"),
+    "ARFF with strings, tabs, ranges and spaces": (
+        "@relation my flats\n@attribute\t'the name' STRING\n@attribute a\tinteger [1,5]\n"
+        "@attribute b REAL % price\n@data\n'Al, jr', 1.125, 3\n\"7\",2.25,5\n8,4.375,9\n"
+    ),
+    "sparse ARFF": (
+        "@relation r\n@attribute a real\n@attribute zero real\n@attribute b real\n@data\n"
+        "{0 1.125, 2 3}\n{0 2.25, 2 5}\n{0 4.375, 2 9}\n"
+    ),
+    "JSON nested records": json.dumps([{"size": {"a": a}, "b": b} for a, b in ROWS]),
+    "npy of two rows": written(np.save, np.array([X, Y])),
+    "npz with a row per feature": written(np.savez, X=np.array([X, [1, 1, 1]]), y=Y),
+    "MATLAB sparse": written(savemat, {"X": csc_matrix(np.array([X]).T), "y": Y}),
+    "MATLAB struct array": written(savemat, {"s": np.rec.fromarrays([X, Y], names="a,b")}),
     "JSON records": json.dumps(RECORDS),
     "JSON records in an object": json.dumps({"count": 3, "results": RECORDS}, indent=1),
     "JSON Lines": "\n".join(map(json.dumps, RECORDS)),
@@ -70,10 +84,21 @@ def test_the_same_numbers_are_read(tmp_path, data):
 
 
 def test_arff_keeps_its_text_dates_and_gaps():
-    assert read_text(ARFF, "t").table.columns[0].texts == {0: "New York", 1: "Zürich", 2: "?"}
+    assert read_text(ARFF, "t").table.columns[0].texts == {0: "New York", 1: "Zürich"}
     text = '@relation r\n@attribute d date "yyyy-MM-dd"\n@attribute v real\n@data\n1970-01-03,?\n'
     day, value = read_text(text, "t").table.columns
     assert (day.kind, day.values[0], np.isnan(value.values[0])) == ("date", 2, True)
+
+
+def test_arff_labels_are_text_whatever_they_look_like():
+    text = "@relation r\n@attribute s string\n@attribute n {5kg,9kg}\n@data\n7,5kg\n8,9kg\n"
+    columns = read_text(text, "t").table.columns
+    assert [(c.kind, c.texts[1]) for c in columns] == [("text", "8"), ("text", "9kg")]
+
+
+def test_weights_saved_beside_a_matrix_do_not_turn_it(tmp_path):
+    data = written(np.savez, X=np.array(ROWS), theta=[1, 2])
+    assert select(read(tmp_path, data).table).y.tolist() == Y
 
 
 def test_variables_of_each_length_are_a_sheet(tmp_path):
@@ -103,8 +128,10 @@ REFUSED = [
     ("MATLAB 7.3", b"MATLAB 7.3 MAT-file"),
     ("MATLAB format", READ["MATLAB"][:150]),
     ("numpy format.*Object arrays", written(np.save, np.array([{}, {}]))),
-    ("ARFF format.*String", "@relation r\n@attribute s string\n@data\nx\n"),
-    ("ARFF format", "@relation r\n@attribute a real\n@attribute b real\n@data\n{0 1, 1 2}\n"),
+    ("ARFF format.*line 5", "@relation r\n@attribute a real\n@attribute b real\n@data\n1,2,3\n"),
+    ("limit of 500 MB", written(savemat, {"X": csc_matrix((100_000, 900))})),
+    ("limit of 5 million", "@relation r\n@attribute a real\n@data\n" + "1\n" * 5_000_010),
+    ("limit of 1,000", written(np.save, np.ones((3, 1001)))),
     ("JSON format", "[[1, 2], [3]]"),
     ("JSON format", "[" * 100_000),
     ("JSON format, but holds no table", '{"a": 1}'),
