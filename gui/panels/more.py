@@ -75,6 +75,6 @@ class MoreControls(QWidget):
         self._decay.setVisible(settings.schedule != "constant")
         explain(self._decay.control, "Decay", SCHEDULES[settings.schedule].meaning)
         self._every.setVisible(settings.schedule == "step")
+        shuffle, shuffles = self._form.fields["shuffle"], bool(plan.batches or settings.validation)
         for field in self._for_data:
-            field.setVisible(settings.table is not None)
-        self._form.fields["shuffle"].setVisible(bool(plan.batches or settings.validation))
+            field.setVisible(shuffles if field is shuffle else settings.table is not None)

@@ -120,7 +120,6 @@ class ParameterPanel(Card):
             shown = unfolded if part in folded else part is not self.racers or racing
             part.setVisible(shown and not empty)
         self.more_button.after = "up" if unfolded else "down"
-        self.more_button.updateGeometry()
 
     def _unfold_if_used(self) -> None:
         settings, self._model_kind = self.form.controller.snapshot.settings, ""

@@ -23,7 +23,7 @@ def rates_for(plan: Plan) -> tuple[float, ...]:
 
 
 def mark_limit(slider: ValueSlider, plan: Plan, ticks: bool = False) -> None:
-    powers = [value for value in slider.values if f"{value:.9e}".startswith("1.000000000e")]
+    powers = [value for value in slider.values if abs(math.remainder(math.log10(value), 1)) < 1e-9]
     limit = plan.stable_limit
     slider.set_scale(
         {slider.values.index(power): _tick(power) for power in powers} if ticks else {},

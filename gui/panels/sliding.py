@@ -70,7 +70,6 @@ class ValueSlider(MarkedSlider):
         self.setRange(0, len(self.values) - 1)
         self.setValue(self.values.index(value))
         self.blockSignals(False)
-        self.update()
 
 
 class PreviewSlider(ValueSlider):

@@ -31,9 +31,10 @@ class NameButton(Button):
         explain(self, "Gallery", "Choose a lesson, a landscape or a problem of your own")
 
     def say(self, kind: str, name: str) -> None:
-        self.kind = kind
-        self.setText(name)
-        self.update()
+        if (kind, name) != (self.kind, self.text()):
+            self.kind = kind
+            self.setText(name)
+            self.update()
 
     def sizeHint(self) -> QSize:
         return QSize(150, 44) * current_theme().zoom

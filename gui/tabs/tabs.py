@@ -77,7 +77,8 @@ class Tabs(QTabWidget):
         page = self._pages[
             wanted if wanted in self._pages and offered.get(wanted, True) else "step"
         ]
-        self.setTabVisible(self.indexOf(page), True)
+        if not self.isTabVisible(self.indexOf(page)):  # else every drag would repaint the page
+            self.setTabVisible(self.indexOf(page), True)
         self.setCurrentWidget(page)
         for name, shown in offered.items():
             if self.isTabVisible(index := self.indexOf(self._pages[name])) != shown:

@@ -29,9 +29,11 @@ class MarkedSlider(QSlider):
             self.update()
 
     def set_scale(self, ticks: Mapping[int, str], unsafe_from: float | None = None) -> None:
-        self.ticks, self.unsafe_from = ticks, unsafe_from
-        self.updateGeometry()
-        self.update()
+        if bool(ticks) != bool(self.ticks):
+            self.updateGeometry()
+        if (ticks, unsafe_from) != (self.ticks, self.unsafe_from):
+            self.ticks, self.unsafe_from = ticks, unsafe_from
+            self.update()
 
     def sizeHint(self) -> QSize:
         return QSize(60, 2 * _REACH + _TICKS_HEIGHT * bool(self.ticks)) * current_theme().zoom
