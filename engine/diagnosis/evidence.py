@@ -55,6 +55,10 @@ class Evidence:
         climb = (3 if trend.age >= 4 else 100) * depth
         if trend.age >= 2 and trend.rises == 1 and trend.loss - self.first_loss > climb:
             return True
+        # A function with ripples may swing far below its start too, as the steps grow.
+        now = min(trend.loss, self.loss)
+        if trend.age >= 4 and now > 1e6 * max(abs(trend.early.loss).max(), depth) > 0:
+            return True
         recovering = trend.age >= 2 and trend.late.loss.max() < trend.early.loss.max() / 2
         return bool(trend.late.loss.min() - self.first_loss > 100 * depth > 0 and not recovering)
 

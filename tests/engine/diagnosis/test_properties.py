@@ -17,6 +17,9 @@ from tests.engine.examples import finished
 SEEDS = range(*map(int, os.environ.get("DIAGNOSIS_SEEDS", "0:120").split(":")))
 
 
+_SWINGS_EVER_WIDER = 21667
+
+
 def follow(settings, cure, reference):
     """One cure is enough, unless it keeps the batches or only removes a term or a target."""
     been = [settings]
@@ -60,6 +63,6 @@ def check(settings, reference):
         assert not last > 1e3 * middle > 1e9 * (abs(first) + 1)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", [*SEEDS, _SWINGS_EVER_WIDER])
 def test_a_random_run_is_diagnosed_truly(seed):
     check(*random_case(seed))
