@@ -6,8 +6,8 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.problems.fit import Fit
-from descent_lab.engine.runs.run import Run
 from descent_lab.engine.session.experiment import Experiment
+from descent_lab.engine.session.first_steps import first_steps
 from descent_lab.gui.plots.ramp import ramp_colours
 from descent_lab.gui.theme import Theme, mix
 
@@ -76,13 +76,12 @@ def _draw_data(sketch: _Sketch, fit: Fit, path: Floats, squares: bool) -> None:
 @np.errstate(all="ignore")
 def thumbnail(experiment: Experiment, size: QSize, theme: Theme) -> QImage:
     """The data where that is the point of it, and otherwise the paths on the loss."""
-    runs = {pin.colour: Run(pin.settings) for pin in experiment.pins}
-    runs[experiment.colour] = run = Run(experiment.settings)
-    paths = {c: each.steps(0, each.advance(0, _MOST_STEPS)[0]) for c, each in runs.items()}
-    problem, points = run.problem, paths[experiment.colour].points
+    paths = first_steps(experiment, _MOST_STEPS)
+    plan, points = paths[experiment.colour].plan, paths[experiment.colour].points
+    problem = plan.problem
     image = QImage(size, QImage.Format.Format_RGB32)
     image.fill(QColor(theme.card))
-    bounds, best = np.array(run.settings.bounds).T, problem.best(run.plan.start)
+    bounds, best = np.array(plan.settings.bounds).T, problem.best(plan.start)
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         sketch = _Sketch(painter, size, theme)
