@@ -16,6 +16,15 @@ FIELD, PANEL, LESSON_PANEL = 30, 248, 296  # a control's height, and the side co
 REGULAR, MEDIUM, SEMIBOLD = QFont.Weight.Normal, QFont.Weight.Medium, QFont.Weight.DemiBold
 # A run's shape repeats its colour, for those who can't tell the colours apart.
 SHAPES = ("circle", "square", "diamond", "triangle", "down triangle", "plus", "pentagon", "hexagon")
+CLASS_SHAPES = (
+    *("circle", "triangle", "square", "diamond", "down triangle", "plus", "star", "cross"),
+    *("pentagon", "left triangle", "right triangle", "hourglass", "bow tie", "four points"),
+    *("wide bar", "tall bar", "three points", "six points", "slanted bar", "hexagon"),
+)
+_CLASS_COLOURS = (
+    "6a35a6 8a5a00 0b6e69 b0236f 44700f 1f5fa8 b3361b 55606e 7d2090 6b6a00 "
+    "00708f 9c2336 1c7440 4640b5 a04a08 70503f 962c8c 36687a 5a6b36 7a4a63"
+)
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,14 @@ class Theme:
     def shape(self, colour: int) -> str:
         return SHAPES[max(colour, 0) % len(SHAPES)]
 
+    def class_ink(self, index: int) -> str:
+        """For a class's points and name."""
+        return _class_colours(index, self.is_dark)[0]
+
+    def class_tint(self, index: int) -> str:
+        """For the region in which a class is certain."""
+        return _class_colours(index, self.is_dark)[1]
+
     def font(self, size: float = CONTROL, weight: QFont.Weight = REGULAR) -> QFont:
         return _font("Inter", round(size * self.zoom), weight, False)
 
@@ -92,6 +109,16 @@ def _load_fonts(stem: str) -> None:
 
 def _colours(text: str) -> tuple[str, ...]:
     return tuple(f"#{code}" for code in text.split())
+
+
+@cache
+def _class_colours(index: int, is_dark: bool) -> tuple[str, str]:
+    ink = QColor(_colours(_CLASS_COLOURS)[index])
+    hue, strength = ink.hslHueF(), min(ink.hslSaturationF(), 0.88)
+    if not is_dark:
+        return ink.name(), QColor.fromHslF(hue, strength, 0.92 - 0.14 * strength).name()
+    pale = QColor.fromHslF(hue, min(1.6 * strength, 1), 0.86 - 0.2 * strength)
+    return pale.name(), QColor.fromHslF(hue, 0.72 * strength, 0.3 - 0.12 * strength).name()
 
 
 _DARK = Theme(

@@ -1,6 +1,7 @@
 """What a view may ask of a run, whether it was computed here or recorded from a program."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.runs.endings import Ending
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.steps import Steps
+from descent_lab.engine.runs.validation import ValidationCurve, ValidationRecord
 
 
 class History(ABC):
@@ -30,6 +32,14 @@ class History(ABC):
     def after(self, step: int) -> tuple[Steps, Ending | None]:
         """This step and the next if there is one, and how the run ends there if it does."""
         return self.steps(step, min(step + 1, self.last)), self.ending_at(step + 1)
+
+    def validation(self, step: int) -> ValidationCurve | None:
+        """The loss on the held-out rows up to this step, and where it was lowest."""
+        return self._validation.up_to(step) if self.plan.validation_losses else None
+
+    @cached_property
+    def _validation(self) -> ValidationRecord:
+        return ValidationRecord(self)
 
     def converged(self, step: int) -> bool:
         return self.problem.is_minimum(self.steps(step, step).points[0], self.plan.start)

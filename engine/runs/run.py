@@ -139,7 +139,7 @@ class Run(History):
         return Steps.joined(self._overview.before(int(recent.numbers[0])), recent)
 
     def path(self, step: int) -> Steps:
-        if self.plan.is_large and (self.plan.batches or self.plan.validation_losses):
+        if self.plan.loss_is_lazy:
             # Each step shown costs a pass, so keep to a few that stay the same from frame to frame.
             marks = {0, *(size << shift for shift in range(30) for size in (1, 3))}
             earlier = [self.steps(mark, mark) for mark in sorted(marks) if mark < step - 1]

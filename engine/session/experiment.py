@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.data.dataset import choose_columns
 from descent_lab.engine.data.table import Table
 from descent_lab.engine.settings.settings import Settings
@@ -65,6 +66,12 @@ class ViewOptions:
     split_arrows: bool = False
     hide_best: bool = False  # until the first step, so that a class can guess
     weight_names: bool = False  # b and w, rather than θ₀ and θ₁
+    threshold: float = 0.5  # of two classes, the second is chosen from this probability up
+    plots: tuple[tuple[str, bool], ...] = ()  # those that were shown or hidden by hand
+
+    def __post_init__(self) -> None:
+        if not 0 < self.threshold < 1:
+            raise InputError("The threshold must be between 0 and 1.", "threshold")
 
 
 @dataclass(frozen=True)

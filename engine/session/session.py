@@ -54,6 +54,7 @@ class Session:
         self.undo = UndoStack()
         self._finish_line = lru_cache(1)(finish_line)
         self.row: int | None = None
+        self.followed: int | None = None
         self.student: History | None = None
         self.preview: Preview | None = None
         self.run = run or prepared(with_columns_named(experiment.settings))
@@ -91,6 +92,8 @@ class Session:
         """Make this the current run, at step 0."""
         if run.problem is not self.run.problem:
             self.row = None
+        if run.problem.names != self.run.problem.names:
+            self.followed = None
         if run.settings != self.run.settings:
             self.student = None
         if self.preview and (self.preview.run, self.preview.colour) != (run, self.colour):
@@ -279,6 +282,7 @@ class Session:
             furthest=self.furthest,
             phase=self.phase,
             row=self.row,
+            followed=self.followed,
             hit=self.hit.text if self.hit else "",
             path=path,
             trail=trail,

@@ -13,6 +13,7 @@ from descent_lab.engine.runs.history import History
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.step_details import StepDetails, step_details
 from descent_lab.engine.runs.steps import Steps
+from descent_lab.engine.runs.validation import ValidationCurve
 from descent_lab.engine.session.experiment import Breakpoint, Lesson, ViewOptions
 from descent_lab.engine.settings.settings import Settings
 
@@ -74,6 +75,7 @@ class Snapshot:
     furthest: int  # that the cursor has been
     phase: str | None
     row: int | None  # the chosen row of the data
+    followed: int | None  # the parameter whose working was asked for; −1 is all of them
     hit: str  # the breakpoint that stopped the cursor here
     path: Steps
     trail: Trail
@@ -143,6 +145,10 @@ class Snapshot:
         """Where a plot of two parameters holds the others."""
         best = self.problem.best(self.plan.start)
         return np.zeros(2) if self.problem.size == 2 else self.plan.start if best is None else best
+
+    @property
+    def validation(self) -> ValidationCurve | None:
+        return self.history.validation(self.step)
 
     @cached_property
     def details(self) -> StepDetails:

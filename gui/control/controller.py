@@ -84,6 +84,11 @@ class Controller(QObject):
         self.session.row = row
         self.show()
 
+    def follow(self, parameter: int) -> None:
+        """Show this parameter's working in This step; with −1, that of them all."""
+        self.session.followed, self.session.view = parameter, replace(self.session.view, tab="step")
+        self.announce()
+
     def point_at(self, quantity: str) -> None:
         """Light up "model", "loss", "gradient" or "next" in every view; with "", nothing."""
         if quantity != self.lit:

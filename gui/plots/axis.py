@@ -21,7 +21,7 @@ from descent_lab.gui.plots.screen import Screen
 from descent_lab.gui.plots.text import number, words
 from descent_lab.gui.theme import CONTROL, TICK, Theme, mix
 
-Scale = Literal["plain", "whole", "log", "date"]
+Scale = Literal["plain", "whole", "log", "date", "probability"]
 _EPOCH = date(1970, 1, 1).toordinal()
 _SYMBOL = 20
 
@@ -85,6 +85,8 @@ def ticks(low: float, high: float, scale: Scale, most: float) -> list[tuple[floa
     if not 1e-300 < high - low < 1e308 or high - low < 1e-14 * abs(high):
         return []
     spacing = round_up((high - low) / most)
+    if scale == "probability":
+        low, high, spacing = max(low, 0), min(high, 1), min(spacing, 0.5)
     if scale == "date":
         if spacing < 200 or low < 400 - _EPOCH or high > 2.9e6:
             return [(day, date_text(day)[:16]) for day in _multiples(low, high, spacing)]

@@ -114,6 +114,11 @@ class Canvas:
         """Stretched over the whole plot."""
         self.add(name, Picture(image, self.screen.rect, smooth))
 
+    def write(self, name: str, box: Box, x: float, baseline: float, align: float = 0) -> None:
+        """At a place in pixels, which is the box's left end (0), its middle or its right (1)."""
+        rect = QRectF(x - align * box.width, baseline - box.ascent, box.width, box.height)
+        self.add(name, Text(box, rect))
+
     def words(self, text: str, colour: str = "") -> Box:
         """In the style of a label."""
         return words(text, self.theme, colour, MEDIUM, room=0.8 * self.screen.size[0])

@@ -58,6 +58,7 @@ def _corners(radii: Sequence[float], count: int, turn: float = 0.0) -> Floats:
 
 
 _PLUS = np.array([(-1, -3), (1, -3), (1, -1), (3, -1), (3, 1), (1, 1)]) / 5.4
+_HOURGLASS = np.array([(-5, -5), (5, -5), (1, 0), (5, 5), (-5, 5), (-1, 0)]) / 10
 _SHAPES = {
     "square": _corners([0.64], 4, 0.5),
     "diamond": _corners([0.64], 4),
@@ -68,6 +69,16 @@ _SHAPES = {
     "pentagon": _corners([0.58], 5),
     "hexagon": _corners([0.56], 6),
     "star": _corners([0.6, 0.26], 10),
+    "left triangle": _corners([0.68], 3, 0.75),
+    "right triangle": _corners([0.68], 3, 0.25),
+    "hourglass": _HOURGLASS,
+    "bow tie": _HOURGLASS[:, ::-1],
+    "three points": _corners([0.74, 0.24], 6),
+    "four points": _corners([0.74, 0.28], 8),
+    "six points": _corners([0.66, 0.34], 12),
+    "wide bar": _corners([1], 4, 0.5) * [0.85, 0.38],
+    "tall bar": _corners([1], 4, 0.5) * [0.38, 0.85],
+    "slanted bar": _corners([1], 4, 0.5) * [0.62, 0.26] @ [[1, -1], [1, 1]],
 }
 _CENTRE_AND_RIM = np.vstack([(0, 0), _corners([0.5], 6)])
 
@@ -84,7 +95,7 @@ def shape_path(shape: str, size: float) -> QPainterPath:
     return path
 
 
-def _is_raster(painter: QPainter) -> bool:
+def is_raster(painter: QPainter) -> bool:
     return painter.paintEngine().type() == QPaintEngine.Type.Raster
 
 
@@ -141,7 +152,7 @@ class Line(Mark):
         return evenly_spaced(self.pixels, 6, 600)
 
     def paint(self, painter: QPainter) -> None:
-        pixels, exact = self.pixels, not _is_raster(painter)
+        pixels, exact = self.pixels, not is_raster(painter)
         work = ink(pixels[1:] - pixels[:-1])
         pens = [pen(self.colour, self.width, self.dashed, self.opacity)]
         if work > _MOST_THICK_INK:
@@ -232,7 +243,7 @@ class Dots(Mark):
         self._paint(painter, self.symbol)
 
     def _paint(self, painter: QPainter, symbol: Symbol) -> None:
-        if len(self.pixels) > _MOST_EXACT_DOTS and _is_raster(painter):
+        if len(self.pixels) > _MOST_EXACT_DOTS and is_raster(painter):
             stamp = _stamp(symbol, painter.device().devicePixelRatioF())
             for x, y in (self.pixels - stamp.deviceIndependentSize().width() / 2).tolist():
                 painter.drawImage(QPointF(x, y), stamp)
@@ -303,11 +314,28 @@ class Area(Mark):
         for ring in self.rings:
             path.addPolygon(polygon(self.screen.to_pixels(ring)))
             path.closeSubpath()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, not _is_raster(painter))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, not is_raster(painter))
         painter.fillPath(path, brush(self.glow or self.colour, 0.5 if self.glow else self.opacity))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if self.edge:
             painter.strokePath(path, pen(self.edge, 1, opacity=0.6))
+
+
+@dataclass(eq=False)
+class Blocks(Mark):
+    """Rectangles, as rows of (left, top, width, height) in pixels."""
+
+    rects: Floats
+    colour: str
+    radius: float = 0
+    edge: str = ""
+
+    def paint(self, painter: QPainter) -> None:
+        edge = pen(self.glow, 4) if self.glow else pen(self.edge, 1.4) if self.edge else None
+        painter.setPen(edge or Qt.PenStyle.NoPen)
+        painter.setBrush(brush(self.colour))
+        for rect in self.rects.tolist():
+            painter.drawRoundedRect(QRectF(*rect), self.radius, self.radius)
 
 
 @dataclass(eq=False)

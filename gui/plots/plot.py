@@ -46,6 +46,7 @@ class Plot(MouseView):
     grid = "both"  # or "level", or none
     has_axes = True  # along its edges
     has_readout = False  # it draws something at the pointer
+    footer_height = 0.0  # pixels kept free under the axes
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
@@ -77,6 +78,9 @@ class Plot(MouseView):
 
     def draw_backdrop(self, canvas: Canvas, snapshot: Snapshot) -> None:
         """Marks that are costly, and lie behind the rest."""
+
+    def paint_footer(self, painter: QPainter) -> None:
+        """It is kept with the backdrop."""
 
     def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
         raise NotImplementedError
@@ -167,7 +171,7 @@ class Plot(MouseView):
             if not still and (box := self.frame(snapshot)) is not None and not self.zoomed:
                 self.box = box
             self.describe(snapshot)
-            room = QRectF(self.rect())
+            room = QRectF(self.rect()).adjusted(0, 0, 0, -self.footer_height)
             if self.has_axes:
                 self._layout = Axes(*self.axes, self.box, room, self.theme, rect.left())
                 room = self._layout.rect
@@ -198,6 +202,7 @@ class Plot(MouseView):
         self.backdrop.paint(painter)
         if self._layout:
             self._layout.paint(painter, self.screen_map, self.shows_ticks)
+        self.paint_footer(painter)
 
     def resizeEvent(self, event: QEvent) -> None:
         self._picture = None

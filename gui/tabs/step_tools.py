@@ -53,7 +53,7 @@ class StepTools(QWidget):
 
     def __init__(self, controller: Controller, copy: Callable[[bool], None]) -> None:
         super().__init__()
-        self._controller, self._followed = controller, dict[object, int]()
+        self._controller = controller
         self.parameters, self.digits = ChoiceMenu("", self), ChoiceMenu("&Digits", self)
         counts = {count: f"At least {count}" for count in range(2, ALL_DIGITS + 1)}
         self.digits.offer({AUTOMATIC: "Automatic", **counts}, AUTOMATIC)
@@ -79,7 +79,7 @@ class StepTools(QWidget):
         self._controller.set_view(weight_names=self.names.isChecked())
 
     def _follow(self) -> None:
-        self._followed = {self._controller.snapshot.problem.names: self.parameters.value()}
+        self._controller.follow(self.parameters.value())
         self.changed.emit()
 
     def sync(self, snapshot: Snapshot) -> int | None:
@@ -87,7 +87,7 @@ class StepTools(QWidget):
         self.names.setVisible(snapshot.symbols.has_choice)
         self.names.setChecked(snapshot.view.weight_names)
         self.show_rows.setVisible(snapshot.problem.fit is not None)
-        return self._followed.get(snapshot.problem.names) if snapshot.problem.size > 1 else EVERY
+        return snapshot.followed if snapshot.problem.size > 1 else EVERY
 
     def show_followed(self, snapshot: Snapshot, index: int | None) -> None:
         if index is None:
@@ -98,7 +98,7 @@ class StepTools(QWidget):
         titles = (f"{s}  {term.replace('&', '&&')}" if problem.fit else s for s, term in terms)
         self.parameters.offer({EVERY: "All", **dict(enumerate(titles))}, index)
         self.follow.setVisible(
-            index != EVERY or is_long(snapshot) or problem.names in self._followed
+            index != EVERY or is_long(snapshot) or snapshot.followed is not None
         )
         self.follow.setText("All" if index == EVERY else names[index])
 

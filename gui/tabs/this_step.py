@@ -89,7 +89,7 @@ class ThisStepTab(Follower):
             self.code.present(pseudocode(snapshot.plan, snapshot.symbols), phase, self.theme)
         self._parts.activate()
         # From step to step, and during a drag, the layout holds still.
-        shown = (snapshot.plan, phase, self.theme, snapshot.view.weight_names)
+        shown = (snapshot.plan, phase, self.theme, snapshot.view.weight_names, chosen)
         steady = snapshot.dragging or (shown == self._shown and snapshot.step > 0)
         self._shown = shown
         if phase not in (None, "gradient", "update"):  # it is the same for every parameter

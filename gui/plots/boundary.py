@@ -1,0 +1,128 @@
+"""A classifier of two features or more: the probabilities over their plane, and the boundary."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from descent_lab.engine.base.types import Floats, Ints
+from descent_lab.engine.data.dataset import Dataset
+from descent_lab.engine.formulas.display import symbol
+from descent_lab.engine.formulas.terms import joined, letter, numeral
+from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.maths.box import Box, below, beside
+from descent_lab.gui.maths.typeset import typeset
+from descent_lab.gui.plots.canvas import Canvas
+from descent_lab.gui.plots.classes import ClassesPlot
+from descent_lab.gui.plots.field import Field
+from descent_lab.gui.plots.legend import line_key
+from descent_lab.gui.plots.loss import short_names
+from descent_lab.gui.plots.rows_plot import feature_axis, is_previewing, preview_name, shown_point
+from descent_lab.gui.plots.text import BESIDE_WORDS, words
+from descent_lab.gui.theme import SEMIBOLD, Theme, mix
+
+_CORNERS = np.array([(1, 1), (1, 0), (0, 1), (0, 0)])
+_LEAST_FOR_A_KEY = (250, 170)  # pixels
+
+
+def _boundary(field: Field, point: bytes, threshold: float) -> Floats:
+    return field.boundary(field.scores(np.frombuffer(point)), threshold)
+
+
+class BoundaryPlot(ClassesPlot):
+    """With more than two features, the others are held at their means."""
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__(theme)
+        self.features, self._corner = [0, 1], _CORNERS[0]
+        self._still_boundary = lru_cache(16)(_boundary)
+
+    def _prepare(self, snapshot: Snapshot) -> None:
+        data = snapshot.fit.data
+        if self.is_new("columns", data.x_names):
+            self.features = sorted(np.argsort(data.is_indicator, stable=True)[:2].tolist())
+        super()._prepare(snapshot)
+
+    def reframe(self) -> None:
+        columns = self._keys.get("columns")  # the choice of features is no part of a zoom
+        super().reframe()
+        self._keys["columns"] = columns
+
+    def places(self, data: Dataset, rows: Ints | slice) -> Floats:
+        return np.asarray(data.x[rows][:, self.features])
+
+    def cells(self, data: Dataset, place: Floats) -> dict[str, float]:
+        names = (data.x_names[index] for index in self.features)
+        return dict(zip(names, self.tidy(place).tolist(), strict=True))
+
+    def frame(self, snapshot: Snapshot) -> Floats | None:
+        return self.framed(snapshot.fit.data)
+
+    def describe(self, snapshot: Snapshot) -> None:
+        data, notes = snapshot.fit.data, self.notes(snapshot)
+        if others := len(data.x_names) - 2:
+            held = "the other at its mean" if others == 1 else f"{others} others at their means"
+            notes[self.can_edit : self.can_edit] = ["a slice", held]
+        across, up = (
+            feature_axis(data.x_columns[at], symbol(f"x{at + 1}"), data.is_indicator[at])
+            for at in self.features
+        )
+        self.name("Decision boundary", " · ".join(notes), across, up)
+
+    def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
+        theme, field, threshold = self.theme, self.field(snapshot), snapshot.view.threshold
+        scores, colour = field.scores(shown_point(snapshot)), theme.run(snapshot.trail.colour)
+        canvas.add("field", field.picture(scores, theme))
+        keys = []
+
+        def other(name: str, point: Floats, text: str, ink: str, width: float = 1.6) -> None:
+            line, dashed = self._still_boundary(field, point.tobytes(), threshold), width < 2
+            canvas.line(name, line, ink, width, dashed=dashed)
+            text_box = words(text, theme, ink, SEMIBOLD, room=0.4 * canvas.screen.size[0])
+            keys.append(beside([line_key(ink, width, dashed, theme), text_box]))
+
+        names = short_names([trail.name for trail in (snapshot.trail, *snapshot.pins)])
+        for index, pin in enumerate(snapshot.pins):
+            other(f"pin {index}", pin.points[-1], names[index + 1], theme.run(pin.colour), 2.2)
+        if snapshot.student and np.isfinite(theirs := snapshot.student.points[-1]).all():
+            other("student", theirs, "your numbers", theme.wrong, 2.2)
+        if snapshot.preview and not snapshot.dragging:
+            faint = mix(colour, theme.card, 0.25)
+            other("preview", snapshot.preview.points[-1], preview_name(snapshot), faint, 2)
+        if "next" in canvas.lit and (ahead := snapshot.next_point) is not None:
+            other("next", ahead, "next", colour)
+        line = field.boundary(scores, threshold)
+        canvas.line("boundary", line, colour, 3.6 if len(scores) < 8 else 2.4, of="model")
+        validation = None if snapshot.dragging else snapshot.validation
+        if validation and validation.has_risen:
+            text = f"best, step {validation.best_step:,}"
+            other("best validation", validation.best_point, text, theme.text)
+        elif not (validation and snapshot.step) and (best := snapshot.best) is not None:
+            other("best", best, "best fit", theme.secondary)
+        self.draw_points(canvas, snapshot)
+        now = preview_name(snapshot) if is_previewing(snapshot) else "now"
+        now = names[0] if snapshot.pins else now
+        keys.insert(0, self._own_key(now, colour, threshold if len(scores) == 1 else None))
+        if (canvas.screen.size > np.multiply(_LEAST_FOR_A_KEY, theme.zoom)).all():
+            self._draw_keys(canvas, below([(0, key) for key in keys], 6))
+        if not np.ptp(scores):
+            text = canvas.words("No boundary yet: every place gets the same probability")
+            canvas.card("no boundary", text, (0.5, float(not self._corner[1])))
+
+    def _own_key(self, name: str, colour: str, threshold: float | None) -> Box:
+        theme, room = self.theme, 0.4 * self.screen_map.size[0]
+        parts = [line_key(colour, 3.2, False, theme)]
+        if threshold is None:
+            return beside([*parts, words(name, theme, colour, SEMIBOLD, room=room)])
+        level = joined("=", letter("p"), numeral(f"{threshold:g}"))
+        parts += [words(f"{name}, ", theme, colour, SEMIBOLD, room=room)]
+        return beside([*parts, typeset(level, theme, BESIDE_WORDS, colour)])
+
+    def _draw_keys(self, canvas: Canvas, keys: Box) -> None:
+        """In the corner that hides the fewest points. It does not move while they are edited."""
+        screen = canvas.screen
+        if self.is_new("corner", (screen.key, round(keys.height / 10), *self.features)):
+            size = np.array([keys.width, keys.height]) + 36
+            corners = screen.middle + (_CORNERS - 0.5) * screen.size
+            hidden = (np.abs(self._points.footprint - corners[:, None]) < size).all(axis=2)
+            self._corner = _CORNERS[hidden.sum(axis=1).argmin()]
+        canvas.card("keys", keys, self._corner.tolist())
