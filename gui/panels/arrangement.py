@@ -14,35 +14,57 @@ _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
 _LEAST_PLOT = 295  # pixels across, for a plot to share its row with the loss
 _TABS_HEIGHT, _TABS_SHARE = 130, 0.155  # pixels, and on top of them a share of the height
 _LOSS_SHARE = 0.78  # of the width of another plot
+_RACE_SPLIT, _DATA_SPLIT = 0.62, 0.52
+_ACCURACY_WIDTH, _WEIGHTS_HEIGHT = 150, 165  # pixels
+
+Shares = dict[QWidget, float]
 
 
 class Arrangement(NamedTuple):
     """Two rows of cards, or two columns. Each card comes with its share of the room."""
 
     in_columns: bool
-    first: dict[QWidget, float]
-    second: dict[QWidget, float]
+    first: Shares
+    second: Shares
     split: float  # the share of the first
+    # A card that stands to the right of the second column's top one, with its share of the width.
+    beside: tuple[QWidget, float] | None = None
 
     @property
     def shape(self) -> str:
-        return f"{'columns' if self.in_columns else 'rows'} {len(self.first)} {len(self.second)}"
+        kind = f"{'columns' if self.in_columns else 'rows'} {len(self.first)} {len(self.second)}"
+        return f"{kind} data {bool(self.beside)}" if self.split == _DATA_SPLIT else kind
 
 
 def arranged(
-    plots: Sequence[QWidget], loss: QWidget, tabs: QWidget, racing: bool, room: QSizeF
+    plots: Sequence[QWidget],
+    loss: QWidget,
+    tabs: QWidget,
+    racing: bool,
+    room: QSizeF,
+    weights: QWidget | None = None,
+    accuracy: QWidget | None = None,
 ) -> Arrangement:
     """The maths gets the whole width, unless that would squeeze the plots."""
-    height = max(room.height(), 1)
+    width, height = max(room.width(), 1), max(room.height(), 1)
     low = round(min(_TABS_HEIGHT + _TABS_SHARE * height, 0.45 * height) / height, 2)
-    if racing and len(plots) == 2:
+    if len(plots) == 1 and (weights or accuracy):
+        bars = round(min(max(_WEIGHTS_HEIGHT / height, 0.24), 0.36), 2)
+        left = {plots[0]: 1 - bars} | ({weights: bars} if weights else {})
+        share = round(min(_ACCURACY_WIDTH / ((1 - _DATA_SPLIT) * width), 0.4), 2)
+        beside = (accuracy, share) if accuracy else None
+        return Arrangement(True, left, {loss: 0.47, tabs: 0.53}, _DATA_SPLIT, beside)
+    if racing and len(plots) == 2 and not (weights or accuracy):
         results = low - 0.04
         left, right = {plots[0]: 1 - results, tabs: results}, {plots[1]: 0.56, loss: 0.44}
-        return Arrangement(True, left, right, 0.62)
-    top = dict.fromkeys(plots, 1.0)
-    if room.width() >= _LEAST_PLOT * (len(plots) + _LOSS_SHARE):
-        return Arrangement(False, top | {loss: _LOSS_SHARE}, {tabs: 1}, 1 - low)
-    return Arrangement(False, top, {tabs: 0.66, loss: 0.34}, 0.95 - low)
+        return Arrangement(True, left, right, _RACE_SPLIT)
+    top, bottom = dict.fromkeys(plots, 1.0), {tabs: 0.66} | ({weights: 0.3} if weights else {})
+    narrow = {accuracy: 1.0} if accuracy else {}
+    if width - _ACCURACY_WIDTH * len(narrow) >= _LEAST_PLOT * (len(plots) + _LOSS_SHARE):
+        top |= {loss: _LOSS_SHARE} | dict.fromkeys(narrow, 0.42)
+        return Arrangement(False, top, bottom, 1 - low)
+    bottom |= {loss: 0.34} | dict.fromkeys(narrow, 0.17)
+    return Arrangement(False, top, bottom, 0.95 - low)
 
 
 class Splitters(QSplitter):
@@ -50,12 +72,14 @@ class Splitters(QSplitter):
 
     def __init__(self) -> None:
         super().__init__()
-        self.first, self.second = QSplitter(), QSplitter()
+        self.first, self.second, self._pair = QSplitter(), QSplitter(), QSplitter()
         self.dragged: dict[str, list[list[int]]] = {}
         self._arrangement: Arrangement | None = None
         self.addWidget(self.first)
         self.addWidget(self.second)
-        for splitter in (self, self.first, self.second):
+        self.second.addWidget(self._pair)
+        self._pair.hide()
+        for splitter in (self, self.first, self.second, self._pair):
             splitter.setChildrenCollapsible(False)
             splitter.setHandleWidth(GUTTER)
             splitter.splitterMoved.connect(self._remember)
@@ -73,7 +97,14 @@ class Splitters(QSplitter):
                 self.sizes(),
                 self.first.sizes()[: len(plan.first)],
                 self.second.sizes()[: len(plan.second)],
+                *([self._pair.sizes()[:2]] if plan.beside else []),
             ]
+
+    def show_groups(self) -> None:
+        """A row or column with no card on show takes no room."""
+        for group in (self._pair, self.first, self.second):
+            cards = (group.widget(place) for place in range(group.count()))
+            group.setVisible(any(card and not card.isHidden() for card in cards))
 
     def place(self, plan: Arrangement) -> None:
         """Cards that it leaves out end up after the others, for the caller to hide."""
@@ -81,12 +112,25 @@ class Splitters(QSplitter):
             return
         self._arrangement = plan
         self.setOrientation(_ACROSS if plan.in_columns else _DOWN)
-        for splitter, cards in ((self.first, plan.first), (self.second, plan.second)):
+        second, pair = plan.second, {}
+        if plan.beside:
+            (top, share), *rest = plan.second.items()
+            second = {self._pair: share, **dict(rest)}
+            pair = {top: 1 - plan.beside[1], plan.beside[0]: plan.beside[1]}
+        for splitter in (self.first, self.second):
             splitter.setOrientation(_DOWN if plan.in_columns else _ACROSS)
+        for splitter, cards in (
+            (self._pair, pair),
+            (self.first, plan.first),
+            (self.second, second),
+        ):
             for place, card in enumerate(cards):
                 splitter.insertWidget(place, card)
-        shares = [plan.split, 1 - plan.split], plan.first.values(), plan.second.values()
+        self.show_groups()
+        shares = [plan.split, 1 - plan.split], plan.first.values(), second.values(), pair.values()
         for splitter, sizes in zip(
-            (self, self.first, self.second), self.dragged.get(plan.shape, shares), strict=False
+            (self, self.first, self.second, self._pair),
+            self.dragged.get(plan.shape, shares),
+            strict=False,
         ):
             splitter.setSizes([round(20_000 * size / (sum(sizes) or 1)) for size in sizes])

@@ -109,7 +109,7 @@ class Pane(Card):
         self.menu.close()  # a file that finishes loading may take this plot away
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(170, 150)
+        return QSize(self.view.least_width, 150)
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):

@@ -8,6 +8,7 @@ from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.panels.arrangement import Splitters, arranged
 from descent_lab.gui.panels.pane import Pane
 from descent_lab.gui.panels.plot_options import PlotOptions
+from descent_lab.gui.plots.accuracy import AccuracyPlot
 from descent_lab.gui.plots.blank import BlankPlot
 from descent_lab.gui.plots.catalogue import plots_for
 from descent_lab.gui.plots.contours import ContourPlot
@@ -15,10 +16,12 @@ from descent_lab.gui.plots.data import DataPlot
 from descent_lab.gui.plots.loss import LossPlot
 from descent_lab.gui.plots.plot import Plot
 from descent_lab.gui.plots.surface.plot import Surface
+from descent_lab.gui.plots.weights import WeightsPlot
 from descent_lab.gui.theme import Theme
 from descent_lab.gui.widgets.basic import Card, column
 
 Kind = type[Plot]
+_BELOW = (LossPlot, AccuracyPlot, WeightsPlot)  # each has a place of its own
 
 
 class PlotArea(Splitters):
@@ -47,11 +50,10 @@ class PlotArea(Splitters):
             plot.dragged.connect(
                 lambda changes, first, last: self._controller.editor.drag(first, last, **changes)
             )
-            if isinstance(plot, DataPlot):
-                plot.row_chosen.connect(self._controller.choose_row)
             if isinstance(plot, Surface):
                 plot.follow(self._pane(ContourPlot).view)
             pane = Pane(plot, *self.options.for_plot(plot))
+            pane.menu.aboutToShow.connect(lambda: self.options.offer_plots(pane.menu))
             pane.enlarge_asked.connect(lambda: self.enlarge(pane))
             pane.copy_asked.connect(lambda: self.copy_asked.emit(pane))
             pane.export_asked.connect(lambda: self.export_asked.emit(pane))
@@ -89,7 +91,7 @@ class PlotArea(Splitters):
         kinds: list[Kind] = [
             kind
             for kind in plots_for(problem, self._controller.snapshot.view).values()
-            if kind is not LossPlot
+            if kind not in _BELOW
         ]
         # With no data to show, the surface leads.
         return kinds if problem.fit else sorted(kinds, key=lambda kind: kind is not Surface)
@@ -103,16 +105,22 @@ class PlotArea(Splitters):
                 self._carry_on_drawing()
             self._kinds = kinds
         loss, room = self.panes[LossPlot], self.size().toSizeF() / self.theme.zoom
-        wanted = plots if snapshot.blank else [*plots, loss, self.tabs_card]
+        offered = () if snapshot.blank else plots_for(snapshot.problem, snapshot.view).values()
+        weights, accuracy = (
+            self._pane(kind) if kind in offered else None for kind in (WeightsPlot, AccuracyPlot)
+        )
+        wanted: list[QWidget] = [*plots, *filter(None, [weights, accuracy])]
+        wanted += [] if snapshot.blank else [loss, self.tabs_card]
+        self.enlarged = self.enlarged if self.enlarged in wanted else None
         for pane in self.panes.values():
             if pane not in wanted:
                 pane.view.snapshot = None
         shown = [card for card in wanted if self.enlarged in (None, card)]
         for card in (*self.panes.values(), self.tabs_card):
             card.setVisible(card in shown)
-        self.place(arranged(plots, loss, self.tabs_card, bool(snapshot.racers), room))
-        for half in (self.first, self.second):
-            half.setVisible(any(map(half.isAncestorOf, shown)))
+        racing = bool(snapshot.racers)
+        self.place(arranged(plots, loss, self.tabs_card, racing, room, weights, accuracy))
+        self.show_groups()
         self.options.sync(snapshot)
 
     def _carry_on_drawing(self) -> None:

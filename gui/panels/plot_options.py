@@ -7,13 +7,18 @@ from PySide6.QtWidgets import QMenu
 
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.panels.class_options import ClassOptions
+from descent_lab.gui.plots.catalogue import PLOTS
+from descent_lab.gui.plots.classes import ClassesPlot
 from descent_lab.gui.plots.contours import ContourPlot, UnscaledPlot
 from descent_lab.gui.plots.data import DataPlot
 from descent_lab.gui.plots.landscape import Landscape, parameter_axis
 from descent_lab.gui.plots.loss import LossPlot
 from descent_lab.gui.plots.loss_axes import LossAxes, choose_axes
 from descent_lab.gui.plots.plot import Plot
+from descent_lab.gui.plots.rows_plot import RowsPlot
 from descent_lab.gui.plots.surface.plot import Surface
+from descent_lab.gui.plots.weights import WeightsPlot
 from descent_lab.gui.widgets.basic import Button, button, menu_button
 
 _ON_THE_MAP = {
@@ -35,6 +40,10 @@ class PlotOptions:
     def __init__(self, controller: Controller) -> None:
         self._controller = controller
         self.editing = self._switch("Edit", "Add, drag and delete points")
+        self.classes: dict[ClassesPlot, ClassOptions] = {}
+        self.plots_menu = QMenu("Plots")
+        self.plots_menu.aboutToShow.connect(self._list_plots)
+        self.plots = menu_button("Plots ▾", "Choose which plots to show", self.plots_menu)
         self.squares = self._switch(
             "Squares", "Draw each error as a square. The loss is their area."
         )
@@ -84,6 +93,14 @@ class PlotOptions:
         plot.pointed_at.connect(controller.point_at)
         controller.pointed_at.connect(plot.light)
         plot.may_move = lambda: controller.motion.enabled
+        if isinstance(plot, RowsPlot):
+            plot.row_chosen.connect(controller.choose_row)
+        if isinstance(plot, WeightsPlot):
+            plot.parameter_chosen.connect(controller.follow)
+            return [self.plots]
+        if isinstance(plot, ClassesPlot):
+            self.classes[plot] = ClassOptions(controller, plot)
+            return self.classes[plot].buttons
         if isinstance(plot, DataPlot):
             self._bind(self.editing, plot, "editing")
             return [self.editing, self.squares]
@@ -98,6 +115,26 @@ class PlotOptions:
             self._bind(self.curve_close_up, plot, "close_up")
             return [self.curve_close_up]
         return [self.scale] if isinstance(plot, LossPlot) else []
+
+    def offer_plots(self, menu: QMenu) -> None:
+        """Every plot's menu has it, so that one that was hidden can be brought back."""
+        if (
+            self._controller.snapshot.problem.fit
+            and self.plots_menu.menuAction() not in menu.actions()
+        ):
+            menu.addMenu(self.plots_menu)
+
+    def _list_plots(self) -> None:
+        problem, view = self._controller.snapshot.problem, self._controller.snapshot.view
+        self.plots_menu.clear()
+        for entry in PLOTS:
+            if entry.title and entry.suits(problem):
+                shows = entry.shows(problem, view)
+                plots = tuple((dict(view.plots) | {entry.name: not shows}).items())
+                action = self.plots_menu.addAction(entry.title)
+                action.setCheckable(True)
+                action.setChecked(shows)
+                action.triggered.connect(lambda _, to=plots: self._controller.set_view(plots=to))
 
     def _bind(self, switch: Button | QAction, plot: Plot, attribute: str) -> None:
         def toggled(on: bool) -> None:
@@ -135,9 +172,15 @@ class PlotOptions:
         self.saved["before_scaling"].setEnabled(problem.scaled)
         for menu in self.axes:
             menu.menuAction().setVisible(problem.size > 2)
+        if self.editing.parent() and problem.fit:
+            self.editing.setVisible(problem.fit.data.is_editable)
+            self.squares.setVisible(problem.fit.cost.is_squared)
+        for options in self.classes.values():
+            options.sync(snapshot)
         if self.solid.parent():
             self.solid.setVisible(problem.fit is not None)
 
     def forget(self) -> None:
-        for switch in (self.editing, self.close_up, self.curve_close_up):
+        editing = (options.editing for options in self.classes.values())
+        for switch in (self.editing, self.close_up, self.curve_close_up, *editing):
             switch.setChecked(False)

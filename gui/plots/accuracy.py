@@ -21,7 +21,7 @@ def percent(right: int, rows: int) -> str:
 class AccuracyPlot(TallyPlot):
     """On the training rows, and on those that are held out."""
 
-    is_narrow = True
+    least_width = 110
 
     def describe(self, snapshot: Snapshot) -> None:
         self.name("Accuracy", "", Axis(), Axis())

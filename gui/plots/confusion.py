@@ -99,7 +99,9 @@ class ConfusionPlot(TallyPlot):
         cells = np.argwhere(table >= (len(table) > 5)).tolist() if size >= 10 else []
         for actual, predicted in cells:
             rows = int(table[actual, predicted])
-            ink = theme.secondary if not rows else theme.text if actual == predicted else theme.wrong
+            ink = (
+                theme.secondary if not rows else theme.text if actual == predicted else theme.wrong
+            )
             x, y = (np.array([predicted, actual]) + 0.5) * cell - gap / 2
             box, name = words(f"{rows:,}", theme, ink, SEMIBOLD, size), (actual, predicted)
             baseline = rect.top() + y + 0.36 * size * theme.zoom

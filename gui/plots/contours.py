@@ -52,8 +52,10 @@ class ContourPlot(Landscape):
         return self.plane.places(trail.points)
 
     def present(self, snapshot: Snapshot) -> None:
-        if max(self.pair) >= snapshot.problem.size:
-            self.pair = [0, 1]
+        problem = snapshot.problem
+        held = tuple(problem.fit.fixed) if problem.fit else ()
+        if max(self.pair) >= problem.size or (self.is_new("held", held) and {*held} & {*self.pair}):
+            self.pair = sorted(sorted(range(problem.size), key=held.__contains__)[:2])
         super().present(snapshot)
 
     def reframe(self) -> None:
@@ -153,6 +155,7 @@ class ContourPlot(Landscape):
 
     def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
         assert self.plane
+        self._draw_held(canvas, snapshot)
         here, best = self.draw_paths(canvas, snapshot)[-1], snapshot.best
         alone = not snapshot.racing and self.screen_map.holds(here) and self.shows_ticks
         asked = snapshot.phase or snapshot.view.split_arrows
@@ -166,6 +169,17 @@ class ContourPlot(Landscape):
         if self.pointer is not None and self.shows_ticks and not self.pointing_at:
             place = self.screen_map.to_points(self.pointer)
             canvas.tooltip("readout", place, self.readout(snapshot, place))
+
+    def _draw_held(self, canvas: Canvas, snapshot: Snapshot) -> None:
+        """The line to which a parameter that is held still keeps the run."""
+        assert self.plane
+        fixed, screen = fit.fixed if (fit := snapshot.problem.fit) else {}, self.screen_map
+        for side, index in enumerate(self.pair):
+            if index in fixed:
+                place = screen.low + 0.1 * (screen.high - screen.low)
+                place[side] = self.plane.places(snapshot.point)[side]
+                canvas.rule(f"held {side}", side, place[side], self.theme.text)
+                canvas.label(f"held label {side}", place, canvas.words("held still"), chip=True)
 
     def _label_point(self, canvas: Canvas, snapshot: Snapshot, here: Floats) -> None:
         values = (snapshot.theta if self.unscaled else snapshot.point)[self.pair]

@@ -4,22 +4,29 @@ from collections.abc import Hashable
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Signal
 
 from descent_lab.engine.base.types import Floats, Ints
-from descent_lab.engine.data.edits import add_row, delete_rows, set_cells
+from descent_lab.engine.data.dataset import Dataset
 from descent_lab.engine.formulas.terms import letter
 from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.maths.typeset import typeset
-from descent_lab.gui.plots.axis import column_axis
 from descent_lab.gui.plots.canvas import Canvas
 from descent_lab.gui.plots.density import density_image
 from descent_lab.gui.plots.equation_card import EquationCard
 from descent_lab.gui.plots.labels import LEFT, RIGHT
 from descent_lab.gui.plots.mouse import Dragger
-from descent_lab.gui.plots.plot import GRAB_PIXELS, Plot, padded
+from descent_lab.gui.plots.plot import GRAB_PIXELS, padded
 from descent_lab.gui.plots.polylines import with_gaps
+from descent_lab.gui.plots.rows_plot import (
+    EDITING,
+    RowsPlot,
+    dot_size,
+    feature_axis,
+    parts_of,
+    preview_name,
+    some_rows,
+)
 from descent_lab.gui.plots.screen import Screen
 from descent_lab.gui.theme import Theme, mix
 
@@ -31,32 +38,25 @@ _MOST_EARLIER = 5
 _ROUND_STEPS = np.outer(10 ** np.arange(9), [1, 2, 5]).ravel()
 
 
-def dot_size(rows: int) -> float:
-    return 11.5 if rows <= 30 else 9 if rows <= 80 else 6.5 if rows <= 500 else 4
-
-
-class DataPlot(Plot):
+class DataPlot(RowsPlot):
     """The rows as dots, and the model through them."""
-
-    row_chosen = Signal(object)
 
     def __init__(self, theme: Theme) -> None:
         super().__init__(theme)
-        self.editing = False
         self._card = EquationCard()
 
     def describe(self, snapshot: Snapshot) -> None:
         fit, data, note = snapshot.fit, snapshot.fit.data, ""
-        if self.editing:
-            note = "click adds, drag moves, right-click deletes"
+        if self.can_edit:
+            note = EDITING
         elif snapshot.plan.batches:
             note = "the next batch is ringed"
         elif fit.rows > MOST_DOTS:
             note = f"{fit.rows:,} rows, shaded by density"
-        x, y = (
-            column_axis(column.name, symbol, "date" if column.kind == "date" else "plain")
-            for column, symbol in ((data.x_columns[0], "x"), (data.y_column, "y"))
-        )
+        if data.validation:
+            note = " · ".join(filter(None, [note, "hollow points are held out"]))
+        x = feature_axis(data.x_columns[0], "x", data.is_indicator[0])
+        y = feature_axis(data.y_column, "y")
         self.name(f"Data and {'line' if fit.model.is_straight else 'curve'}", note, x, y)
 
     def frame(self, snapshot: Snapshot) -> Floats | None:
@@ -65,8 +65,9 @@ class DataPlot(Plot):
         resized = self.is_new("height", (screen.size[1], self.theme)) and not self.editing
         if not (self.is_new("framed", data) or fresh or resized):
             return None
-        ends = np.array([[data.x.min()], [data.x.max()]])
-        corners = np.column_stack([ends, [data.y.min(), data.y.max()]])
+        extremes = [[(p.x.min(), p.y.min()), (p.x.max(), p.y.max())] for p in parts_of(data)]
+        corners = np.array([np.min(extremes, axis=(0, 1)), np.max(extremes, axis=(0, 1))])
+        ends = corners[:, :1]
         if not (fresh or resized) and Screen(self.box, screen.rect).inside(corners).all():
             return None
         # Show the starting line too, unless that would squash the data.
@@ -74,18 +75,30 @@ class DataPlot(Plot):
         line = fit.predict(ends, snapshot.plan.start)
         near = (line > corners[0, 1] - spread) & (line < corners[1, 1] + spread)
         box = padded([*corners, *np.column_stack([ends, line])[near]], 0.1)
-        some = self._places(fit, slice(None, None, fit.rows // MOST_DOTS + 1))
+        some = np.vstack([self.places(p, some_rows(len(p.y), MOST_DOTS)) for p in parts_of(data)])
         return self._card.make_room(box, some, screen.size, self.theme, fit.size)
 
     def _fitted(self, fit: Fit, point: Floats) -> Floats:
         screen = self.screen_map
-        x = np.linspace(screen.low[0], screen.high[0], 2 if fit.model.is_straight else 240)
+        x = np.linspace(screen.low[0], screen.high[0], 2 if fit.model.is_straight else 400)
         y = fit.predict(x[:, None], point)
         if len(x) == 2 and y[0] != y[1]:
             # Cut a steep line to the view, so that it crosses at the right place.
             reach = np.clip(y, *screen.heights(0.5))
             x, y = x[0] + (reach - y[0]) / (y[1] - y[0]) * (x[1] - x[0]), reach
+        elif len(x) > 2:
+            y = self._broken(y)
         return np.column_stack([x, y])
+
+    def _broken(self, y: Floats) -> Floats:
+        """With a gap where a curve is undefined, or leaps through a pole."""
+        low, high = self.screen_map.heights(0)
+        y = np.where(np.isfinite(y), y, np.nan)
+        rises = np.diff(y)
+        against = (rises[1:-1] * rises[:-2] < 0) & (rises[1:-1] * rises[2:] < 0)
+        leaps = 1 + np.flatnonzero(against & (np.abs(rises[1:-1]) > (high - low) / 2))
+        y[leaps + (np.abs(y[leaps + 1] - low) > np.abs(y[leaps] - low))] = np.nan
+        return np.asarray(np.clip(y, *self.screen_map.heights(50)))
 
     def backdrop_key(self, snapshot: Snapshot) -> Hashable:
         return snapshot.fit.rows > _MOST_ON_TOP and snapshot.fit.data
@@ -96,14 +109,16 @@ class DataPlot(Plot):
             image = density_image(canvas.screen, fit.data.x[:, 0], fit.data.y, theme.secondary)
             canvas.image("density", image)
         elif fit.rows > _MOST_ON_TOP:
-            colour, places = mix(theme.text, theme.card, 0.3), self._places(fit, slice(None))
+            colour, places = mix(theme.text, theme.card, 0.3), self.places(fit.data, slice(None))
             canvas.dots("data", places, colour, dot_size(fit.rows), outlined=False)
+        if fit.rows > _MOST_ON_TOP:
+            self._draw_held_out(canvas, fit)
 
     def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
         theme, fit, point = self.theme, snapshot.fit, snapshot.trail.points[-1]
         colour, size = theme.run(snapshot.trail.colour), dot_size(fit.rows)
         if (batch := snapshot.details.rows) is not None:
-            lit = self._places(fit, batch[:MOST_RESIDUALS])
+            lit = self.places(fit.data, batch[:MOST_RESIDUALS])
             canvas.dots("batch", lit, theme.gradient, size + 9, hollow=True, of="gradient")
             canvas.dots("batch dots", lit, theme.text, size, outlined=False)
         if not snapshot.pins:
@@ -114,22 +129,29 @@ class DataPlot(Plot):
         crowded = fit.rows > _MOST_ON_TOP
         canvas.line("line", line, colour, 4, outlined=crowded, of="model")
         if not crowded:
-            canvas.dots("data", self._places(fit, slice(None)), theme.text, size)
-        if snapshot.step == 0 and fit.model.is_straight and not self.for_export:
+            self._draw_held_out(canvas, fit)
+            canvas.dots("data", self.places(fit.data, slice(None)), theme.text, size)
+        if snapshot.step == 0 and fit.model.is_straight and not (self.for_export or fit.fixed):
             canvas.dots("handles", self._handles(fit, point), colour, 11, "square", hollow=True)
         if snapshot.row is not None:
-            chosen = self._places(fit, np.array([snapshot.row]))
+            chosen = self.places(fit.data, np.array([snapshot.row]))
             canvas.dots("chosen", chosen, theme.wrong, size + 9, hollow=True)
             canvas.dots("chosen dot", chosen, theme.text, size)
         self._card.draw(canvas, snapshot, with_errors="residuals" in canvas.marks)
-        if (below := (line[:, 1] < self.box[0, 1]).all()) or not (
-            line[:, 1] <= self.box[1, 1]
-        ).any():
-            canvas.remark(f"The line is {'below' if below else 'above'} the chart", below=True)
+        what = "line" if fit.model.is_straight else "curve"
+        if not len(known := line[~np.isnan(line[:, 1]), 1]):
+            canvas.remark(f"The {what} is undefined here", below=True)
+        elif (below := known.max() < self.box[0, 1]) or known.min() > self.box[1, 1]:
+            canvas.remark(f"The {what} is {'below' if below else 'above'} the chart", below=True)
 
-    @staticmethod
-    def _places(fit: Fit, rows: Ints | slice) -> Floats:
-        return np.column_stack([fit.data.x[rows, 0], fit.data.y[rows]])
+    def places(self, data: Dataset, rows: Ints | slice) -> Floats:
+        return np.column_stack([data.x[rows, 0], data.y[rows]])
+
+    def _draw_held_out(self, canvas: Canvas, fit: Fit) -> None:
+        if held := fit.data.validation:
+            places = self.places(held, some_rows(len(held.y), MOST_RESIDUALS))
+            size = max(dot_size(fit.rows) - 1, 6)
+            canvas.dots("held out", places, self.theme.text, size, hollow=True)
 
     def _end_of(self, curve: Floats, x: Floats) -> Floats | None:
         """The last place in view on a curve, of those at x."""
@@ -149,8 +171,8 @@ class DataPlot(Plot):
         )
         features, kept = x[:, None], [(snapshot.step, fit.predict(x[:, None], snapshot.point))]
         for row in rows[rows < len(path) - 1].tolist():
-            y = np.clip(fit.predict(features, path.points[row]), *screen.heights(3))
-            gaps = (np.abs(y - other).max() for _, other in (kept[0], kept[-1]))
+            y = self._broken(fit.predict(features, path.points[row]))
+            gaps = (np.fmax.reduce(np.abs(y - other)) for _, other in (kept[0], kept[-1]))
             if min(gaps) > 15 * self.theme.zoom * screen.per_pixel[1]:
                 kept.append((int(path.numbers[row]), y))
             if len(kept) > 2 * _MOST_EARLIER:
@@ -171,6 +193,18 @@ class DataPlot(Plot):
             canvas.line("best", curve, theme.secondary, 1.4, dashed=True)
             if (end := self._end_of(curve, x[:-2])) is not None:
                 canvas.label("best label", end, canvas.words("best fit"), (-0.5, -0.9), 6)
+        if (validation := snapshot.validation) and validation.has_risen:
+            curve = self._fitted(fit, validation.best_point)
+            canvas.line("best validation", curve, theme.text, 2, dashed=True)
+            if (end := self._end_of(curve, x[:40])) is not None:
+                text = canvas.words(f"best, step {validation.best_step:,}", theme.text)
+                canvas.label("best validation label", end, text, chip=True)
+        if snapshot.preview:
+            curve = self._fitted(fit, snapshot.preview.points[-1])
+            canvas.line("preview", curve, mix(colour, theme.card, 0.35), 3)
+            if (end := self._end_of(curve, x[:30])) is not None:
+                text = canvas.words(preview_name(snapshot), colour)
+                canvas.label("preview label", end, text, chip=True)
         for index, pin in enumerate(snapshot.pins):
             curve, own = self._fitted(fit, pin.points[-1]), theme.run(pin.colour)
             canvas.line(f"pin {index}", curve, own, 2.4)
@@ -193,10 +227,10 @@ class DataPlot(Plot):
         if many and batch is None and not (asked or snapshot.view.squares):
             return
         rows = batch if batch is not None and (snapshot.phase or many) else fit.sample
-        actual = self._places(fit, rows[:: -(-len(rows) // MOST_RESIDUALS)])
+        actual = self.places(fit.data, rows[:: -(-len(rows) // MOST_RESIDUALS)])
         heights = np.clip(fit.predict(actual[:, :1], snapshot.trail.points[-1]), *screen.heights(2))
         predicted = np.column_stack([actual[:, 0], heights])
-        if snapshot.view.squares or snapshot.phase == "loss":
+        if fit.cost.is_squared and (snapshot.view.squares or snapshot.phase == "loss"):
             # True squares on the screen, so that areas compare as squared errors do.
             sides = np.abs(heights - actual[:, 1]) / screen.per_pixel[1] * screen.per_pixel[0]
             inward = np.outer(np.where(actual[:, 0] > screen.centre[0], -sides, sides), [1, 0])
@@ -224,35 +258,15 @@ class DataPlot(Plot):
         x = low + (high - low) * np.array(_HANDLES[2 - fit.size :])
         return np.column_stack([x, fit.predict(x[:, None], point)])
 
-    def _row_at(self, fit: Fit, place: Floats) -> int | None:
-        reach = GRAB_PIXELS * self.screen_map.per_pixel[0]
-        rows = np.flatnonzero(np.abs(fit.data.x[:, 0] - place[0]) <= reach)
-        if not len(rows):
-            return None
-        gaps = np.hypot(*((self._places(fit, rows) - place) / self.screen_map.per_pixel).T)
-        return int(rows[gaps.argmin()]) if gaps.min() <= GRAB_PIXELS else None
-
-    def _cells(self, fit: Fit, place: Floats) -> dict[str, float]:
-        names = fit.data.x_names[0], fit.data.y_name
-        return dict(zip(names, self.tidy(place).tolist(), strict=True))
-
-    def click(self, place: Floats, right: bool) -> None:
-        assert self.snapshot
-        fit = self.snapshot.fit
-        data, row = fit.data, self._row_at(fit, place)
-        if self.editing and right and row is not None:
-            self.dragged.emit({"table": delete_rows(data.table, [int(data.rows[row])])}, True, True)
-        elif self.editing and not right and row is None:
-            self.dragged.emit({"table": add_row(data.table, self._cells(fit, place))}, True, True)
-        else:
-            self.row_chosen.emit(row)
+    def cells(self, data: Dataset, place: Floats) -> dict[str, float]:
+        return dict(zip((data.x_names[0], data.y_name), self.tidy(place).tolist(), strict=True))
 
     def grab_at(self, place: Floats) -> Dragger | None:
         assert self.snapshot
         fit, point = self.snapshot.fit, self.snapshot.point
-        if self.editing and (row := self._row_at(fit, place)) is not None:
-            return partial(self._move_point, fit, int(fit.data.rows[row]))
-        if not fit.model.is_straight:
+        if dragger := super().grab_at(place):
+            return dragger
+        if not fit.model.is_straight or fit.fixed:
             return None
         handles = self._handles(fit, point)
         start, end = self.screen_map.to_pixels(self._fitted(fit, point))
@@ -265,10 +279,6 @@ class DataPlot(Plot):
         if 0.35 < share < 0.65:
             return partial(self._lift_line, float(self.snapshot.theta[1]))
         return partial(self._turn_line, handles[int(share < 0.5)], True)
-
-    def _move_point(self, fit: Fit, row: int, place: Floats, first: bool, last: bool) -> None:
-        cells = self._cells(fit, np.clip(place, *self.box))
-        self.dragged.emit({"table": set_cells(fit.data.table, row, cells)}, first, last)
 
     def _lift_line(self, slope: float, place: Floats, first: bool, last: bool) -> None:
         intercept = self.tidy(np.array([0, place[1] - slope * place[0]]))[1]

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from descent_lab.engine.base.types import Floats
+from descent_lab.engine.runs.validation import ValidationCurve
 from descent_lab.engine.session.snapshot import Snapshot, Trail
-from descent_lab.gui.maths.box import Box, beside
+from descent_lab.gui.maths.box import Box, below, beside
 from descent_lab.gui.plots.axis import Axis, Scale, round_up
 from descent_lab.gui.plots.canvas import Canvas
 from descent_lab.gui.plots.labels import ABOVE, BELOW, RIGHT
@@ -57,6 +58,8 @@ class LossPlot(OverTime):
     def describe(self, snapshot: Snapshot) -> None:
         log, above, _ = self.scales
         fit, notes = snapshot.problem.fit, []
+        if (validation := self._validation(snapshot)) and self._overfits(snapshot, validation):
+            notes.append(f"overfitting since step {validation.best_step:,}")
         if above:
             notes.append("above the lowest")
         if log:
@@ -64,10 +67,12 @@ class LossPlot(OverTime):
         elif snapshot.view.log_loss:
             notes.append("not above 0, so no log scale")
         elif fit and not above:
-            notes.append(fit.cost.title)
+            notes.append(fit.cost.title + " + penalty" * bool(fit.penalty or fit.lasso))
         scale: Scale = "log" if log else "plain"
         up = Axis("excess" if above else "", snapshot.symbols.loss, "loss", scale)
-        self.name("Loss", ", ".join(notes), self.step_axis(), up)
+        self.name(
+            "Loss", " · ".join(notes) if validation else ", ".join(notes), self.step_axis(), up
+        )
 
     def frame(self, snapshot: Snapshot) -> Floats | None:
         self.scales = choose_axes(snapshot)
@@ -87,8 +92,13 @@ class LossPlot(OverTime):
         if self._shows_batches(snapshot) and snapshot.step:
             noise = np.percentile(self.scales.heights(path.batch_loss[1:], snapshot), [10, 99])
             low, high = min(low, noise[0]), max(high, min(noise[1], 2 * high - low))
-        floor = self._height(snapshot, snapshot.problem.lowest_loss(snapshot.plan.start))
-        low = float(np.fmin(low, floor))
+        if validation := self._validation(snapshot):
+            held_out = self.scales.heights(validation.loss, snapshot)
+            low = min(low, float(held_out.min()))
+            high = max(high, min(float(held_out.max()), low + 3 * (max(high, held_out[0]) - low)))
+        else:
+            floor = self._height(snapshot, snapshot.problem.lowest_loss(snapshot.plan.start))
+            low = float(np.fmin(low, floor))
         if (finish := self._height(snapshot, snapshot.finish_line)) < high and self.scales.log_loss:
             low = finish - (high - finish) * 22 * self.theme.zoom / self.screen_map.size[1]
         heights = _steady(low, high)
@@ -97,8 +107,20 @@ class LossPlot(OverTime):
         widths = [box.width for box in self._names(snapshot)] or [
             min(4 * TICK * self.theme.zoom, 0.15 * self.width())
         ]
+        if validation and not snapshot.pins:
+            widths = [0.0]  # the labels go above and below the ends
         last = last_step([*trails, *filter(None, [snapshot.student])])
         return np.column_stack([self.step_range(last, max(widths)), heights])
+
+    def _validation(self, snapshot: Snapshot) -> ValidationCurve | None:
+        """It may be below the lowest training loss, so it has no excess."""
+        return None if self.scales.excess_loss else snapshot.validation
+
+    @staticmethod
+    def _overfits(snapshot: Snapshot, validation: ValidationCurve) -> bool:
+        """The training loss has fallen while the other has risen."""
+        then = np.interp(validation.best_step, snapshot.path.numbers, snapshot.path.loss)
+        return validation.has_risen and bool(snapshot.loss < then)
 
     def _shows_batches(self, snapshot: Snapshot) -> bool:
         """A batch's loss can be below the lowest for all the rows, so it has no excess."""
@@ -116,6 +138,8 @@ class LossPlot(OverTime):
     def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
         theme, path = self.theme, snapshot.path
         colour = theme.run(snapshot.trail.colour) if snapshot.pins else theme.loss
+        if (validation := self._validation(snapshot)) and validation.has_risen:
+            self._shade_after(canvas, validation.best_step)
         self._draw_rules(canvas, snapshot)
         if self._shows_batches(snapshot) and snapshot.step:
             heights = self.scales.heights(path.batch_loss[1:], snapshot)
@@ -143,13 +167,50 @@ class LossPlot(OverTime):
                 f"pin head {index}", head, theme.run(pin.colour), 11, theme.shape(pin.colour)
             )
         canvas.dots("point", curve[-1], colour, 12, theme.shape(snapshot.trail.colour), of="loss")
+        if validation:
+            self._draw_validation(canvas, snapshot, validation)
         if snapshot.pins:
             self._label_runs(canvas, snapshot, [curve[-1], *heads])
         else:
             loss = path.loss[-1:]
             loss = excess(path.points[-1:], loss, snapshot) if self.scales.excess_loss else loss
             value = number(rounded(float(loss[0])), theme, colour, SEMIBOLD)
-            canvas.label("value", curve[-1], value, RIGHT, of="loss")
+            if validation:
+                side = (-0.6, 0.8 if snapshot.loss <= validation.loss[-1] else -0.8)
+                value = _stacked(words("training", theme, colour, SEMIBOLD), value)
+                canvas.label("value", curve[-1], value, side, 8, of="loss")
+            else:
+                canvas.label("value", curve[-1], value, RIGHT, of="loss")
+
+    def _shade_after(self, canvas: Canvas, step: int) -> None:
+        theme, screen = self.theme, self.screen_map
+        at = float(self.across(np.array([step]))[0])
+        (left, bottom), (right, top) = np.maximum(screen.low, (at, -np.inf)), screen.high
+        ring = np.array([(left, bottom), (right, bottom), (right, top), (left, top)])
+        canvas.area("after the best", [ring] if left < right else [], theme.border, opacity=0.14)
+        canvas.rule("best step", 0, at, theme.border, 1)
+
+    def _draw_validation(self, canvas: Canvas, snapshot: Snapshot, held: ValidationCurve) -> None:
+        theme, screen, heights = self.theme, self.screen_map, self.scales.heights
+        curve = np.column_stack([self.across(held.numbers), heights(held.loss, snapshot)])
+        canvas.line("validation", curve, theme.text, 1.8)
+        # Hollow, as the held-out points are.
+        slots = (curve[:, 0] - curve[0, 0]) // (42 * theme.zoom * screen.per_pixel[0])
+        spots = curve[np.unique(slots, return_index=True)[1][:-1]]
+        canvas.dots("validation steps", spots, theme.text, 6, hollow=True)
+        canvas.dots("validation point", curve[-1], theme.text, 9, hollow=True)
+        value = number(rounded(float(held.loss[-1])), theme, theme.text, SEMIBOLD)
+        name = _stacked(words("validation", theme, theme.text, SEMIBOLD), value)
+        side = (-0.6, -0.8 if snapshot.loss <= held.loss[-1] else 0.8)
+        last = curve[np.flatnonzero(screen.inside(curve)).max(initial=0)]
+        canvas.label("validation label", last, name, side, 8)
+        if held.best_step < snapshot.step:
+            best = curve[held.loss.argmin()]
+            canvas.dots("best validation", best, theme.text, 15, "star")
+            value = number(rounded(held.best_loss), theme, theme.text, SEMIBOLD)
+            title = beside([words("best ", theme, theme.text, SEMIBOLD), value])
+            name = _stacked(title, words(f"step {held.best_step:,}", theme))
+            canvas.label("best label", best, name, (-0.6, -0.8), 12)
 
     def _draw_rules(self, canvas: Canvas, snapshot: Snapshot) -> None:
         theme, screen = self.theme, self.screen_map
@@ -165,6 +226,8 @@ class LossPlot(OverTime):
             canvas.label(
                 "finish label", (screen.high[0], level), canvas.words("finish line"), BELOW, 4
             )
+        elif snapshot.validation and not self.scales.excess_loss:
+            return  # the lowest training loss is not the aim
         elif lowest is not None and not math.isnan(level := self._height(snapshot, lowest)):
             canvas.rule("lowest", 1, level, theme.border)
             text = canvas.words("lowest")
@@ -191,6 +254,12 @@ class LossPlot(OverTime):
         if isinstance(other, LossPlot):
             self.scales, self.log_steps = other.scales, other.log_steps
         super().adopt_view(other)
+
+
+def _stacked(upper: Box, lower: Box) -> Box:
+    """Their right ends in line."""
+    width = max(upper.width, lower.width)
+    return below([(width - box.width, box) for box in (upper, lower)], 2)
 
 
 def _steady(low: float, high: float) -> Floats:

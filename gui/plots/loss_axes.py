@@ -9,6 +9,8 @@ from descent_lab.engine.session.snapshot import Snapshot, Trail
 from descent_lab.gui.plots.over_time import across, is_l_shaped, trails_of
 
 _EXPLODED = 1000  # times the first loss
+_TOWERING = 30  # times the lowest so far
+_FEW_STEPS = 40
 _DECADES = 32  # below the first loss, past which there is only rounding error
 
 
@@ -63,6 +65,10 @@ def choose_axes(snapshot: Snapshot) -> LossAxes:
         return allowed(view.auto_axes, False, False)
     if snapshot.finish_line is not None:
         return allowed(True, True, False)
+    if snapshot.plan.validation_losses and not view.excess_loss:
+        # The gap between the two curves is what matters, and the turn may come at any scale.
+        towers = snapshot.path.loss[0] > _TOWERING * snapshot.path.loss.min()
+        return allowed(bool(towers), False, snapshot.step > _FEW_STEPS)
     for axes in dict.fromkeys(
         allowed(*choice)
         for choice in (

@@ -46,6 +46,7 @@ class Plot(MouseView):
     grid = "both"  # or "level", or none
     has_axes = True  # along its edges
     has_readout = False  # it draws something at the pointer
+    least_width = 170
     footer_height = 0.0  # pixels kept free under the axes
 
     def __init__(self, theme: Theme) -> None:

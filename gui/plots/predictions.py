@@ -6,10 +6,11 @@ from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.plots.axis import Axis
 from descent_lab.gui.plots.canvas import Canvas
-from descent_lab.gui.plots.data import MOST_RESIDUALS, dot_size
+from descent_lab.gui.plots.data import MOST_RESIDUALS
 from descent_lab.gui.plots.equation_card import EquationCard
 from descent_lab.gui.plots.plot import Plot, padded
 from descent_lab.gui.plots.polylines import with_gaps
+from descent_lab.gui.plots.rows_plot import dot_size, parts_of, some_rows
 from descent_lab.gui.theme import Theme
 
 _MOST_IN_EQUATION = 8  # terms; the first few of any more would say little
@@ -26,6 +27,7 @@ class PredictionsPlot(Plot):
         fit, count = snapshot.fit, len(snapshot.fit.sample)
         name = "" if fit.data.y_name == "y" else f" {fit.data.y_name}"
         note = f"{count} rows, the worst included" if count < fit.rows else "against actual"
+        note += " · hollow points are held out" if fit.data.validation else ""
         self.name("Predictions", note, Axis(f"actual{name}", "y"), Axis(f"predicted{name}", "ŷ"))
 
     def frame(self, snapshot: Snapshot) -> Floats | None:
@@ -33,7 +35,8 @@ class PredictionsPlot(Plot):
         self.unzoom_for(fit.data)
         if not self.is_new("framed", (fit.data, size[1], self.theme)):
             return None
-        low, high = fit.data.y.min(), fit.data.y.max()
+        parts = parts_of(fit.data)
+        low, high = min(part.y.min() for part in parts), max(part.y.max() for part in parts)
         first = self._places(snapshot, fit.sample, snapshot.plan.start)[:, 1]
         first = np.clip(first, low - (high - low), high + (high - low))
         corners = np.array([(low, low), (high, high), (low, first.min()), (low, first.max())])
@@ -66,6 +69,10 @@ class PredictionsPlot(Plot):
             lit = self._places(snapshot, batch[:MOST_RESIDUALS], point)
             canvas.dots("batch", lit, theme.gradient, size + 9, hollow=True, of="gradient")
         colour, shape = theme.run(snapshot.trail.colour), theme.shape(snapshot.trail.colour)
+        if held := snapshot.fit.data.validation:
+            chosen = some_rows(len(held.y), MOST_RESIDUALS // 2)
+            theirs = np.column_stack([held.y[chosen], snapshot.fit.predict(held.x[chosen], point)])
+            canvas.dots("held out", theirs, colour, max(size - 1, 6), shape, hollow=True)
         canvas.dots("predictions", places, colour, size, shape, outlined=size > 6, of="model")
         if snapshot.row is not None:
             chosen = self._places(snapshot, np.array([snapshot.row]), point)

@@ -11,7 +11,7 @@ from descent_lab.engine.data.dataset import Dataset
 from descent_lab.engine.data.edits import add_row, delete_rows, set_cells
 from descent_lab.engine.data.table import Column, Table
 from descent_lab.engine.session.snapshot import Snapshot
-from descent_lab.gui.plots.axis import Axis, column_axis
+from descent_lab.gui.plots.axis import Axis, Scale, column_axis
 from descent_lab.gui.plots.mouse import Dragger
 from descent_lab.gui.plots.plot import GRAB_PIXELS, Plot
 
@@ -36,8 +36,8 @@ def parts_of(data: Dataset) -> list[Dataset]:
 
 
 def feature_axis(column: Column, symbol: str, is_indicator: bool = False) -> Axis:
-    scale = "whole" if is_indicator else "date" if column.kind == "date" else "plain"
-    return column_axis(column.name, symbol, scale)  # type: ignore[arg-type]
+    scale: Scale = "whole" if is_indicator else "date" if column.kind == "date" else "plain"
+    return column_axis(column.name, symbol, scale)
 
 
 def shown_point(snapshot: Snapshot) -> Floats:

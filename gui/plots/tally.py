@@ -90,4 +90,3 @@ class TallyPlot(Plot):
 
     def showEvent(self, event: object) -> None:
         self._idle.start(_REST_MS)
-

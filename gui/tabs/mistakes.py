@@ -19,7 +19,9 @@ class MistakesTab(Follower):
         super().__init__(controller)
         self.plot, self.threshold, self.rule = ConfusionPlot(theme), MarkedSlider(), OneLine()
         self.threshold.setRange(1, 99)
-        explain(self.threshold, "Threshold", "The probability from which the second class is chosen")
+        explain(
+            self.threshold, "Threshold", "The probability from which the second class is chosen"
+        )
         self.threshold.valueChanged.connect(lambda at: controller.set_view(threshold=at / 100))
         line = row(Label("Threshold"), self.threshold, self.rule, margin=8, gap=10)
         line.setStretchFactor(self.threshold, 4)

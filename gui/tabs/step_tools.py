@@ -97,9 +97,7 @@ class StepTools(QWidget):
         terms = zip(names, problem.term_names, strict=True)
         titles = (f"{s}  {term.replace('&', '&&')}" if problem.fit else s for s, term in terms)
         self.parameters.offer({EVERY: "All", **dict(enumerate(titles))}, index)
-        self.follow.setVisible(
-            index != EVERY or is_long(snapshot) or snapshot.followed is not None
-        )
+        self.follow.setVisible(index != EVERY or is_long(snapshot) or snapshot.followed is not None)
         self.follow.setText("All" if index == EVERY else names[index])
 
 

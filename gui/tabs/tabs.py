@@ -7,6 +7,7 @@ from descent_lab.gui.tabs.breakpoints import BreakpointsTab
 from descent_lab.gui.tabs.check import CheckTab
 from descent_lab.gui.tabs.data import DataTab
 from descent_lab.gui.tabs.history import HistoryTab
+from descent_lab.gui.tabs.mistakes import MistakesTab
 from descent_lab.gui.tabs.runs import RunsTab
 from descent_lab.gui.tabs.sweep import SweepTab
 from descent_lab.gui.tabs.this_step import ThisStepTab
@@ -29,10 +30,12 @@ class Tabs(QTabWidget):
         )
         self.runs, self.breakpoints = RunsTab(controller, theme), BreakpointsTab(controller)
         self.sweep = SweepTab(controller, theme)
+        self.mistakes = MistakesTab(controller, theme)
         self._pages: dict[str, QWidget] = {}
         for name, page, title in (
             ("step", self.this_step, "This step"),
             ("history", self.history, "History"),
+            ("mistakes", self.mistakes, "Mistakes"),
             ("check", self.check, "Check"),
             ("values", self.values, "Values"),
             ("data", self.data, "Data"),
@@ -51,7 +54,7 @@ class Tabs(QTabWidget):
 
     def set_theme(self, theme: Theme) -> None:
         self.this_step.theme = self.runs.theme = theme
-        for plot in self.sweep.plots:
+        for plot in (*self.sweep.plots, self.mistakes.plot):
             plot.set_theme(theme)
         if isinstance(page := self.currentWidget(), Follower):
             page.refresh(self._controller.snapshot)
@@ -69,6 +72,7 @@ class Tabs(QTabWidget):
         wanted = snapshot.view.tab
         offered = {
             "data": snapshot.settings.table is not None,
+            "mistakes": bool(snapshot.problem.fit and snapshot.problem.fit.classifier),
             "runs": bool(snapshot.listed_pins),
             "breakpoints": bool(snapshot.breakpoints) or wanted == "breakpoints",
             "sweep": wanted == "sweep",
