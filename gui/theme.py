@@ -115,8 +115,9 @@ def _colours(text: str) -> tuple[str, ...]:
 def _class_colours(index: int, is_dark: bool) -> tuple[str, str]:
     ink = QColor(_colours(_CLASS_COLOURS)[index])
     hue, strength = ink.hslHueF(), min(ink.hslSaturationF(), 0.88)
+    strength *= 0.55 if 0.14 < hue < 0.56 else 1  # greens glare
     if not is_dark:
-        return ink.name(), QColor.fromHslF(hue, strength, 0.92 - 0.14 * strength).name()
+        return ink.name(), QColor.fromHslF(hue, strength, 0.88 - 0.09 * strength).name()
     pale = QColor.fromHslF(hue, min(1.6 * strength, 1), 0.86 - 0.2 * strength)
     return pale.name(), QColor.fromHslF(hue, 0.72 * strength, 0.3 - 0.12 * strength).name()
 

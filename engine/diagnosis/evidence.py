@@ -21,6 +21,7 @@ class Evidence:
     """Findings are set off by the `trend`, which is steady, and quote the numbers of `here`."""
 
     def __init__(self, run: History, step: int) -> None:
+        self.run = run
         self.step, self.ending = step, run.ending_at(step)
         self.plan, self.problem, self.settings = run.plan, run.problem, run.settings
         self.here, self.trend = run.steps(step, step), trend_at(run, step)

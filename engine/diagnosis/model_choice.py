@@ -2,8 +2,6 @@
 
 from functools import lru_cache
 
-import numpy as np
-
 from descent_lab.engine.base.numerals import counted, show, show_grouped
 from descent_lab.engine.data.dataset import Dataset
 from descent_lab.engine.diagnosis.cures import first_that_works
@@ -58,22 +56,19 @@ def _two_labels(data: Dataset) -> str:
 
 
 def overfitting(facts: Evidence) -> Finding | None:
-    if not facts.plan.validation_losses or facts.exploded:
+    if facts.exploded or not (curve := facts.run.validation(facts.step)):
         return None
-    path = facts.trend.path
-    lowest = int(np.nan_to_num(path.validation_loss, nan=np.inf).argmin())
-    step, then = int(path.numbers[lowest]), float(path.validation_loss[lowest])
-    now = float(facts.here.validation_loss[0])
+    step, then, now = curve.best_step, curve.best_loss, float(curve.loss[-1])
     stopped_for_it = facts.ending and facts.ending.rule == "patience"
     risen = now > (then if stopped_for_it else _WORTH_SAYING * then)
-    if not (risen and facts.loss < path.loss[lowest]):
+    if not (risen and facts.loss < (before := float(facts.run.steps(step, step).loss[0]))):
         return None
     held_out = facts.problem.fit and facts.problem.fit.data.validation
     assert held_out
     return Finding(
         "overfitting",
         f"Overfitting: the validation loss was lower at step {step:,}.",
-        f"Since then the training loss has fallen from {show_grouped(path.loss[lowest], 4)} to "
+        f"Since then the training loss has fallen from {show_grouped(before, 4)} to "
         f"{show_grouped(facts.loss, 4)}, but that on the {counted(len(held_out.y), 'row')} held "
         f"out has risen from {show_grouped(then, 4)} to {show_grouped(now, 4)}. Stopping early, a "
         "penalty or fewer terms may predict new rows better.",

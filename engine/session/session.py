@@ -55,6 +55,7 @@ class Session:
         self._finish_line = lru_cache(1)(finish_line)
         self.row: int | None = None
         self.followed: int | None = None
+        self.refitting = False  # a setting of the problem is being dragged
         self.student: History | None = None
         self.preview: Preview | None = None
         self.run = run or prepared(with_columns_named(experiment.settings))
@@ -297,7 +298,7 @@ class Session:
             racers=(Racer(None, self.run, trail), *rivals) if is_race else (),
             finish_line=line,
             preview=whole(preview.run, "", preview.colour) if preview else None,
-            dragging=bool(self.preview and self.preview.dragging),
+            dragging=self.refitting or bool(self.preview and self.preview.dragging),
             student=whole(self.student, "your numbers", GREY) if self.student else None,
             breakpoints=self.breakpoints,
             lesson=self.lesson,

@@ -141,9 +141,12 @@ class Editor:
     def refit(self, first: bool, last: bool, failed: Failed, **changes: Any) -> None:
         """As `drag`, for a change of the problem: each new run goes on to show its fit."""
         step = 0 if self._controller.session.view.hide_best else _FURTHEST_WHILE_DRAGGING
+        self._controller.session.refitting = not last
         if first and last and self._changed(changes) == self.settings:
             return
         self._follow(first, last, step, failed if last else _nothing, changes)
+        if last and self._controller.snapshot.dragging:  # it was refused, or is still being fitted
+            self._controller.show()
 
     def _follow(
         self, first: bool, last: bool, step: int, failed: Failed | None, changes: dict[str, Any]

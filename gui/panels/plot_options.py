@@ -181,6 +181,7 @@ class PlotOptions:
             self.solid.setVisible(problem.fit is not None)
 
     def forget(self) -> None:
-        editing = (options.editing for options in self.classes.values())
-        for switch in (self.editing, self.close_up, self.curve_close_up, *editing):
+        for options in self.classes.values():
+            options.editing.setChecked(False)
+        for switch in (self.editing, self.close_up, self.curve_close_up):
             switch.setChecked(False)

@@ -12,20 +12,41 @@ from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.maths.box import Box, below, beside
 from descent_lab.gui.maths.typeset import typeset
 from descent_lab.gui.plots.canvas import Canvas
-from descent_lab.gui.plots.classes import ClassesPlot
+from descent_lab.gui.plots.classes import MOST_DOTS, ClassesPlot
 from descent_lab.gui.plots.field import Field
 from descent_lab.gui.plots.legend import line_key
 from descent_lab.gui.plots.loss import short_names
-from descent_lab.gui.plots.rows_plot import feature_axis, is_previewing, preview_name, shown_point
+from descent_lab.gui.plots.marks import Line
+from descent_lab.gui.plots.rows_plot import (
+    feature_axis,
+    is_previewing,
+    preview_name,
+    shown_point,
+    some_rows,
+)
 from descent_lab.gui.plots.text import BESIDE_WORDS, words
 from descent_lab.gui.theme import SEMIBOLD, Theme, mix
 
 _CORNERS = np.array([(1, 1), (1, 0), (0, 1), (0, 0)])
+_FEW_CLASSES = 5
 _LEAST_FOR_A_KEY = (250, 170)  # pixels
 
 
 def _boundary(field: Field, point: bytes, threshold: float) -> Floats:
     return field.boundary(field.scores(np.frombuffer(point)), threshold)
+
+
+def _most_telling(data: Dataset) -> list[int]:
+    """The two features whose classes' means differ most, for their spread. Those with only a
+    few values, whose points would hide each other, come last.
+    """
+    rows = some_rows(len(data.y), MOST_DOTS)
+    x, y = data.x[rows] - data.x[rows].mean(axis=0), data.y[rows]
+    between = sum(x[y == each].sum(axis=0) ** 2 / (y == each).sum() for each in np.unique(y))
+    with np.errstate(all="ignore"):
+        shares = np.nan_to_num(between / (x * x).sum(axis=0), nan=-2)
+    shares -= [len(np.unique(values)) <= 5 for values in x.T]
+    return sorted(np.argsort(-shares, stable=True)[:2].tolist())
 
 
 class BoundaryPlot(ClassesPlot):
@@ -39,7 +60,7 @@ class BoundaryPlot(ClassesPlot):
     def _prepare(self, snapshot: Snapshot) -> None:
         data = snapshot.fit.data
         if self.is_new("columns", data.x_names):
-            self.features = sorted(np.argsort(data.is_indicator, stable=True)[:2].tolist())
+            self.features = _most_telling(data)
         super()._prepare(snapshot)
 
     def reframe(self) -> None:
@@ -72,7 +93,7 @@ class BoundaryPlot(ClassesPlot):
         theme, field, threshold = self.theme, self.field(snapshot), snapshot.view.threshold
         scores, colour = field.scores(shown_point(snapshot)), theme.run(snapshot.trail.colour)
         canvas.add("field", field.picture(scores, theme))
-        keys = []
+        keys, few = [], len(scores) <= _FEW_CLASSES
 
         def other(name: str, point: Floats, text: str, ink: str, width: float = 1.6) -> None:
             line, dashed = self._still_boundary(field, point.tobytes(), threshold), width < 2
@@ -91,22 +112,24 @@ class BoundaryPlot(ClassesPlot):
         if "next" in canvas.lit and (ahead := snapshot.next_point) is not None:
             other("next", ahead, "next", colour)
         line = field.boundary(scores, threshold)
-        canvas.line("boundary", line, colour, 3.6 if len(scores) < 8 else 2.4, of="model")
+        canvas.line("boundary", line, colour, 3.6 if few else 2.2, of="model")
         validation = None if snapshot.dragging else snapshot.validation
         if validation and validation.has_risen:
             text = f"best, step {validation.best_step:,}"
             other("best validation", validation.best_point, text, theme.text)
-        elif not (validation and snapshot.step) and (best := snapshot.best) is not None:
+        elif not (validation and snapshot.step) and few and (best := snapshot.best) is not None:
             other("best", best, "best fit", theme.secondary)
         self.draw_points(canvas, snapshot)
         now = preview_name(snapshot) if is_previewing(snapshot) else "now"
         now = names[0] if snapshot.pins else now
-        keys.insert(0, self._own_key(now, colour, threshold if len(scores) == 1 else None))
+        if np.isfinite(line).any():
+            keys.insert(0, self._own_key(now, colour, threshold if len(scores) == 1 else None))
+        else:
+            keys.insert(
+                0, canvas.words("no boundary in view" if scores.any() else "no boundary yet")
+            )
         if (canvas.screen.size > np.multiply(_LEAST_FOR_A_KEY, theme.zoom)).all():
             self._draw_keys(canvas, below([(0, key) for key in keys], 6))
-        if not np.ptp(scores):
-            text = canvas.words("No boundary yet: every place gets the same probability")
-            canvas.card("no boundary", text, (0.5, float(not self._corner[1])))
 
     def _own_key(self, name: str, colour: str, threshold: float | None) -> Box:
         theme, room = self.theme, 0.4 * self.screen_map.size[0]
@@ -118,11 +141,14 @@ class BoundaryPlot(ClassesPlot):
         return beside([*parts, typeset(level, theme, BESIDE_WORDS, colour)])
 
     def _draw_keys(self, canvas: Canvas, keys: Box) -> None:
-        """In the corner that hides the fewest points. It does not move while they are edited."""
+        """In the corner that hides least. It stays there from step to step."""
         screen = canvas.screen
         if self.is_new("corner", (screen.key, round(keys.height / 10), *self.features)):
             size = np.array([keys.width, keys.height]) + 36
             corners = screen.middle + (_CORNERS - 0.5) * screen.size
-            hidden = (np.abs(self._points.footprint - corners[:, None]) < size).all(axis=2)
+            # A point counts for far more than a stretch of line.
+            marks = (mark.footprint for mark in canvas.marks.values() if isinstance(mark, Line))
+            covered = np.vstack([*[self._points.footprint] * 5, *marks])
+            hidden = (np.abs(covered - corners[:, None]) < size).all(axis=2)
             self._corner = _CORNERS[hidden.sum(axis=1).argmin()]
         canvas.card("keys", keys, self._corner.tolist())

@@ -26,7 +26,12 @@ class CoefficientsPlot(OverTime):
 
     def describe(self, snapshot: Snapshot) -> None:
         note = "" if snapshot.problem.size <= _FEW else f"; the {_FEW} largest are named"
-        self.name("Coefficients", f"in the data's units{note}", self.step_axis(), Axis("value"))
+        title, units = (
+            ("Coefficients", "in the data's units")
+            if snapshot.problem.fit
+            else ("Variables", "over time")
+        )
+        self.name(title, units + note, self.step_axis(), Axis("value"))
 
     def _values(self, snapshot: Snapshot) -> tuple[Floats, Floats]:
         """Some step numbers, and theta at each."""

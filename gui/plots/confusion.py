@@ -13,7 +13,7 @@ from descent_lab.gui.plots.tally import Count, TallyPlot
 from descent_lab.gui.plots.text import words
 from descent_lab.gui.theme import CLASS_SHAPES, CONTROL, SEMIBOLD, TICK, mix
 
-_LARGEST_CELL = (104, 46)
+_LARGEST_CELL = (120, 56)
 _SHADES = 6
 
 
@@ -52,8 +52,8 @@ class ConfusionPlot(TallyPlot):
                 at = ((self.pointer - (rect.left(), top)) // cell).clip(0, count - 1).astype(int)
                 readout = f"{each.table[at[1], at[0]]:,} of {names[at[1]]} taken for {names[at[0]]}"
         if readout and self.pointer is not None:
-            place = canvas.screen.to_points(self.pointer)
-            canvas.tooltip("readout", place, canvas.words(readout, theme.text))
+            spot = canvas.screen.to_points(self.pointer)
+            canvas.tooltip("readout", spot, canvas.words(readout, theme.text))
         tables = (f"{each.name} {each.table.tolist()}" for each in counts)
         self.setAccessibleDescription(", ".join(tables))
 

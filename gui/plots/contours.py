@@ -96,6 +96,7 @@ class ContourPlot(Landscape):
         elif problem.scaled and snapshot.view.before_scaling:
             title = "After scaling"
         if problem.size > 2:
+            title += ", a slice" if title == "Loss map" else ""
             held = "start" if problem.best(snapshot.plan.start) is None else "best"
             notes.append(f"a slice, with the others at their {held}")
         if plane.is_estimate:

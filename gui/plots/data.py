@@ -121,7 +121,7 @@ class DataPlot(RowsPlot):
             lit = self.places(fit.data, batch[:MOST_RESIDUALS])
             canvas.dots("batch", lit, theme.gradient, size + 9, hollow=True, of="gradient")
             canvas.dots("batch dots", lit, theme.text, size, outlined=False)
-        if not snapshot.pins:
+        if not (snapshot.pins or fit.data.validation):
             self._draw_earlier(canvas, snapshot, colour)
         self._draw_errors(canvas, snapshot)
         self._draw_other_lines(canvas, snapshot, colour)
@@ -188,18 +188,19 @@ class DataPlot(RowsPlot):
     def _draw_other_lines(self, canvas: Canvas, snapshot: Snapshot, colour: str) -> None:
         theme, fit, screen = self.theme, snapshot.fit, self.screen_map
         x = np.linspace(screen.low[0], screen.high[0], 60)
-        if (best := snapshot.best) is not None:
+        validation = None if snapshot.dragging else snapshot.validation
+        if (best := snapshot.best) is not None and not (validation and validation.has_risen):
             curve = self._fitted(fit, best)
             canvas.line("best", curve, theme.secondary, 1.4, dashed=True)
             if (end := self._end_of(curve, x[:-2])) is not None:
                 canvas.label("best label", end, canvas.words("best fit"), (-0.5, -0.9), 6)
-        if (validation := snapshot.validation) and validation.has_risen:
+        if validation and validation.has_risen:
             curve = self._fitted(fit, validation.best_point)
             canvas.line("best validation", curve, theme.text, 2, dashed=True)
             if (end := self._end_of(curve, x[:40])) is not None:
                 text = canvas.words(f"best, step {validation.best_step:,}", theme.text)
                 canvas.label("best validation label", end, text, chip=True)
-        if snapshot.preview:
+        if snapshot.preview and snapshot.preview.numbers[-1] > snapshot.step:
             curve = self._fitted(fit, snapshot.preview.points[-1])
             canvas.line("preview", curve, mix(colour, theme.card, 0.35), 3)
             if (end := self._end_of(curve, x[:30])) is not None:

@@ -39,6 +39,19 @@ def _with_coefficients_marked(term: Term, digits: int) -> Term:
     return row(*parts) if term.kind == "row" else term._replace(parts=tuple(parts))
 
 
+def _typed_numbers(snapshot: Snapshot) -> dict[str, Term]:
+    """A typed model's parameters, in the fewest digits that give the curve that is drawn."""
+    fit = snapshot.fit
+    x = fit.data.x[:: fit.rows // 50 + 1]
+    for digits in range(3, 18):
+        theta = np.array([float(f"{value:.{digits}g}") for value in snapshot.theta])
+        slip = fit.predict(x, fit.to_points(theta)) - fit.predict(x, snapshot.point)
+        if not np.abs(slip).max() > 0.01 * fit.y_scale:
+            break
+    numbers = (numeral(show(value, digits)).of("model", bold=True) for value in theta.tolist())
+    return dict(zip(fit.names, numbers, strict=True))
+
+
 class EquationCard:
     """It keeps to one corner and never shrinks, so that it is calm while the numbers change."""
 
@@ -53,7 +66,7 @@ class EquationCard:
     ) -> Floats:
         """Choose a top corner that is clear of the points, making the box taller if none is."""
         height = (82 if pixels[1] > _TALL * theme.zoom else 58) * theme.zoom / pixels[1]
-        width = min((60 + 72 * terms) * theme.zoom / pixels[0], 1)
+        width = min((110 + 72 * terms) * theme.zoom / pixels[0], 1)
         x, y = ((points - box[0]) / (box[1] - box[0])).T
         tops = [np.max(y[near & (y <= 1)], initial=0) for near in (x < width, x > 1 - width)]
         right = tops[1] < tops[0] and tops[0] > 1 - height
@@ -88,11 +101,15 @@ class EquationCard:
         """Smaller, then on more lines, then with fewer terms, until it fits. No number is cut."""
         digits = _digits_needed(snapshot)
         while True:
-            curve = written(snapshot.fit.curve(snapshot.point, self._terms))
-            term = joined("=", letter("ŷ"), _with_coefficients_marked(curve, digits))
+            if tree := snapshot.fit.model.tree:
+                curve = written(tree, _typed_numbers(snapshot))
+            else:
+                curve = written(snapshot.fit.curve(snapshot.point, self._terms))
+                curve = _with_coefficients_marked(curve, digits)
+            term = joined("=", letter("ŷ"), curve)
             while self._size != _SIZES[-1] and typeset(term, theme, self._size).width > room[0]:
                 self._size = _SIZES[_SIZES.index(self._size) + 1]
             box = coloured(wrapped(typesetter(theme, self._size), term, room[0]), theme.text)
-            if box.height <= room[1] or self._terms == 1:
+            if box.height <= room[1] or self._terms == 1 or tree:
                 return box
             self._terms -= 1

@@ -109,6 +109,7 @@ class LossPlot(OverTime):
         ]
         if validation and not snapshot.pins:
             widths = [0.0]  # the labels go above and below the ends
+            heights[0] = min(heights[0], low - 30 * np.ptp(heights) / self.screen_map.size[1])
         last = last_step([*trails, *filter(None, [snapshot.student])])
         return np.column_stack([self.step_range(last, max(widths)), heights])
 
@@ -176,11 +177,37 @@ class LossPlot(OverTime):
             loss = excess(path.points[-1:], loss, snapshot) if self.scales.excess_loss else loss
             value = number(rounded(float(loss[0])), theme, colour, SEMIBOLD)
             if validation:
-                side = (-0.6, 0.8 if snapshot.loss <= validation.loss[-1] else -0.8)
-                value = _stacked(words("training", theme, colour, SEMIBOLD), value)
-                canvas.label("value", curve[-1], value, side, 8, of="loss")
+                self._label_ends(canvas, snapshot, validation, value)
             else:
                 canvas.label("value", curve[-1], value, RIGHT, of="loss")
+        if validation:
+            self._label_best(canvas, snapshot, validation)
+
+    def _label_ends(
+        self, canvas: Canvas, snapshot: Snapshot, held: ValidationCurve, own_value: Box
+    ) -> None:
+        """Each on the side away from the other or, where there is no room for that, together."""
+        theme, screen = self.theme, self.screen_map
+        own, other = (
+            np.clip(curve[-1], screen.low, screen.high)
+            for curve in (
+                self._curve(snapshot, snapshot.trail),
+                self._held_out_curve(snapshot, held),
+            )
+        )
+        value = number(rounded(float(held.loss[-1])), theme, theme.text, SEMIBOLD)
+        ends = [
+            ("value", own, words("training ", theme, theme.loss, SEMIBOLD), own_value),
+            ("validation label", other, words("validation ", theme, theme.text, SEMIBOLD), value),
+        ]
+        lower, upper = ends if own[1] <= other[1] else ends[::-1]
+        if screen.apart(own, other) < 34 * theme.zoom:
+            both = _stacked(beside(upper[2:]), beside(lower[2:]))
+            canvas.label("value", upper[1], both, (-0.6, -0.8), 10)
+            return
+        cramped = lower[1][1] - screen.low[1] < 46 * theme.zoom * screen.per_pixel[1]
+        canvas.label(*upper[:2], _stacked(*upper[2:]), ABOVE, 9)
+        canvas.label(*lower[:2], beside(lower[2:]) if cramped else _stacked(*lower[2:]), BELOW, 8)
 
     def _shade_after(self, canvas: Canvas, step: int) -> None:
         theme, screen = self.theme, self.screen_map
@@ -191,26 +218,27 @@ class LossPlot(OverTime):
         canvas.rule("best step", 0, at, theme.border, 1)
 
     def _draw_validation(self, canvas: Canvas, snapshot: Snapshot, held: ValidationCurve) -> None:
-        theme, screen, heights = self.theme, self.screen_map, self.scales.heights
-        curve = np.column_stack([self.across(held.numbers), heights(held.loss, snapshot)])
+        theme, screen, curve = self.theme, self.screen_map, self._held_out_curve(snapshot, held)
         canvas.line("validation", curve, theme.text, 1.8)
         # Hollow, as the held-out points are.
         slots = (curve[:, 0] - curve[0, 0]) // (42 * theme.zoom * screen.per_pixel[0])
         spots = curve[np.unique(slots, return_index=True)[1][:-1]]
         canvas.dots("validation steps", spots, theme.text, 6, hollow=True)
         canvas.dots("validation point", curve[-1], theme.text, 9, hollow=True)
-        value = number(rounded(float(held.loss[-1])), theme, theme.text, SEMIBOLD)
-        name = _stacked(words("validation", theme, theme.text, SEMIBOLD), value)
-        side = (-0.6, -0.8 if snapshot.loss <= held.loss[-1] else 0.8)
-        last = curve[np.flatnonzero(screen.inside(curve)).max(initial=0)]
-        canvas.label("validation label", last, name, side, 8)
+
+    def _label_best(self, canvas: Canvas, snapshot: Snapshot, held: ValidationCurve) -> None:
         if held.best_step < snapshot.step:
-            best = curve[held.loss.argmin()]
+            theme, best = self.theme, self._held_out_curve(snapshot, held)[held.loss.argmin()]
             canvas.dots("best validation", best, theme.text, 15, "star")
             value = number(rounded(held.best_loss), theme, theme.text, SEMIBOLD)
             title = beside([words("best ", theme, theme.text, SEMIBOLD), value])
             name = _stacked(title, words(f"step {held.best_step:,}", theme))
             canvas.label("best label", best, name, (-0.6, -0.8), 12)
+
+    def _held_out_curve(self, snapshot: Snapshot, held: ValidationCurve) -> Floats:
+        return np.column_stack(
+            [self.across(held.numbers), self.scales.heights(held.loss, snapshot)]
+        )
 
     def _draw_rules(self, canvas: Canvas, snapshot: Snapshot) -> None:
         theme, screen = self.theme, self.screen_map

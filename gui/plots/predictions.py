@@ -70,8 +70,10 @@ class PredictionsPlot(Plot):
             canvas.dots("batch", lit, theme.gradient, size + 9, hollow=True, of="gradient")
         colour, shape = theme.run(snapshot.trail.colour), theme.shape(snapshot.trail.colour)
         if held := snapshot.fit.data.validation:
-            chosen = some_rows(len(held.y), MOST_RESIDUALS // 2)
-            theirs = np.column_stack([held.y[chosen], snapshot.fit.predict(held.x[chosen], point)])
+            some_held = some_rows(len(held.y), MOST_RESIDUALS // 2)
+            theirs = np.column_stack(
+                [held.y[some_held], snapshot.fit.predict(held.x[some_held], point)]
+            )
             canvas.dots("held out", theirs, colour, max(size - 1, 6), shape, hollow=True)
         canvas.dots("predictions", places, colour, size, shape, outlined=size > 6, of="model")
         if snapshot.row is not None:

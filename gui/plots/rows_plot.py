@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 import numpy as np
 from PySide6.QtCore import Signal
 
+from descent_lab.engine.base.numerals import SUBSCRIPTS
 from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.data.dataset import Dataset
 from descent_lab.engine.data.edits import add_row, delete_rows, set_cells
@@ -37,7 +38,8 @@ def parts_of(data: Dataset) -> list[Dataset]:
 
 def feature_axis(column: Column, symbol: str, is_indicator: bool = False) -> Axis:
     scale: Scale = "whole" if is_indicator else "date" if column.kind == "date" else "plain"
-    return column_axis(column.name, symbol, scale)
+    is_spelt_out = column.name.lower().replace("_", "").translate(SUBSCRIPTS) == symbol
+    return column_axis(symbol if is_spelt_out else column.name, symbol, scale)
 
 
 def shown_point(snapshot: Snapshot) -> Floats:

@@ -1,15 +1,15 @@
 """A bar for each parameter, in the units that run and that a penalty acts on."""
 
+import math
 import re
 from collections.abc import Hashable
-from itertools import count
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 
 from descent_lab.engine.base.numerals import show
 from descent_lab.engine.base.types import Floats
-from descent_lab.engine.formulas.terms import letter, numeral, row
+from descent_lab.engine.formulas.terms import letter
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.maths.box import Box, beside
 from descent_lab.gui.maths.typeset import typeset
@@ -20,14 +20,23 @@ from descent_lab.gui.plots.marks import Blocks
 from descent_lab.gui.plots.plot import Plot
 from descent_lab.gui.plots.rows_plot import is_previewing, preview_name, shown_point
 from descent_lab.gui.plots.text import BESIDE_WORDS, number, rounded, words
-from descent_lab.gui.theme import MEDIUM, TICK, mix
+from descent_lab.gui.theme import MEDIUM, TICK, Theme, mix
 
 _MARGIN, _WIDEST_SLOT, _WIDEST_BAR = 12, 110, 26
 _LEAST_BAR = 2  # pixels, so that a small weight never looks like none
 
 
-def _short(value: float) -> str:
-    return rounded(value, 2) if not 10 <= abs(value) < 1e4 else show(round(value))
+def _wordings(value: float) -> list[str]:
+    """From the fullest to the shortest."""
+    return [show(round(value))] if 10 <= abs(value) < 1e4 else [rounded(value, n) for n in (2, 1)]
+
+
+def _name(term: str, theme: Theme, room: float) -> Box:
+    """A text column's value may stand for its whole name."""
+    whole = words(term, theme, theme.text)
+    if whole.width <= room or term.count("=") != 1:
+        return whole
+    return words(term.partition("=")[2], theme, theme.text)
 
 
 class WeightsPlot(Plot):
@@ -36,35 +45,32 @@ class WeightsPlot(Plot):
     parameter_chosen = Signal(int)
     has_axes, grid, has_readout = False, "", True
 
-    _reach = _before = 0.0  # the size of weight that fills the height
+    _range = np.zeros(2)  # the weights at the bottom and the top
 
     def look_at(self, box: Floats) -> None:
         """There is nothing to pan or zoom."""
 
     def frame(self, snapshot: Snapshot) -> Floats | None:
         """The scale suits the whole run, as far as that is known, and holds while it serves."""
-        history, fit = snapshot.history, snapshot.fit
-        if self.is_new("run", history):
-            ahead = history.path(history.last)
-            self._reach = self._largest(snapshot, ahead.points[ahead.loss <= ahead.loss[0]])
-            if self.is_new("fit", (fit.model.names, fit.data.y_name, fit.model.scale)):
-                self._before = 0.0
-            self._reach = max(self._reach, self._before if snapshot.preview else 0.0)
-        self._before = self._reach
+        if self.is_new("run", history := snapshot.history):
+            ahead, self._range = history.path(history.last), np.zeros(2)
+            self._widen(snapshot, ahead.points[ahead.loss <= ahead.loss[0]])
         return None
 
-    @staticmethod
-    def _largest(snapshot: Snapshot, points: Floats) -> float:
-        sizes = np.abs(np.nan_to_num(points)).reshape(-1, snapshot.problem.size).max(axis=0)
-        weights = float(sizes[snapshot.fit.model.is_weight].max(initial=0))
-        return min(float(sizes.max()), 1.3 * weights) or float(sizes.max())
+    def _widen(self, snapshot: Snapshot, points: Floats) -> None:
+        points = np.nan_to_num(points).clip(-1e300, 1e300).reshape(-1, snapshot.problem.size)
+        weights = np.abs(points[:, snapshot.fit.model.is_weight]).max(initial=0)
+        if most := max(1.3 * weights, np.abs(self._range).max()):
+            points = points.clip(-most, most)
+        low, high = self._range
+        self._range = np.array([points.min(initial=low), points.max(initial=high)])
 
     def describe(self, snapshot: Snapshot) -> None:
         fit, point = snapshot.fit, shown_point(snapshot)
         notes = [preview_name(snapshot)] if is_previewing(snapshot) else []
         if fit.lasso:
             weights = point[fit.model.is_weight]
-            notes.append(f"{np.count_nonzero(weights == 0)} of {len(weights)} are exactly 0")
+            notes.append(f"{np.count_nonzero(weights == 0)} of {len(weights)} at exactly 0")
         if fit.scaled:
             notes.append("decorrelated" if fit.model.scale == "whiten" else "scaled")
         if not self.for_export:
@@ -102,27 +108,33 @@ class WeightsPlot(Plot):
         """Three classes or more each have their own weights."""
         return classes if (classes := len(snapshot.fit.data.classes)) > 2 else 1
 
-    def _term_labels(self, snapshot: Snapshot) -> tuple[list[Box], int]:
-        """Columns' names if there is room, or else symbols; and how many share a label's room."""
+    def _term_labels(self, snapshot: Snapshot) -> list[tuple[int, int, Box]]:
+        """Each label's parameter, line and text. Columns' names if they fit, or else symbols."""
         theme, fit, width = self.theme, snapshot.fit, self._slot(snapshot.problem.size)[1]
-        model, terms = fit.model, fit.size // self._groups(snapshot)
+        model, groups = fit.model, self._groups(snapshot)
+        terms, places = fit.size // groups, range(fit.size)
         if model.tree:
-            return [typeset(letter(name), theme, 19) for name in snapshot.symbols.point], 1
-        plain = all(re.fullmatch(r"x_?\d*", name, re.IGNORECASE) for name in fit.data.x_names)
+            return [(at, 0, typeset(snapshot.symbols.point[at], theme, 19)) for at in places]
+        plain = all(re.fullmatch(r"(x_?|column )\d*", name.lower()) for name in fit.data.x_names)
         if not plain and model.scale != "whiten":  # which mixes the columns
-            prefix = len(fit.data.classes[0]) + 2 if terms < fit.size else 0
-            names = [words(name[prefix:], theme, theme.text) for name in model.term_names[:terms]]
-            for stride in (1, 2):
-                if max(name.width for name in names) <= stride * width - 6:
-                    return names, stride
-        factors = [re.findall(r"x[^x′]*", factor) for factor in model.factors[:terms]]
-        maths = [row(*map(letter, each)) if each else numeral("1") for each in factors]
-        for stride in count(1):
-            for size in (19, 16):
-                boxes = [typeset(each, theme, size) for each in maths]
-                if max(box.width for box in boxes) <= stride * width - 3:
-                    return boxes, stride
-        raise AssertionError
+            prefix = f"{fit.data.classes[0]}: " if groups > 1 else ""
+            names = [name.removeprefix(prefix) for name in model.term_names]
+            for lines in (1, 2):
+                room = lines * width - 6
+                boxes = [_name(name, theme, room) for name in names[:terms]]
+                if all(box.width <= room for box in boxes):
+                    return [(at, at % lines, boxes[at % terms]) for at in places]
+        factors = [re.findall(r"x[^x′]*", factor) or ["1"] for factor in model.factors[:terms]]
+        for size in (19, 16):
+            boxes = [beside(typeset(part, theme, size) for part in each) for each in factors]
+            if all(box.width <= width - 3 for box in boxes):
+                return [(at, 0, boxes[at % terms]) for at in places]
+        parts = [[typeset(part, theme, 16) for part in each] for each in factors]
+        if all(len(each) <= 2 and max(box.width for box in each) <= width for each in parts):
+            # A product's factors stand one above the other.
+            return [(at, *pair) for at in places for pair in enumerate(parts[at % terms])]
+        every = math.ceil((max(box.width for box in boxes) + 8) / width)
+        return [(at, 0, boxes[at]) for at in places[::every] if groups == 1]
 
     def backdrop_key(self, snapshot: Snapshot) -> Hashable:
         fit = snapshot.fit
@@ -130,20 +142,16 @@ class WeightsPlot(Plot):
 
     def draw_backdrop(self, canvas: Canvas, snapshot: Snapshot) -> None:
         theme, size, groups = self.theme, snapshot.problem.size, self._groups(snapshot)
-        (left, width), (labels, stride) = self._slot(size), self._term_labels(snapshot)
-        line, terms = theme.pixels(21), size // groups
-        if stride > 2 and groups > 1:
-            labels = []
-        lines = (groups > 1) + bool(labels) * min(stride, 2)
+        (left, width), labels = self._slot(size), self._term_labels(snapshot)
+        line, terms = theme.pixels(20), size // groups
+        lines = (groups > 1) + 1 + max((down for _, down, _ in labels), default=-1)
         self._floor = self.height() - lines * line - 10
         if snapshot.followed is not None and snapshot.followed >= 0:
             rect = np.array([[left + snapshot.followed * width, 1, width, self.height() - 4]])
             canvas.add("followed", Blocks(rect, theme.accent_tint, min(7, width / 3), theme.accent))
-        every = -(-stride // 2)
-        for index in range(0, size if labels else 0, every):
-            baseline = self._floor + (0.9 + (stride > 1) * (index // every % 2)) * line
-            x = left + (index + 0.5) * width
-            canvas.write(f"term {index}", labels[index % terms], x, baseline, 0.5)
+        for index, down, box in labels:
+            x = np.clip(left + (index + 0.5) * width, box.width / 2, self.width() - box.width / 2)
+            canvas.write(f"term {index} {down}", box, x, self._floor + (0.9 + down) * line, 0.5)
         for group, name in enumerate(snapshot.fit.data.classes if groups > 1 else ()):
             room = terms * width - 22 * theme.zoom
             key = class_key(group, name if room > 12 else "", theme, room)
@@ -153,11 +161,17 @@ class WeightsPlot(Plot):
     def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
         theme, fit, point = self.theme, snapshot.fit, np.nan_to_num(shown_point(snapshot))
         (left, width), groups = self._slot(fit.size), self._groups(snapshot)
-        self._reach = max(self._reach, self._largest(snapshot, point))
-        axis, x = round(self._floor / 2) + 2, left + (np.arange(fit.size) + 0.5) * width
-        half, wide = max(self._floor / 2 - 3, 1), min(0.62 * width, _WIDEST_BAR * theme.zoom)
-        shares = np.abs(point) / (self._reach or 1)
-        heights = np.maximum(np.minimum(shares, 1) * half, _LEAST_BAR)
+        self._widen(snapshot, point)
+        x, wide = (
+            left + (np.arange(fit.size) + 0.5) * width,
+            min(0.62 * width, _WIDEST_BAR * theme.zoom),
+        )
+        (low, high), room, valued = self._range, max(self._floor - 6, 1), width >= 26 * theme.zoom
+        # Each side of the axis has room for the values of the bars on the other.
+        least = min(theme.pixels(22) if valued else 4, room / 2)
+        above = np.clip(room * high / (high - low) if high > low else room / 2, least, room - least)
+        axis, scale = round(3 + above), np.fmin(above / high, (room - above) / abs(low))
+        heights = np.fmax(np.abs(point.clip(low, high)) * scale, _LEAST_BAR)
         rects = np.column_stack([x - wide / 2, axis - heights * (point > 0), 0 * x + wide, heights])
         ends = np.array([[left, axis], [left + fit.size * width, axis]], dtype=float)
         canvas.line("axis", canvas.screen.to_points(ends), theme.border, 1)
@@ -168,13 +182,13 @@ class WeightsPlot(Plot):
             canvas.add(f"bars {group}", Blocks(rects[shown & fit.is_free], ink), "model")
             held = Blocks(rects[shown & ~fit.is_free], mix(ink, theme.card, 0.8), 0, ink)
             canvas.add(f"held {group}", held)
-        cuts = rects[shares > 1.001]
-        cuts[:, 1], cuts[:, 3] = cuts[:, 1] + half / 2 - 1.5, 3
+        cuts = rects[(point < low) | (point > high)]
+        cuts[:, 1], cuts[:, 3] = cuts[:, 1] + cuts[:, 3] / 2 - 1.5, 3
         canvas.add("cuts", Blocks(cuts, theme.card))
         zeros = canvas.screen.to_points(np.column_stack([x, 0 * x + axis])[point == 0])
         if width >= 4:
             canvas.dots("zeros", zeros, theme.secondary, min(8, 0.6 * width), hollow=True)
-        if width >= 28 * theme.zoom:
+        if valued:
             self._draw_values(canvas, snapshot, point, x, axis)
         if (index := self._index_at(self.pointer)) is not None:
             place = canvas.screen.to_points(np.array([x[index], self._floor + 26]))
@@ -186,9 +200,11 @@ class WeightsPlot(Plot):
         """Across the axis from each bar. One that is too wide is left to the pointer."""
         theme, width = self.theme, self._slot(len(point))[1]
         for index, value in enumerate(point.tolist()):
-            text = _short(value) if snapshot.fit.is_free[index] else f"{_short(value)}, held"
-            box = number(text, theme, theme.text if value else theme.secondary, MEDIUM)
-            if box.width <= width - 1:
+            ink = theme.text if value else theme.secondary
+            held = "" if snapshot.fit.is_free[index] else ", held"
+            boxes = (number(text, theme, ink, MEDIUM) for text in _wordings(value))
+            boxes = (beside([box, words(held, theme)]) for box in boxes)
+            if box := next((box for box in boxes if box.width <= width + 1), None):
                 y = axis + TICK * theme.zoom + 3 if value > 0 else axis - (5 if value else 9)
                 canvas.write(f"value {index}", box, x[index], y, 0.5)
 

@@ -5,13 +5,16 @@ import statistics
 from itertools import count, pairwise
 from time import perf_counter
 
+import numpy as np
 from PySide6.QtCore import QPointF, QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from descent_lab.engine.data.edits import set_cells
+from descent_lab.engine.data.table import table_of
 from descent_lab.engine.files.lessons import load_lesson
 from descent_lab.engine.session.experiment import Experiment
 from descent_lab.engine.session.session import Session
+from descent_lab.engine.settings.settings import Settings
 from descent_lab.gui.launch import keep_responsive, start_qt
 from descent_lab.gui.plots.surface.plot import Surface
 from descent_lab.gui.window import MainWindow
@@ -106,6 +109,7 @@ def frames(app):
         app.menu("optimizers")
         app.controller.jobs.wait_for("race")
         within(f"A frame of eight runs racing on {name}", frame_time(app, 300), FRAME)
+    classifiers(app)
     show(app, load_lesson("himmelblau").settings)
     app.menu("four")
     app.controller.jobs.wait_for("race")
@@ -140,6 +144,29 @@ def frames(app):
         FRAME,
     )
     app.controller.editor.preview()
+
+
+def labelled(rows, classes=2):
+    """Rings of classes, blurred."""
+    a, b, noise = np.random.default_rng(0).normal(size=(3, rows))
+    ranks = (np.hypot(a - 1, b) + noise / 4).argsort().argsort()
+    table = table_of("rings", {"a": a, "b": b, "y": ranks * classes // rows})
+    return Settings(table=table, x=("a", "b"), y="y", model="logistic", scale="standard")
+
+
+def classifiers(app):
+    curved = {"degree": 6, "interactions": True, "validation": 0.3}
+    for name, settings in {
+        "a curved boundary moving": labelled(200).but(**curved),
+        "20 classes' boundaries moving": labelled(1000, 20).but(optimizer="adam", rate=0.01),
+    }.items():
+        show(app, settings)
+        within(f"A frame with {name}", frame_time(app, 300), FRAME)
+    show(app, labelled(MILLION).but(validation=0.2, rate=0.01))
+    app.settle()
+    transport = app.controller.transport
+    longest_stall(app, "300 logistic steps on a million rows", lambda: transport.go_to(300))
+    within("A step back on those", painted(app.window.menus.actions["back"].trigger, 20), FRAME)
 
 
 def jobs(app, folder):

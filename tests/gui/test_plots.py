@@ -240,6 +240,7 @@ def test_a_costly_map_takes_bounded_work_and_is_exact_at_the_best_point(app, tmp
     (tmp_path / "many.csv").write_text("x,y\n" + "".join(rows))
     app.through_file_dialog("open", tmp_path / "many.csv")
     app.controller.editor.change(model="logistic")
+    app.controller.set_view(plots=(("landscape", True),))
     app.settle()
     plot, snapshot = app.plot(ContourPlot), app.controller.snapshot
     assert "estimated" in plot.subtitle

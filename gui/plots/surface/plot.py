@@ -98,7 +98,8 @@ class Surface(Landscape):
         notes += self.map.notes
         if not self.for_export:
             notes.append("drag to turn")
-        self.name("Surface", " · ".join(notes), *self.map.axes)
+        title = "Surface, a slice" if snapshot.problem.size > 2 else "Surface"
+        self.name(title, " · ".join(notes), *self.map.axes)
         self._arrange((*self.axes, Axis("loss", snapshot.symbols.loss, "loss")))
 
     def _floor(self) -> tuple[Floats, tuple[float, float]]:
