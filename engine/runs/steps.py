@@ -9,12 +9,14 @@ from descent_lab.engine.problems.problem import lengths
 from descent_lab.engine.runs.plan import Plan
 
 
-def _differences(values: Floats) -> Floats:
-    """Each row less the one before. The first has none, and is NaN."""
+def _differences(values: Floats, numbers: Ints) -> Floats:
+    """Each row less that of the step before, or NaN where that step is not among them."""
     out = np.empty_like(values)
     out[:1] = np.nan
     with np.errstate(all="ignore"):
         np.subtract(values[1:], values[:-1], out=out[1:])
+    if len(numbers) and numbers[-1] - numbers[0] >= len(numbers):
+        out[1:][np.diff(numbers) != 1] = np.nan
     return out
 
 
@@ -89,7 +91,7 @@ class Steps:
 
     @cached_property
     def moves(self) -> Floats:
-        return _differences(self.points)
+        return _differences(self.points, self.numbers)
 
     @cached_property
     def step_size(self) -> Floats:
@@ -97,7 +99,7 @@ class Steps:
 
     @cached_property
     def change(self) -> Floats:
-        return _differences(self.loss)
+        return _differences(self.loss, self.numbers)
 
     @property
     def flips(self) -> Floats:

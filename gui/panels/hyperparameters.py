@@ -9,14 +9,16 @@ from descent_lab.engine.base.numerals import exact_text, parse_number
 from descent_lab.engine.optimizers.rules import all_hyperparameters
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.gui.panels.form import Changes, Form
-from descent_lab.gui.panels.sliding import PreviewSlider, log_values, shares
+from descent_lab.gui.panels.sliding import PreviewSlider, decades_around, log_values, shares
 from descent_lab.gui.widgets.basic import OneLine, column, explain
 
 
 def _values(name: str, plan: Plan) -> Sequence[float]:
     if not (hyper := plan.rule.hyper.get(name)):
         return []
-    positive = shares()[1:] if hyper.below == 1 else log_values(-10, 0)
+    top = decades_around(max(hyper.default * 30, 1))[1]
+    spread = [value for value in log_values(top - 10, top) if value < hyper.below]
+    positive = shares()[1:] if hyper.below == 1 else spread
     return [0.0, *positive] if hyper.zero_allowed else positive
 
 

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from descent_lab.engine.optimizers.rules import RULES
 from descent_lab.engine.runs import checkpoints
 from descent_lab.engine.runs.run import Run
+from descent_lab.engine.settings.settings import Settings
 from tests.engine.examples import (
     AREA,
     HOUSES,
@@ -109,3 +110,10 @@ def test_the_path_keeps_both_sides_of_a_zigzag():
     for first in range(0, 200_000, 10_000):
         stretch = path.points[(path.numbers >= first) & (path.numbers < first + 10_000)]
         assert stretch.min() < 0 < stretch.max()
+
+
+def test_a_path_that_skips_steps_gives_no_step_size_across_a_gap():
+    run = Run(Settings(formula="x", start=(0.0,), rate=0.5, steps=50_000, stop=())).finish()
+    sizes = run.path(run.last).step_size
+    assert np.isnan(sizes[1:]).any()
+    assert {*sizes[~np.isnan(sizes)]} == {0.5}
