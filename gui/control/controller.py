@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from descent_lab.engine.session.experiment import Breakpoint, Lesson
 from descent_lab.engine.session.session import Session
@@ -40,6 +40,8 @@ class Controller(QObject):
         self.transport, self.editor, self.comparer = Transport(self), Editor(self), Comparer(self)
         self.checker = Checker(self)
         self.motion = Motion(self)
+        self._soon = QTimer(self, singleShot=True, interval=90)
+        self._soon.timeout.connect(self.changed)
 
     def show(self) -> None:
         """Call after moving the cursor, or changing what is drawn at it."""
@@ -51,6 +53,12 @@ class Controller(QObject):
         self.snapshot = self.session.snapshot()
         self.changed.emit()
         self.moved.emit()
+
+    def announce_soon(self) -> None:
+        """For a drag: plots follow at once, and controls no faster than they can be read."""
+        self.show()
+        if not self._soon.isActive():
+            self._soon.start()
 
     def commit_and_pause(self) -> Session:
         """The session, paused, with whatever was typed applied."""

@@ -196,7 +196,7 @@ class Editor:
                 session.advance(min(step, run.last))
                 dragged = previewing and not step
                 session.preview = Preview(run, session.colour, dragging=True) if dragged else None
-            controller.announce()
+            (controller.announce_soon if previewing else controller.announce)()
             if run and step > session.cursor and not session.at_end:
                 controller.player.seek(step)
             then()

@@ -12,7 +12,7 @@ from PySide6.QtGui import QImage, QPainter
 from descent_lab.engine.base.types import Floats
 from descent_lab.gui.maths.box import Box
 from descent_lab.gui.maths.typeset import colour_of
-from descent_lab.gui.plots.labels import RIGHT, Room, spread
+from descent_lab.gui.plots.labels import RIGHT, Placed, Room, Wish, spread
 from descent_lab.gui.plots.marks import Area, Arrows, Dots, Line, Mark, Picture, Symbol
 from descent_lab.gui.plots.polylines import evenly_spaced, joined_up
 from descent_lab.gui.plots.screen import Screen, as_points
@@ -32,8 +32,9 @@ class Canvas:
         self.screen, self.theme, self.lit = screen, theme, lit
         self.marks: dict[str, Mark] = {}
         self.spare: dict[str, Text] = {}  # of a backdrop: shown while nothing else needs the spot
-        self.sides: dict[str, int] = {}  # on which each label was put
-        self._labels: list[Callable[[Room, dict[str, int]], None]] = []
+        self._wishes: dict[str, tuple[Wish, Callable[[QRectF], Text], str]] = {}
+        self._placed: dict[str, Placed] = {}
+        self._tooltips: dict[str, Text] = {}
 
     def add(self, name: str, mark: Mark, of: str = "") -> None:
         mark.quantity = of
@@ -142,13 +143,7 @@ class Canvas:
             half = np.array([box.width / 2, box.height / 2]) + ((6, 3) if chip else (1, 0))
             text = partial(Text, box, fill=self.theme.card if chip else "")
             spot, gap = self.screen.to_pixels(at), gap * self.theme.boldness
-
-            def put(room: Room, sides: dict[str, int]) -> None:
-                if found := room.beside(spot, half, gap, side, sides.get(name), 4 if chip else 6):
-                    self.sides[name] = found[0]
-                    self.add(name, text(found[1]), of)
-
-            self._labels.append(put)
+            self._wishes[name] = Wish(spot, half, gap, side, 4 if chip else 6), text, of
 
     def labels_in_column(self, name: str, ends: Floats, boxes: Sequence[Box]) -> None:
         """To the right of curves that end at one x, moved apart where they crowd."""
@@ -191,21 +186,18 @@ class Canvas:
             spot[1] += 2 * half[1] + 34
         spot[0] = np.clip(spot[0], half[0] - screen.size[0] / 2, screen.size[0] / 2 - half[0])
         rect = QRectF(*(screen.middle + spot - half), *(2 * half))
-        text = Text(box, rect, self.theme.card, self.theme.border, 1.0)
-
-        def put(room: Room, _: object) -> None:
-            room.take(rect)
-            self.add(name, text)
-
-        self._labels.append(put)
+        self._tooltips[name] = Text(box, rect, self.theme.card, self.theme.border, 1.0)
 
     def remark(self, text: str, below: bool = False) -> None:
         """A few words of warning along the top edge, or the bottom."""
         self.card("remark", self.words(text, self.theme.wrong), (0.5, float(below)))
 
-    def place_labels(self, backdrop: "Canvas | None", sides_before: dict[str, int]) -> None:
+    def place_labels(
+        self, backdrop: "Canvas | None" = None, before: "Canvas | None" = None
+    ) -> None:
+        """`before` is the last frame's canvas."""
         spare = backdrop.spare if backdrop else {}
-        if not (self._labels or spare):
+        if not (self._wishes or spare or self._tooltips):
             return
         marks = [*self.marks.values(), *(backdrop.marks.values() if backdrop else ())]
         solid = [mark for mark in marks if not mark.is_faint]
@@ -214,11 +206,29 @@ class Canvas:
         covered.append(evenly_spaced(joined_up(lines), 6))  # all at once, which is quicker
         room = Room(self.screen.rect, covered, [m.rect for m in marks if isinstance(m, Text)])
         room.rather_not(text.rect for text in spare.values())
-        for put in self._labels:
-            put(room, sides_before)
-        self._labels.clear()
+        for name, (wish, text, of) in self._wishes.items():
+            if placed := room.beside(wish, before._placed.get(name) if before else None):
+                self._placed[name] = placed
+                self.add(name, text(placed.rect), of)
+        for tooltip in self._tooltips.values():
+            room.take(tooltip.rect)
         free = room.are_free([text.rect for text in spare.values()])
-        self.marks = dict(compress(spare.items(), free)) | self.marks
+        self.marks = dict(compress(spare.items(), free)) | self.marks | self._tooltips
+
+    def carry_labels(self, backdrop: "Canvas", before: "Canvas") -> None:
+        """Each keeps its side, which during a drag is both calmer and quicker."""
+        taken = [mark.rect for mark in self.marks.values() if isinstance(mark, Text)]
+
+        def is_free(rect: QRectF) -> bool:
+            return self.screen.rect.contains(rect) and not any(map(rect.intersects, taken))
+
+        self._placed = before._placed
+        for name, (wish, text, of) in self._wishes.items():
+            if name in self._placed and is_free(rect := self._placed[name].carried_to(wish).rect):
+                self.add(name, text(rect), of)
+                taken.append(rect)
+        spare = {name: text for name, text in backdrop.spare.items() if is_free(text.rect)}
+        self.marks = spare | self.marks
 
     def quantity_at(self, spot: Floats, reach: float) -> str:
         """That of the mark nearest to a pixel, or of the term written there."""

@@ -1,6 +1,7 @@
 """Finds room for labels, clear of each other and of the marks. Everything here is in pixels."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QRectF
@@ -11,6 +12,31 @@ RIGHT, LEFT, ABOVE, BELOW = (1.0, 0.0), (-1.0, 0.0), (0.0, -1.0), (0.0, 1.0)
 _SIDES = np.array([RIGHT, LEFT, ABOVE, BELOW, (1, -1), (1, 1), (-1, -1), (-1, 1)] * 2)
 _WAYS = _SIDES / np.hypot(*_SIDES.T)[:, None]
 _FURTHER = np.repeat([0.0, 1.0], 8)
+
+
+class Wish(NamedTuple):
+    """Where a label of half this width and height would like to be."""
+
+    spot: Floats
+    half: Floats
+    gap: float
+    side: Sequence[float]
+    most_covered: int  # of the marks' pixels
+
+
+class Placed(NamedTuple):
+    """Where a label was put, and the spot that it names."""
+
+    side: int
+    rect: QRectF
+    spot: Floats
+
+    def carried_to(self, wish: Wish) -> "Placed":
+        """On the same side of a spot that has moved."""
+        grown = wish.half - np.array([self.rect.width(), self.rect.height()]) / 2
+        corner = wish.spot - self.spot + (_SIDES[self.side] - 1) * grown
+        rect = QRectF(*(corner + np.array([self.rect.x(), self.rect.y()])), *(2 * wish.half))
+        return Placed(self.side, rect, wish.spot)
 
 
 def _as_rows(rects: Iterable[QRectF]) -> Floats:
@@ -69,24 +95,18 @@ class Room:
         self.take(rect := QRectF(*(centres[chosen] - half).round(), *(2 * half)))
         return chosen, rect
 
-    def beside(
-        self,
-        spot: Floats,
-        half: Floats,
-        gap: float,
-        side: Sequence[float],
-        before: int | None,
-        most_covered: int,
-    ) -> tuple[int, QRectF] | None:
-        """Near a spot, by preference on one side, or where it was `before` so as not to flit."""
+    def beside(self, wish: Wish, before: Placed | None) -> Placed | None:
+        """Near its spot, by preference on one side, or where it was `before` so as not to flit."""
+        spot, half, gap, side, most_covered = wish
         centres = spot + _WAYS * (gap * (1 + 1.2 * _FURTHER))[:, None] + _SIDES * half
         # Above or below, a label may slide along to stay in the plot.
         slid = np.clip(centres[:, 0], self._low[0] + half[0] + 2, self._high[0] - half[0] - 2)
         centres[:, 0] = np.where(_SIDES[:, 1] != 0, slid, centres[:, 0])
         dislikes = 1 - _WAYS @ side + 3.5 * _FURTHER
-        if before is not None:
-            dislikes[before] -= 1.5
-        return self.best_of(centres, half, dislikes, most_covered)
+        if before:
+            dislikes[before.side] -= 1.5
+        found = self.best_of(centres, half, dislikes, most_covered)
+        return Placed(*found, spot) if found else None
 
 
 def spread(wanted: Floats, gap: float, low: float, high: float) -> Floats:

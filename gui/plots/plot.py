@@ -181,15 +181,18 @@ class Plot(MouseView):
                 break
 
     def _draw_layers(self, snapshot: Snapshot) -> None:
-        screen, theme, sides = self.screen_map, self.theme, self.canvas.sides
+        screen, theme, before = self.screen_map, self.theme, self.canvas
         key = self.backdrop_key(snapshot), screen.key, theme, self.axes, self.shows_ticks
         if self.is_new("backdrop", key):
             self.backdrop, self._picture = Canvas(screen, theme), None
             self.draw_backdrop(self.backdrop, snapshot)
-            self.backdrop.place_labels(None, {})
+            self.backdrop.place_labels()
         self.canvas = Canvas(screen, theme, (self.lit, _PHASES.get(snapshot.phase or "", "")))
         self.draw(self.canvas, snapshot)
-        self.canvas.place_labels(self.backdrop, sides)
+        if self.dragging and before.screen.key == screen.key:
+            self.canvas.carry_labels(self.backdrop, before)
+        else:
+            self.canvas.place_labels(self.backdrop, before)
 
     def paint(self, painter: QPainter) -> None:
         """All of it, as lines and text, for an export."""
