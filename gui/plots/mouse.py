@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import ClassVar
 
 import numpy as np
-from PySide6.QtCore import QEvent, QRectF, Qt
+from PySide6.QtCore import QEvent, QRectF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
@@ -34,11 +34,15 @@ class MouseView(QWidget):
         self._pressed: tuple[Floats, Screen] | None = None
         self._dragger: Dragger | None = None
         self._moved = False
+        self._wheeling = QTimer(self, singleShot=True, interval=150)
+        self._wheeling.timeout.connect(self.redraw)
         self.setMouseTracking(True)
 
     @property
     def panning(self) -> bool:
-        return self._pressed is not None and self._moved and self._dragger is None
+        """Or zooming. Until that ends, a plot may leave out what is costly."""
+        by_drag = self._pressed is not None and self._moved and self._dragger is None
+        return by_drag or self._wheeling.isActive()
 
     def click(self, place: Floats, right: bool) -> None:
         """Most plots do nothing."""
@@ -48,6 +52,9 @@ class MouseView(QWidget):
         return None
 
     def look_at(self, box: Floats) -> None:
+        raise NotImplementedError
+
+    def redraw(self) -> None:
         raise NotImplementedError
 
     def hover(self) -> None:
@@ -97,7 +104,7 @@ class MouseView(QWidget):
         if dragger:
             dragger(place, False, True)
         elif pressed and self._moved:
-            self.look_at(self.box)  # now in full detail
+            self.redraw()  # now in full detail
         elif pressed:
             self.click(place, event.button() == Qt.MouseButton.RightButton)
 
@@ -107,6 +114,7 @@ class MouseView(QWidget):
         factor = 0.998 ** event.angleDelta().y()
         factors = np.where([x >= rect.left(), y <= rect.bottom()], factor, 1)
         pivot = self.screen_map.to_points(_spot(event))
+        self._wheeling.start()
         self._zoom_to(pivot + (self.box - pivot) * factors)
 
     def leaveEvent(self, event: QEvent) -> None:

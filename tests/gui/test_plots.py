@@ -19,6 +19,7 @@ from descent_lab.gui.plots.labels import spread
 from descent_lab.gui.plots.loss import LossPlot, short_names
 from descent_lab.gui.plots.loss_slice import Slice
 from descent_lab.gui.plots.ramp import roundest
+from descent_lab.gui.plots.surface.plot import Surface
 from descent_lab.gui.plots.text import Text, words
 from tests.gui.driver import AREAS, PRICES, by_hand
 
@@ -269,6 +270,7 @@ def test_the_wheel_zooms_about_the_pointer_and_a_drag_pans(app):
     assert (place - zoomed[0]) / np.ptp(zoomed, axis=0) == approx(
         (place - box[0]) / np.ptp(box, axis=0)
     )
+    app.wait_until(lambda: not plot.panning)
     app.mouse_on(plot, place, place + np.array([20, 1000]))
     assert app.plot(DataPlot).box == approx(zoomed - [20, 1000])
 
@@ -308,3 +310,24 @@ def test_a_caption_has_whole_numbers(app):
     digits, power = f"{by_hand([1] * 20)[1]:.5e}".split("e+")
     assert f"{digits}×10{int(power)}" in said(figure.caption)
     figure.close()
+
+
+def test_a_panned_map_gets_its_labels_back_and_the_surface_catches_up(app):
+    app.lesson("himmelblau")
+    plot, surface = app.plot(ContourPlot), app.plot(Surface)
+    before = surface.field.box.mean(axis=0)
+    app.mouse_on(plot, (-2, -2), (-1.5, -2), (-1, -2))
+    assert app.plot(ContourPlot).backdrop.spare
+    assert app.plot(Surface).field.box.mean(axis=0) == approx(before - [1, 0])
+
+
+def test_the_controls_are_told_of_a_drag_that_is_held(app):
+    app.lesson("line")
+    plot = app.plot(ContourPlot)
+    app.mouse_on(plot, app.theta, (2, -1), (1, 0), release=False)
+    assert app.mark(ContourPlot, "point")[0] == approx([1, 0])
+    assert "gradient label" in plot.marks or "point label" in plot.marks
+    changes = []
+    app.controller.changed.connect(lambda: changes.append(app.controller.snapshot.settings.start))
+    app.wait_until(lambda: changes)
+    assert changes[-1] == approx((1, 0))

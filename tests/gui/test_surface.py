@@ -140,6 +140,8 @@ def test_a_fit_gets_a_surface_of_the_maps_slice_and_zoom(app):
     app.controller.show()
     assert surface.axes == loss_map.axes
     wheel(loss_map, loss_map.screen_map.middle, 600)
+    app.wait_until(lambda: not loss_map.panning)
+    app.settle()
     surface.grab()
     assert surface.field.box.mean(axis=0) == approx(loss_map.box.mean(axis=0))
     assert np.ptp(surface.field.box, axis=0).max() == approx(np.ptp(loss_map.box, axis=0).max())

@@ -58,7 +58,7 @@ class Surface(Landscape):
         loss_map.morphing.finished.connect(self.redraw)
 
     def _map_changed(self) -> None:
-        if self.snapshot and self.map.snapshot is self.snapshot:
+        if self.snapshot and self.map.snapshot is self.snapshot and not self.map.panning:
             self.redraw()
 
     def turn(self) -> None:
