@@ -71,7 +71,7 @@ def open_window(source: Source, lesson: str | None, until: str | None, resume: b
     from descent_lab.gui.files.catch_up import at_step_zero
     from descent_lab.gui.files.origin import Origin
 
-    origin = Origin.of(source.path, lesson)
+    origin = Origin.of(source.path, lesson, source.second_path)
     session = Session(at_step_zero(source.experiment))
     if until is not None:
         Condition(until, session.run.problem)  # a bad one is refused like any other bad argument

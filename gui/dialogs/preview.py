@@ -60,8 +60,8 @@ class PreviewDialog(ColumnsDialog):
         self, outcome: Reading | InputError, read: Read, jobs: Jobs, chosen: Chosen, parent: QWidget
     ) -> None:
         grid = QGridLayout()
-        super().__init__("Open data", chosen, parent, [grid])
-        self._read, self._jobs = read, jobs
+        super().__init__("Open data", chosen, jobs, parent, [grid])
+        self._read = read
         self._asked = ReadOptions()
         ignored = {"sheet"}
         if isinstance(outcome, Reading):
@@ -78,7 +78,6 @@ class PreviewDialog(ColumnsDialog):
             )
         if box := self.choices.get("encoding"):
             box.view().setMinimumWidth(box.fontMetrics().horizontalAdvance("0" * 32))
-        self.finished.connect(lambda: jobs.cancel("preview"))
         if isinstance(outcome, Reading):
             self._show(outcome)
         else:
@@ -102,7 +101,11 @@ class PreviewDialog(ColumnsDialog):
     def _show(self, reading: Reading) -> None:
         self.setWindowTitle(f"Open {reading.table.name}")
         self._offer_options(reading.used, reading.sheets)
-        self.show_table(reading.table, self.ticked(), self.y_picker.currentData())
+        x, y, model = self._choices()
+        if y in reading.table.names and set(self.ticked()) <= set(reading.table.names):
+            self.show_table(reading.table, x, y, model)
+        else:
+            self.show_table(reading.table, y=reading.target)
 
     def _read_again(self) -> None:
         given: dict[str, Any] = {

@@ -5,6 +5,7 @@ from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
 from descent_lab.engine.base.types import Floats
+from descent_lab.engine.data.table import Table
 from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.session.experiment import Experiment
 from descent_lab.engine.session.first_steps import first_steps
@@ -27,6 +28,7 @@ class _Sketch:
     def __init__(self, painter: QPainter, size: QSize, theme: Theme) -> None:
         self._painter, self._size, self.theme = painter, np.array(size.toTuple()), theme
         self.box = np.eye(2)
+        self.radius = 3 + size.height() / 130  # of one point among many
 
     def _pixels(self, points: Floats) -> list[QPointF]:
         shares = np.clip(np.nan_to_num((points - self.box[0]) / np.ptp(self.box, axis=0)), -9, 9)
@@ -41,6 +43,10 @@ class _Sketch:
         self._painter.setBrush(QColor(colour))
         for centre in self._pixels(points):
             self._painter.drawEllipse(centre, radius, radius)
+
+    def classes(self, points: Floats, labels: Floats) -> None:
+        for label in np.unique(labels):
+            self.dots(points[labels == label], self.theme.run(int(label)), self.radius)
 
     def path(self, points: Floats, colour: int) -> None:
         self.line(points, self.theme.card, 7)
@@ -59,18 +65,39 @@ class _Sketch:
 
 def _draw_data(sketch: _Sketch, fit: Fit, path: Floats, squares: bool) -> None:
     theme, x, y = sketch.theme, fit.data.x, fit.data.y
+    if fit.classifier and x.shape[1] == 2:
+        sketch.box = _around(x, 0.08)
+        sketch.classes(x, y)
+        return
     straight = x.shape[1] > 1  # then it is predicted against actual
     rows = np.column_stack([fit.predict(x, path[-1]) if straight else x[:, 0], y])
     sketch.box = box = _around(rows, 0.2)
     if straight:
         sketch.line(box[:, [0, 0]], theme.accent)
     else:
+        along = np.linspace(*box[:, 0], 100)
         for place, point in enumerate(shown := path[:1] if squares else path[[0, 2, 6, 14, -1]]):
             colour = theme.accent if place == len(shown) - 1 else mix(theme.accent, theme.card, 0.6)
-            sketch.line(np.column_stack([box[:, 0], fit.predict(box[:, :1], point)]), colour)
+            sketch.line(np.column_stack([along, fit.predict(along[:, None], point)]), colour)
         for row, predicted in zip(rows, fit.predict(x, shown[-1]), strict=True):
             sketch.line(np.array([row, (row[0], predicted)]), theme.loss, 3)
     sketch.dots(rows, theme.text)
+
+
+def points_thumbnail(table: Table, size: QSize, theme: Theme) -> QImage:
+    """The first two columns. A third gives each point's class."""
+    columns = [column.values for column in table.columns]
+    image = QImage(size, QImage.Format.Format_RGB32)
+    image.fill(QColor(theme.card))
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        sketch, points = _Sketch(painter, size, theme), np.column_stack(columns[:2])
+        sketch.box = _around(points, 0.08)
+        if len(columns) > 2:
+            sketch.classes(points, columns[2])
+        else:
+            sketch.dots(points, theme.text, sketch.radius)
+    return image
 
 
 @np.errstate(all="ignore")

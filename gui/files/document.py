@@ -63,8 +63,10 @@ class Document(QObject):
         self.origin = origin or Origin()
         self._catch_up = catch_up.CatchUp(self._controller, session, goal)
         self._saved, self._raced = None if unsaved else edits_of(self.experiment()), None
-        if self.origin.file:
-            self._preferences.remember_file(self.origin.file)
+        if len(files := self.origin.files) == 1:
+            self._preferences.remember_file(files[0])
+        elif files:  # either of them alone would be of no use among the recent files
+            self._preferences.folder = files[0].parent
         self._controller.open(session)
         self._catch_up.start()
 
@@ -75,7 +77,7 @@ class Document(QObject):
     @property
     def name(self) -> str:
         if self.origin.file:
-            return self.origin.file.name
+            return " + ".join(file.name for file in self.origin.files)
         session = self._controller.session
         table = session.settings.table
         return session.lesson.title or ("Formula" if table is None else table.name)
@@ -138,7 +140,9 @@ class Document(QObject):
         self._finish_editing()
         stem = re.sub(r"[^\w -]+", "", self.origin.file.stem if self.origin.file else self.name)
         suggested = self._preferences.folder / f"{stem[:60] or 'run'}{note}"
-        inputs = [] if SUFFIX in kinds else [self.origin.source, self.origin.path]
+        inputs = (
+            [] if SUFFIX in kinds else [self.origin.source, self.origin.second, self.origin.path]
+        )
         try:
             path = pick_to_save(
                 self._window, title, suggested, kinds, lambda to: refuse_to_overwrite(to, inputs)

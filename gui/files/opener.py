@@ -1,19 +1,25 @@
 """Opens files, pasted text, lessons and new problems. A failure leaves the current work alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QMimeData, QObject, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
+from descent_lab.engine.api.source import check_are_data
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.types import Progress, no_progress
+from descent_lab.engine.data.categories import looks_like_classes
+from descent_lab.engine.data.dataset import suggest_columns
 from descent_lab.engine.data.reading.options import ReadOptions
 from descent_lab.engine.data.table import Table
 from descent_lab.engine.files.experiment_file import is_experiment, load_experiment
 from descent_lab.engine.files.lessons import lesson_files, load_lesson
+from descent_lab.engine.problems.build import model_name
 from descent_lab.engine.session.experiment import Experiment, settings_for_data
 from descent_lab.engine.session.session import Session
 from descent_lab.engine.settings.settings import Settings
@@ -31,10 +37,16 @@ if TYPE_CHECKING:
 _FIRST_FORMULA = "x^2"
 
 
-def _read_file(path: Path, options: ReadOptions, progress: Progress) -> "Reading":
-    from descent_lab.engine.data.reading.reader import read_file
+def _read_files(paths: Sequence[Path], options: ReadOptions, progress: Progress) -> "Reading":
+    from descent_lab.engine.data.reading.paired import read_files
 
-    return read_file(path, options, progress)
+    if len(paths) > 1:
+        check_are_data(paths)
+    return read_files(paths, options, progress)
+
+
+def _with_model(settings: Settings, model: str) -> Settings:
+    return settings if model == model_name(settings) else settings.but(model=model)
 
 
 def _read_pasted(text: str, options: ReadOptions, progress: Progress) -> "Reading":
@@ -53,7 +65,7 @@ class Opener(QObject):
         super().__init__(window)
         self._controller, self._document, self._preferences = controller, document, preferences
         self._window, self._jobs = window, controller.jobs
-        self.last_read: tuple[Read, Path | None] | None = None
+        self.last_read: tuple[Read, Sequence[Path]] | None = None
 
     def _begin(
         self,
@@ -111,21 +123,31 @@ class Opener(QObject):
         self._begin(Session.empty())
 
     def generate(self) -> None:
+        from descent_lab.engine.data.generate import SHAPES, Recipe, generate
         from descent_lab.gui.dialogs.generator import GeneratorDialog
 
-        GeneratorDialog(lambda table: self._fit(None, table), self._window).open()
+        def use(recipe: Recipe) -> None:
+            changes = SHAPES[recipe.shape].settings
+            self.open_experiment(
+                lambda _: Experiment(settings_for_data(generate(recipe)).but(**changes)), Origin()
+            )
+
+        GeneratorDialog(use, self._window).open()
 
     def choose_file(self) -> None:
-        if path := pick_to_open(
-            self._window, "Open data or an experiment", self._preferences.folder
-        ):
-            self.open_file(path)
+        title = "Open data or an experiment, or x and y in two files"
+        if paths := pick_to_open(self._window, title, self._preferences.folder):
+            self._open_selection(paths)
 
-    def open_file(self, path: Path) -> None:
-        if is_experiment(path):
-            self.open_experiment(partial(load_experiment, path), Origin.of(path))
+    def _open_selection(self, paths: Sequence[Path]) -> None:
+        """A selection has no order of its own. By name, x comes before y and data before labels."""
+        self.open_file(*sorted(paths, key=lambda path: path.name.casefold()))
+
+    def open_file(self, *paths: Path) -> None:
+        if len(paths) == 1 and is_experiment(paths[0]):
+            self.open_experiment(partial(load_experiment, paths[0]), Origin.of(paths[0]))
         else:
-            self._read(partial(_read_file, path), path)
+            self._read(partial(_read_files, paths), paths)
 
     def paste(self) -> None:
         self.receive(QApplication.clipboard().mimeData())
@@ -135,9 +157,9 @@ class Opener(QObject):
         if offered and (
             files := [url.toLocalFile() for url in offered.urls() if url.isLocalFile()]
         ):
-            self.open_file(Path(files[0]))
+            self._open_selection([*map(Path, files)])
         elif offered and offered.text():
-            self._read(partial(_read_pasted, offered.text()), None)
+            self._read(partial(_read_pasted, offered.text()), ())
         else:
             self._jobs.failed.emit(InputError("There is nothing to paste. Copy some cells first."))
 
@@ -145,19 +167,28 @@ class Opener(QObject):
         if self.last_read:
             self._read(*self.last_read, always_preview=True)
 
-    def _read(self, read: "Read", source: Path | None, always_preview: bool = False) -> None:
+    def _read(self, read: "Read", paths: Sequence[Path], always_preview: bool = False) -> None:
+        def with_suggestion(options: ReadOptions, progress: Progress) -> "Reading":
+            """Sorting labels takes a pass over them, which the preview then finds done."""
+            reading = read(options, progress)
+            with suppress(InputError):
+                y = suggest_columns(reading.table, reading.target)[1]
+                if looks_like_classes(reading.table.columns[reading.table.names.index(y)]):
+                    return replace(reading, plain=False)
+            return reading
+
         def preview(outcome: "Reading | InputError") -> None:
             from descent_lab.gui.dialogs.preview import PreviewDialog
 
-            self.last_read = read, source
+            self.last_read = read, paths
             PreviewDialog(
-                outcome, read, self._jobs, partial(self._fit, source), self._window
+                outcome, with_suggestion, self._jobs, partial(self._fit, paths), self._window
             ).open()
 
         def done(reading: "Reading") -> None:
-            self.last_read = read, source
+            self.last_read = read, paths
             if reading.plain and not always_preview:
-                self._fit(source, reading.table)
+                self._fit(paths, reading.table)
             else:
                 preview(reading)
 
@@ -165,24 +196,37 @@ class Opener(QObject):
             an_option_may_help = error.field in vars(ReadOptions())
             (preview if an_option_may_help else self._jobs.failed.emit)(error)
 
-        self._jobs.start("open", "Reading", partial(read, ReadOptions()), done, failed)
+        self._jobs.start("open", "Reading", partial(with_suggestion, ReadOptions()), done, failed)
 
     def _fit(
-        self, source: Path | None, table: Table, x: tuple[str, ...] = (), y: str | None = None
+        self,
+        paths: Sequence[Path],
+        table: Table,
+        x: tuple[str, ...] = (),
+        y: str | None = None,
+        model: str = "linear",
     ) -> None:
+        first, second, *_ = *paths, None, None
         self.open_experiment(
-            lambda _: Experiment(settings_for_data(table, x, y)), Origin.of(source)
+            lambda _: Experiment(_with_model(settings_for_data(table, x, y), model)),
+            Origin.of(first, second=second),
         )
 
     def choose_columns(self) -> None:
         from descent_lab.gui.dialogs.columns import ColumnsDialog
 
         settings = self._controller.session.settings
-        if settings.table is not None:
-            dialog = ColumnsDialog(
-                "Choose columns",
-                lambda _, x, y: self._controller.editor.change(x=x, y=y),
-                self._window,
-            )
-            dialog.show_table(settings.table, settings.x, settings.y)
-            dialog.open()
+        if settings.table is None:
+            return
+
+        def chosen(table: Table, x: tuple[str, ...], y: str, model: str) -> None:
+            afresh = {"model": model, "start": None, "rate": None, "scale": "auto"}
+            changes: dict[str, Any] = {} if model == current else afresh
+            if model == current != model_name(settings.but(x=x, y=y)):  # "auto" follows y
+                changes["model"] = model
+            self._controller.editor.change(x=x, y=y, **changes)
+
+        current = model_name(settings)
+        dialog = ColumnsDialog("Choose columns", chosen, self._jobs, self._window)
+        dialog.show_table(settings.table, settings.x, settings.y, current)
+        dialog.open()

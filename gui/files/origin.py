@@ -22,21 +22,29 @@ class Origin:
     source: Path | None = None  # the file that was opened
     path: Path | None = None  # the .descent file that Save writes
     lesson: str | None = None
-    stamp: str = ""  # of `file`, when it was last read or written here
+    stamp: str = ""  # of `files`, when it was last read or written here
+    second: Path | None = None  # the file that was read beside `source`
 
     @staticmethod
-    def of(source: Path | None, lesson: str | None = None) -> "Origin":
+    def of(source: Path | None, lesson: str | None = None, second: Path | None = None) -> "Origin":
         source = source and source.absolute()
         path = source if source and is_experiment(source) else None
-        return Origin(source, path, lesson, stamp_of(source))
+        return Origin(
+            source, path, lesson, stamp_of(source) + stamp_of(second), second and second.absolute()
+        )
 
     @property
     def file(self) -> Path | None:
         return self.path or self.source
 
     @property
+    def files(self) -> list[Path]:
+        """What to open to have it again."""
+        return [self.path] if self.path else [*filter(None, (self.source, self.second))]
+
+    @property
     def changed_on_disk(self) -> bool:
-        return stamp_of(self.file) not in ("", self.stamp)
+        return "".join(map(stamp_of, self.files)) not in ("", self.stamp)
 
     def saved_to(self, path: Path) -> "Origin":
         return replace(self, path=path.absolute(), stamp=stamp_of(path))

@@ -9,9 +9,8 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from descent_lab.gui.files.question import Answer, ask
 
 
-def pick_to_open(parent: QWidget, title: str, folder: Path) -> Path | None:
-    name = QFileDialog.getOpenFileName(parent, title, str(folder))[0]
-    return Path(name) if name else None
+def pick_to_open(parent: QWidget, title: str, folder: Path) -> list[Path]:
+    return [Path(name) for name in QFileDialog.getOpenFileNames(parent, title, str(folder))[0]]
 
 
 def pick_to_save(

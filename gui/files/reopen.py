@@ -118,10 +118,10 @@ class Reopener(QObject):
         try:
             if state.reopening:
                 record.delete()
-            elif (source := origin.file) and (origin.changed_on_disk or not file):
+            elif origin.files and (origin.changed_on_disk or not file):
                 record.delete()  # what it knows is out of date
-                if source.is_file():
-                    self._after_painting(lambda: self._opener.open_file(source))
+                if all(source.is_file() for source in origin.files):
+                    self._after_painting(lambda: self._opener.open_file(*origin.files))
             elif file or origin.lesson:
                 quick = not file or file.stat().st_size < _QUICK_BYTES
                 record.write_state(replace(state, reopening=True))

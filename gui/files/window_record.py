@@ -69,7 +69,8 @@ class WindowRecord:
         try:
             entries = json.loads((self._folder / _STATE).read_bytes())
             origin = entries.pop("origin")
-            paths = {name: Path(origin[name]) for name in ("source", "path") if origin[name]}
+            named = filter(origin.get, ("source", "second", "path"))
+            paths = {name: Path(origin[name]) for name in named}
             self.state = WindowState(**entries, origin=Origin(**origin | paths))
             self.written_at = (self._folder / _STATE).stat().st_mtime
         except (OSError, ValueError, TypeError, KeyError, AttributeError):

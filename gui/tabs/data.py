@@ -97,8 +97,8 @@ class DataTab(Follower):
 
     def _edited(self, row: int, place: int, text: str) -> None:
         table = self._latest
-        if not place or table.columns[place - 1].kind == "text":
-            self._say("Only numbers and dates can be changed.", fault=True)
+        if not place:
+            self._say("A line's number can't be changed.", fault=True)
             return
 
         def refused(error: InputError) -> None:
