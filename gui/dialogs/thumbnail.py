@@ -75,7 +75,7 @@ def _draw_data(sketch: _Sketch, fit: Fit, path: Floats, squares: bool) -> None:
     if straight:
         sketch.line(box[:, [0, 0]], theme.accent)
     else:
-        along = np.linspace(*box[:, 0], 100)
+        along = np.linspace(box[0, 0], box[1, 0], 100)
         for place, point in enumerate(shown := path[:1] if squares else path[[0, 2, 6, 14, -1]]):
             colour = theme.accent if place == len(shown) - 1 else mix(theme.accent, theme.card, 0.6)
             sketch.line(np.column_stack([along, fit.predict(along[:, None], point)]), colour)

@@ -38,7 +38,9 @@ _REFUSED_TEXT = {
     "a SYLK or DIF spreadsheet": r"\AID;P[A-Z;]*+\r?\n[A-Z];|\ATABLE\r?\n0,1\r?\n",
 }
 _ARFF = re.compile(r"(?:\s*+%.*+)*+\s*+@relation\s", re.IGNORECASE)
-_JSON = re.compile(r"""\{\s*+["']|\[\s*+[\[{]""")
+# Comments and a code fence, around JSON that was copied from a page.
+JSON_WRAPPING = re.compile(r"(?:\s*+(?://|```).*+)*+\s*+")
+_JSON = re.compile(JSON_WRAPPING.pattern + r"""(?:\{\s*+["']|\[\s*+[\[{])""")
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1e]")
 _OPENING = 4096
 
@@ -63,7 +65,7 @@ def text_format(text: str) -> Format:
         raise InputError(NOT_TEXT)
     if _ARFF.match(text):
         return "ARFF"
-    if _JSON.match(opening.lstrip()):
+    if _JSON.match(opening):
         return "JSON"
     ends = opening + text[max(_OPENING, len(text) - 100) :]
     for name, pattern in _REFUSED_TEXT.items():

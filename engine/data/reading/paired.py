@@ -84,8 +84,9 @@ def _check_rows_match(one: Table, two: Table) -> list[str]:
     advice = f" {said} If a value is missing there, write NA." if passed_over else ""
     if len(one) != len(two):
         raise InputError(
-            f"{one.name} has {counted(len(one), 'row')} and {two.name} has {len(two):,}. Two "
-            f"files are read side by side, so they need as many rows as each other.{advice}"
+            f"{one.name} has {counted(len(one), 'row')} and {two.name} has {len(two):,}, on lines "
+            f"{one.lines[0]} to {one.lines[-1]} and {two.lines[0]} to {two.lines[-1]}. Two files "
+            f"are read side by side, so they need as many rows as each other.{advice}"
         )
     if not passed_over or (steps[0] == steps[1]).all():
         return []

@@ -174,7 +174,7 @@ class _Reader:
             (line, cell)
             for grid in source.grids(self._options.header or 1, 1, {})
             for line, cell in zip(grid.lines.tolist(), map(str, grid.columns[0]), strict=True)
-            if cell.strip() and not COMMENT.match(cell)
+            if cell.strip() and not COMMENT.match(cell) and not cell.startswith("```")
         ]
         check_rows(len(rows))
         header = self._options.header

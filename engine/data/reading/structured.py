@@ -12,6 +12,7 @@ import numpy as np
 
 from descent_lab.engine.base.errors import Cancelled, InputError
 from descent_lab.engine.data.reading.cells import PIECE_ROWS, Labels, Piece, in_pieces, spell
+from descent_lab.engine.data.reading.formats import JSON_WRAPPING
 from descent_lab.engine.data.reading.limits import check_bytes, check_columns, check_rows
 from descent_lab.engine.data.reading.raw_column import Tick
 
@@ -189,7 +190,7 @@ def _numpy(data: bytes, tick: Tick) -> Mapping[str, object]:
 
 
 def _json(text: str, tick: Tick) -> Mapping[str, object]:
-    parsed = count()
+    text, parsed = JSON_WRAPPING.sub("", text, 1).rstrip().removesuffix("```"), count()
 
     def number(written: str) -> float:
         """A call into Python lets the window's thread run, which the parser alone never does."""

@@ -10,6 +10,7 @@ from descent_lab.engine.data.reading.layout import Layout, find_layout
 from descent_lab.engine.data.reading.limits import MAX_COLUMNS
 from descent_lab.engine.data.reading.names import Name, name_key, tidy
 from descent_lab.engine.data.reading.rows import Grid, Row, Source, grid_of
+from descent_lab.engine.data.reading.totals import is_sum_label
 
 _MOST_VARIABLES = 3
 _FEWEST_UNNAMED_VALUES = 8
@@ -83,6 +84,7 @@ def by_year(
         return None
     if len(rows) == min(years) == 1 and transpose(source.top, layout):
         return None  # x on one line and y on the next, and x keeps its name
+    rows.sort(key=lambda row: not is_sum_label(row[0]))  # last, a total would be the default y
     names = _row_names([row[: min(years)] for row in rows], headings)
     lines = [["Year", *years.values()]] + [
         [name.text, *(_MULTIPLE.sub(lambda m: _EXPONENTS[m[0]], row[place]) for place in years)]

@@ -167,6 +167,30 @@ def find_the_bug(lesson):
     ]
 
 
+def two_moons(lesson):
+    def accuracy(run):
+        return run.problem.fit.classifier.accuracy(lesson.at(None, run).points[0])
+
+    straight = 1
+    assert lesson.loss(0) == approx(np.log(2))
+    assert accuracy(lesson.run) > 0.97
+    unpenalised = lesson.rerun(l2=0.0)
+    assert "separable" in lesson.findings(unpenalised) and accuracy(unpenalised) == 1
+    percent = 100 * accuracy(lesson.rerun(degree=straight))
+    return [lesson.run.problem.rows, lesson.settings.degree, straight, percent]
+
+
+def overfitting(lesson):
+    data, simpler = lesson.run.problem.fit.data, 4
+    assert "overfitting" in lesson.findings()
+    curve = np.polynomial.Polynomial.fit(data.x[:, 0], data.y, simpler)
+    losses = [((curve(d.x[:, 0]) - d.y) ** 2).mean() / 2 for d in (data, data.validation)]
+    assert lesson.at(None, lesson.rerun(degree=simpler)).validation_loss[0] == approx(losses[1])
+    best = lesson.run.steps(0, lesson.run.last).validation_loss.argmin()
+    counts = [len(data.y), len(data.validation.y)]
+    return [*counts, lesson.settings.degree, lesson.loss(), best, simpler, *losses]
+
+
 def double_well(lesson):
     other = lesson.rerun(optimizer="momentum")
     assert lesson.loss(None, other) < lesson.loss() - 0.5
@@ -246,5 +270,5 @@ def test_answers_come_from_the_engine(name, expected):
 
 def test_every_lesson_of_the_course_has_notes_and_a_question():
     course = [load_lesson(name).lesson for name in lesson_files("lessons")]
-    assert len(course) == 12
+    assert len(course) == 14
     assert all(lesson.question and lesson.notes.count("\n\n") >= 2 for lesson in course)

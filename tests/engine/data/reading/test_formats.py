@@ -59,6 +59,7 @@ READ = {
     "MATLAB struct array": written(savemat, {"s": np.rec.fromarrays([X, Y], names="a,b")}),
     "JSON records": json.dumps(RECORDS),
     "JSON records in an object": json.dumps({"count": 3, "results": RECORDS}, indent=1),
+    "JSON from a page": f"```json\n// flats\n{json.dumps(RECORDS, indent=1)}\n```\n",
     "JSON Lines": "\n".join(map(json.dumps, RECORDS)),
     "JSON columns": json.dumps({"title": "flats", "a": X, "b": Y}),
     "JSON rows": json.dumps(ROWS),
