@@ -46,7 +46,7 @@ class _Sketch:
 
     def classes(self, points: Floats, labels: Floats) -> None:
         for label in np.unique(labels):
-            self.dots(points[labels == label], self.theme.run(int(label)), self.radius)
+            self.dots(points[labels == label], self.theme.class_ink(int(label)), self.radius)
 
     def path(self, points: Floats, colour: int) -> None:
         self.line(points, self.theme.card, 7)

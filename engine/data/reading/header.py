@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from descent_lab.engine.base.errors import InputError
-from descent_lab.engine.data.reading.cells import EMPTY, NUMBER, TEXT
+from descent_lab.engine.data.reading.cells import EMPTY, GAPS, NUMBER, TEXT
 from descent_lab.engine.data.reading.pattern import Pattern
 from descent_lab.engine.data.reading.rows import Row
 from descent_lab.engine.data.reading.splitting import Splitter, aligned_like, split_at_wide_gaps
@@ -67,7 +67,7 @@ def names_in(
     row: Row, body: Sequence[Row], pattern: Pattern, separator: str | None
 ) -> list[str] | None:
     """The row's cells, one to a column, if it could be the header of these rows."""
-    if pattern.is_data(row) and not pattern.count_labels(row):
+    if not row.kinds.strip(GAPS) or (pattern.is_data(row) and not pattern.count_labels(row)):
         return None
     for cells in _splittings(row, body, pattern, separator):
         exact = separator == "spaces" or (row.is_comment and cells is not row.cells)

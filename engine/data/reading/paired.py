@@ -8,7 +8,7 @@ import numpy as np
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import counted
-from descent_lab.engine.base.types import Progress, no_progress
+from descent_lab.engine.base.types import Ints, Progress, no_progress
 from descent_lab.engine.data.reading.limits import check_columns
 from descent_lab.engine.data.reading.names import name_key, unique_names
 from descent_lab.engine.data.reading.options import ReadOptions
@@ -31,7 +31,7 @@ def read_files(
     two = _read_half(paths[1], options, lambda done: progress((1 + done) / 2))
     tables = one.table, two.table
     notes = [f"{table.name}: {note}" for table in tables for note in table.notes]
-    notes += _check_rows_match(*tables)
+    notes += _check_rows_match(one, two)
     columns, target = _side_by_side(*tables)
     check_columns(len(columns))
     # Only the first file's lines are kept, so a gap in the second could be looked for in vain.
@@ -72,13 +72,21 @@ def _read_half(path: Path, options: ReadOptions, progress: Progress) -> Reading:
     return reading
 
 
-def _check_rows_match(one: Table, two: Table) -> list[str]:
+def _passed_over(reading: Reading) -> Ints:
+    """For each row, the line before it if that was passed over, and otherwise 0."""
+    lines = reading.table.lines
+    steps = np.diff(lines, prepend=reading.used.header or lines[0] - 1)
+    usual = steps[1:].min() if len(lines) > 1 else 1  # some files are double-spaced
+    return np.where(steps > usual, lines - usual, 0)
+
+
+def _check_rows_match(first: Reading, second: Reading) -> list[str]:
     """A line that was passed over may stand for a missing value. Returns a note if so."""
-    steps = [np.diff(table.lines) for table in (one, two)]
+    one, two, gaps = first.table, second.table, [_passed_over(first), _passed_over(second)]
     passed_over = [
-        f"line {table.lines[(step > step.min()).argmax()] + step.min()} of {table.name}"
-        for table, step in zip((one, two), steps, strict=True)
-        if len(step) and step.max() > step.min()
+        f"line {lines[lines > 0][0]} of {table.name}"
+        for table, lines in zip((one, two), gaps, strict=True)
+        if lines.any()
     ]
     said = f"There is no row on {' or on '.join(passed_over)}."
     advice = f" {said} If a value is missing there, write NA." if passed_over else ""
@@ -88,7 +96,7 @@ def _check_rows_match(one: Table, two: Table) -> list[str]:
             f"{one.lines[0]} to {one.lines[-1]} and {two.lines[0]} to {two.lines[-1]}. Two files "
             f"are read side by side, so they need as many rows as each other.{advice}"
         )
-    if not passed_over or (steps[0] == steps[1]).all():
+    if ((gaps[0] > 0) == (gaps[1] > 0)).all():
         return []
     if len(passed_over) == 2:
         raise InputError(

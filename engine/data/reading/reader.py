@@ -180,9 +180,11 @@ class _Reader:
         header = self._options.header
         if header is None and rows:
             header = name_key(rows[0][1]) not in map(name_key, {cell for _, cell in rows[1:]})
-        name = Name(tidy(rows.pop(0)[1]) if header and rows else "")
+        line, name = rows.pop(0) if header and rows else (0, "")
         lines = np.array([line for line, _ in rows], dtype=np.int64)
-        return self._of_pieces([name], [in_pieces([cell for _, cell in rows], Labels)], lines)
+        pieces = in_pieces([cell for _, cell in rows], Labels)
+        reading = self._of_pieces([Name(tidy(name))], [pieces], lines)
+        return replace(reading, used=replace(reading.used, header=line))
 
     def workbook(self, data: bytes) -> Reading:
         from descent_lab.engine.data.reading.workbook import Workbook

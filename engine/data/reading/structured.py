@@ -198,6 +198,8 @@ def _json(text: str, tick: Tick) -> Mapping[str, object]:
             tick()
         return float(written)
 
+    if flat_record := re.match(r'\[?\s*\{\s*("[^"]*")[^{}\[]*\}', text):
+        check_rows(text.count(f"{flat_record[1]}:"))
     decoder = json.JSONDecoder(parse_float=number, parse_int=number)
     try:
         value = decoder.decode(text)
