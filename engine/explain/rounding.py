@@ -14,6 +14,7 @@ from descent_lab.engine.formulas.tree import Node, variables
 ALL_DIGITS = 17
 _SHORT = 5  # a number with no more digits than this, as in homework, is shown whole
 _MOST_FOR_A_MOVE = 9
+_IF_NO_MOVE_SHOWS = 6  # digits, so that 1699.92 is not taken for a start of 1700
 
 
 class Rounded:
@@ -82,7 +83,10 @@ def _show_move(old: Rounded, new: Rounded) -> bool:
         new.refine()
         return True
     if abs(move) < abs(old.value) * 10.0 ** (1 - max(_MOST_FOR_A_MOVE, old.digits)):
-        return False
+        coarse = [n for n in (old, new) if move and n.is_rough and n.digits < _IF_NO_MOVE_SHOWS]
+        for number in coarse:
+            number.refine()
+        return bool(coarse)
     while abs(new.shown - old.shown - move) > abs(move) / 5:
         max(old, new, key=lambda number: abs(number.shown - number.value)).refine()
         changed = True

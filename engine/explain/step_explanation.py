@@ -85,17 +85,6 @@ class StepExplanation:
             return self._rounded({phase: list(drafts)})[phase]
         return self._step[phase]
 
-    def summary(self) -> list[Line]:
-        """The results alone, and the rule's last line."""
-        step, symbols = self._step, self._symbols
-        slopes = [
-            Line(slope(symbols, i), result=g.term(bold=True)) for i, g in self._slopes.items()
-        ]
-        moves = [line._replace(numbers=None) for line in step["update"][-len(self._names) :]]
-        if self.ending:
-            moves = [self._final(index).line() for index in self._names]
-        return [Line(self._loss, result=step["loss"][0].result), *slopes, *moves]
-
     @cached_property
     def _step(self) -> dict[str, list[Line]]:
         """These are rounded together, since one's result is the next one's operand."""

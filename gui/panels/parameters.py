@@ -147,7 +147,7 @@ class ParameterPanel(Card):
         wanted = max(
             self._column.totalHeightForWidth(self.width() - 2), self._column.minimumSize().height()
         )
-        room = parent.height() // 2 if (parent := self.parentWidget()) else wanted
+        room = parent.height() * 3 // 5 if (parent := self.parentWidget()) else wanted
         return QSize(self.width(), min(wanted + 10, room))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

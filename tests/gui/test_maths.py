@@ -15,10 +15,9 @@ from descent_lab.engine.session.session import Session
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.maths.breaking import wrapped
 from descent_lab.gui.maths.typeset import typeset, typesetter
-from descent_lab.gui.tabs.step_summary import StepSummary
 from descent_lab.gui.tabs.this_step import ThisStepTab
-from descent_lab.gui.theme import THEMES, current_theme
-from tests.engine.examples import HOUSES, NARROW, PARABOLA, ROSENBROCK, data, formula, scatter
+from descent_lab.gui.theme import THEMES
+from tests.engine.examples import HOUSES, NARROW, ROSENBROCK, data, formula, scatter
 from tests.gui.driver import by_hand
 
 LIGHT = THEMES["light"]
@@ -215,16 +214,3 @@ def test_it_is_copied_and_read_aloud(app):
     assert line in QApplication.clipboard().text()
     tab.tools.copy_latex.trigger()
     assert r"= 60 - 10^{-6} \times 3801786 = 56.2" in QApplication.clipboard().text()
-
-
-def test_the_summary_fits_a_side_panel(qtbot):
-    summary = StepSummary(Controller(Session(Experiment(PARABOLA.but(rate=0.1))), None))
-    qtbot.addWidget(summary)
-    summary.setFixedSize(current_theme().pixels(216), summary.sizeHint().height())
-    summary.show()
-    assert summary.board.toPlainText().splitlines()[1:] == [
-        "f = 3",
-        "df/dx = −2",
-        "x ← x − α·df/dx = 0.2",
-    ]
-    assert summary.board.fits

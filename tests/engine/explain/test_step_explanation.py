@@ -185,7 +185,6 @@ def test_the_end_of_a_run_is_its_result_on_all_the_rows():
     explanation, _ = explained_at(run, 1)  # one step on the first row gives θ = (3, 3)
     assert texts(explanation, "loss")[0].endswith(f"= {(294**2 + 491**2) / 4:.0f}")
     assert texts(explanation, "update")[:2] == ["θ₀ = 3", "θ₁ = 3"]
-    assert "←" not in "".join(map(str, explanation.summary()))
 
 
 @pytest.mark.usefixtures("extended")
