@@ -30,7 +30,8 @@ class Penalty:
 
     def at(self, weights: Floats, order: int = 0) -> Floats:
         """That tree at each weight."""
-        return np.broadcast_to(_function(self.value, order)(weights)[0], weights.shape)
+        values = _function(self.value, order)(weights)[0]
+        return values if isinstance(values, np.ndarray) else np.full(weights.shape, values)
 
 
 @lru_cache(maxsize=64)

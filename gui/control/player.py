@@ -79,7 +79,8 @@ class Player(QObject):
                 due = min(session.cursor + self._steps_due(), self.target)
                 session.advance(due, _FRAME_BUDGET, self._watch)
             else:
-                session.advance(self.target, _HURRIED_BUDGET, self._watch)
+                budget = _FRAME_BUDGET if session.refitting else _HURRIED_BUDGET
+                session.advance(self.target, budget, self._watch)
         except Exception:
             self.pause()  # or the same fault would come back on every tick
             raise

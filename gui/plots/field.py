@@ -84,32 +84,32 @@ class Field:
     def boundary(self, scores: Floats, threshold: float) -> Floats:
         """Where the chosen class changes, as a polyline with gaps."""
         if len(scores) == 1:
-            return joined_up(self._zeros(scores[0] - math.log(threshold / (1 - threshold))))
-        (winner, first, second), lines = _leaders(scores), []
-        for index in np.flatnonzero(np.bincount(winner.ravel()))[:-1].tolist():
-            line = joined_up(self._zeros(scores[index] - np.where(winner == index, second, first)))
-            # Two classes share each stretch. The earlier one draws it.
-            column, row = (
-                np.searchsorted(nodes, np.nan_to_num(at) - (nodes[1] - nodes[0]) / 2).clip(0, n - 1)
-                for nodes, at, n in zip((self.x, self.y), line.T, winner.T.shape, strict=True)
-            )
-            rivals = scores[:, row, column]
-            rivals[index] = -np.inf
-            own = rivals.argmax(axis=0) > index
-            line[~(own | np.roll(own, 1) | np.roll(own, -1))] = np.nan
-            lines.append(line)
-        return joined_up(lines)
+            return self._places(_zeros(scores[0] - math.log(threshold / (1 - threshold))))
+        winner, first, second = _leaders(scores)
+        # Each class's lead over its best rival, one above the other, to be traced at once.
+        classes, rows = np.flatnonzero(np.bincount(winner.ravel()))[:-1], len(self.y) + 1
+        if not len(classes):
+            return joined_up([])
+        leads = np.full((len(classes), rows, len(self.x)), np.nan)
+        leads[:, :-1] = scores[classes] - np.where(winner == classes[:, None, None], second, first)
+        nodes = _zeros(leads.reshape(-1, len(self.x)))
+        column, row = np.nan_to_num(nodes).round().astype(int).T
+        own, rivals = classes[row // rows], scores[:, row % rows, column]
+        nodes[:, 1] -= row - row % rows
+        # Two classes share each stretch. The earlier one draws it.
+        rivals[own, np.arange(len(own))] = -np.inf
+        drawn = (rivals.argmax(axis=0) > own) & ~np.isnan(nodes[:, 0])
+        nodes[~(drawn | np.roll(drawn, 1) | np.roll(drawn, -1))] = np.nan
+        return self._places(nodes)
 
-    def _zeros(self, values: Floats) -> list[Floats]:
-        from contourpy import LineType, contour_generator
+    def _places(self, nodes: Floats) -> Floats:
+        first, second = np.transpose([self.x[:2], self.y[:2]])
+        return np.asarray(first + nodes * (second - first))
 
-        # Only the rectangle in which the sign changes is traced.
-        above = values > 0
-        rows, columns = (np.flatnonzero(above.any(axis=axis)) for axis in (1, 0))
-        if not len(rows):
-            return []
-        up, across = (slice(max(each[0] - 1, 0), each[-1] + 2) for each in (rows, columns))
-        tracer = contour_generator(
-            self.x[across], self.y[up], values[up, across], line_type=LineType.Separate
-        )
-        return cast(list[Floats], tracer.lines(0))
+
+def _zeros(values: Floats) -> Floats:
+    """Where a grid's values change sign, as a polyline of (column, row) with gaps."""
+    from contourpy import LineType, contour_generator
+
+    tracer = contour_generator(z=values, line_type=LineType.Separate, corner_mask=False)
+    return joined_up(cast(list[Floats], tracer.lines(0)))

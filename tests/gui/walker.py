@@ -5,11 +5,16 @@ import re
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
-from PySide6.QtGui import QMouseEvent, QWheelEvent
+from PySide6.QtGui import QAction, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QLineEdit
 
+from descent_lab.engine.data.table import table_of
 from descent_lab.engine.files.lessons import lesson_files
 from descent_lab.engine.runs.run import Run
+from descent_lab.engine.session.experiment import Experiment
+from descent_lab.engine.session.session import Session
+from descent_lab.engine.settings.settings import Settings
+from descent_lab.gui.plots.classes import ClassesPlot
 from descent_lab.gui.plots.contours import ContourPlot
 from descent_lab.gui.plots.curve import CurvePlot
 from descent_lab.gui.plots.plot import Plot
@@ -119,6 +124,8 @@ class Walker:
             self.load: 2,
             self.write: 0.3,
             self.let_it_run: 3,
+            self.fit_a_model: 2,
+            self.classify: 4,
         }
 
     def act(self):
@@ -188,7 +195,9 @@ class Walker:
         if not (plot := self.one_of(Plot)):
             return
         places = [[self.random.uniform(*side) for side in plot.box.T] for _ in range(2)]
-        handles = drawn(plot, self.random.choice(["data", "point", "handles"]))
+        handles = drawn(
+            plot, self.random.choice(["data", "point", "handles", "class 1", "held out"])
+        )
         if handles is not None and len(handles) and self.random.random() < 0.6:
             places[0] = handles[0]
         kind = self.random.random()
@@ -263,6 +272,33 @@ class Walker:
             path = self.folder / name
             self.app.answering(path, *(["Yes"] if path.exists() else []))
             self.app.menu(command)
+
+    def fit_a_model(self):
+        choice, rows = self.random.choice, self.random.choice([8, 60, 400])
+        a, b, c = np.random.default_rng(rows).normal(size=(3, rows))
+        count = choice([2, 2, 3, 8])
+        labels = (a + b * b + c / 2).argsort().argsort() * count // rows
+        table = table_of("made up", {"a": a, "b": b * choice([1, 1e6]), "c": c, "y": labels})
+        x = ("a", "b", "c")[: choice([1, 2, 3])]
+        model = choice([{"model": "logistic"}] * 4 + [{"cost": "mae"}, {}])
+        model |= choice([{}, {"degree": 3, "interactions": True}, {"l1": 1.0}, {"l2": 1.0}])
+        if len(x) == 1 and self.random.random() < 0.3:
+            model = {"model": choice(["p*exp(q*x)", "p/(x-q)", "p*sqrt(x+5q)"])}
+        share = choice([0, 0.25]) if rows > 8 else 0
+        settings = Settings(table=table, x=x, y="y", scale="auto", validation=share, **model)
+        self.window.document.begin(Session(Experiment(settings)))
+
+    def classify(self):
+        """The legend under a classifier's plot, and the menus that choose plots and features."""
+        options = self.window.area.options
+        menus = [options.plots_menu] if self.app.controller.snapshot.problem.fit else []
+        if plot := self.one_of(ClassesPlot):
+            spot = self.random.choice([*plot.legend.keys, plot.legend.scale]).topRight()
+            self.app.mouse(plot, [spot + QPointF(-4, plot.height() - plot.footer_height + 4)])
+            menus += options.classes[plot].axes if len(plot.features) == 2 else []
+        if menus:
+            (menu := self.random.choice(menus)).aboutToShow.emit()
+            self.random.choice(menu.actions() or [QAction()]).trigger()
 
     def let_it_run(self):
         spin(20)
