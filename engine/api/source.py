@@ -72,8 +72,10 @@ def _as_given(options: Options, default_lesson: str | None) -> Source:
         else:
             assert options.columns is not None
             reading = read_columns(options.columns, options.reading)
-        asked_as_x = {name.casefold() for name in options.x}
-        y = None if (reading.target or "").casefold() in asked_as_x else reading.target
+        y = reading.target
+        if y and options.x:
+            x_columns, y_column = choose_columns(reading.table, options.x, y)
+            y = None if y_column in x_columns else y
         settings = settings_for_data(reading.table, y=y)
         return Source(Experiment(settings), file, True, options.second_file)
     if options.reading != ReadOptions():

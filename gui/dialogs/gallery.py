@@ -15,7 +15,7 @@ from descent_lab.gui.widgets.basic import Label, button, column, explain, row, s
 from descent_lab.gui.widgets.button import Button
 
 _PICTURE, _EDGE = QSize(150, 76), 5
-_MOST_COLUMNS = 6
+_MOST_COLUMNS = 7
 
 
 class Tile(Button):

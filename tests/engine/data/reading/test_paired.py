@@ -87,6 +87,7 @@ def test_two_arrays_are_fitted_and_neither_is_written_over(tmp_path):
     np.save(paths[0], np.array([X]).T)
     np.save(paths[1], Y)
     assert descent_lab.run(paths).theta == approx(np.polyfit(X, Y, 1)[::-1])
+    assert descent_lab.run(paths, x="y").theta == approx(np.polyfit(Y, X, 1)[::-1])
     with pytest.raises(InputError, match=r"y\.npy"):
         descent_lab.run(paths, history=paths[1])
     assert np.load(paths[1]).tolist() == Y
