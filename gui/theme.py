@@ -44,7 +44,6 @@ class Theme:
     gradient: str
     wrong: str
     wrong_tint: str
-    highlight: str  # behind whatever is being pointed at
     ramp: tuple[str, ...]  # from low loss to high
     runs: tuple[str, ...]
     boldness: float = 1.0  # of lines and marks
@@ -136,7 +135,6 @@ _DARK = Theme(
     gradient="#ffa04d",
     wrong="#ff8a94",
     wrong_tint="#3a1d24",
-    highlight="#6b5710",
     ramp=_colours("0a2233 12475a 1e7274 4e9c82 afc98f"),
     runs=_colours("7db1ff ffa04d ffffff ee66b4 f0e442 c9a0ff 6fe0f5 c8b070 ff8a94"),
 )
@@ -155,7 +153,6 @@ THEMES = {
         gradient="#b93c06",
         wrong="#b4182d",
         wrong_tint="#fdecec",
-        highlight="#ffe27a",
         ramp=_colours("3ba3a8 6cc2b0 a6dbb2 dcefbe fffadc"),
         runs=_colours("1a52d1 b93c06 161c28 b5238a 8a5a00 6a35a6 00708f 5c6b12 882255"),
     ),

@@ -11,13 +11,15 @@ from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import round_down, show
 from descent_lab.engine.diagnosis.evidence import Evidence, has_fixed_length
 from descent_lab.engine.diagnosis.finding import Cure
+from descent_lab.engine.problems.local_descent import descend
+from descent_lab.engine.problems.problem import length
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.runs.trials import affordable_steps, arrival, try_for
 from descent_lab.engine.settings.settings import Settings
 
-# Microseconds for each trial in turn. The first is of the cure that fits the finding best.
-_ALLOWANCES = (12_000, *[4000] * 7)
+# Microseconds for each trial in turn. The first are of the cures that fit the finding best.
+_ALLOWANCES = (12_000, 12_000, *[4000] * 7)
 _FEWEST_STEPS = 5
 
 _AFRESH = {"rate": None, "hyper": (), "schedule": "constant"}
@@ -158,8 +160,22 @@ def smaller_rate(facts: Evidence, or_any_other: bool = True) -> Callable[[], Cur
     if (facts.plan.batches or _is_too_large_to_try(facts)) and suited < current:
         return lambda: use_rate(suited)  # it is worked out to be stable on the steepest batch
     first = suited if suited < current else max(current, 1e-300) / 3
-    rates = (round_down(first / divisor) for divisor in (1, 4, 20))
-    return first_that_works(facts, map(use_rate, rates), or_any_other)
+
+    def rates() -> Iterator[float]:
+        if facts.problem.tree and not facts.problem.quadratic and facts.linear:
+            bolder = _suited_to_the_minimum(facts)
+            yield from [bolder] if 4 * first < bolder < current else []
+        yield from (round_down(first / divisor) for divisor in (1, 4, 20))
+
+    return first_that_works(facts, map(use_rate, rates()), or_any_other)
+
+
+def _suited_to_the_minimum(facts: Evidence) -> float:
+    """The automatic rate must suit the steep sides of a valley too, and can take ages along it."""
+    problem, start = facts.problem, facts.plan.start
+    way = [start, *(point for point, _ in descend(problem, start, max(length(start), 1.0)))]
+    steepest = np.abs(problem.curvatures(way[-1])).max()
+    return round_down(float(1.01 / steepest)) if 1e-100 < steepest < 1e100 else 0.0
 
 
 def larger_rate(facts: Evidence) -> Callable[[], Cure | None]:

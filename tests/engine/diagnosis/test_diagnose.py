@@ -6,6 +6,8 @@ import pytest
 from descent_lab.engine.diagnosis.diagnose import diagnose
 from descent_lab.engine.models.losses import LOSSES, Loss
 from descent_lab.engine.optimizers.rules import RULES
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.settings.settings import Settings
 from tests.engine.examples import (
     AREA,
     HOUSES,
@@ -227,3 +229,13 @@ def test_a_fit_need_not_be_quadratic(rate, expected, monkeypatch):
     finding = at_end(finished(settings)).findings[0]
     assert finding.id == expected
     assert at_end(finished(settings, **finding.cure.changes)).converged
+
+
+@pytest.mark.parametrize("rate", [0.005, 0.01, 0.1, 7.0])
+def test_too_large_a_rate_in_a_curved_valley_is_cured_by_a_smaller_one(rate):
+    valley = Settings(formula="(1-x)^2 + 100(y-x^2)^2", start=(-1.2, 1.0), rate=rate)
+    run = Run(valley).finish()
+    changes = diagnose(run, run.last).findings[0].cure.changes
+    assert changes.keys() == {"rate"}
+    cured = Run(valley.but(**changes)).finish()
+    assert cured.steps(cured.last, cured.last).theta[0] == pytest.approx([1, 1])
