@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QWidget
 
-from descent_lab.engine.base.numerals import counted, exact_text
+from descent_lab.engine.base.numerals import exact_text
 from descent_lab.engine.formulas.display import written
 from descent_lab.engine.formulas.terms import joined, letter
 from descent_lab.engine.models.links import MODELS
@@ -17,7 +17,7 @@ from descent_lab.gui.maths.label import MathsLabel
 from descent_lab.gui.panels.form import Changes, Field, Form
 from descent_lab.gui.panels.sliding import RefitSlider, decades_around, log_values
 from descent_lab.gui.theme import current_theme
-from descent_lab.gui.widgets.basic import Choice, column, note
+from descent_lab.gui.widgets.basic import Choice, OneLine, column
 
 _TYPED = "\n"  # no model has this name
 _LONGEST = 160
@@ -96,8 +96,9 @@ class Flexibility(QWidget):
         self.products = form.tick(
             "interactions", "Products too", "Also x₁x₂, x₁²x₂ and so on, up to the degree"
         )
-        self.count = note()
-        self._always = [
+        self._form, self._in_use = form, set[str]()
+        self._only_in_use = False
+        others = [
             self._penalty(form, "l2", "Ridge λ", "L2: adds λ/2m·Σw² to the loss. Weights shrink."),
             self._penalty(
                 form, "l1", "Lasso λ", "L1: adds λ/m·Σ|w| to the loss. Some weights become 0."
@@ -115,7 +116,8 @@ class Flexibility(QWidget):
             lambda _: [n / 20 for n in range(19)],
             lambda plan: plan.settings.validation,
         ).setSingleStep(1)
-        self.setLayout(column(self.degree, self.products, self.count, *self._always, gap=4))
+        self.setLayout(column(self.degree, self.products, *others, gap=4))
+        form.controller.opened.connect(self._in_use.clear)
         form.synced.connect(self._sync)
 
     @staticmethod
@@ -133,15 +135,26 @@ class Flexibility(QWidget):
         settings, fit = plan.settings, plan.problem.fit
         has_terms = fit is not None and not settings.is_typed
         several = fit is not None and len(fit.data.x_names) > 1
-        self.degree.setVisible(has_terms)
-        self.products.setVisible(
-            has_terms and several and (settings.degree > 1 or settings.interactions)
-        )
-        self.count.say(
-            counted(plan.problem.size, "parameter") if has_terms and settings.degree > 1 else ""
-        )
-        for field in self._always:
-            field.setVisible(fit is not None)
+        applies = dict.fromkeys(("l2", "l1", "validation"), fit is not None) | {
+            "degree": has_terms,
+            "interactions": has_terms
+            and several
+            and (settings.degree > 1 or settings.interactions),
+        }
+        self._in_use |= {name for name in applies if getattr(settings, name)}
+        for name, wanted in applies.items():
+            self._form.fields[name].setVisible(
+                wanted and (name in self._in_use or not self._only_in_use)
+            )
+        count = f"Degree, {plan.problem.size} weights" if settings.degree > 1 else "Degree"
+        assert isinstance(self.degree.caption, OneLine)
+        self.degree.caption.say(count, "Degree")
+
+    def show_only_those_in_use(self, only: bool) -> None:
+        """Beside a lesson there is little room. One that has been used stays, even at 0."""
+        if only != self._only_in_use:
+            self._only_in_use = only
+            self._form.sync()
 
 
 def _strengths(plan: Plan, name: str) -> list[float]:

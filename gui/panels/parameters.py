@@ -119,6 +119,7 @@ class ParameterPanel(Card):
             )
             shown = unfolded if part in folded else part is not self.racers or racing
             part.setVisible(shown and not empty)
+        self.flexibility.show_only_those_in_use(self._brief and not unfolded)
         self.more_button.after = "up" if unfolded else "down"
 
     def _unfold_if_used(self) -> None:

@@ -69,15 +69,14 @@ def choose_axes(snapshot: Snapshot) -> LossAxes:
         # The gap between the two curves is what matters, and the turn may come at any scale.
         towers = snapshot.path.loss[0] > _TOWERING * snapshot.path.loss.min()
         return allowed(bool(towers), False, snapshot.step > _FEW_STEPS)
-    for axes in dict.fromkeys(
-        allowed(*choice)
-        for choice in (
-            (False, False, False),
-            (True, False, False),
-            (True, not snapshot.plan.batches, False),
-            (True, False, True),
-        )
-    ):
+    # Only least squares has an exact excess. That of other fits would end in rounding error.
+    third = (
+        (False, False, True)
+        if snapshot.problem.is_costly
+        else (True, not snapshot.plan.batches, False)
+    )
+    choices = (False, False, False), (True, False, False), third, (True, False, True)
+    for axes in dict.fromkeys(allowed(*choice) for choice in choices):
         curves = [
             np.column_stack([across(t.numbers, axes.log_steps), axes.heights_of(t, snapshot)])
             for t in calm

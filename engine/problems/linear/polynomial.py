@@ -56,7 +56,8 @@ class PolynomialWriter:
             matrix = basis.to_nodes(nodes) @ scaling.to_basis
             forms.append(_Form(nodes, matrix, basis.products(self._probes, nodes)))
         best = solve_upper(scaling.squares.upper, scaling.squares.target)
-        return sorted(forms, key=lambda form: self._digits(form, best))
+        # Plain powers are worth a digit more, since they match the table of parameters.
+        return sorted(forms, key=lambda form: self._digits(form, best) + bool(form.nodes.any()))
 
     @property
     def uses_powers(self) -> bool:
