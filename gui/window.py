@@ -106,6 +106,7 @@ class MainWindow(QMainWindow):
     def _retitle(self) -> None:
         self.setWindowTitle(f"{self.document.name}{' *' * self.document.edited} – Descent Lab")
         self.toolbar.name.say(self._kind(), self.document.name)
+        self.lesson.offer_next(self.opener.next_lesson() is not None)
 
     def _kind(self) -> str:
         snapshot, lesson = self.controller.snapshot, self.document.origin.lesson
@@ -129,7 +130,6 @@ class MainWindow(QMainWindow):
             edit.selectAll()
 
     def show_notes(self, shown: bool) -> None:
-        self.lesson.offer_next(self.opener.next_lesson() is not None)
         self.workspace.show_parts(notes=shown)
 
     def escape(self) -> None:

@@ -63,7 +63,8 @@ class Controller(QObject):
     def commit_and_pause(self) -> Session:
         """The session, paused, with whatever was typed applied."""
         self.about_to_move.emit()
-        self.player.pause()
+        if self.player.active:
+            self.transport.pause()
         return self.session
 
     def open(self, session: Session) -> None:

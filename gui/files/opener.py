@@ -56,6 +56,8 @@ def _read_pasted(text: str, options: ReadOptions, progress: Progress) -> "Readin
 
 
 class Opener(QObject):
+    """Opens lessons, experiments, data and new problems, asking first if work would be lost."""
+
     notes_wanted = Signal(bool)
     formula_wanted = Signal()
 

@@ -9,6 +9,7 @@ from descent_lab.engine.data.table import table_of
 from descent_lab.engine.files.atomic import write_bytes
 from descent_lab.engine.files.experiment_file import load_experiment, save_experiment
 from descent_lab.engine.session.experiment import Experiment, Lesson, SavedPin, settings_for_data
+from descent_lab.engine.session.session import Session
 from descent_lab.engine.settings.settings import Settings
 from tests.gui.driver import by_hand, spin
 
@@ -189,3 +190,13 @@ def test_catching_up_arrives_at_the_saved_steps(app, tmp_path):
     assert app.theta == pytest.approx(by_hand([1e-6] * 20_000), rel=1e-10)
     assert [each.step for each in app.session.pins] == [200_000]
     assert not app.window.document.edited
+
+
+def test_only_a_lesson_offers_the_next_lesson(app):
+    app.lesson("parabola")
+    pane = app.window.lesson
+    while pane.on.isVisible():
+        app.click(pane.on)
+    assert pane.next.isVisible()
+    app.window.document.begin(Session(Experiment(Settings(formula="x^2"))))
+    assert pane.next.isHidden()
