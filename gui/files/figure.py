@@ -1,7 +1,7 @@
 """Plots laid out off screen, to be saved or copied."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRect, QRectF, QSize, QSizeF
@@ -21,14 +21,18 @@ from descent_lab.engine.formulas.terms import joined, letter, numeral, prose, ro
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.maths.box import Box, beside
 from descent_lab.gui.maths.typeset import typeset
+from descent_lab.gui.plots.accuracy import AccuracyPlot
 from descent_lab.gui.plots.contours import ContourPlot
 from descent_lab.gui.plots.marks import pen
 from descent_lab.gui.plots.plot import Plot
 from descent_lab.gui.plots.surface.plot import Surface
 from descent_lab.gui.plots.text import words
+from descent_lab.gui.plots.weights import WeightsPlot
 from descent_lab.gui.theme import GUTTER, PADDING, RADIUS, SEMIBOLD, TITLE, Theme
 
-_ALONE, _AMONG_OTHERS, _LAST_ROW = QSize(800, 520), QSize(520, 440), 280
+_ALONE, _AMONG_OTHERS, _LOW_ROW = QSize(800, 520), QSize(520, 440), 280
+_IN_A_STRIP: tuple[type[Plot], ...] = (WeightsPlot, AccuracyPlot)
+_NARROW = 0.22  # the accuracy's width, as a share of its neighbour's
 _SHARPNESS = 2  # pixels per point in a PNG
 _MOST_IN_CAPTION = 3  # parameters
 
@@ -74,6 +78,27 @@ def _write_png(image: QImage, path: Path) -> None:
     write_bytes(path, _encoded(lambda buffer: QImageWriter(buffer, b"png").write(image)))
 
 
+def _places(kinds: Sequence[type[Plot]], grown: float) -> list[QRect]:
+    """Two to a row, with any odd one across a lower row. The weights and the accuracy share one."""
+    if len(kinds) == 1:
+        return [QRect(QPoint(), _ALONE * grown)]
+    full = [kind for kind in kinds if kind not in _IN_A_STRIP]
+    strip, cell = [kind for kind in _IN_A_STRIP if kind in kinds], _AMONG_OTHERS * grown
+    if strip == [AccuracyPlot] and len(full) % 2:
+        strip.insert(0, full.pop())
+    rows = [full[first : first + 2] for first in range(0, len(full), 2)]
+    places, top = {}, GUTTER
+    for line in filter(None, [*rows, strip]):
+        height = cell.height() if len(line) == 2 and line is not strip else round(_LOW_ROW * grown)
+        shares = [_NARROW if kind is AccuracyPlot else 1.0 for kind in line]
+        room, left = 2 * cell.width() + GUTTER * (2 - len(line)), GUTTER
+        for kind, share in zip(line, shares, strict=True):
+            places[kind] = QRect(left, top, round(room * share / sum(shares)), height)
+            left += places[kind].width() + GUTTER
+        top += height + GUTTER
+    return [places[kind] for kind in kinds]
+
+
 class Figure:
     """Titled plots, two to a row, above a caption."""
 
@@ -83,21 +108,12 @@ class Figure:
         """`like` are the window's own plots, whose zoom and axes are copied."""
         self._theme, self.caption, self._line = theme, Box(0), round(42 * theme.zoom)
         self.plots = [kind(theme) for kind in kinds]
-        self._places: list[QRect] = []
-        grown, across = max(1.0, theme.zoom * 0.9), min(len(kinds), 2)
-        cell, gutter = (_ALONE * grown, 0) if across == 1 else (_AMONG_OTHERS * grown, GUTTER)
-        whole = across * (cell.width() + gutter) + gutter
-        for index, plot in enumerate(self.plots):
-            down, along = divmod(index, across)
-            place = QRect(QPoint(), cell).translated(
-                gutter + along * (cell.width() + gutter), gutter + down * (cell.height() + gutter)
-            )
-            if plot is self.plots[-1] and along < across - 1:
-                place.setSize(QSize(whole - 2 * gutter, round(_LAST_ROW * grown)))
-            self._places.append(place)
+        self._places = _places(kinds, max(1.0, theme.zoom * 0.9))
+        for plot, place in zip(self.plots, self._places, strict=True):
             plot.for_export = True
             plot.resize(place.width(), place.height() - self._line)
-        self.size = QSize(whole, self._places[-1].bottom() + 1 + self._line)
+        whole = reduce(QRect.united, self._places)
+        self.size = QSize(whole.width() + 2 * whole.x(), whole.bottom() + 1 + self._line)
         for plot, original in zip(self.plots, like, strict=False):
             plot.adopt_view(original)
         made = {type(plot): plot for plot in self.plots}

@@ -49,7 +49,7 @@ def arranged(
     width, height = max(room.width(), 1), max(room.height(), 1)
     low = round(min(_TABS_HEIGHT + _TABS_SHARE * height, 0.45 * height) / height, 2)
     if len(plots) == 1 and (weights or accuracy):
-        bars = round(min(max(_WEIGHTS_HEIGHT / height, 0.24), 0.36), 2)
+        bars = round(min(max(_WEIGHTS_HEIGHT / height, 0.24), 0.3), 2)
         left = {plots[0]: 1 - bars} | ({weights: bars} if weights else {})
         share = round(min(_ACCURACY_WIDTH / ((1 - _DATA_SPLIT) * width), 0.4), 2)
         beside = (accuracy, share) if accuracy else None

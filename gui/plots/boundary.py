@@ -29,7 +29,7 @@ from descent_lab.gui.theme import SEMIBOLD, Theme, mix
 
 _CORNERS = np.array([(1, 1), (1, 0), (0, 1), (0, 0)])
 _FEW_CLASSES = 5
-_LEAST_FOR_A_KEY = (250, 170)  # pixels
+_LEAST_FOR_A_KEY, _KEYS_SIZE = (250, 170), (178, 78)  # pixels
 
 
 def _boundary(field: Field, point: bytes, threshold: float) -> Floats:
@@ -76,7 +76,25 @@ class BoundaryPlot(ClassesPlot):
         return dict(zip(names, self.tidy(place).tolist(), strict=True))
 
     def frame(self, snapshot: Snapshot) -> Floats | None:
-        return self.framed(snapshot.fit.data)
+        data, size = snapshot.fit.data, self.screen_map.size
+        resized = self.is_new("size", (*size, self.theme)) and not self.editing
+        if (box := self.framed(data, resized)) is None or not self._has_keys:
+            return box
+        # Make the box taller at one end, if no corner is clear of points for the keys.
+        width, height = np.multiply(_KEYS_SIZE, self.theme.zoom) / size
+        x, y = ((self.all_places(data) - box[0]) / (box[1] - box[0])).T
+        reaches = [
+            np.max((1 - y if bottom else y)[np.abs(x - right) < width], initial=0)
+            for right, bottom in _CORNERS
+        ]
+        end = 1 - _CORNERS[np.argmin(reaches), 1]
+        stretch = np.clip(min(reaches) / max(1 - height, 0.1), 1, 1.25)
+        box[end, 1] = box[1 - end, 1] + stretch * (box[end, 1] - box[1 - end, 1])
+        return box
+
+    @property
+    def _has_keys(self) -> bool:
+        return bool((self.screen_map.size > np.multiply(_LEAST_FOR_A_KEY, self.theme.zoom)).all())
 
     def describe(self, snapshot: Snapshot) -> None:
         data, notes = snapshot.fit.data, self.notes(snapshot)
@@ -114,7 +132,7 @@ class BoundaryPlot(ClassesPlot):
         line = field.boundary(scores, threshold)
         canvas.line("boundary", line, colour, 3.6 if few else 2.2, of="model")
         validation = None if snapshot.dragging else snapshot.validation
-        if validation and validation.has_risen:
+        if validation and validation.has_risen and not snapshot.racers:
             text = f"best, step {validation.best_step:,}"
             other("best validation", validation.best_point, text, theme.text)
         elif not (validation and snapshot.step) and few and (best := snapshot.best) is not None:
@@ -122,13 +140,15 @@ class BoundaryPlot(ClassesPlot):
         self.draw_points(canvas, snapshot)
         now = preview_name(snapshot) if is_previewing(snapshot) else "now"
         now = names[0] if snapshot.pins else now
+        level = threshold if len(scores) == 1 and not snapshot.pins else None
         if np.isfinite(line).any():
-            keys.insert(0, self._own_key(now, colour, threshold if len(scores) == 1 else None))
+            if keys or level or now != "now":
+                keys.insert(0, self._own_key(now, colour, level))
         else:
             keys.insert(
                 0, canvas.words("no boundary in view" if scores.any() else "no boundary yet")
             )
-        if (canvas.screen.size > np.multiply(_LEAST_FOR_A_KEY, theme.zoom)).all():
+        if keys and self._has_keys:
             self._draw_keys(canvas, below([(0, key) for key in keys], 6))
 
     def _own_key(self, name: str, colour: str, threshold: float | None) -> Box:
@@ -144,7 +164,7 @@ class BoundaryPlot(ClassesPlot):
         """In the corner that hides least. It stays there from step to step."""
         screen = canvas.screen
         if self.is_new("corner", (screen.key, round(keys.height / 10), *self.features)):
-            size = np.array([keys.width, keys.height]) + 36
+            size = np.array([keys.width, keys.height]) + np.array([33, 27])
             corners = screen.middle + (_CORNERS - 0.5) * screen.size
             # A point counts for far more than a stretch of line.
             marks = (mark.footprint for mark in canvas.marks.values() if isinstance(mark, Line))

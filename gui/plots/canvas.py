@@ -137,7 +137,8 @@ class Canvas:
     ) -> None:
         """Beside a place, once all the marks are known. Earlier labels get the better spots.
 
-        One that has no room, or whose place is out of view, is left out.
+        One that has no room, or whose place is out of view, is left out. Another of the same
+        name is tried only if that happens.
         """
         if self.screen.holds(at := as_points(place)[0]):
             half = np.array([box.width / 2, box.height / 2]) + ((6, 3) if chip else (1, 0))

@@ -69,6 +69,9 @@ class ClassesPlot(RowsPlot):
     def drawn_rows(self, data: Dataset) -> Ints:
         return some_rows(len(data.y), round(MOST_DOTS * len(data.y) / self._rows))
 
+    def all_places(self, data: Dataset) -> Floats:
+        return np.vstack([self.places(part, self.drawn_rows(part)) for part in parts_of(data)])
+
     def rows_near(self, data: Dataset, place: Floats) -> Ints:
         return self.drawn_rows(data)
 
@@ -82,7 +85,7 @@ class ClassesPlot(RowsPlot):
         fresh = self.unzoom_for((data.table.name, data.x_names, data.y_name, *self.features))
         if not (self.is_new("framed", data) or fresh or resized):
             return None
-        places = np.vstack([self.places(part, self.drawn_rows(part)) for part in parts_of(data)])
+        places = self.all_places(data)
         if not (fresh or resized) and Screen(self.box, self.screen_map.rect).inside(places).all():
             return None
         return padded(places, 0.09)

@@ -37,11 +37,14 @@ class ConfusionPlot(TallyPlot):
         room = (self.width() - left) / len(counts)
         cell = np.array([np.clip((room - 12) / count, 1, theme.pixels(_LARGEST_CELL[0])), high])
         room, top = min(room, count * cell[0] + 28), 3 * line + 2
-        canvas.write("actual", words("actual", theme), 8, top - 0.3 * line)
+        # In the middle of whatever room is left over.
+        margin = 8 + max(self.width() - left - len(counts) * room, 0) // 2
+        left, top = left + margin - 8, top + (self.height() - top - count * high) // 3
+        canvas.write("actual", words("actual", theme), margin, top - 0.3 * line)
         for index, key in enumerate(keys):
             y = top + (index + 0.5) * high
             if named:
-                canvas.write(f"actual {index}", key, 8, y + 0.36 * TICK * theme.zoom)
+                canvas.write(f"actual {index}", key, margin, y + 0.36 * TICK * theme.zoom)
             else:
                 self._draw_symbol(canvas, f"actual {index}", index, (left - 10, y), high)
         for place, each in enumerate(counts):

@@ -201,13 +201,16 @@ class LossPlot(OverTime):
             ("validation label", other, words("validation ", theme, theme.text, SEMIBOLD), value),
         ]
         lower, upper = ends if own[1] <= other[1] else ends[::-1]
-        if screen.apart(own, other) < 34 * theme.zoom:
+        if screen.apart(own, other) < 16 * theme.zoom:
             both = _stacked(beside(upper[2:]), beside(lower[2:]))
-            canvas.label("value", upper[1], both, (-0.6, -0.8), 10)
+            canvas.label(upper[0], upper[1], both, (-0.6, -0.8), 10)
+            canvas.label(upper[0], upper[1], _stacked(upper[2], lower[2]), (-0.6, -0.8), 10)
             return
         cramped = lower[1][1] - screen.low[1] < 46 * theme.zoom * screen.per_pixel[1]
         canvas.label(*upper[:2], _stacked(*upper[2:]), ABOVE, 9)
         canvas.label(*lower[:2], beside(lower[2:]) if cramped else _stacked(*lower[2:]), BELOW, 8)
+        for end, side in ((upper, ABOVE), (lower, BELOW)):
+            canvas.label(*end[:3], side, 8)
 
     def _shade_after(self, canvas: Canvas, step: int) -> None:
         theme, screen = self.theme, self.screen_map
@@ -215,7 +218,7 @@ class LossPlot(OverTime):
         (left, bottom), (right, top) = np.maximum(screen.low, (at, -np.inf)), screen.high
         ring = np.array([(left, bottom), (right, bottom), (right, top), (left, top)])
         canvas.area("after the best", [ring] if left < right else [], theme.border, opacity=0.14)
-        canvas.rule("best step", 0, at, theme.border, 1)
+        canvas.rule("best step", 0, at, theme.border, 1 / theme.boldness)
 
     def _draw_validation(self, canvas: Canvas, snapshot: Snapshot, held: ValidationCurve) -> None:
         theme, screen, curve = self.theme, self.screen_map, self._held_out_curve(snapshot, held)

@@ -16,7 +16,7 @@ from descent_lab.gui.plots.axis import Axis, Scale, column_axis
 from descent_lab.gui.plots.mouse import Dragger
 from descent_lab.gui.plots.plot import GRAB_PIXELS, Plot
 
-EDITING = "click adds, drag moves, right-click deletes"
+EDITING = "click adds · drag moves · right-click deletes"
 
 
 def dot_size(rows: int) -> float:

@@ -204,7 +204,7 @@ class WeightsPlot(Plot):
             held = "" if snapshot.fit.is_free[index] else ", held"
             boxes = (number(text, theme, ink, MEDIUM) for text in _wordings(value))
             boxes = (beside([box, words(held, theme)]) for box in boxes)
-            if box := next((box for box in boxes if box.width <= width + 1), None):
+            if box := next((box for box in boxes if box.width <= width - 1), None):
                 y = axis + TICK * theme.zoom + 3 if value > 0 else axis - (5 if value else 9)
                 canvas.write(f"value {index}", box, x[index], y, 0.5)
 
