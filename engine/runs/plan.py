@@ -45,12 +45,13 @@ class Plan:
         self.is_large = bool(fit and fit.is_large)
         self.loss_is_lazy = self.is_large and self.batches is not None
         self.losses = self._remembering(self.problem.losses)
+        self.gradients = self._remembering(self.problem.gradients)
         self.validation_losses = None
         if fit and fit.data.validation:
             self.validation_losses = self._remembering(fit.validation_losses)
 
     def _remembering(self, losses: Callable[[Floats], Floats]) -> Callable[[Floats], Floats]:
-        """A path is drawn again and again, so losses that take a long pass are kept."""
+        """A path is drawn again and again, so values that take a long pass are kept."""
         if not self.is_large:
             return losses
         one = lru_cache(_LOSSES_KEPT)(lambda key: losses(np.frombuffer(key)[None])[0])

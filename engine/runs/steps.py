@@ -83,7 +83,7 @@ class Steps:
     def gradient(self) -> Floats:
         if self.plan.stepper.records_loss:
             return self.states[:, -self.plan.problem.size - 1 : -1]
-        return self.plan.problem.gradients(self.points)
+        return self.plan.gradients(self.points).reshape(self.points.shape)
 
     @cached_property
     def gradient_norm(self) -> Floats:

@@ -61,9 +61,9 @@ def arranged(
     top, bottom = dict.fromkeys(plots, 1.0), {tabs: 0.66} | ({weights: 0.3} if weights else {})
     narrow = {accuracy: 1.0} if accuracy else {}
     if width - _ACCURACY_WIDTH * len(narrow) >= _LEAST_PLOT * (len(plots) + _LOSS_SHARE):
-        top |= {loss: _LOSS_SHARE} | dict.fromkeys(narrow, 0.42)
+        top |= {loss: _LOSS_SHARE} | dict.fromkeys(narrow, 0.44)
         return Arrangement(False, top, bottom, 1 - low)
-    bottom |= {loss: 0.34} | dict.fromkeys(narrow, 0.17)
+    bottom |= {loss: 0.34} | dict.fromkeys(narrow, 0.21)
     return Arrangement(False, top, bottom, 0.95 - low)
 
 
@@ -83,6 +83,10 @@ class Splitters(QSplitter):
             splitter.setChildrenCollapsible(False)
             splitter.setHandleWidth(GUTTER)
             splitter.splitterMoved.connect(self._remember)
+
+    @property
+    def in_columns(self) -> bool:
+        return self.orientation() == _ACROSS
 
     def remembered(self) -> str:
         return json.dumps(self.dragged)

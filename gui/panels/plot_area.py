@@ -32,7 +32,7 @@ class PlotArea(Splitters):
 
     def __init__(self, controller: Controller, tabs: QWidget, theme: Theme) -> None:
         super().__init__()
-        self._controller, self.theme = controller, theme
+        self._controller, self._tabs, self.theme = controller, tabs, theme
         self.tabs_card = Card(column(tabs, margin=4))
         self.options = PlotOptions(controller)
         self.panes: dict[Kind, Pane] = {}
@@ -119,7 +119,15 @@ class PlotArea(Splitters):
         for card in (*self.panes.values(), self.tabs_card):
             card.setVisible(card in shown)
         racing = bool(snapshot.racers)
-        self.place(arranged(plots, loss, self.tabs_card, racing, room, weights, accuracy))
+        plan = arranged(plots, loss, self.tabs_card, racing, room, weights, accuracy)
+        # Turning the splitters resizes the tabs many times, and each would lay out the maths.
+        turns, focused = plan.in_columns != self.in_columns, self.focusWidget()
+        had_focus = turns and focused is not None and focused.hasFocus()
+        self._tabs.setHidden(turns)
+        self.place(plan)
+        self._tabs.show()
+        if had_focus and focused and focused.isVisible():
+            focused.setFocus()
         self.show_groups()
         self.options.sync(snapshot)
 

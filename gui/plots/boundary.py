@@ -21,7 +21,6 @@ from descent_lab.gui.plots.rows_plot import (
     feature_axis,
     is_previewing,
     preview_name,
-    shown_point,
     some_rows,
 )
 from descent_lab.gui.plots.text import BESIDE_WORDS, words
@@ -55,6 +54,7 @@ class BoundaryPlot(ClassesPlot):
     def __init__(self, theme: Theme) -> None:
         super().__init__(theme)
         self.features, self._corner = [0, 1], _CORNERS[0]
+        self._line_keys: list[Box] = []
         self._still_boundary = lru_cache(16)(_boundary)
 
     def _prepare(self, snapshot: Snapshot) -> None:
@@ -108,9 +108,13 @@ class BoundaryPlot(ClassesPlot):
         self.name("Decision boundary", " · ".join(notes), across, up)
 
     def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
+        super().draw(canvas, snapshot)
+        if self._line_keys and self._has_keys:
+            self._draw_keys(canvas, below([(0, key) for key in self._line_keys], 6))
+
+    def draw_lines(self, canvas: Canvas, snapshot: Snapshot, scores: Floats) -> None:
         theme, field, threshold = self.theme, self.field(snapshot), snapshot.view.threshold
-        scores, colour = field.scores(shown_point(snapshot)), theme.run(snapshot.trail.colour)
-        canvas.add("field", field.picture(scores, theme))
+        colour = theme.run(snapshot.trail.colour)
         keys, few = [], len(scores) <= _FEW_CLASSES
 
         def other(name: str, point: Floats, text: str, ink: str, width: float = 1.6) -> None:
@@ -137,7 +141,6 @@ class BoundaryPlot(ClassesPlot):
             other("best validation", validation.best_point, text, theme.text)
         elif not (validation and snapshot.step) and few and (best := snapshot.best) is not None:
             other("best", best, "best fit", theme.secondary)
-        self.draw_points(canvas, snapshot)
         now = preview_name(snapshot) if is_previewing(snapshot) else "now"
         now = names[0] if snapshot.pins else now
         level = threshold if len(scores) == 1 and not snapshot.pins else None
@@ -148,8 +151,7 @@ class BoundaryPlot(ClassesPlot):
             keys.insert(
                 0, canvas.words("no boundary in view" if scores.any() else "no boundary yet")
             )
-        if keys and self._has_keys:
-            self._draw_keys(canvas, below([(0, key) for key in keys], 6))
+        self._line_keys = keys
 
     def _own_key(self, name: str, colour: str, threshold: float | None) -> Box:
         theme, room = self.theme, 0.4 * self.screen_map.size[0]

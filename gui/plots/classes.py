@@ -1,6 +1,7 @@
 """What a classifier's plots share: its field, its points, its legend and its threshold."""
 
 from collections.abc import Hashable, Mapping
+from itertools import product
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt, Signal
@@ -22,6 +23,7 @@ from descent_lab.gui.theme import CLASS_SHAPES, Theme
 
 MOST_DOTS = 2000
 _MOST_RINGS = 300
+_MOST_ON_TOP = 400  # points; more would hide the lines, and so go beneath them
 
 
 def classifier_of(snapshot: Snapshot) -> Classifier:
@@ -96,32 +98,58 @@ class ClassesPlot(RowsPlot):
             self._field = Field(fit.model, len(fit.data.classes), screen, self.features, self._held)
         return self._field
 
-    def draw_points(self, canvas: Canvas, snapshot: Snapshot) -> None:
-        theme, data, rows = self.theme, snapshot.fit.data, self._rows
-        size = 10.5 if rows <= 150 else 8.5 if rows <= 400 else 6.5 if rows <= 1000 else 5
-        if (batch := snapshot.details.rows) is not None:
-            lit = self.places(data, batch[:_MOST_RINGS])
-            canvas.dots("batch", lit, theme.gradient, size + 9, hollow=True, of="gradient")
-        elif snapshot.view.tab == "mistakes":
+    def draw_lines(self, canvas: Canvas, snapshot: Snapshot, scores: Floats) -> None:
+        raise NotImplementedError
+
+    def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
+        field = self.field(snapshot)
+        scores = field.scores(shown_point(snapshot))
+        canvas.add("field", field.picture(scores, self.theme))
+        if self._rows > _MOST_ON_TOP:
+            self._draw_points(canvas, snapshot)
+        self.draw_lines(canvas, snapshot, scores)
+        if self._rows <= _MOST_ON_TOP:
+            self._draw_points(canvas, snapshot)
+
+    def _draw_points(self, canvas: Canvas, snapshot: Snapshot) -> None:
+        theme, data, size = self.theme, snapshot.fit.data, self._dot_size
+        if (batch := snapshot.details.rows) is None and snapshot.view.tab == "mistakes":
             canvas.dots("mistakes", self._mistakes(snapshot), theme.wrong, size + 8, hollow=True)
-        if snapshot.row is not None:
-            chosen = self.places(data, np.array([snapshot.row]))
-            canvas.dots("chosen", chosen, theme.text, size + 12, hollow=True)
         if self.is_new("points", (data, canvas.screen.key, theme, *self.features)):
             self._points = Layer(Canvas(canvas.screen, theme))
-            for part in parts_of(data):
-                drawn, hollow = self.drawn_rows(part), part is not data
-                for index, shape in enumerate(CLASS_SHAPES[: len(data.classes)]):
-                    self._points.canvas.dots(
-                        f"{'held out' if hollow else 'class'} {index}",
-                        self.places(part, drawn[part.y[drawn] == index]),
-                        theme.class_ink(index),
-                        size - hollow,
-                        shape,
-                        hollow=hollow,
-                        outlined=size > 6,
-                    )
+            # In a crowd the classes take turns, or the last would seem the commonest.
+            turns = 10 if self._rows > _MOST_ON_TOP else 1
+            for turn, part in product(range(turns), parts_of(data)):
+                name = f"{'class' if part is data else 'held out'}{f' {turn}:' * bool(turn)}"
+                rows = self.drawn_rows(part)[turn::turns]
+                self._draw_rows(self._points.canvas, name, part, rows, hollow=part is not data)
         canvas.add("points", self._points)
+        chosen = None if snapshot.row is None else np.array([snapshot.row])
+        for name, rows, ink in (("batch", batch, theme.gradient), ("chosen", chosen, theme.text)):
+            if rows is not None:
+                places, of = self.places(data, rows[:_MOST_RINGS]), "gradient" * (rows is batch)
+                canvas.dots(name, places, ink, size + 9, hollow=True, of=of)
+                self._draw_rows(canvas, f"{name} of class", data, rows[:_MOST_RINGS])
+
+    @property
+    def _dot_size(self) -> float:
+        rows = self._rows
+        return 10.5 if rows <= 150 else 8.5 if rows <= 400 else 6.5 if rows <= 1000 else 5
+
+    def _draw_rows(
+        self, canvas: Canvas, name: str, data: Dataset, rows: Ints, hollow: bool = False
+    ) -> None:
+        size = self._dot_size
+        for index in np.unique(data.y[rows]).astype(int).tolist():
+            canvas.dots(
+                f"{name} {index}",
+                self.places(data, rows[data.y[rows] == index]),
+                self.theme.class_ink(index),
+                size - hollow,
+                CLASS_SHAPES[index],
+                hollow=hollow,
+                outlined=size > 6,
+            )
 
     def _mistakes(self, snapshot: Snapshot) -> Floats:
         fit, point, wrong = classifier_of(snapshot), shown_point(snapshot), []

@@ -97,7 +97,7 @@ class DataPlot(RowsPlot):
         rises = np.diff(y)
         against = (rises[1:-1] * rises[:-2] < 0) & (rises[1:-1] * rises[2:] < 0)
         leaps = 1 + np.flatnonzero(against & (np.abs(rises[1:-1]) > (high - low) / 2))
-        y[leaps + (np.abs(y[leaps + 1] - low) > np.abs(y[leaps] - low))] = np.nan
+        y[leaps + (np.abs(y[leaps + 1] - low) > np.abs(y[leaps] - low))] = np.nan  # the further end
         return np.asarray(np.clip(y, *self.screen_map.heights(50)))
 
     def backdrop_key(self, snapshot: Snapshot) -> Hashable:

@@ -85,9 +85,10 @@ class Slice:
         return x, y, losses
 
 
+@lru_cache(maxsize=1)
 def _sample(fit: Fit) -> tuple[Floats, Floats]:
     rows = np.linspace(0, fit.rows - 1, MOST_ROWS).astype(int)
-    return fit.all_features[rows], fit.data.y[rows]
+    return fit.model.features(fit.data.x[rows]), fit.data.y[rows]
 
 
 def _sample_losses(fit: Fit, points: Floats) -> Floats:

@@ -51,11 +51,10 @@ class ProbabilityPlot(ClassesPlot):
         up = Axis(name, "p", "model", "probability")
         self.name("Data and sigmoid" if two else "Each class's probability", notes, across, up)
 
-    def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
+    def draw_lines(self, canvas: Canvas, snapshot: Snapshot, scores: Floats) -> None:
         theme, fit, field = self.theme, classifier_of(snapshot), self.field(snapshot)
         point, x = shown_point(snapshot), field.x
-        scores, colour = field.scores(point), theme.run(snapshot.trail.colour)
-        canvas.add("field", field.picture(scores, theme))
+        colour = theme.run(snapshot.trail.colour)
         line = field.boundary(scores, snapshot.view.threshold)
         canvas.line("boundary", line, colour, 1.5, of="model")
         if len(scores) == 1:
@@ -68,7 +67,6 @@ class ProbabilityPlot(ClassesPlot):
                     peak = curve[20:-20][chances[20:-20].argmax()] if len(x) > 40 else curve[0]
                     name = canvas.words(class_name(fit.data.classes[index]), ink)
                     canvas.label(f"name {index}", peak, name, ABOVE, 7)
-        self.draw_points(canvas, snapshot)
 
     def _draw_sigmoids(self, canvas: Canvas, snapshot: Snapshot, x: Floats) -> None:
         theme, fit, screen, point = self.theme, snapshot.fit, canvas.screen, shown_point(snapshot)
