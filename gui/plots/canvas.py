@@ -20,6 +20,7 @@ from descent_lab.gui.plots.text import Text, words
 from descent_lab.gui.theme import MEDIUM, TICK, Theme, mix
 
 PATH_WIDTH = 3
+_SECOND_CHOICE = ", second choice"
 
 
 class Canvas:
@@ -144,6 +145,7 @@ class Canvas:
             half = np.array([box.width / 2, box.height / 2]) + ((6, 3) if chip else (1, 0))
             text = partial(Text, box, fill=self.theme.card if chip else "")
             spot, gap = self.screen.to_pixels(at), gap * self.theme.boldness
+            name += _SECOND_CHOICE * (name in self._wishes)
             self._wishes[name] = Wish(spot, half, gap, side, 4 if chip else 6), text, of
 
     def labels_in_column(self, name: str, ends: Floats, boxes: Sequence[Box]) -> None:
@@ -208,6 +210,8 @@ class Canvas:
         room = Room(self.screen.rect, covered, [m.rect for m in marks if isinstance(m, Text)])
         room.rather_not(text.rect for text in spare.values())
         for name, (wish, text, of) in self._wishes.items():
+            if name.removesuffix(_SECOND_CHOICE) in self._placed:
+                continue
             if placed := room.beside(wish, before._placed.get(name) if before else None):
                 self._placed[name] = placed
                 self.add(name, text(placed.rect), of)

@@ -121,8 +121,8 @@ class ClassesPlot(RowsPlot):
             turns = 10 if self._rows > _MOST_ON_TOP else 1
             for turn, part in product(range(turns), parts_of(data)):
                 name = f"{'class' if part is data else 'held out'}{f' {turn}:' * bool(turn)}"
-                rows = self.drawn_rows(part)[turn::turns]
-                self._draw_rows(self._points.canvas, name, part, rows, hollow=part is not data)
+                some = self.drawn_rows(part)[turn::turns]
+                self._draw_rows(self._points.canvas, name, part, some, hollow=part is not data)
         canvas.add("points", self._points)
         chosen = None if snapshot.row is None else np.array([snapshot.row])
         for name, rows, ink in (("batch", batch, theme.gradient), ("chosen", chosen, theme.text)):

@@ -240,7 +240,8 @@ def test_a_costly_map_takes_bounded_work_and_is_exact_at_the_best_point(app, tmp
     rows = (f"{a:.4f},{int(b)}\n" for a, b in zip(x, y, strict=True))
     (tmp_path / "many.csv").write_text("x,y\n" + "".join(rows))
     app.through_file_dialog("open", tmp_path / "many.csv")
-    app.controller.editor.change(model="logistic")
+    app.dialog().buttons.buttons()[0].click()  # the preview, which suggests the logistic model
+    app.settle()
     app.controller.set_view(plots=(("landscape", True),))
     app.settle()
     plot, snapshot = app.plot(ContourPlot), app.controller.snapshot
