@@ -144,6 +144,8 @@ class Trend:
     @cached_property
     def cycle(self) -> Floats | None:
         """The points (period, size) that the run goes round for ever, if it does."""
+        if self.late.plan.is_large and not (self.has_risen or self._ended):
+            return None  # it is still going down, so the passes would be wasted
         states = cycle_from(self.late.plan, self.step, self.late.states[-1])
         if states is None:
             return None

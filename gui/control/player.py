@@ -79,7 +79,9 @@ class Player(QObject):
                 due = min(session.cursor + self._steps_due(), self.target)
                 session.advance(due, _FRAME_BUDGET, self._watch)
             else:
-                budget = _FRAME_BUDGET if session.refitting else _HURRIED_BUDGET
+                # On many rows, the step that overruns and the verdict take passes of their own.
+                budget = _HURRIED_BUDGET * (0.6 if session.run.plan.is_large else 1)
+                budget = _FRAME_BUDGET if session.refitting else budget
                 session.advance(self.target, budget, self._watch)
         except Exception:
             self.pause()  # or the same fault would come back on every tick

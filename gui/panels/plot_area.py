@@ -152,12 +152,15 @@ class PlotArea(Splitters):
         self._rearrange()
 
     def enlarge_next(self) -> None:
+        snapshot = self._controller.snapshot
+        weights = {WeightsPlot} & {*plots_for(snapshot.problem, snapshot.view).values()}
         order: list[QWidget | None] = [
-            *(self.panes[kind] for kind in (*self._kinds, LossPlot)),
+            *(self._pane(kind) for kind in (*self._kinds, LossPlot, *weights)),
             self.tabs_card,
             None,
         ]
-        self.enlarge(order[(order.index(self.enlarged) + 1) % len(order)])
+        place = order.index(self.enlarged) if self.enlarged in order else -1
+        self.enlarge(order[(place + 1) % len(order)])
 
     def present(self) -> None:
         if not self.isVisible():

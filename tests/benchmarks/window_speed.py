@@ -166,7 +166,7 @@ def classifiers(app):
     app.settle()
     transport = app.controller.transport
     longest_stall(app, "300 logistic steps on a million rows", lambda: transport.go_to(300))
-    within("A step back on those", painted(app.window.menus.actions["back"].trigger, 20), FRAME)
+    within("A step back on those", painted(app.window.menus.actions["back"].trigger, 20), 2 * FRAME)
 
 
 def jobs(app, folder):

@@ -266,6 +266,11 @@ def test_plots_are_offered_by_what_they_can_mean(app, tmp_path):
     )
     assert data.x() == weights.x() < loss.x() < accuracy.x()
     assert loss.y() == accuracy.y() < tabs.y()
+    area.enlarge(area.panes[AccuracyPlot])
+    for kind in (BoundaryPlot, LossPlot, WeightsPlot):
+        area.enlarge_next()
+        assert area.plots() == [app.plot(kind)]
+    area.enlarge(None)
     pick(area.options.plots_menu, "Loss map")
     assert "slice" in app.plot(ContourPlot).title
     pick(area.options.plots_menu, "Weights")
