@@ -3,7 +3,17 @@
 from descent_lab.engine.base.numerals import SUBSCRIPTS, show
 from descent_lab.engine.explain.lines import in_symbols
 from descent_lab.engine.formulas.built_in import built_in
-from descent_lab.engine.formulas.terms import ATOM, Term, fraction, letter, numeral, row
+from descent_lab.engine.formulas.terms import (
+    ATOM,
+    Term,
+    brackets,
+    fraction,
+    joined,
+    letter,
+    numeral,
+    row,
+    word,
+)
 from descent_lab.engine.problems.fit import Fit
 
 ERROR, PREDICTION = letter("e").of("loss"), letter("ŷ").of("model")
@@ -41,6 +51,14 @@ def row_value(fit: Fit) -> Term:
     )
 
 
+def named_value(fit: Fit) -> Term | None:
+    """A row's value by its name, where its formula would crowd a sum."""
+    if not fit.cost.written or len(fit.data.classes) > 2:
+        return None
+    arguments = brackets(joined(",", PREDICTION, letter("y")))
+    return row(word(fit.cost.title.lower()), arguments, strength=ATOM)
+
+
 def gradient_term(fit: Fit, index: int | None) -> Term:
     """What is summed over the rows for one parameter, or for all, as in e·x."""
     mark = "" if index is None else output_marks(fit)[output_of(fit, index)]
@@ -61,7 +79,7 @@ def lasso_strength(fit: Fit) -> str:
 
 
 def loss_rule(fit: Fit, weight: str, is_batch: bool) -> Term:
-    total = _scaled_sum(row_value(fit), 1, fit.cost.divisor, fit.cost.averaged)
+    total = _scaled_sum(named_value(fit) or row_value(fit), 1, fit.cost.divisor, fit.cost.averaged)
     w = letter(weight).of("model")
     if fit.penalty:
         each = in_symbols(fit.penalty.tree(0), {"w": w})

@@ -16,7 +16,7 @@ EQUALS = operator("=")
 # FLATTER of that too. SHORT leaves out long numbers, and BARE all numbers and long rules. LOW is
 # SHORT with every fraction unstacked.
 FULL, FLAT, FLATTER, SHORT, BARE, LOW = range(6)
-_LONG = 34  # characters
+_LONG, _LONG_ALONE = 34, 38  # characters, in one of several lines and in a line by itself
 _IN_PROSE = re.compile(r"(?<!\S)(−?[\d.]+e-?\d+|[b-zB-HJ-Z]|\S*[α-ω·][^\s,:.]*)(?=[\s,:.]|$)")
 
 
@@ -55,7 +55,7 @@ def abridged(lines: Sequence[Line], brevity: int) -> Sequence[Line]:
     """For a small space. Every result stays, and so does all of the line that moves a parameter."""
 
     def is_long(side: Term | None) -> bool:
-        return side is not None and len(side.text) > _LONG
+        return side is not None and len(side.text) > (_LONG if len(lines) > 1 else _LONG_ALONE)
 
     def shorter(line: Line) -> Line:
         moves = line.result is not None and line.result.quantity == "next"

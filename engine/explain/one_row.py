@@ -6,10 +6,12 @@ import numpy as np
 
 from descent_lab.engine.explain.fit_terms import (
     equation,
+    named_value,
     output_marks,
     output_of,
     partial_of_prediction,
     row_names,
+    row_value,
 )
 from descent_lab.engine.explain.lines import Line, Working, in_symbols, remark, worked
 from descent_lab.engine.explain.rounding import Rounded
@@ -54,6 +56,12 @@ class OneRow:
             names, operands = row_names(mark), {"p": self._number(p, "model"), "y": self._number(y)}
             rule = equation("p - y", p=names["p"], y=f"y{mark}")
             yield worked(names["e"], rule, built_in("p - y"), operands, self._number(p - y, "loss"))
+        if name := named_value(self._fit):
+            rule, loss = row_value(self._fit), self._number(self._row.losses[0], "loss")
+            if 1e-6 < p < 1 - 1e-6:
+                yield worked(name, rule, built_in(self._fit.cost.written), operands, loss)
+            else:  # ŷ has too few digits left to give it
+                yield Working(name, rule, None, loss)
 
     def prediction(self) -> Iterator[Line | Working]:
         yield self._heading()
