@@ -181,6 +181,18 @@ def test_data_that_changed_meanwhile_is_read_again(app, launch, tmp_path):
     assert len(relaunch(launch).session.settings.table) == 4
 
 
+def test_two_files_come_back_together(app, launch, tmp_path):
+    (x := tmp_path / "x.txt").write_text("1\n2\n3\n")
+    (y := tmp_path / "y.txt").write_text("2\n4\n7\n")
+    app.window.opener.open_file(x, y)
+    app.click(app.dialog().buttons.buttons()[0])
+    app.settle()
+    assert app.window.close()
+    again = relaunch(launch)
+    assert again.window.document.name == "x.txt + y.txt"
+    assert again.controller.snapshot.fit.data.y.tolist() == [2, 4, 7]
+
+
 def test_a_file_that_has_gone_leaves_the_first_lesson(app, launch, tmp_path):
     app.lesson("bowl")
     app.through_file_dialog("save as", tmp_path / "mine")
