@@ -115,6 +115,18 @@ class Evidence:
         needed = steps_needed(plan, trend.quadratic, trend.point, self.rate)
         return max(needed - (self.step - trend.step), 1)
 
+    @cached_property
+    def only_noise_is_left(self) -> bool:
+        """On a fit that is not quadratic, the batches' mean path has had time to arrive."""
+        fit = self.problem.fit
+        if not (fit and self.plan.batches and self.linear) or self.problem.quadratic:
+            return False
+        best = fit.optimum(self.plan.start)
+        if best.point is None or not len(best.curvatures) or fit.cost.smoothed:
+            return False
+        is_near = self.loss - best.loss < 0.1 * (self.first_loss - best.loss)
+        return bool(is_near and self.trend.age * self.mean_rate * best.curvatures[-1] > 10)
+
     @property
     def unstable(self) -> bool:
         """Curvature says that the steps grow, rather than that they are too small to count."""

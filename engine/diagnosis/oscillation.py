@@ -132,18 +132,11 @@ def _well_conditioned(facts: Evidence, cure: Cure) -> Cure:
 
 def noisy(facts: Evidence) -> Finding | None:
     batches, quadratic, trend = facts.plan.batches, facts.problem.quadratic, facts.trend
-    if not batches or not quadratic or not facts.ending or facts.converged or facts.exploded:
+    if not batches or not facts.ending or facts.converged or facts.exploded:
         return None
-    if not trend.stalled or trend.rises < 0.1 or facts.unstable:
+    if not (_jitters(facts, quadratic) if quadratic else facts.only_noise_is_left):
         return None
-    if trend.late.loss.max() > 1000 * facts.first_loss:
-        return None  # the steps are too long, whatever the batches add
-    points = np.concatenate([trend.early.points, trend.late.points])
-    offsets = (points - quadratic.minimiser) @ quadratic.directions
-    drifting = np.abs(offsets.mean(axis=0)) > 10 * offsets.std(axis=0)
-    if is_thin(facts) and drifting.any():
-        return None
-    gentle = _gentle_decay(facts, quadratic)
+    gentle = _gentle_decay(facts, quadratic) if quadratic else None
     all_rows = first_that_works(facts, [ALL_ROWS])
     return Finding(
         "noisy",
@@ -152,6 +145,18 @@ def noisy(facts: Evidence) -> Finding | None:
         f"{batches.size:,}. {trend.seen}",
         lambda: gentle or all_rows(),
     )
+
+
+def _jitters(facts: Evidence, quadratic: Quadratic) -> bool:
+    trend = facts.trend
+    if not trend.stalled or trend.rises < 0.1 or facts.unstable:
+        return False
+    if trend.late.loss.max() > 1000 * facts.first_loss:
+        return False  # the steps are too long, whatever the batches add
+    points = np.concatenate([trend.early.points, trend.late.points])
+    offsets = (points - quadratic.minimiser) @ quadratic.directions
+    drifting = np.abs(offsets.mean(axis=0)) > 10 * offsets.std(axis=0)
+    return not (is_thin(facts) and drifting.any())
 
 
 def _gentle_decay(facts: Evidence, quadratic: Quadratic) -> Cure | None:

@@ -154,6 +154,8 @@ def rate_too_small(facts: Evidence) -> Finding | None:
     plan, trend = facts.plan, facts.trend
     if facts.point_kind != "slope" or facts.broke_down or facts.unbounded:
         return None
+    if facts.only_noise_is_left:
+        return None
     if max(trend.rises, trend.crossings) > 0.1 and not plan.batches:
         return None
     if not facts.rate_is_low:

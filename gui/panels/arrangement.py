@@ -131,7 +131,8 @@ class Splitters(QSplitter):
             for place, card in enumerate(cards):
                 splitter.insertWidget(place, card)
         self.show_groups()
-        shares = [plan.split, 1 - plan.split], plan.first.values(), second.values(), pair.values()
+        halves = [plan.split, 1 - plan.split]
+        shares = [halves, *([*each.values()] for each in (plan.first, second, pair))]
         for splitter, sizes in zip(
             (self, self.first, self.second, self._pair),
             self.dragged.get(plan.shape, shares),

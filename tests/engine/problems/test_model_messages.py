@@ -113,3 +113,13 @@ def test_overfitting_names_the_best_step_and_its_cure_stops_there():
     losses, finding = run.steps(0, run.last).validation_loss, diagnosis.findings[0]
     assert finding.id == "overfitting"
     assert losses[finding.cure.changes["steps"]] == pytest.approx(losses.min(), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("rate", "steps", "expected"),
+    [(None, 4000, "noisy"), (0.02, 20_000, "noisy"), (1e-4, 3000, "rate-too-small")],
+)
+def test_batches_of_a_classifier_are_called_noisy_once_they_have_arrived(rate, steps, expected):
+    settings = Settings(table=TABLE, x=("a", "b"), y="passed", scale="auto", batch=3)
+    _, diagnosis = judged(settings.but(rate=rate, steps=steps))
+    assert [finding.id for finding in diagnosis.findings] == [expected]
