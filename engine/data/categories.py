@@ -84,6 +84,8 @@ def looks_like_classes(column: Column) -> bool:
     """Text whose values repeat, or numbers that are all 0 or 1, or all −1 or 1."""
     if column.kind == "text":
         return 2 <= len(categories(column).labels) <= min(MAX_CLASSES, len(column.values) // 2)
+    if (np.abs(column.values[:1000]) > 1).any():  # spares most columns a pass
+        return False
     values = column.values[np.isfinite(column.values)]
     if len(values) < 4 or (low := values.min()) not in (0, -1) or values.max() != 1:
         return False

@@ -48,9 +48,9 @@ class Classifier(Fit):
     @cached_property
     def _folded(self) -> list[Floats]:
         """The features in blocks of shape (size, rows), negated in rows of the second class."""
-        blocks = []
-        for first in range(0, self.rows, _ROWS_AT_ONCE):
-            part = slice(first, first + _ROWS_AT_ONCE)
+        blocks, rows = [], _ROWS_AT_ONCE * (2 if self.size <= 8 else 1)  # to stay in the cache
+        for first in range(0, self.rows, rows):
+            part = slice(first, first + rows)
             features = self.model.features(self.data.x[part])
             blocks.append(np.ascontiguousarray(features.T * (1 - 2 * self.data.y[part])))
         return blocks
@@ -106,7 +106,7 @@ class Logistic(Classifier):
         for block in self._folded:
             odds = point.dot(block)
             divisors = np.exp(odds, out=odds) + 1
-            sums += block.dot(np.divide(odds, divisors, out=odds))
+            sums += np.vecdot(block, np.divide(odds, divisors, out=odds))
             # One logarithm of a product of eight is cheaper than eight logarithms.
             products = divisors.reshape(8, -1).prod(axis=0) if len(odds) % 8 == 0 else divisors
             part = np.log(products).sum()

@@ -383,8 +383,12 @@ class Fit(Problem):
             return np.arange(self.rows)
         start = self.to_points(self.default_start())
         best = self.best(start) if self.is_convex else None
-        misses = np.nan_to_num(np.abs(self._errors(start if best is None else best)))
-        worst = np.argpartition(-misses, _WORST)[:_WORST]
+        misses = self._errors(start if best is None else best)
+        misses = np.fmax(np.abs(misses, out=misses), 0, out=misses)  # NaN becomes 0
+        # The worst of some rows are a quick bound on the worst of them all.
+        bound = np.sort(misses[:: self.rows // (100 * _WORST) + 1])[-_WORST]
+        worst = np.flatnonzero(misses >= bound)
+        worst = worst[np.argpartition(misses[worst], -_WORST)[-_WORST:]]
         return np.union1d(worst, np.linspace(0, self.rows - 1, _SAMPLE - _WORST).astype(int))
 
     def _errors(self, point: Floats) -> Floats:

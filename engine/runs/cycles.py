@@ -6,7 +6,7 @@ from descent_lab.engine.base.types import Floats
 from descent_lab.engine.runs.plan import Plan
 
 _LONGEST = 256
-_MOST_CELLS = 8_000_000  # rows × parameters × steps, where each step is a pass over the rows
+_MOST_CELLS = 200_000  # rows × parameters × steps, where each step is a pass over the rows
 
 
 def cycle_from(plan: Plan, step: int, state: Floats) -> Floats | None:

@@ -18,7 +18,8 @@ from descent_lab.gui.preferences import windows_folder
 
 _EVERY_MS = 1000
 _BUSY_SECONDS = 0.25  # after a frame
-_GIVE_WAY_SECONDS = 0.003  # about ten times the work between two reports of progress
+_GIVE_WAY_SECONDS = 0.006  # several times the work between two reports of progress
+_MOST_WAITS = 10  # for the user's own job, so that a long one does not hold the copy back for ever
 
 
 class Autosave(QObject):
@@ -77,8 +78,12 @@ class Autosave(QObject):
 
     def _give_way(self, progress: Progress, share: float) -> None:
         progress(share)
-        busy = self._controller.jobs.running or time.monotonic() < self._moved_at + _BUSY_SECONDS
-        if busy and not self._hurried:
+        waited = 0
+        while self._controller.jobs.running and not self._hurried and waited < _MOST_WAITS:
+            self._note_frame()  # its result is drawn next
+            time.sleep(_GIVE_WAY_SECONDS)
+            waited += 1
+        if time.monotonic() < self._moved_at + _BUSY_SECONDS and not self._hurried:
             time.sleep(_GIVE_WAY_SECONDS)
 
     def _failed(self, error: InputError) -> None:

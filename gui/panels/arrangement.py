@@ -73,7 +73,7 @@ class Splitters(QSplitter):
     def __init__(self) -> None:
         super().__init__()
         self.first, self.second, self._pair = QSplitter(), QSplitter(), QSplitter()
-        self.dragged: dict[str, list[list[int]]] = {}
+        self.dragged: dict[str, list[Sequence[float]]] = {}
         self._arrangement: Arrangement | None = None
         self.addWidget(self.first)
         self.addWidget(self.second)
@@ -132,7 +132,10 @@ class Splitters(QSplitter):
                 splitter.insertWidget(place, card)
         self.show_groups()
         halves = [plan.split, 1 - plan.split]
-        shares = [halves, *([*each.values()] for each in (plan.first, second, pair))]
+        shares: list[Sequence[float]] = [
+            halves,
+            *([*each.values()] for each in (plan.first, second, pair)),
+        ]
         for splitter, sizes in zip(
             (self, self.first, self.second, self._pair),
             self.dragged.get(plan.shape, shares),
