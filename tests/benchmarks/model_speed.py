@@ -51,7 +51,7 @@ def curve(x, y, steps):
 
 
 def run_all():
-    for rows, steps in ((100, 20_000), (10_000, 1000), (10**6, 20)):
+    for rows, steps in ((100, 20_000), (10_000, 1000), (10**6, 60)):
         for name, table, model, loop, times in (
             ("logistic", labelled(rows), "logistic", logistic, 3 if rows == 10**6 else 2),
             ("softmax", labelled(rows, 3), "logistic", softmax, 2),
