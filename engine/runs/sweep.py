@@ -10,9 +10,11 @@ from descent_lab.engine.base.types import Progress, no_progress
 from descent_lab.engine.runs.forecast import steps_needed
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.run import Run
+from descent_lab.engine.settings.settings import Resolved
 
 RATES = 50
 STEPS = 1000
+_NO_CYCLE_TEST = Resolved(stop=("settled",))  # so that each loss is that of the same step
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ def rates_to_try(plan: Plan, count: int = RATES) -> list[float]:
 def sweep(plan: Plan, steps: int = STEPS, progress: Progress = no_progress) -> list[Trial]:
     rates, trials = rates_to_try(plan), list[Trial]()
     for rate in rates:
-        run = Run(plan.settings.but(rate=rate, steps=steps, stop=None))
+        run = Run(plan.settings.but(rate=rate, steps=steps, stop=None, resolved=_NO_CYCLE_TEST))
         run.run_to(steps, lambda share: progress((len(trials) + share) / len(rates)))
         trials.append(_judge(run, rate))
     return trials

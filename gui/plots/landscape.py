@@ -97,9 +97,10 @@ class Landscape(Plot):
     def draw_paths(self, canvas: Canvas, snapshot: Snapshot) -> Floats:
         """Draws every path, without the heads, and returns the current one."""
         theme, few_steps = self.theme, snapshot.racing and snapshot.cursor <= 20
+        few = len(snapshot.pins) < 5  # more outlines would hide each other's lines, and cost time
         for index, pin in enumerate(snapshot.pins):
             colour = theme.run(pin.colour)
-            self.draw_path(canvas, f"pin {index}", pin, colour, 2.6, outlined=True)
+            self.draw_path(canvas, f"pin {index}", pin, colour, 2.6 if few else 2, outlined=few)
             if few_steps:
                 canvas.dots(f"pin steps {index}", self._spaced(self.project(pin)), colour, 6)
         if snapshot.preview:
