@@ -59,6 +59,8 @@ def _pieces(
 
 def _opened(term: Term) -> Sequence[Term]:
     """A long name is split between any two letters."""
+    if term.kind == "power" and not term.text:  # an exponent that has already left its base
+        return []
     if term.kind not in ("prose", "word"):
         return on_one_line(term)
     is_long = len(term.text) > 12 and not re.fullmatch(r"[\W\d]*", term.text)

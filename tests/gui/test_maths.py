@@ -10,13 +10,15 @@ from PySide6.QtWidgets import QApplication
 from descent_lab.engine.files.experiment_file import load_experiment, save_experiment
 from descent_lab.engine.formulas.built_in import built_in
 from descent_lab.engine.formulas.display import written
+from descent_lab.engine.formulas.parse import parse_formula
 from descent_lab.engine.session.experiment import Experiment
 from descent_lab.engine.session.session import Session
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.maths.breaking import wrapped
+from descent_lab.gui.maths.label import MathsLabel
 from descent_lab.gui.maths.typeset import typeset, typesetter
 from descent_lab.gui.tabs.this_step import ThisStepTab
-from descent_lab.gui.theme import THEMES
+from descent_lab.gui.theme import THEMES, current_theme
 from tests.engine.examples import HOUSES, NARROW, ROSENBROCK, data, formula, scatter
 from tests.gui.driver import by_hand
 
@@ -214,3 +216,12 @@ def test_it_is_copied_and_read_aloud(app):
     assert line in QApplication.clipboard().text()
     tab.tools.copy_latex.trigger()
     assert r"= 60 - 10^{-6} \times 3801786 = 56.2" in QApplication.clipboard().text()
+
+
+@pytest.mark.parametrize("text", ["x^2", "x^1e-300/sqrt(y^x)", "|x|^(y/3) + 1e300*exp(-x^12)"])
+@pytest.mark.parametrize("width", [1, 8, 30])
+def test_maths_wraps_however_narrow_the_room(qtbot, text, width):
+    label = MathsLabel(current_theme(), wraps=True)
+    qtbot.addWidget(label)
+    label.say(written(parse_formula(text)))
+    assert label.heightForWidth(width) >= label.heightForWidth(2000) > 0
