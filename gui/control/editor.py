@@ -196,7 +196,9 @@ class Editor:
                 session.advance(min(step, run.last))
                 dragged = previewing and not step
                 session.preview = Preview(run, session.colour, dragging=True) if dragged else None
-            (controller.announce_soon if previewing else controller.announce)()
+            # Another number of parameters may need other plots, and those can't wait.
+            alike = session.run.problem.size == controller.snapshot.problem.size
+            (controller.announce_soon if previewing and alike else controller.announce)()
             if run and step > session.cursor and not session.at_end:
                 controller.player.seek(step)
             then()

@@ -9,6 +9,7 @@ from scipy.optimize import curve_fit
 from descent_lab.engine.session.experiment import Experiment
 from descent_lab.engine.session.session import Session
 from descent_lab.gui.files.origin import Origin
+from descent_lab.gui.plots.curve import CurvePlot
 from descent_lab.gui.widgets.sliders import MarkedSlider
 from tests.engine.problems.models import AMOUNT, CASES, PLAIN, A
 from tests.engine.problems.test_models import by_hand
@@ -101,6 +102,15 @@ def test_dragging_the_penalty_shows_each_fit_and_is_one_undo(app):
     assert app.theta[2] == 0
     app.menu("undo")
     assert app.session.settings.l1 == 0
+
+
+def test_the_plots_keep_up_with_a_drag_that_changes_the_parameters(app):
+    showing(app, CASES["ridge"].settings(scale="auto").but(x=("a",), l2=0.0, intercept=False))
+    assert app.plot(CurvePlot)
+    slider = app.field("degree").findChild(MarkedSlider)
+    app.mouse(slider, [QPointF(slider.x_of(at), 10) for at in (0, 5)], release=False)
+    assert len(app.theta) == 6
+    assert not app.window.area.panes[CurvePlot].isVisible()
 
 
 @pytest.mark.parametrize("typed", ["θ0=1,5", "intercept = 1.5", "THETA0=1.5;", "θ₀=1.5, w2=0,25"])
