@@ -18,7 +18,7 @@ from descent_lab.engine.explain.rows import StepRows
 from descent_lab.engine.explain.rule_terms import rule_names, slope, spells_out_slope
 from descent_lab.engine.explain.symbols import Symbols
 from descent_lab.engine.formulas.built_in import built_in
-from descent_lab.engine.formulas.display import LONGEST
+from descent_lab.engine.formulas.display import LONGEST, symbol
 from descent_lab.engine.formulas.terms import Term, brackets, joined, letter, operator, prose, row
 from descent_lab.engine.formulas.tree import Node, variables
 from descent_lab.engine.optimizers.schedules import SCHEDULES
@@ -190,7 +190,7 @@ class StepExplanation:
             yield self._scheduled_rate(shared["rate"])
         if search := plan.rule.search:
             words = re.sub(r"\bJ\b", self._symbols.loss, search.in_words)
-            yield Line(row(letter(search.name), remark(f" is {words}:").subject))
+            yield Line(row(letter(symbol(search.name)), remark(f" is {words}:").subject))
             for index in list(self._names)[: None if search.per_parameter else 1]:
                 found = operand(index, search.name, given[search.name])
                 yield Working(self._names[index][search.name], None, None, found)

@@ -161,16 +161,16 @@ RULES = {
     # Armijo, 1966
     "line-search": Rule(
         "Line search",
-        ("theta = theta - a*g",),
+        ("theta = theta - gamma*g",),
         {
             "shrink": Hyper(0.5, "τ", "What a failed trial rate is multiplied by", 1, False),
             "armijo": Hyper(0.25, "c", "The share of the promised drop that must be had", 1, False),
         },
         rate_is="share",
         search=Search(
-            "a",
+            "gamma",  # not a, which a typed model so often has
             backtrack,
-            "the first of α, τα, τ²α, … that lowers J by at least c·a·|g|²",
+            "the first of α, τα, τ²α, … that lowers J by at least c·γ·|g|²",
             per_parameter=False,
         ),
     ),
