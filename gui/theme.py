@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from descent_lab.engine.files.lessons import RESOURCES
 
-HEADLINE, LESSON, TITLE, CODE, CONTROL, TICK, MATHS = 26, 19, 17, 16, 15, 14, 21
+HEADLINE, LESSON, TITLE, CODE, CONTROL, TICK, MATHS = 23, 19, 17, 16, 15, 14, 21
 GUTTER, PADDING, RADIUS = 12, 16, 10
 FIELD, PANEL, LESSON_PANEL = 30, 248, 296  # a control's height, and the side column's widths
 REGULAR, MEDIUM, SEMIBOLD = QFont.Weight.Normal, QFont.Weight.Medium, QFont.Weight.DemiBold
@@ -223,7 +223,7 @@ def _style_sheet(theme: Theme) -> str:
     _load_fonts("STIXGeneral")
     folder = RESOURCES / "style"
     sizes = {
-        "headline": 23,
+        "headline": HEADLINE,
         "maths": LESSON,
         "caption": 66,
         "title": TITLE,

@@ -86,7 +86,7 @@ def as_text(run: Run, facts: dict[str, Any]) -> str:
         labels, data = problem.term_names, fit.data
         model = f"{data.y_name} against {', '.join(data.x_names)}"
         if facts["model"] != "linear" and not fit.model.tree:
-            model += f" by {fit.model.link.title.lower()} regression"
+            model += f" by {fit.model.link.full_title.lower()}"
         lines.append(f"{data.table.name}: {model}, {counted(fit.rows, 'row')}")
         lines += filter(None, [facts["skipped"], data.date_note])
     limit = facts["stable_rate_limit"]

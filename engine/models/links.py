@@ -14,6 +14,10 @@ class Link(NamedTuple):
     loss: str = "half-mse"  # unless another is chosen
     classifies: bool = False  # y holds classes, and the prediction is a probability
 
+    @property
+    def full_title(self) -> str:
+        return f"{self.title} regression"
+
 
 MODELS = {
     "linear": Link("Linear", "z"),

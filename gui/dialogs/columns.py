@@ -22,7 +22,7 @@ from descent_lab.gui.wording import in_the_preview
 
 Chosen = Callable[[Table, tuple[str, ...], str, str], None]  # with x, y and the model
 _QUICK_ROWS = 10_000
-_TITLES = {name: f"{link.title} regression" for name, link in MODELS.items()}
+_TITLES = {name: link.full_title for name, link in MODELS.items()}
 
 
 def _summary(table: Table, x: Sequence[str], y: str, model: str, *_: object) -> str:

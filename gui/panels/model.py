@@ -32,7 +32,7 @@ class ModelChoice(QWidget):
     def __init__(self, form: Form) -> None:
         super().__init__()
         self._form = form
-        titles = {name: f"{link.title} regression" for name, link in MODELS.items()}
+        titles = {name: link.full_title for name, link in MODELS.items()}
         self.kind = form.choice(
             "model",
             "",

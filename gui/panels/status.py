@@ -37,10 +37,6 @@ def headline_and_rest(verdict: str, findings: Sequence[Finding]) -> tuple[str, s
     return f"{_PLAINER.get(gist, gist)}.", verdict
 
 
-def where_it_stands(snapshot: Snapshot) -> str:
-    return _wordings(snapshot)[0]
-
-
 def _wordings(snapshot: Snapshot) -> tuple[str, ...]:
     """In full, and then in shorter and shorter forms."""
     problem, plan, best, least = (

@@ -18,13 +18,15 @@ from descent_lab.gui.plots.legend import line_key
 from descent_lab.gui.plots.loss import short_names
 from descent_lab.gui.plots.marks import Line
 from descent_lab.gui.plots.rows_plot import (
+    THIN,
+    compared_fits,
     feature_axis,
     is_previewing,
     preview_name,
     some_rows,
 )
 from descent_lab.gui.plots.text import BESIDE_WORDS, words
-from descent_lab.gui.theme import SEMIBOLD, Theme, mix
+from descent_lab.gui.theme import SEMIBOLD, Theme
 
 _CORNERS = np.array([(1, 1), (1, 0), (0, 1), (0, 0)])
 _FEW_CLASSES = 5
@@ -117,7 +119,7 @@ class BoundaryPlot(ClassesPlot):
         colour = theme.run(snapshot.trail.colour)
         keys, few = [], len(scores) <= _FEW_CLASSES
 
-        def other(name: str, point: Floats, text: str, ink: str, width: float = 1.6) -> None:
+        def other(name: str, point: Floats, text: str, ink: str, width: float = THIN) -> None:
             line, dashed = self._still_boundary(field, point.tobytes(), threshold), width < 2
             canvas.line(name, line, ink, width, dashed=dashed)
             text_box = words(text, theme, ink, SEMIBOLD, room=0.4 * canvas.screen.size[0])
@@ -126,13 +128,8 @@ class BoundaryPlot(ClassesPlot):
         names = short_names([trail.name for trail in (snapshot.trail, *snapshot.pins)])
         for index, pin in enumerate(snapshot.pins):
             other(f"pin {index}", pin.points[-1], names[index + 1], theme.run(pin.colour), 2.2)
-        if snapshot.student and np.isfinite(theirs := snapshot.student.points[-1]).all():
-            other("student", theirs, "your numbers", theme.wrong, 2.2)
-        if snapshot.preview and not snapshot.dragging:
-            faint = mix(colour, theme.card, 0.25)
-            other("preview", snapshot.preview.points[-1], preview_name(snapshot), faint, 2)
-        if "next" in canvas.lit and (ahead := snapshot.next_point) is not None:
-            other("next", ahead, "next", colour)
+        for compared in compared_fits(snapshot, canvas, theme, 2.2):
+            other(*compared)
         line = field.boundary(scores, threshold)
         canvas.line("boundary", line, colour, 3.6 if few else 2.2, of="model")
         validation = None if snapshot.dragging else snapshot.validation

@@ -11,8 +11,14 @@ from descent_lab.gui.plots.classes import ClassesPlot, classifier_of
 from descent_lab.gui.plots.labels import ABOVE, BELOW, RIGHT
 from descent_lab.gui.plots.legend import class_name
 from descent_lab.gui.plots.polylines import with_gaps
-from descent_lab.gui.plots.rows_plot import feature_axis, is_previewing, preview_name, shown_point
-from descent_lab.gui.theme import mix
+from descent_lab.gui.plots.rows_plot import (
+    THIN,
+    compared_fits,
+    feature_axis,
+    is_previewing,
+    preview_name,
+    shown_point,
+)
 
 _MOST_ERRORS, _MOST_LABELS = 80, 8
 
@@ -72,7 +78,7 @@ class ProbabilityPlot(ClassesPlot):
         theme, fit, screen, point = self.theme, snapshot.fit, canvas.screen, shown_point(snapshot)
         colour, threshold = theme.run(snapshot.trail.colour), snapshot.view.threshold
 
-        def curve(name: str, at: Floats, text: str, ink: str, width: float = 1.6) -> None:
+        def curve(name: str, at: Floats, text: str, ink: str, width: float = THIN) -> None:
             line = np.column_stack([x, fit.predict(x[:, None], at)])
             own = "model" if name == "line" else ""
             canvas.line(name, line, ink, width, dashed=width < 2, of=own)
@@ -90,13 +96,8 @@ class ProbabilityPlot(ClassesPlot):
             canvas.line("residuals", strokes, theme.loss, 1.8 if fit.rows <= 30 else 1, of="loss")
         for index, pin in enumerate(snapshot.pins):
             curve(f"pin {index}", pin.points[-1], "", theme.run(pin.colour), 2.4)
-        if snapshot.student and np.isfinite(theirs := snapshot.student.points[-1]).all():
-            curve("student", theirs, "your numbers", theme.wrong, 2.4)
-        if snapshot.preview and not snapshot.dragging:
-            faint = mix(colour, theme.card, 0.25)
-            curve("preview", snapshot.preview.points[-1], preview_name(snapshot), faint, 2)
-        if "next" in canvas.lit and (ahead := snapshot.next_point) is not None:
-            curve("next", ahead, "next", colour)
+        for compared in compared_fits(snapshot, canvas, theme, 2.4):
+            curve(*compared)
         curve("line", point, preview_name(snapshot) if is_previewing(snapshot) else "", colour, 4)
         validation = None if snapshot.dragging else snapshot.validation
         if validation and validation.has_risen:

@@ -1,6 +1,6 @@
 """What plots of the data's rows share: choosing one, and adding, moving and deleting them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache, partial
 
 import numpy as np
@@ -13,10 +13,13 @@ from descent_lab.engine.data.edits import add_row, delete_rows, set_cells
 from descent_lab.engine.data.table import Column, Table
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.plots.axis import Axis, Scale, column_axis
+from descent_lab.gui.plots.canvas import Canvas
 from descent_lab.gui.plots.mouse import Dragger
 from descent_lab.gui.plots.plot import GRAB_PIXELS, Plot
+from descent_lab.gui.theme import Theme, mix
 
 EDITING = "click adds · drag moves · right-click deletes"
+THIN = 1.6  # the width of a dashed line
 
 
 def dot_size(rows: int) -> float:
@@ -55,6 +58,20 @@ def is_previewing(snapshot: Snapshot) -> bool:
 def preview_name(snapshot: Snapshot) -> str:
     assert snapshot.preview
     return f"preview, step {int(snapshot.preview.numbers[-1]):,}"
+
+
+def compared_fits(
+    snapshot: Snapshot, canvas: Canvas, theme: Theme, width: float
+) -> Iterator[tuple[str, Floats, str, str, float]]:
+    """The student's, the preview's and the next step's, as (mark, point, label, colour, width)."""
+    colour = theme.run(snapshot.trail.colour)
+    if snapshot.student and np.isfinite(theirs := snapshot.student.points[-1]).all():
+        yield "student", theirs, "your numbers", theme.wrong, width
+    if snapshot.preview and not snapshot.dragging:
+        faint = mix(colour, theme.card, 0.25)
+        yield "preview", snapshot.preview.points[-1], preview_name(snapshot), faint, 2
+    if "next" in canvas.lit and (ahead := snapshot.next_point) is not None:
+        yield "next", ahead, "next", colour, THIN
 
 
 class RowsPlot(Plot):
