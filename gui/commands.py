@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from descent_lab.engine.optimizers.rules import RULES
-from descent_lab.engine.session.comparisons import FOUR_RACERS
+from descent_lab.engine.session.comparisons import ALL_RACERS, FOUR_RACERS
 from descent_lab.gui.appearance import SYSTEM
 from descent_lab.gui.dialogs.go_to import GoToDialog
 from descent_lab.gui.dialogs.help import ShortcutsDialog, show_about
@@ -178,7 +177,7 @@ def _compare(window: "MainWindow") -> dict[str, Command]:
         ),
         "optimizers": Command(
             "Race all &optimizers",
-            lambda: controller.comparer.race_optimizers(list(RULES)),
+            lambda: controller.comparer.race_optimizers(ALL_RACERS),
             enabled=has_run,
         ),
         "sweep": Command("Rate &sweep", lambda: controller.set_view(tab="sweep"), enabled=has_run),

@@ -25,6 +25,7 @@ class Options:
     columns: Mapping[Any, Any] | None = None
     lesson: str | None = None
     formula: str | None = None
+    rule: str | None = None
     reading: ReadOptions = field(default_factory=ReadOptions)
     settings: Mapping[str, str] = field(default_factory=dict)  # those of TYPED_SETTINGS
     x: Sequence[str] = ()
@@ -64,7 +65,7 @@ class Options:
         return Options(reading=ReadOptions(**reading), settings=settings, exports=exports, **own)
 
 
-_ONE_TEXT = ("lesson", "formula", "y", "until", "every", "plot")
+_ONE_TEXT = ("lesson", "formula", "rule", "y", "until", "every", "plot")
 _MANY_TEXTS = ("x", "stop", "hyper", "fix")
 _SWITCHES = ("interactions", "no_intercept", "no_shuffle")
 _KEYWORDS = (*EXPORTS, *_READING, *TYPED_SETTINGS, *_ONE_TEXT, *_MANY_TEXTS, *_SWITCHES)

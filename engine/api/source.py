@@ -12,6 +12,7 @@ from descent_lab.engine.data.dataset import choose_columns
 from descent_lab.engine.data.reading.options import ReadOptions
 from descent_lab.engine.files.experiment_file import is_experiment, load_experiment, read_experiment
 from descent_lab.engine.files.lessons import load_lesson
+from descent_lab.engine.optimizers.typed import TYPED
 from descent_lab.engine.problems.build import fitting_start
 from descent_lab.engine.session.experiment import Breakpoint, Experiment, settings_for_data
 from descent_lab.engine.settings.parsing import parse_pair, parse_setting
@@ -112,10 +113,22 @@ def _changes(options: Options, base: Settings) -> dict[str, Any]:
         changes["shuffle"] = False
     if options.stop:
         changes["stop"] = _stop_rules(options.stop)
-    if hyper := dict(parse_pair(text, "hyper", "beta=0.9") for text in options.hyper):
-        kept = base.hyper if changes.get("optimizer", base.optimizer) == base.optimizer else ()
-        changes["hyper"] = tuple((dict(kept) | hyper).items())
+    if options.rule is not None:
+        if changes.setdefault("optimizer", TYPED) != TYPED:
+            raise InputError("Give either an optimizer or a rule, not both.", "rule")
+        changes["typed_rule"] = options.rule
+    if options.hyper:
+        changes["hyper"] = _hyperparameters(options.hyper, base, changes)
     return changes
+
+
+def _hyperparameters(
+    typed: Sequence[str], base: Settings, changes: dict[str, Any]
+) -> tuple[tuple[str, float], ...]:
+    optimizer = changes.get("optimizer", base.optimizer)
+    kept = base.hyper if optimizer == base.optimizer and "typed_rule" not in changes else ()
+    given = (parse_pair(text, "hyper", "beta=0.9", cased=optimizer == TYPED) for text in typed)
+    return tuple((dict(kept) | dict(given)).items())
 
 
 def _stop_rules(typed: Sequence[str]) -> tuple[tuple[str, float], ...] | None:

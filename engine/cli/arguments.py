@@ -93,13 +93,16 @@ def _add_settings(parser: ArgumentParser) -> None:
     add("--stop", action="append", metavar="RULE=V", help=f"{', '.join(STOP_RULES)}; none; auto")
     add("--until", metavar="CONDITION", help="a breakpoint, such as 'loss < 1e6'")
     add("--optimizer", metavar="NAME", help=", ".join(RULES))
+    add("--rule", metavar="TEXT", help="your own: 'v = 0.9*v + g; theta = theta - rate*v'")
     add("--hyper", action="append", metavar="NAME=V", help="any hyperparameter of the optimizer")
     add("--schedule", metavar="NAME", help=", ".join(SCHEDULES))
     add("--decay", metavar="V", help="the schedule's factor")
     add("--decay-every", metavar="N", help="steps between drops of the step schedule")
+    add("--warmup", metavar="N", help="steps over which the rate rises, before the schedule")
+    add("--noise", metavar="SD", help="add normal noise of this deviation to a formula's gradient")
     add("--batch", metavar="N", help="rows per step")
     add("--no-shuffle", action="store_true", help="take batches in file order")
-    add("--seed", metavar="N", help="fixes the shuffling and a random start")
+    add("--seed", metavar="N", help="fixes the shuffling, the noise and a random start")
 
 
 def _add_hyperparameters(parser: ArgumentParser) -> None:
@@ -109,7 +112,7 @@ def _add_hyperparameters(parser: ArgumentParser) -> None:
         with suppress(ArgumentError):
             pair = f"{name}={{}}".format
             add(
-                f"--{name}",
+                f"--{name.replace('_', '-')}",
                 action="append",
                 dest="hyper",
                 type=pair,

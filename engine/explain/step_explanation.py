@@ -21,11 +21,10 @@ from descent_lab.engine.formulas.built_in import built_in
 from descent_lab.engine.formulas.display import LONGEST, symbol
 from descent_lab.engine.formulas.terms import Term, brackets, joined, letter, operator, prose, row
 from descent_lab.engine.formulas.tree import Node, variables
-from descent_lab.engine.optimizers.schedules import SCHEDULES
 from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.runs.endings import measured, streak
 from descent_lab.engine.runs.history import History
-from descent_lab.engine.runs.step_details import StepDetails
+from descent_lab.engine.runs.step_details import StepDetails, last_move
 from descent_lab.engine.runs.steps import Steps
 
 PHASES = ("predict", "errors", "loss", "gradient", "update", "stop")
@@ -186,7 +185,7 @@ class StepExplanation:
                 known[index][name] = self._number(value[index])
             return known[index][name]
 
-        if plan.settings.schedule != "constant":
+        if plan.rates.equation(details.step) != "rate":
             yield self._scheduled_rate(shared["rate"])
         if search := plan.rule.search:
             words = re.sub(r"\bJ\b", self._symbols.loss, search.in_words)
@@ -195,7 +194,7 @@ class StepExplanation:
                 found = operand(index, search.name, given[search.name])
                 yield Working(self._names[index][search.name], None, None, found)
         for line in details.lines:
-            used, is_last = variables(line.tree), line is details.lines[-1]
+            used, is_last = variables(line.tree), line is last_move(details.lines)
             for index, names in self._names.items():
                 operands = {name: operand(index, name, line.inputs[name]) for name in used}
                 result = self._number(line.result[index], "next" if is_last else "")
@@ -213,15 +212,19 @@ class StepExplanation:
                 yield worked(names[line.name], rule, line.tree, operands, result, "←")
 
     def _scheduled_rate(self, rate: Rounded) -> Working:
-        plan, step, settings = self._plan, self.details.step, self._plan.settings
-        tree = built_in(SCHEDULES[settings.schedule].equation)
+        rates, step = self._plan.rates, self.details.step
+        tree = built_in(rates.equation(step))
         operands = {
-            "rate": self._number(plan.base_rate(step)),
-            "decay": self._number(settings.decay_in_use),
-            "k": Rounded(step, ALL_DIGITS),
-            "drops": Rounded(step // settings.decay_every, ALL_DIGITS),
+            name: Rounded(float(value), self._digits if name in ("rate", "decay") else ALL_DIGITS)
+            for name, value in rates.operands(np.array(step)).items()
         }
-        rule = in_symbols(tree, {"rate": "α₀", "k": "step"})
+        names: dict[str, str | Term] = {"rate": "α₀", "k": "step", "span": "steps"}
+        if self._plan.settings.warmup:
+            names |= {
+                name: brackets(joined("−", letter(str(names[name])), letter("warmup")))
+                for name in ("k", "span")
+            }
+        rule = in_symbols(tree, names)
         return worked(letter("α"), rule, tree, operands, rate)
 
     def _final(self, index: int) -> Working:

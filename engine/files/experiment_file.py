@@ -18,7 +18,7 @@ from descent_lab.engine.session.experiment import COLOURS, MAX_BRANCHES, MAX_PIN
 from descent_lab.engine.settings.settings import MAX_STEPS, Settings
 
 SUFFIX = ".descent"
-FORMAT = 2
+FORMAT = 3
 MAX_BYTES = 2 * 10**9  # the largest table that can be read, written out at full precision
 _KEY = "descent_lab_format"
 
@@ -79,7 +79,7 @@ def read_experiment(text: bytes, name: str, progress: Progress = no_progress) ->
         )
     try:
         experiment = _experiment(document, progress)
-        return experiment if version == FORMAT else _each_run(experiment, from_format_1)
+        return experiment if version > 1 else _each_run(experiment, from_format_1)
     except InputError as error:
         raise _damaged(name, str(error).rstrip(".")) from None
 

@@ -13,13 +13,16 @@ from descent_lab.engine.base.types import Progress, no_progress
 from descent_lab.engine.files.atomic import writing
 from descent_lab.engine.formulas.built_in import built_in
 from descent_lab.engine.formulas.code import array_text, expression, statements
-from descent_lab.engine.formulas.tree import Node, variables
-from descent_lab.engine.optimizers.schedules import SCHEDULES
+from descent_lab.engine.formulas.tree import Node
+from descent_lab.engine.optimizers.schedules import SCHEDULES, WARM_UP
+from descent_lab.engine.optimizers.typed import TYPED
 from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.runs.batches import Batches, shuffles
 from descent_lab.engine.runs.loop import python_lines
+from descent_lab.engine.runs.noise import normal_draws
 from descent_lab.engine.runs.plan import Plan
+from descent_lab.engine.settings.settings import Settings
 
 _FROM_PROBLEM = {
     "_hessian": "hessian",
@@ -43,6 +46,7 @@ _OWN_NAMES = {
     *("np", "X", "y", "k", "rows", "loss", "gradient", "hessian", "penalty", "to_data_units"),
     *("base_rate", "rate_changes", "decay", "batches", "shuffles", "backtrack", "newton_direction"),
     *("l1", "is_free", "scores", "jacobian", "second_derivatives", "damped_direction"),
+    *("noise", "normal_draws", "held"),
 }
 
 
@@ -54,7 +58,8 @@ def write_script(path: Path, plan: Plan, steps: int, progress: Progress = no_pro
 
 def script_lines(plan: Plan, steps: int, progress: Progress = no_progress) -> Iterator[str]:
     problem = plan.problem
-    yield f'"""{plan.rule.title}, as run in Descent Lab."""\n\nimport numpy as np\n'
+    title = "A typed rule" if plan.settings.optimizer == TYPED else plan.rule.title
+    yield f'"""{title}, as run in Descent Lab."""\n\nimport numpy as np\n'
     if fit := problem.fit:
         yield from _data(fit, progress)
         yield from fit.model.script_lines(plan.rule.uses_hessian)
@@ -65,6 +70,8 @@ def script_lines(plan: Plan, steps: int, progress: Progress = no_progress) -> It
         yield "\n" + _without_types(plan.rule.search.function)
     if plan.batches:
         yield from _batches(plan, plan.batches)
+    if plan.settings.noise:
+        yield from _noise(plan)
     yield from _loop(plan, steps)
     yield '\nprint("loss:", loss(theta))'
     if problem.scaled:
@@ -190,21 +197,25 @@ def _loop(plan: Plan, steps: int) -> Iterator[str]:
         yield f"{_identifier(name)} = {value!r}"
     if "_l1" in equations.names:
         yield f"l1 = {array_text(plan.stepper.values['_l1'])}"
-    schedule = built_in(SCHEDULES[settings.schedule].equation)
-    rate = "rate" if settings.schedule == "constant" else "base_rate"
+    rate = "base_rate" if settings.rate_varies else "rate"
     yield f"{rate} = {plan.first_rate!r}"
     each_step = []
     if settings.rate_changes:
         yield f"rate_changes = {dict(settings.rate_changes)}"
         each_step.append(f"{rate} = rate_changes.get(k, {rate})")
-    if "decay" in variables(schedule):
+    if settings.decay_in_use:
         yield f"decay = {settings.decay_in_use!r}"
-        names = {"rate": rate, "decay": "decay", "k": "k", "drops": f"k // {settings.decay_every}"}
-        each_step += statements({"rate": schedule}, names, numpy=True)
+    if settings.rate_varies:
+        each_step.append(f"rate = {_scheduled_rate(settings)}")
     if "t" in equations.names:
-        each_step.append("t = k + 1")
+        each_step.append("t = k + 1.0")
     each_step.append(f"g = gradient(theta{', X[rows], y[rows]' if plan.batches else ''})")
+    if settings.noise:
+        each_step.append("g = g + next(noise)")
     update = list(python_lines(equations.statements, _identifier, numpy=True))
+    if (fit := plan.problem.fit) and fit.fixed:  # some rules move theta even where g is 0
+        yield "held = theta"
+        update.append("theta = np.where(is_free, theta, held)")
     if "_excess_loss" in equations.names:
         give_up = "except ArithmeticError:  # at the minimum, rounding hides any further drop"
         update[:1] = ["try:", f"    {update[0]}", give_up, "    break"]
@@ -213,6 +224,25 @@ def _loop(plan: Plan, steps: int) -> Iterator[str]:
         f"\nfor k, rows in zip({numbers}, batches()):" if plan.batches else f"\nfor k in {numbers}:"
     )
     yield from (f"    {line}" for line in (*each_step, *update))
+
+
+def _scheduled_rate(settings: Settings) -> str:
+    warmup = settings.warmup
+    k = f"(k - {warmup})" if warmup else "k"
+    names = {"rate": "base_rate", "decay": "decay", "k": k, "t": "(k + 1)", "warmup": str(warmup)}
+    names |= {"drops": f"{k} // {settings.decay_every}", "span": str(settings.span)}
+    rising, later = (
+        expression(built_in(text), names, numpy=True)
+        for text in (WARM_UP, SCHEDULES[settings.schedule].equation)
+    )
+    return f"{rising} if k < {warmup} else {later}" if warmup else later
+
+
+def _noise(plan: Plan) -> Iterator[str]:
+    settings = plan.settings
+    yield "\n" + _without_types(normal_draws)
+    draws = f"normal_draws({settings.seed}, block, {plan.problem.size})"
+    yield f"\nnoise = ({settings.noise!r} * row for block in range(10**9) for row in {draws})"
 
 
 def _batches(plan: Plan, batches: Batches) -> Iterator[str]:

@@ -163,6 +163,11 @@ class Builder(Transformer_NonRecursive[Token, Node]):
     def apply_pair(self, token: Token, left: Node, right: Node) -> Node:
         return self._make(token.lower().replace("pow", "^"), token, left, right)
 
+    def clip(self, token: Token, node: Node, low: Node, high: Node) -> Node:
+        if self._constants.get(low, -math.inf) > self._constants.get(high, math.inf):
+            raise Fault("the low end comes first, as in clip(x, -1, 1)", token.start_pos)
+        return self._make("min", token, self._make("max", token, node, low), high)
+
     def comparison(self, *parts: Node | Token) -> Node:
         sides = [part for part in parts if isinstance(part, Node)]
         tests = [

@@ -4,6 +4,7 @@ These are Python but for ^, so a fit to data can start without building the gram
 """
 
 import ast
+import math
 from functools import lru_cache
 
 from descent_lab.engine.formulas.tree import Node, Statement, call, number, variable
@@ -27,6 +28,8 @@ def _tree(node: ast.expr) -> Node:
     match node:
         case ast.Constant(value=int() | float() as value):
             return number(value)
+        case ast.Name(id="pi"):
+            return Node("number", value=math.pi, name="π")
         case ast.Name(id=name):
             return variable(name)
         case ast.UnaryOp(op=ast.USub(), operand=operand):

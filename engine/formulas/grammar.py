@@ -37,6 +37,7 @@ comparison: sum (COMPARE sum)+
     | FUNCTION "⟦" sum "⟧" -> apply_absolute
     | FUNCTION function_power bracket -> apply_power
     | PAIR_FUNCTION "(" sum "," sum ")" -> apply_pair
+    | CLIP "(" sum "," sum "," sum ")" -> clip
 ?bracket: "(" sum ")" | "[" sum "]" | "{" sum "}"
 ?run: numeral | simple | run simple -> side_by_side
 exponent: POWER signed | SUPERSCRIPT
@@ -75,5 +76,6 @@ def parser(start: str, whole_words: bool) -> Lark:
         f"NAME: /{name}/\n"
         f"FUNCTION.2: /(?ai:{_one_of([*FUNCTIONS, *ALIASES])}){end}/\n"
         f"PAIR_FUNCTION.2: /(?ai:{_one_of([*PAIR_FUNCTIONS])}){end}/\n"
+        f"CLIP.2: /(?ai:clip){end}/\n"
     )
     return Lark(_GRAMMAR + terminals, start=start, parser="lalr")

@@ -41,14 +41,22 @@ def parse_expression(text: str) -> Node:
     return _parse(text, "expression", "sum", whole_words=True)
 
 
-def _parse(text: str, field: str, start: str, whole_words: bool) -> Node:
+def parse_part(text: str, first: int, what: str, field: str) -> Node:
+    """The expression that starts at `first`. Messages call the whole text `what`."""
+    return _parse(text, field, "sum", whole_words=True, first=first, what=what)
+
+
+def _parse(
+    text: str, field: str, start: str, whole_words: bool, first: int = 0, what: str = ""
+) -> Node:
+    what = what or f"the {field}"
     if len(text) > MAX_LENGTH:
         raise InputError(
-            f"The {field} has {len(text):,} characters. The limit is {MAX_LENGTH:,}.", field
+            f"{what.capitalize()} has {len(text):,} characters. The limit is {MAX_LENGTH:,}.", field
         )
     if not text.strip():
-        raise InputError(f"The {field} is empty.", field)
-    plain = text.translate(_PLAIN_SYMBOLS)
+        raise InputError(f"{what.capitalize()} is empty.", field)
+    plain = " " * first + text[first:].translate(_PLAIN_SYMBOLS)
     if not whole_words and (left := _LEFT_SIDE.match(plain)):
         plain = " " * left.end() + plain[left.end() :]
     try:
@@ -66,7 +74,7 @@ def _parse(text: str, field: str, start: str, whole_words: bool) -> Node:
         if fold(tree, _levels) > MAX_LEVELS:
             raise Fault(f"it nests more than {MAX_LEVELS} levels deep", 0)
     except Fault as fault:
-        raise InputError(_point_at(text, field, fault), field) from fault
+        raise InputError(_point_at(text, what, fault), field) from fault
     return tree
 
 
@@ -105,11 +113,11 @@ def _refuse_two_readings(tokens: list[Token], text: str) -> None:
             )
 
 
-def _point_at(text: str, field: str, fault: Fault) -> str:
+def _point_at(text: str, what: str, fault: Fault) -> str:
     first = max(0, fault.position - 24)
     excerpt = re.sub(r"\s", " ", text[first : fault.position + 12])
     return (
-        f"Can't read the {field} at position {fault.position + 1}: {fault.message}.\n"
+        f"Can't read {what} at position {fault.position + 1}: {fault.message}.\n"
         f"{excerpt}\n{' ' * (fault.position - first)}^"
     )
 
@@ -140,7 +148,7 @@ def _explain(error: UnexpectedInput, text: str, field: str) -> Fault:
     if token is not None and token.type == "$END":
         if field == "condition" and not re.search("[<>=]", text):
             return Fault("it needs a comparison, as in loss < 100", len(text.rstrip()))
-        return Fault("it ends too soon", len(text.rstrip()))
+        return Fault("it ends too soon", len(text.rstrip() or text))
     position = error.pos_in_stream or 0
     found = str(token or text[position]).replace(OPEN_BAR, "|").replace(CLOSE_BAR, "|")
     if found == "," and text[position + 1 : position + 2].isdigit():

@@ -28,10 +28,10 @@ class Equations:
 
 
 def parse_equations(
-    texts: Sequence[str], hyperparameters: Collection[str], search: Search | None
+    texts: Sequence[str | Statement], hyperparameters: Collection[str], search: Search | None
 ) -> Equations:
     try:
-        lines = tuple(map(statement, texts))
+        lines = tuple(statement(line) if isinstance(line, str) else line for line in texts)
     except (SyntaxError, KeyError):
         raise InputError("Write each line of a rule as in v = beta*v + g.", "rule") from None
     found = {search.name} if search else set[str]()
@@ -60,8 +60,8 @@ def _check(lines: Sequence[Statement], hyperparameters: Collection[str], found: 
     ):
         if names:
             raise InputError(f"In the rule, “{min(names)}” {fault}.", "rule")
-    if targets[-1:] != ["theta"]:
-        raise InputError("The last line of a rule must set theta.", "rule")
+    if "theta" not in targets:
+        raise InputError("A rule must set theta.", "rule")
 
 
 @cache

@@ -14,6 +14,8 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal
 
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.formulas.tree import Statement
 from descent_lab.engine.optimizers.equations import Equations, parse_equations
 from descent_lab.engine.optimizers.searches import (
     Search,
@@ -32,6 +34,18 @@ class Hyper:
     meaning: str
     below: float = math.inf
     zero_allowed: bool = True
+    any_sign: bool = False  # a typed rule's constant may be any number
+
+    def allows(self, value: float) -> bool:
+        if self.any_sign:
+            return math.isfinite(value)
+        return 0 <= value < self.below and (value != 0 or self.zero_allowed)
+
+    def check(self, name: str, value: float) -> None:
+        if not self.allows(value):
+            low = "finite" if self.any_sign else "at least 0" if self.zero_allowed else "above 0"
+            high = f" and below {self.below:g}" if self.below < math.inf else ""
+            raise InputError(f"{name} must be {low}{high}.", name)
 
 
 @dataclass(frozen=True)
@@ -39,16 +53,19 @@ class Rule:
     """An update rule. Its equations are checked as it is defined."""
 
     title: str
-    equations: tuple[str, ...]
+    equations: tuple[str | Statement, ...]  # typed text is never given here, only its trees
     hyper: dict[str, Hyper] = field(default_factory=dict)
     # The rate is a multiple of the gradient, a distance, or a share of a step found by search.
-    rate_is: Literal["multiple", "distance", "share"] = "multiple"
+    # Where it is none of those, or the rule was typed, nothing may be assumed of the steps.
+    rate_is: Literal["multiple", "distance", "share", "unknown"] = "multiple"
     # On a quadratic, the rule converges while rate × largest curvature is below this.
     stable_below: str = ""
     search: Search | None = None
     momentum: str = ""  # the remembered name that carries earlier gradients forward
     inertia: str = ""  # the hyperparameter β, if steady steps grow to 1/(1 − β) times their size
     slows_itself: bool = False  # its steps shrink as the run goes on, with no schedule
+    usual_rate: float | None = None  # one that suits any problem
+    decays_weights: str = ""  # the hyperparameter that pulls theta towards 0
     parsed: Equations = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -70,6 +87,18 @@ _MOMENTUM = {"beta": Hyper(0.9, "β", "Momentum: the share of the last velocity 
 def _eps(default: float) -> Hyper:
     return Hyper(default, "ε", "Keeps the divisor above zero", zero_allowed=False)
 
+
+_MOMENTS = (
+    "m = beta1*m + (1 - beta1)*g",
+    "v = beta2*v + (1 - beta2)*g^2",
+    "m_hat = m/(1 - beta1^t)",
+    "v_hat = v/(1 - beta2^t)",
+)
+_ADAM = {
+    "beta1": Hyper(0.9, "β₁", "Memory of the average gradient", 1),
+    "beta2": Hyper(0.999, "β₂", "Memory of the average squared gradient", 1),
+    "eps": _eps(1e-8),
+}
 
 RULES = {
     # Cauchy, 1847
@@ -122,23 +151,38 @@ RULES = {
         },
         rate_is="distance",
     ),
+    # Zeiler, 2012
+    "adadelta": Rule(
+        "Adadelta",
+        (
+            "s = rho*s + (1 - rho)*g^2",
+            "d = sqrt(u + eps)/sqrt(s + eps)*g",
+            "u = rho*u + (1 - rho)*d^2",
+            "theta = theta - rate*d",
+        ),
+        {
+            "rho": Hyper(0.9, "ρ", "Memory of the average squared gradient and step", 1),
+            "eps": Hyper(1e-6, "ε", "Sets the size of the first steps", zero_allowed=False),
+        },
+        rate_is="unknown",
+        usual_rate=1.0,
+    ),
     # Kingma and Ba, 2015
     "adam": Rule(
         "Adam",
-        (
-            "m = beta1*m + (1 - beta1)*g",
-            "v = beta2*v + (1 - beta2)*g^2",
-            "m_hat = m/(1 - beta1^t)",
-            "v_hat = v/(1 - beta2^t)",
-            "theta = theta - rate*m_hat/(sqrt(v_hat) + eps)",
-        ),
-        {
-            "beta1": Hyper(0.9, "β₁", "Memory of the average gradient", 1),
-            "beta2": Hyper(0.999, "β₂", "Memory of the average squared gradient", 1),
-            "eps": _eps(1e-8),
-        },
+        (*_MOMENTS, "theta = theta - rate*m_hat/(sqrt(v_hat) + eps)"),
+        _ADAM,
         rate_is="distance",
         momentum="m",
+    ),
+    # Loshchilov and Hutter, 2019
+    "adamw": Rule(
+        "AdamW",
+        (*_MOMENTS, "theta = (1 - rate*weight_decay)*theta - rate*m_hat/(sqrt(v_hat) + eps)"),
+        _ADAM | {"weight_decay": Hyper(0.01, "λ", "Weight decay: each step shrinks θ by αλθ")},
+        rate_is="distance",
+        momentum="m",
+        decays_weights="weight_decay",
     ),
     "newton": Rule(
         "Newton",

@@ -1,4 +1,8 @@
-"""How the rate changes as a run goes on. `k` is the number of steps already taken."""
+"""How the rate changes as a run goes on.
+
+`k` is the number of steps taken since the warm-up, `span` the number from there to the step limit,
+and `drops` the number of times that k has passed a multiple of the steps between drops.
+"""
 
 from typing import NamedTuple
 
@@ -8,7 +12,7 @@ class Schedule(NamedTuple):
 
     title: str
     equation: str
-    default_decay: float = 0.0
+    default_decay: float = 0.0  # 0 if it has no decay
     meaning: str = ""
 
 
@@ -21,4 +25,7 @@ SCHEDULES = {
         "Exponential", "rate*decay^k", 0.999, "The rate is multiplied by this after every step"
     ),
     "inverse": Schedule("1/t", "rate/(1 + decay*k)", 0.01, "The rate is α/(1 + decay × steps)"),
+    # Loshchilov and Hutter, 2017
+    "cosine": Schedule("Cosine", "rate*(1 + cos(pi*k/span))/2"),
 }
+WARM_UP = "rate*t/warmup"  # for steps t = 1 to warmup

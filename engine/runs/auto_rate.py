@@ -7,6 +7,7 @@ from descent_lab.engine.base.types import Floats
 from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.problems.line_probe import probe_line
 from descent_lab.engine.problems.problem import Problem, length
+from descent_lab.engine.runs.response import response
 from descent_lab.engine.settings.settings import Settings
 
 # With equal curvatures, each step covers this share of the way. All would leave nothing to see.
@@ -16,13 +17,20 @@ _TOO_MANY_TO_WATCH = 50_000  # rows, whose steps are slow enough as it is
 
 @np.errstate(all="ignore")
 def auto_rate(problem: Problem, settings: Settings, start: Floats) -> float:
-    if settings.rule.is_second_order:
-        return 1.0
-    if settings.rule.rate_is == "distance":
+    rule, gain = settings.rule, 1.0
+    if rule.is_second_order or rule.usual_rate:
+        return rule.usual_rate or 1.0
+    is_distance, shrinks = rule.rate_is == "distance", rule.slows_itself
+    if rule.rate_is == "unknown":
+        is_proportional, gain, shrinks = response(settings, start, problem.gradient(start))
+        is_distance, gain = not is_proportional, float(f"{np.clip(gain, 1e-100, 1e100):.2g}")
+    if is_distance:
         way = start if (best := problem.best(start)) is None else best - start
         # AdaGrad's steps shrink from the first; the others keep theirs near the rate.
-        share = _SHARE if settings.rule.slows_itself else 0.02
-        return round_down(share * (float(np.abs(way).max()) or 1.0))
+        rate = (_SHARE if shrinks else 0.02) * (float(np.abs(way).max()) or 1.0) / gain
+        if decay := settings.hyperparameters.get(rule.decays_weights):
+            rate = min(rate, _SHARE / decay)
+        return round_down(rate)
     if problem.quadratic:
         steepest, gentlest = (float(problem.quadratic.curvatures[end]) for end in (0, -1))
         rate = min(1 / steepest, _SHARE / gentlest)
@@ -30,7 +38,7 @@ def auto_rate(problem: Problem, settings: Settings, start: Floats) -> float:
         rate = _for_a_fit(problem.fit, settings, start)
     else:
         rate = _SHARE / (_steepest_nearby(problem, start) or 3.0)
-    if settings.rule.rate_is == "share":
+    if rule.search:
         return round_down(8 * rate)  # the search only ever shrinks it
     if (
         (fit := problem.fit)
@@ -39,9 +47,9 @@ def auto_rate(problem: Problem, settings: Settings, start: Floats) -> float:
         and not fit.cost.levels_off
     ):
         rate = _for_batches(fit, settings.batch, rate, start) * (1 - settings.inertia)
-    elif settings.rule.inertia:
+    elif rule.inertia:
         rate *= _SHARE
-    return round_down(rate)
+    return round_down(rate / gain)
 
 
 def _for_a_fit(fit: Fit, settings: Settings, start: Floats) -> float:

@@ -16,9 +16,9 @@ def cycle_from(plan: Plan, step: int, state: Floats) -> Floats | None:
     """
     settings = plan.settings
     changes_ahead = any(at > step for at, _ in settings.rate_changes)
-    if plan.batches or changes_ahead or settings.schedule != "constant":
+    if plan.is_noisy or changes_ahead or step < settings.warmup or settings.schedule != "constant":
         return None
-    if plan.rule.search and not plan.rule.uses_hessian:
+    if plan.rule.rate_is == "share" and not plan.rule.uses_hessian:
         return None  # each step of a line search lowers the loss
     fit, longest = plan.problem.fit, min(step // 8, _LONGEST)
     if fit and fit.is_costly:

@@ -27,6 +27,7 @@ Cause = Literal[
 ]
 
 _LONGEST_STREAK = 1000
+_STREAK_IN_NOISE = 20
 _FIRST_LOOK_FOR_A_CYCLE = 16  # and again each time the run has doubled in length
 
 
@@ -56,6 +57,8 @@ class StopTest(NamedTuple):
 
 def streak(plan: Plan) -> int:
     """How many steps in a row must be quiet. One lucky batch proves nothing."""
+    if plan.settings.noise:
+        return _STREAK_IN_NOISE
     return min(plan.batches.per_epoch, _LONGEST_STREAK) if plan.batches else 1
 
 

@@ -6,6 +6,7 @@ about fifteen times faster than numpy calls on tiny arrays. Otherwise they run o
 Every name in a statement is written with a prefix, so none can meet one of the loop's own.
 """
 
+import math
 import struct
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,8 +23,16 @@ from descent_lab.engine.formulas.tree import Node, Statement, call, variable, va
 
 # Names that take a new value at each step, and the loop's arguments that hold those values.
 _SOURCES = {"rate": "rates", "t": "numbers", "_batch": "batches"}
-# Python's pow keeps the bits of floats, where numpy's may differ in the last place.
-ON_ARRAYS = ARRAY | {"pow": pow}
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    """Python's keeps the bits of floats, where numpy's may differ in the last place."""
+    if isinstance(base, np.ndarray) or isinstance(exponent, np.ndarray):
+        return base**exponent
+    return math.pow(base, exponent)  # which never gives a complex number
+
+
+ON_ARRAYS = ARRAY | {"pow": _power}
 
 
 def python_lines(
@@ -58,7 +67,8 @@ class Loop:
             values = np.split(state[: self.width].copy(), np.cumsum(self.sizes[:-1], dtype=int))
         try:
             with np.errstate(all="ignore"):
-                self.function(values, count(step + 1), rates, batches, recorded)
+                # As a float, t^t overflows at once, where a whole number would grow for ever.
+                self.function(values, count(step + 1.0), rates, batches, recorded)
         except (ArithmeticError, ValueError) as error:
             failure = error
         if self.on_floats:

@@ -1,11 +1,8 @@
 """Settings with every blank filled in: all that is needed to take a step."""
 
 import math
-from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property, lru_cache
-from itertools import repeat
-from typing import Any
 
 import numpy as np
 
@@ -14,11 +11,10 @@ from descent_lab.engine.base.numerals import counted, show_point
 from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.formulas.built_in import built_in
 from descent_lab.engine.formulas.code import evaluator
-from descent_lab.engine.formulas.functions import ARRAY
-from descent_lab.engine.optimizers.schedules import SCHEDULES
 from descent_lab.engine.problems.build import problem_for
 from descent_lab.engine.runs.auto_rate import auto_rate
 from descent_lab.engine.runs.batches import Batches
+from descent_lab.engine.runs.rates import Rates
 from descent_lab.engine.runs.stepper import Stepper
 from descent_lab.engine.settings.settings import Resolved, Settings
 
@@ -39,8 +35,8 @@ class Plan:
         self.stepper = Stepper(settings, self.problem, self.batches)
         self.equations = self.stepper.equations
         self.first_rate = settings.rate or settings.resolved.rate or self.suited_rate
-        self._change_steps = [step for step, _ in settings.rate_changes]
-        self._base_rates = [self.first_rate, *(rate for _, rate in settings.rate_changes)]
+        self.rates = Rates(settings, self.first_rate)
+        self.is_noisy = bool(self.batches or settings.noise)  # steps don't use the true gradient
         self.first_state = self.stepper.first_state(self.start)
         self.is_large = bool(fit and fit.is_large)
         self.loss_is_lazy = self.is_large and self.batches is not None
@@ -148,32 +144,16 @@ class Plan:
         return self.stable_product / float(self.problem.quadratic.curvatures[0])
 
     def base_rate(self, step: int) -> float:
-        """The rate that was set for this step, before any schedule."""
-        return self._base_rates[bisect_right(self._change_steps, step)]
+        """The rate that was set for this step, before any warm-up or schedule."""
+        return self.rates.base(step)
 
     def rate(self, step: int) -> float:
         """The rate of the step that leaves `step`."""
-        return next(iter(self._rates(step, step + 1)))
+        return next(iter(self.rates.between(step, step + 1)))
 
     def rates_at(self, steps: Ints) -> Floats:
-        settings = self.settings
-        base = np.take(self._base_rates, np.searchsorted(self._change_steps, steps, "right"))
-        with np.errstate(under="ignore"):
-            drops = steps // settings.decay_every
-            rates: Floats = self._schedule(base, settings.decay_in_use, steps, drops)[0]
-        return rates
-
-    @cached_property
-    def _schedule(self) -> Callable[..., tuple[Any, ...]]:
-        tree = built_in(SCHEDULES[self.settings.schedule].equation)
-        return evaluator([tree], ["rate", "decay", "k", "drops"], ARRAY)
-
-    def _rates(self, first: int, last: int) -> Iterable[float]:
-        changes = bisect_right(self._change_steps, last) - bisect_right(self._change_steps, first)
-        if self.settings.schedule == "constant" and not changes:
-            return repeat(self.base_rate(first), last - first)
-        return list(self.rates_at(np.arange(first, last)).tolist())
+        return self.rates.at(steps)
 
     def advance(self, state: Floats, step: int, count: int) -> tuple[Floats, Exception | None]:
         """The states after `step`, and what cut them short if anything did."""
-        return self.stepper.advance(state, step, count, self._rates)
+        return self.stepper.advance(state, step, count, self.rates.between)

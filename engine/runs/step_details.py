@@ -1,6 +1,6 @@
 """One step taken slowly, keeping every value that the loop throws away."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -40,14 +40,19 @@ class StepDetails:
 
     @property
     def next_point(self) -> Floats | None:
-        return self.lines[-1].result if self.lines else None
+        return last_move(self.lines).result if self.lines else None
 
     def gradient_part(self) -> Floats | None:
         """Where the step would land with no momentum. The rest of the step is the momentum's."""
         if not self.lines or not self.plan.rule.momentum:
             return None
         forgotten = {**self.lines[0].inputs, self.plan.rule.momentum: 0 * self.point}
-        return apply_rule(self.plan, forgotten)[-1].result
+        return last_move(apply_rule(self.plan, forgotten)).result
+
+
+def last_move(lines: Sequence[Assignment]) -> Assignment:
+    """The line that gives the next point. Those after it only remember things."""
+    return next(line for line in reversed(lines) if line.name == "theta")
 
 
 @np.errstate(all="ignore")
@@ -56,7 +61,11 @@ def apply_rule(
 ) -> tuple[Assignment, ...]:
     lines, values = [], {"_l1": 0.0, **values}  # a forecast leaves the proximal step out
     for name, tree in plan.equations.lines:
-        result = np.broadcast_to(_value(tree, values, plan), np.shape(values["theta"]))
+        try:
+            value = _value(tree, values, plan)
+        except (ArithmeticError, ValueError) as error:  # floats raise, where arrays would not
+            value = np.inf if isinstance(error, OverflowError) else np.nan
+        result = np.broadcast_to(value, np.shape(values["theta"]))
         if is_free is not None and name in plan.equations.state:
             result = np.where(is_free, result, values[name])
         lines.append(Assignment(name, tree, values, result))
@@ -79,15 +88,15 @@ def step_details(plan: Plan, step: int, state: Floats) -> StepDetails:
     except (ArithmeticError, ValueError):
         loss = plan.problem.loss(state[:size])
         return at(loss, np.full(size, np.nan), obstacle="there is no slope here")
-    values = plan.stepper.values | {"g": gradient, "rate": plan.rate(step), "t": step + 1}
+    values = plan.stepper.values | {"g": gradient, "rate": plan.rate(step), "t": step + 1.0}
     for index, name in enumerate(plan.equations.state):
         values[name] = state[index * size : (index + 1) * size].copy()
     try:
         if search := plan.rule.search:
             values[search.name] = _value(search.statement[1], values, plan)
+        lines = apply_rule(plan, values, fit.is_free if (fit := plan.problem.fit) else None)
     except NoStep as error:
         return at(loss, gradient, obstacle=str(error))
-    lines = apply_rule(plan, values, fit.is_free if (fit := plan.problem.fit) else None)
     if not all(np.isfinite(line.result).all() for line in lines):
         return at(loss, gradient, obstacle="the update overflows")
     return at(loss, gradient, lines)

@@ -10,10 +10,13 @@ import numpy as np
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.types import Floats
+from descent_lab.engine.formulas.built_in import statement
+from descent_lab.engine.formulas.tree import call, variable
 from descent_lab.engine.optimizers.equations import with_proximal_step
 from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.runs.batches import BatchBlock, Batches, gradient_from_sums
 from descent_lab.engine.runs.loop import Loop, LoopBuilder
+from descent_lab.engine.runs.noise import Noise
 from descent_lab.engine.settings.settings import Settings
 
 Rates = Callable[[int, int], Iterable[float]]  # of the steps from one number up to another
@@ -30,6 +33,7 @@ class Stepper:
         self._problem, self._batches, self._rule = problem, batches, settings.rule
         fit, self.equations = problem.fit, settings.rule.parsed
         _check_fits(settings, problem, batches)
+        self.noise = Noise(settings.noise, settings.seed, problem.size) if settings.noise else None
         self.on_floats = bool(problem.gradient_trees) and not settings.rule.search
         self.records_loss = bool(fit and fit.is_large) and not batches
         self.values: dict[str, Any] = {
@@ -63,12 +67,18 @@ class Stepper:
         if builder.on_floats and self._batches:
             trees, sums = gradient_from_sums(problem.names)
             builder.add_gradient(trees, problem.names, sums)
+        elif builder.on_floats and self.noise:
+            draws = [f"noise{index}" for index in range(problem.size)]
+            pairs = zip(problem.gradient_trees, map(variable, draws), strict=True)
+            builder.add_gradient(tuple(call("+", *pair) for pair in pairs), problem.names, draws)
         elif builder.on_floats:
             builder.add_gradient(problem.gradient_trees, problem.names)
         elif self._batches:
             builder.add_call("g", "batch_gradient", "theta", "_batch")
         else:
             builder.add_call("g", "gradient", "theta")
+            if self.noise:
+                builder.add([statement("g = g + _batch")])
 
     def build(self, builder: LoopBuilder, functions: Mapping[str, Any] | None = None) -> Loop:
         return builder.build(self.values, self.functions | dict(functions or {}))
@@ -107,6 +117,10 @@ class Stepper:
         `loop` takes the place of the rule's own, and is given each batch as a `Batch`.
         """
         run = (loop or self.loop).run
+        if self.noise:
+            draws = self.noise.between(step, step + count)
+            items = draws.tolist() if (loop or self.loop).on_floats else draws
+            return run(state, step, rates(step, step + count), items)
         if not self._batches:
             return run(state, step, rates(step, step + count), repeat(None))
         parts, size = [np.empty((0, len(state)))], self._problem.size
@@ -133,6 +147,9 @@ class Stepper:
         point = state[:size]
         if self.records_loss:
             return state[-size - 1 : -1], float(state[-1])
+        if self.noise:
+            noisy = problem.gradient(point) + self.noise.between(step, step + 1)[0]
+            return noisy, problem.loss(point)
         if not self._batches:
             return problem.gradient(point), problem.loss(point)
         block = next(self._batches.blocks(step, step + 1))
@@ -145,6 +162,8 @@ def _check_fits(settings: Settings, problem: Problem, batches: Batches | None) -
     rule, fit, field = settings.rule, problem.fit, "optimizer"
     if rule.search and batches:
         reason, field = "needs all the rows at every step", "batch"
+    elif rule.search and settings.noise:
+        reason, field = "needs the true gradient, with no noise", "noise"
     elif not fit and "_gauss_newton" in rule.parsed.names:
         reason = "needs data, and a model to fit to it"
     elif fit and fit.lasso and not rule.stable_below:

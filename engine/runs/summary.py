@@ -16,6 +16,10 @@ def run_name(plan: Plan, among_optimizers: bool = False) -> str:
     parts += [f"{plan.rule.hyper[name].symbol} {show(value)}" for name, value in settings.hyper]
     if settings.schedule != "constant":
         parts.append(SCHEDULES[settings.schedule].title.lower())
+    if settings.warmup:
+        parts.append(f"warm-up {settings.warmup:,}")
+    if settings.noise:
+        parts.append(f"noise {show(settings.noise)}")
     if plan.batches:
         parts.append(f"batch {plan.batches.size:,}")
     if plan.problem.scaled:

@@ -13,6 +13,8 @@ from descent_lab.engine.session.experiment import COLOURS
 from descent_lab.engine.settings.settings import Settings
 
 FOUR_RACERS = ("gd", "momentum", "adam", "adagrad")
+# AdamW is Adam with a pull towards 0. Adadelta is the first to go if the colours run out.
+ALL_RACERS = (*(name for name in RULES if name not in ("adamw", "adadelta")), "adadelta")
 
 
 def three_rates(plan: Plan) -> list[Settings]:
@@ -33,7 +35,7 @@ def _is_worth_racing(optimizer: str, plan: Plan) -> bool:
 
 
 def tuned_optimizers(
-    plan: Plan, names: Sequence[str] = tuple(RULES), progress: Progress = no_progress
+    plan: Plan, names: Sequence[str] = ALL_RACERS, progress: Progress = no_progress
 ) -> list[Settings]:
     """The current rule and those named. If it is not one of them, it takes the last one's place.
 

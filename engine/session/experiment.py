@@ -1,6 +1,7 @@
 """Everything that is saved. A lesson is an experiment too."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.data.dataset import choose_columns
@@ -58,6 +59,7 @@ class ViewOptions:
     log_loss: bool = False
     log_steps: bool = False
     excess_loss: bool = False  # the loss is plotted less the lowest that it can be
+    loss_axis: Literal["steps", "epochs", "rows"] = "steps"  # what the loss is plotted against
     auto_axes: bool = True  # those three are also turned on where the curve would be an "L"
     gradient_field: bool = False
     before_scaling: bool = False  # a second loss map, in the data's own units

@@ -46,6 +46,8 @@ _PARSERS: dict[str, Callable[[str, str], Any]] = {
     "validation": _parse_share,
     "model": _parse_model,
     "decay_every": parse_count,
+    "warmup": parse_count,
+    "noise": parse_number,
     "degree": parse_count,
     "seed": parse_count,
     "steps": parse_count,

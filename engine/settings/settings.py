@@ -12,6 +12,7 @@ from descent_lab.engine.models.links import MODELS
 from descent_lab.engine.models.losses import LOSSES
 from descent_lab.engine.optimizers.rules import RULES, Rule
 from descent_lab.engine.optimizers.schedules import SCHEDULES
+from descent_lab.engine.optimizers.typed import TYPED, read_rule, with_constants
 
 MAX_STEPS = 10**9
 MAX_DEGREE = 15
@@ -103,10 +104,13 @@ class Settings:
     schedule: str = "constant"
     decay: float | None = None
     decay_every: int = 100
-    optimizer: str = "gd"
+    warmup: int = 0  # steps over which the rate rises, before the schedule begins
+    optimizer: str = "gd"  # a name in RULES, or TYPED
+    typed_rule: str = ""  # kept while another optimizer is tried
     hyper: tuple[tuple[str, float], ...] = ()
     batch: int | None = None
     shuffle: bool = True
+    noise: float = 0.0  # the deviation of what is added to a formula's gradient
 
     steps: int = 1_000_000
     # None: stop when more steps would change nothing that matters.
@@ -135,7 +139,22 @@ class Settings:
 
     @property
     def rule(self) -> Rule:
-        return RULES[self.optimizer]
+        return read_rule(self.typed_rule) if self.optimizer == TYPED else RULES[self.optimizer]
+
+    @property
+    def rate_varies(self) -> bool:
+        """By a schedule or a warm-up."""
+        return self.schedule != "constant" or self.warmup > 1
+
+    @property
+    def spans_the_run(self) -> bool:
+        """The schedule is stretched to the step limit, so another limit gives other steps."""
+        return "span" in SCHEDULES[self.schedule].equation
+
+    @property
+    def span(self) -> int:
+        """The steps that the schedule has after the warm-up."""
+        return max(self.steps - self.warmup, 1)
 
     @property
     def is_typed(self) -> bool:
@@ -162,9 +181,12 @@ class Settings:
         """A changed copy. What belonged to the old optimizer, schedule or rate goes with it."""
         if any(getattr(self, name) != changes[name] for name in changes.keys() - _KEEP_THE_STEPS):
             changes.setdefault("resolved", Resolved())
-        if (optimizer := changes.get("optimizer")) in RULES:
-            kept = (pair for pair in self.hyper if pair[0] in RULES[optimizer].hyper)
-            changes.setdefault("hyper", tuple(kept))
+        if "typed_rule" in changes:
+            changes = {"optimizer": TYPED, "hyper": (), **changes}
+        if (optimizer := changes.get("optimizer", self.optimizer)) != self.optimizer:
+            changes = self._going_with_the_optimizer(optimizer) | changes
+        if changes.get("table"):
+            changes.setdefault("noise", 0.0)
         if changes.get("model", self.model) != self.model:
             changes = {"cost": "auto", "fixed": (), **changes}
         if changes.get("cost", self.cost) != self.cost:
@@ -177,6 +199,13 @@ class Settings:
         if "rate" in changes:
             changes.setdefault("rate_changes", ())
         return replace(self, **changes)
+
+    def _going_with_the_optimizer(self, optimizer: str) -> dict[str, Any]:
+        """Built-in rules share hyperparameters. A typed rule's constants stay in its text."""
+        if self.optimizer == TYPED:
+            return {"hyper": (), "typed_rule": with_constants(self.typed_rule, dict(self.hyper))}
+        shared = RULES[optimizer].hyper if optimizer in RULES else {}
+        return {"hyper": tuple(pair for pair in self.hyper if pair[0] in shared)}
 
     def _going_with_the_cost(self, changes: dict[str, Any]) -> dict[str, Any]:
         """Where the slope does not shrink with the error, only a falling rate lets a run land."""
@@ -228,26 +257,27 @@ class Settings:
             raise InputError("Changes of rate must be at rising steps, from 1.", "rate")
         _check_choice("schedule", self.schedule, SCHEDULES)
         _check_count("decay_every", self.decay_every, 1, MAX_STEPS)
+        _check_count("warmup", self.warmup, 0, MAX_STEPS)
         if self.decay is None:
             return
-        if self.schedule == "constant":
-            raise InputError("A decay needs a schedule other than constant.", "decay")
+        if not SCHEDULES[self.schedule].default_decay:
+            raise InputError(f"A decay needs a schedule other than {self.schedule}.", "decay")
         most = 1e100 if self.schedule == "inverse" else 1
         if not 0 < self.decay <= most:
             raise InputError(f"The decay must be above 0 and at most {most:g}.", "decay")
 
     def _check_optimizer(self) -> None:
-        _check_choice("optimizer", self.optimizer, RULES)
+        _check_choice("optimizer", self.optimizer, [*RULES, TYPED])
         rule = self.rule
         for name, value in self.hyper:
             if name not in rule.hyper:
                 has = f"It has {', '.join(rule.hyper)}" if rule.hyper else "It has none"
                 raise InputError(f"{rule.title} has no hyperparameter {name}. {has}.", name)
-            hyper = rule.hyper[name]
-            if not 0 <= value < hyper.below or (value == 0 and not hyper.zero_allowed):
-                low = "at least 0" if hyper.zero_allowed else "above 0"
-                high = f" and below {hyper.below:g}" if hyper.below < math.inf else ""
-                raise InputError(f"{name} must be {low}{high}.", name)
+            rule.hyper[name].check(name, value)
+        if not 0 <= self.noise < 1e100:
+            raise InputError("The noise must be from 0 to 1e100.", "noise")
+        if self.noise and self.table is not None:
+            raise InputError("Noise is for a formula. With data, use mini-batches.", "noise")
         if self.batch is not None:
             _check_count("batch", self.batch, 1, MAX_STEPS)
 

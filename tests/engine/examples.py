@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from descent_lab.engine.data.table import table_of
+from descent_lab.engine.optimizers.rules import RULES
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.settings.settings import Settings
 
@@ -38,6 +39,10 @@ WIDE = data(*scatter(40, 11))
 
 def suits(optimizer, settings):
     return optimizer != "gauss-newton" or settings.table is not None
+
+
+# AdamW's weight decay keeps it off the minimum, and Adadelta's first steps are tiny.
+ARRIVING = [name for name in RULES if name not in ("adamw", "adadelta")]
 
 
 def finished(settings, **changes):
@@ -91,7 +96,14 @@ def textbook(optimizer, gradient, start, rates, **hyper):
                 alpha = hyper.get("rho", 0.99)
                 second[i] = alpha * second[i] + (1 - alpha) * g * g
                 g /= math.sqrt(second[i]) + hyper.get("eps", 1e-8)
-            elif optimizer == "adam":
+            elif optimizer == "adadelta":
+                rho, eps = hyper.get("rho", 0.9), hyper.get("eps", 1e-6)
+                second[i] = rho * second[i] + (1 - rho) * g * g
+                g *= math.sqrt((first[i] + eps) / (second[i] + eps))
+                first[i] = rho * first[i] + (1 - rho) * g * g
+            elif optimizer in ("adam", "adamw"):
+                if optimizer == "adamw":
+                    theta[i] -= rate * hyper.get("weight_decay", 0.01) * theta[i]
                 b1, b2 = hyper.get("beta1", 0.9), hyper.get("beta2", 0.999)
                 first[i] += (1 - b1) * (g - first[i])
                 second[i] = b2 * second[i] + (1 - b2) * g * g

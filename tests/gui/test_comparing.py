@@ -93,7 +93,7 @@ def test_all_optimizers_race(app):
     app.wait_until(lambda: app.session.racing)
     app.controller.transport.go_to(600)
     app.settle()
-    assert len({pin.run.settings.optimizer for pin in app.session.pins}) == 7
+    assert len({pin.run.settings.optimizer for pin in app.session.pins}) == 8
     for index in range(7):
         assert app.mark(ContourPlot, f"pin head {index}")[0] == approx([10, 10], abs=2)
 

@@ -5,11 +5,11 @@ import pytest
 
 from descent_lab.engine.diagnosis.diagnose import diagnose
 from descent_lab.engine.models.losses import LOSSES, Loss
-from descent_lab.engine.optimizers.rules import RULES
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.settings.settings import Settings
 from tests.engine.examples import (
     AREA,
+    ARRIVING,
     HOUSES,
     NARROW,
     PARABOLA,
@@ -151,7 +151,7 @@ HEALTHY = [PARABOLA, SCALED, DOUBLE_WELL, formula("(x^2 + y^2 - 1)^2", 1.5, 0.5)
 
 
 @pytest.mark.parametrize(
-    ("optimizer", "settings"), [(name, s) for name in RULES for s in HEALTHY if suits(name, s)]
+    ("optimizer", "settings"), [(name, s) for name in ARRIVING for s in HEALTHY if suits(name, s)]
 )
 def test_a_healthy_run_gets_no_warning_at_any_step(optimizer, settings):
     run = finished(settings, optimizer=optimizer, steps=2000)

@@ -79,13 +79,34 @@ def test_format_1_runs_keep_their_automatic_choices(tmp_path, saved):
         save_experiment(path, experiment)
 
 
-def test_format_2_saves_as_it_was_loaded(tmp_path):
-    kept = FIXTURE.with_name("format-2.descent")
-    for source in (FIXTURE, kept):
-        save_experiment(tmp_path / "again.descent", load_experiment(source))
-        assert json.loads((tmp_path / "again.descent").read_bytes()) == json.loads(
-            kept.read_bytes()
-        )
+def holds(saved, kept):
+    """Every entry that was kept is saved again, beside any that have been added since."""
+    if isinstance(kept, dict):
+        return all(holds(saved[key], value) for key, value in kept.items())
+    if isinstance(kept, list):
+        return len(saved) == len(kept) and all(map(holds, saved, kept))
+    return saved == kept
+
+
+@pytest.mark.parametrize(("source", "kept"), [(1, 2), (2, 2), (3, 3)])
+def test_a_file_saves_as_it_was_loaded(tmp_path, source, kept):
+    loaded = load_experiment(FIXTURE.with_name(f"format-{source}.descent"))
+    save_experiment(path := tmp_path / "again.descent", loaded)
+    expected = json.loads(FIXTURE.with_name(f"format-{kept}.descent").read_bytes())
+    assert holds(json.loads(path.read_bytes()), expected | {"descent_lab_format": 3})
+
+
+def test_format_3_still_gives_the_same_numbers():
+    experiment = load_experiment(FIXTURE.with_name("format-3.descent"))
+    noise = 0.25 * np.random.RandomState([7, 0]).standard_normal((30, 2))
+    rates = [0.02 * (k + 1) for k in range(5)]
+    rates += [0.05 * (1 + np.cos(np.pi * k / 35)) for k in range(25)]
+    theta, v = np.array([2.0, 1.0]), 0
+    for rate, added in zip(rates, noise, strict=True):
+        v = 0.5 * v + [2, 6] * theta + added
+        theta = np.clip(theta - rate * v, -0.25, 3)
+    assert theta_at(experiment.settings, experiment.step) == pytest.approx(theta, rel=1e-12)
+    assert (experiment.settings.rule.title, experiment.view.loss_axis) == ("Boxed in", "epochs")
 
 
 def test_better_automatic_choices_leave_a_saved_run_alone(tmp_path, monkeypatch):
@@ -122,7 +143,7 @@ def test_any_numbers_and_text_come_back_exactly(tmp_path_factory, values, text):
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
-        ('format": 1', 'format": 3', "newer Descent Lab"),
+        ('format": 1', 'format": 4', "newer Descent Lab"),
         ('format": 1', 'format": 0', "not a Descent Lab experiment"),
         ('"tables"', '"tables" }', "stops making sense at line"),
         ('"rate": 0.1', '"rate": NaN', "“rate” has the wrong kind"),

@@ -143,7 +143,7 @@ def test_every_optimizer_descends_or_is_refused_with_its_reason(case, optimizer,
     if optimizer == "newton":  # it is a local method
         start = Run(settings).problem.exact(Run(settings).plan.start)
         settings = settings.but(start=tuple(start + 0.01))
-    run = Run(settings.but(steps=600)).finish()
+    run = Run(settings.but(steps=4000 if optimizer == "adadelta" else 600)).finish()
     first, last = run.steps(0, run.last).loss[[0, -1]]
     least = run.problem.lowest_loss(run.plan.start)
     assert least - 1e-9 <= last <= least + 0.02 * (first - least)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from descent_lab.engine.base.errors import InputError
-from descent_lab.engine.optimizers.rules import RULES
 from descent_lab.engine.runs.run import Run
 from tests.engine.examples import (
+    ARRIVING,
     HOUSES,
     NARROW,
     PARABOLA,
@@ -74,7 +74,7 @@ def test_a_start_with_no_loss_is_refused(text, fault):
         Run(formula(text, 1e200))
 
 
-@pytest.mark.parametrize("optimizer", RULES)
+@pytest.mark.parametrize("optimizer", ARRIVING)
 @pytest.mark.parametrize("settings", [PARABOLA, HOUSES.but(scale="auto"), WIDE.but(scale="auto")])
 def test_every_rule_arrives_under_default_settings(settings, optimizer):
     if not suits(optimizer, settings):

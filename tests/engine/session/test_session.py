@@ -61,11 +61,11 @@ def test_racing_the_same_field_twice_adds_no_pins_and_a_full_house_is_refused_wh
     race(session, tuned_optimizers)
     race(session, tuned_optimizers)
     assert (
-        len({session.colour, *(pin.colour for pin in session.pins)}) == len(session.pins) + 1 == 8
+        len({session.colour, *(pin.colour for pin in session.pins)}) == len(session.pins) + 1 == 9
     )
-    with pytest.raises(InputError, match="Remove 1"):
+    with pytest.raises(InputError, match="Remove 2"):
         race(session, three_rates)
-    assert len(session.pins) == 7
+    assert len(session.pins) == 8
 
 
 def test_only_the_latest_branches_are_kept():
