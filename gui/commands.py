@@ -9,7 +9,6 @@ from descent_lab.engine.session.comparisons import ALL_RACERS, FOUR_RACERS
 from descent_lab.gui.appearance import SYSTEM
 from descent_lab.gui.dialogs.go_to import GoToDialog
 from descent_lab.gui.dialogs.help import ShortcutsDialog, show_about
-from descent_lab.gui.dialogs.notes import NotesDialog
 from descent_lab.gui.theme import THEMES
 
 if TYPE_CHECKING:
@@ -88,9 +87,7 @@ def _edit(window: "MainWindow") -> dict[str, Command]:
         "columns": Command(
             "C&hoose columns…", window.opener.choose_columns, enabled=_has_data(window)
         ),
-        "notes": Command(
-            "Lesson &notes…", lambda: NotesDialog(controller, window).open(), enabled=has_run
-        ),
+        "notes": Command("&Write a lesson…", window.write_lesson, enabled=has_run),
     }
 
 
@@ -213,8 +210,8 @@ def _view(window: "MainWindow") -> dict[str, Command]:
             checked=lambda: not window.panel.isHidden(),
         ),
         "lesson": Command(
-            "&Lesson notes",
-            lambda: window.show_notes(window.lesson.isHidden()),
+            "&Lesson",
+            window.toggle_lesson,
             "F8",
             checked=lambda: not window.lesson.isHidden(),
         ),

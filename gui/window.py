@@ -59,11 +59,12 @@ class MainWindow(QMainWindow):
         self.area = PlotArea(controller, self.tabs, self.appearance.theme)
         self.status = StatusArea(controller)
         self.lesson = LessonPane(controller)
-        self.workspace = Workspace(self.panel, self.area, self.lesson)
+        self.workspace = Workspace(controller, self.panel, self.area, self.lesson)
         self.exporter = Exporter(controller, self.document, self.area)
         self.menus = Menus(self, commands_of(self), new_menu, self.opener, self.preferences)
         self.toolbar = Toolbar(controller, self.menus.actions)
         self._before_projector: tuple[Qt.WindowState, bool, bool] | None = None
+        self._left_with: object = None  # the run that was on show when the lesson was closed
         KeySharing(self)
         self._arrange()
         self.appearance.begin()
@@ -98,7 +99,7 @@ class MainWindow(QMainWindow):
         self.panel.problem.columns_asked.connect(self.opener.choose_columns)
         self.tabs.tabBarDoubleClicked.connect(lambda: self.area.enlarge(self.tabs))
         self.toolbar.name.clicked.connect(self.show_gallery)
-        self.lesson.closed.connect(lambda: self.show_notes(False))
+        self.lesson.closed.connect(self.toggle_lesson)
         self.lesson.next_asked.connect(
             lambda: self.opener.open_lesson(self.opener.next_lesson() or "")
         )
@@ -124,13 +125,37 @@ class MainWindow(QMainWindow):
         message_box(self, in_the_window(str(error))).open()
 
     def _edit_formula(self) -> None:
-        self.workspace.show_parts(panel=True, notes=False)
+        self.workspace.show_parts(panel=True)
+        self.show_notes(False)
         if isinstance(edit := self.panel.problem.formula.control, QLineEdit):
             edit.setFocus()
             edit.selectAll()
 
     def show_notes(self, shown: bool) -> None:
         self.workspace.show_parts(notes=shown)
+        self.controller.guide.follow(shown)
+
+    def toggle_lesson(self) -> None:
+        """Out to the full window, or back to the stage, which is set up again if need be."""
+        controller, is_back = self.controller, self.lesson.isHidden()
+        session, stage = controller.session, controller.guide.stage
+        was_begun, left_with, self._left_with = (
+            session.stage is not None,
+            self._left_with,
+            session.run,
+        )
+        self.show_notes(is_back)
+        if is_back and was_begun and stage and stage.is_focused and left_with is not session.run:
+            controller.guide.enter(controller.guide.place)
+
+    def write_lesson(self) -> None:
+        from descent_lab.gui.dialogs.lesson_editor import LessonEditor
+
+        editor = self.findChild(LessonEditor) or LessonEditor(
+            self.controller, self.panel.form, self.tabs, self
+        )
+        editor.show()
+        editor.raise_()
 
     def escape(self) -> None:
         if self.appearance.projector and self.area.enlarged is None and self.area.hasFocus():
@@ -146,7 +171,10 @@ class MainWindow(QMainWindow):
                 self.panel.isHidden(),
                 self.lesson.isHidden(),
             )
-        state, panel_hidden, lesson_hidden = before or (Qt.WindowState.WindowFullScreen, True, True)
+        stage = self.controller.snapshot.stage
+        folds = not (stage and stage.is_focused)  # a stage has already put away what it can
+        full = Qt.WindowState.WindowFullScreen, folds, folds
+        state, panel_hidden, lesson_hidden = before or full
         self.workspace.show_parts(panel=not panel_hidden)
         self.show_notes(not lesson_hidden)
         self.appearance.set_projector(before is None)

@@ -29,6 +29,7 @@ class Source:
     path: Path | None = None
     is_data: bool = False  # it is new, made from data alone
     second_path: Path | None = None
+    is_changed: bool = False  # by the options
 
 
 def open_source(options: Options, default_lesson: str | None = None) -> Source:
@@ -52,7 +53,7 @@ def open_source(options: Options, default_lesson: str | None = None) -> Source:
     if options.until is not None:
         breakpoints = (*experiment.breakpoints, Breakpoint(options.until))
         experiment = replace(experiment, breakpoints=breakpoints)
-    return replace(source, experiment=experiment)
+    return replace(source, experiment=experiment, is_changed=experiment != source.experiment)
 
 
 def _as_given(options: Options, default_lesson: str | None) -> Source:

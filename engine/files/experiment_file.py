@@ -12,6 +12,7 @@ from descent_lab.engine.data.table import Table
 from descent_lab.engine.files.atomic import writing
 from descent_lab.engine.files.format_1 import from_format_1
 from descent_lab.engine.files.records import from_json, to_json
+from descent_lab.engine.files.stored_stages import complete_stages, shorten_stages
 from descent_lab.engine.files.stored_table import StoredTable, restore, store
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.session.experiment import COLOURS, MAX_BRANCHES, MAX_PINS, Experiment
@@ -41,6 +42,7 @@ def write_experiment(
         return tables.setdefault(table, len(tables))
 
     document = {_KEY: FORMAT, **to_json(_each_run(experiment, _resolved), number_of)}
+    shorten_stages(document)
     if tables:
         document["tables"] = [to_json(store(table, progress), number_of) for table in tables]
     json.dump(document, file, indent=1, ensure_ascii=False, allow_nan=False)
@@ -86,7 +88,16 @@ def read_experiment(text: bytes, name: str, progress: Progress = no_progress) ->
 
 def _each_run(experiment: Experiment, change: Callable[[Settings], Settings]) -> Experiment:
     pins = tuple(replace(pin, settings=change(pin.settings)) for pin in experiment.pins)
-    return replace(experiment, settings=change(experiment.settings), pins=pins)
+    stages = tuple(
+        replace(
+            stage,
+            settings=change(stage.settings),
+            rivals=tuple(replace(each, settings=change(each.settings)) for each in stage.rivals),
+        )
+        for stage in experiment.lesson.stages
+    )
+    lesson = replace(experiment.lesson, stages=stages)
+    return replace(experiment, settings=change(experiment.settings), pins=pins, lesson=lesson)
 
 
 def _resolved(settings: Settings) -> Settings:
@@ -103,12 +114,15 @@ def _damaged(name: str, cause: str) -> InputError:
 def _experiment(document: dict[str, Any], progress: Progress) -> Experiment:
     stored = from_json(tuple[StoredTable, ...], document.pop("tables", []), (), "tables")
     tables = [restore(table, progress) for table in stored]
+    complete_stages(document)
     experiment: Experiment = from_json(Experiment, document, tables, "experiment")
-    pins, question = experiment.pins, experiment.lesson.question
+    pins = experiment.pins
+    if experiment.stage not in (None, *range(len(experiment.lesson.stages))):
+        raise InputError("it is at a stage that its lesson does not have")
     branches = sum(pin.branch for pin in pins)
     if branches > MAX_BRANCHES or len(pins) - branches > MAX_PINS:
         raise InputError("it has too many pinned runs")
-    steps = [experiment.step, *(pin.step for pin in pins), (question and question.step) or 0]
+    steps = [experiment.step, *(pin.step for pin in pins)]
     if not all(0 <= step <= MAX_STEPS for step in steps):
         raise InputError("a step is out of range")
     if not all(0 <= colour < COLOURS for colour in (experiment.colour, *(p.colour for p in pins))):

@@ -33,7 +33,7 @@ _QUANTITIES: dict[str, Callable[[Steps], Any]] = {
 }
 
 
-def _quantities(problem: Problem) -> dict[str, Callable[[Steps], Any]]:
+def quantities_of(problem: Problem) -> dict[str, Callable[[Steps], Any]]:
     def column(table: str, index: int) -> Callable[[Steps], Any]:
         return lambda steps: getattr(steps, table)[:, index]
 
@@ -60,7 +60,7 @@ class Quantity:
         self.text = text.strip()
         # The stop rules' names have hyphens, and people will type them here too.
         tree = self._parse(_HYPHENATED.sub(lambda name: name[0].replace("-", "_"), text))
-        known, names = _quantities(problem), sorted(variables(tree))
+        known, names = quantities_of(problem), sorted(variables(tree))
         if not names:
             raise InputError("The condition names nothing that changes, such as loss.", "condition")
         for name in names:

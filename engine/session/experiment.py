@@ -6,20 +6,15 @@ from typing import Literal
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.data.dataset import choose_columns
 from descent_lab.engine.data.table import Table
-from descent_lab.engine.settings.settings import Settings
+from descent_lab.engine.settings.settings import MAX_STEPS, Settings
 
 MAX_PINS = 8
 MAX_BRANCHES = 20
 COLOURS = 9  # the current run and eight pins
+MAX_STAGES, MAX_CHOICES = 40, 8
 
-
-@dataclass(frozen=True)
-class Question:
-    """Predict, then run. The answer is never stored: it is `quantity` at `step`."""
-
-    prompt: str
-    quantity: str
-    step: int | None = None  # None: at the end
+# What could give an answer away: the best fit, the next step, and the highest stable rate.
+Spoiler = Literal["best", "next", "limit"]
 
 
 @dataclass(frozen=True)
@@ -40,15 +35,6 @@ class SavedPin:
     colour: int
     visible: bool = True
     branch: bool = False  # kept by the program when the rate was changed in its past
-
-
-@dataclass(frozen=True)
-class Lesson:
-    """What a teacher adds to an experiment."""
-
-    title: str = ""
-    notes: str = ""
-    question: Question | None = None
 
 
 @dataclass(frozen=True)
@@ -77,6 +63,92 @@ class ViewOptions:
 
 
 @dataclass(frozen=True)
+class Choice:
+    """One of the answers on offer."""
+
+    text: str
+    right_if: str = ""  # a condition, or "always"
+    reply: str = ""  # to a student who chooses it
+
+
+@dataclass(frozen=True)
+class Question:
+    """Asks for a number, one of `choices`, or a click on `plot`. The answer is never stored."""
+
+    prompt: str
+    quantity: str = ""  # the number, or how far across the plot to click
+    step: int | None = None  # that is asked about; None is the end
+    choices: tuple[Choice, ...] = ()
+    plot: str = ""
+    up: str = ""  # how far up the plot to click, if that matters
+    within: float | None = None  # near enough, as a share of the number or of the plot's size
+
+    def __post_init__(self) -> None:
+        if not 0 <= (self.step or 0) <= MAX_STEPS:
+            raise InputError("A question's step is out of range.")
+        if len(self.choices) > MAX_CHOICES:
+            raise InputError(f"A question can have up to {MAX_CHOICES} choices.")
+
+
+@dataclass(frozen=True)
+class Rival:
+    """Another run of a stage. One that is not shown only supplies numbers for the text."""
+
+    name: str
+    settings: Settings
+    shown: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stage:
+    """A run that is set up, a few words, and one thing to do or to answer."""
+
+    title: str = ""
+    text: str = ""
+    task: str = ""
+    until: str = ""  # the condition that shows the task to be done
+    question: Question | None = None
+    explanation: str = ""  # for afterwards
+    sample: str = ""  # a bundled program, to offer in the program debugger
+
+    settings: Settings
+    view: ViewOptions = ViewOptions()
+    step: int = 0
+    rivals: tuple[Rival, ...] = ()
+    racing: bool = True  # otherwise the rivals are drawn whole
+    carries_on: bool = False  # coming from the stage before, the student's own run stays
+
+    controls: tuple[str, ...] | None = None  # None: the usual ones
+    plots: tuple[str, ...] | None = None  # None: the usual ones, and every tab
+    tab: str = ""
+    hide: tuple[Spoiler, ...] = ()  # until the stage is done
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.step <= MAX_STEPS:
+            raise InputError("A stage's step is out of range.")
+        if sum(rival.shown for rival in self.rivals) > MAX_PINS:
+            raise InputError(f"A stage can show up to {MAX_PINS} other runs.")
+
+    @property
+    def is_focused(self) -> bool:
+        """Whether it leaves part of the window out."""
+        return self.controls is not None or self.plots is not None
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What a teacher adds to an experiment."""
+
+    title: str = ""
+    summary: str = ""
+    stages: tuple[Stage, ...] = ()
+
+    def __post_init__(self) -> None:
+        if len(self.stages) > MAX_STAGES:
+            raise InputError(f"A lesson can have up to {MAX_STAGES} stages.")
+
+
+@dataclass(frozen=True)
 class Experiment:
     """A session without its computed steps."""
 
@@ -89,6 +161,7 @@ class Experiment:
     breakpoints: tuple[Breakpoint, ...] = ()
     trace: str = ""  # the text in the Check tab
     view: ViewOptions = ViewOptions()
+    stage: int | None = None  # that the rest belongs to; None until the lesson is begun
 
 
 def settings_for_data(table: Table, x: tuple[str, ...] = (), y: str | None = None) -> Settings:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,7 +15,13 @@ from descent_lab.engine.runs.conditions import Condition
 from descent_lab.engine.runs.history import History
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.runs.summary import run_name
-from descent_lab.engine.session.experiment import Experiment, settings_for_data, with_columns_named
+from descent_lab.engine.session.experiment import (
+    Experiment,
+    Rival,
+    Stage,
+    settings_for_data,
+    with_columns_named,
+)
 from descent_lab.engine.session.pins import Pin, Pins
 from descent_lab.engine.session.snapshot import GREY, ListedPin, Racer, Snapshot, Trail
 from descent_lab.engine.session.standings import finish_line
@@ -31,6 +38,15 @@ def prepared(settings: Settings, dragging: bool = False) -> Run:
     if fit := run.problem.fit:
         _ = fit.best(run.plan.start), fit.sample
     return run
+
+
+def stage_runs(stage: Stage, progress: Progress = no_progress) -> list[Run]:
+    """Its own run, and then those of the rivals that it shows."""
+    runs = [prepared(with_columns_named(stage.settings))]
+    runs += [prepared(rival.settings) for rival in stage.rivals if rival.shown]
+    for run in () if stage.racing else runs[1:]:
+        run.run_to(run.settings.steps, progress)
+    return runs
 
 
 class Preview(NamedTuple):
@@ -59,7 +75,9 @@ class Session:
         self.student: History | None = None
         self.preview: Preview | None = None
         self.run = run or prepared(with_columns_named(experiment.settings))
-        self.asked_about = self.run.settings  # by the lesson's question
+        self.stage = experiment.stage
+        self.following = False  # the lesson is on show
+        self.revealed = False  # the stage is done, and so hides nothing
         self.start(self.run)
         self._move(max(each.run_to(experiment.step, progress) for each in self._moving()))
 
@@ -87,7 +105,44 @@ class Session:
             self.breakpoints,
             self.trace,
             self.view,
+            (self.stage or 0) if self.lesson.stages else None,
         )
+
+    def rivals(self) -> tuple[Rival, ...]:
+        return tuple(Rival(pin.name, pin.run.settings) for pin in self.pins.drawn_with(self.run))
+
+    @property
+    def is_as_staged(self) -> bool:
+        """Whether the runs are just those that the stage sets up."""
+        stage = self.lesson.stages[self.stage or 0]
+        shown = [rival.settings for rival in stage.rivals if rival.shown]
+        own = [pin.run.settings for pin in self.pins]
+        return (self.settings, own) == (with_columns_named(stage.settings), shown)
+
+    def set_up(self, place: int, runs: Sequence[Run]) -> None:
+        """Go to a stage, whose runs these are. With none, carry on with the current ones."""
+        stage = self.lesson.stages[place]
+        if runs:
+            staged = [rival.settings for each in self.lesson.stages for rival in each.rivals]
+            own = Pins(
+                pin
+                for pin in self.pins
+                if pin.by_hand or not (self.stage is None or pin.run.settings in staged)
+            )
+            own.make_room(len(runs) - 1)
+            for pin in own:
+                pin.visible = False
+            if self.stage is not None and not (self.is_as_staged or self.blank):
+                self.undo.record(self.settings)
+            self.pins, self.colour = own, own.free_colour()
+            for rival, run in zip((r for r in stage.rivals if r.shown), runs[1:], strict=True):
+                own.add(run, run.last, own.free_colour(self.colour))
+                own[-1].name = rival.name or own[-1].name
+            self.racing, self.student = stage.racing and len(runs) > 1, None
+            self.start(runs[0])
+            self.preview = None
+            self.advance(stage.step, _LOOK_AHEAD_SECONDS)
+        self.stage, self.view = place, replace(stage.view, tab=stage.tab or stage.view.tab)
 
     def start(self, run: Run) -> None:
         """Make this the current run, at step 0."""
@@ -274,6 +329,8 @@ class Session:
             preview = None  # the path has caught up with it
         is_race, hidden = self.racing and bool(rivals), self.view.hide_best and not self.step
         line = self._finish_line(tuple(self._moving())) if is_race and not hidden else None
+        stages = self.lesson.stages if self.following else ()
+        stage = stages[self.stage or 0] if stages else None
         return Snapshot(
             history=self.run,
             settings=self.settings,
@@ -302,7 +359,8 @@ class Session:
             student=whole(self.student, "your numbers", GREY) if self.student else None,
             breakpoints=self.breakpoints,
             lesson=self.lesson,
-            asked_about=self.asked_about,
+            stage=stage,
+            hidden=stage.hide if stage and not self.revealed else (),
             trace=self.trace,
             view=self.view,
             can_undo=bool(self.undo.earlier),

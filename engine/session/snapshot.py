@@ -14,7 +14,7 @@ from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.step_details import StepDetails, step_details
 from descent_lab.engine.runs.steps import Steps
 from descent_lab.engine.runs.validation import ValidationCurve
-from descent_lab.engine.session.experiment import Breakpoint, Lesson, ViewOptions
+from descent_lab.engine.session.experiment import Breakpoint, Lesson, Spoiler, Stage, ViewOptions
 from descent_lab.engine.settings.settings import Settings
 
 GREY = -1  # the colour of a branch
@@ -89,7 +89,8 @@ class Snapshot:
     student: Trail | None
     breakpoints: tuple[Breakpoint, ...]
     lesson: Lesson
-    asked_about: Settings  # by the lesson's question
+    stage: Stage | None  # while the lesson is being followed
+    hidden: tuple[Spoiler, ...]  # what the stage keeps from the student for now
     trace: str
     view: ViewOptions
     can_undo: bool
@@ -133,12 +134,16 @@ class Snapshot:
     @property
     def best(self) -> Floats | None:
         """The exact answer, unless there is none or it is being kept from a class."""
-        hidden = self.view.hide_best and self.step == 0
+        hidden = "best" in self.hidden or (self.view.hide_best and self.step == 0)
         return None if hidden else self.problem.best(self.plan.start)
 
     @property
     def lowest_loss(self) -> float | None:
         return None if self.best is None else self.problem.lowest_loss(self.plan.start)
+
+    @property
+    def stable_limit(self) -> float | None:
+        return None if "limit" in self.hidden else self.plan.stable_limit
 
     @property
     def slice_point(self) -> Floats:
@@ -157,4 +162,5 @@ class Snapshot:
     @property
     def next_point(self) -> Floats | None:
         """Where the next step lands, if the run has one."""
-        return None if self.history.ending_at(self.step) else self.details.next_point
+        is_hidden = "next" in self.hidden
+        return None if is_hidden or self.history.ending_at(self.step) else self.details.next_point

@@ -12,6 +12,7 @@ from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.checker import Checker
 from descent_lab.gui.control.comparer import Comparer
 from descent_lab.gui.control.editor import Editor
+from descent_lab.gui.control.guide import Guide
 from descent_lab.gui.control.jobs import Jobs
 from descent_lab.gui.control.motion import Motion
 from descent_lab.gui.control.player import Player
@@ -39,6 +40,7 @@ class Controller(QObject):
         self.player.moved.connect(self.show)
         self.transport, self.editor, self.comparer = Transport(self), Editor(self), Comparer(self)
         self.checker = Checker(self)
+        self.guide = Guide(self)
         self.motion = Motion(self)
         self._soon = QTimer(self, singleShot=True, interval=90)
         self._soon.timeout.connect(self.changed)
@@ -69,7 +71,7 @@ class Controller(QObject):
 
     def open(self, session: Session) -> None:
         self.player.pause()
-        self.jobs.cancel("settings", "check", "sweep")
+        self.jobs.cancel("settings", "check", "sweep", "stage")
         self.session, self.snapshot = session, session.snapshot()
         self.opened.emit()
         self.announce()
@@ -84,9 +86,8 @@ class Controller(QObject):
             self.session.view = view
             self.announce()
 
-    def set_lesson(self, lesson: Lesson) -> None:
-        self.session.lesson, self.session.asked_about = lesson, self.session.run.settings
-        self.announce()
+    def set_lesson(self, lesson: Lesson, stage: int = 0) -> None:
+        self.guide.rewrite(lesson, stage)
         self.lesson_edited.emit()
 
     def choose_row(self, row: int | None) -> None:

@@ -8,11 +8,13 @@ from PySide6.QtGui import QAction, QColor, QImage, QPainter, QPainterPath, QPain
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from descent_lab.engine.files.lessons import lesson_files, lesson_number, load_lesson
+from descent_lab.gui.control.guide import progress_in
 from descent_lab.gui.dialogs.dialog import Dialog
 from descent_lab.gui.dialogs.thumbnail import thumbnail
 from descent_lab.gui.theme import MEDIUM, TICK, current_theme
 from descent_lab.gui.widgets.basic import Label, button, column, explain, row, scrolling
 from descent_lab.gui.widgets.button import Button
+from descent_lab.gui.widgets.icons import draw_icon
 
 _PICTURE, _EDGE = QSize(150, 76), 5
 _MOST_COLUMNS = 7
@@ -28,7 +30,8 @@ class Tile(Button):
         self.setText(f"{number}. {lesson.title}" if number else lesson.title)
         self._lines = 1 if number is None else 2
         self.setCheckable(True)
-        explain(self, self.text(), lesson.notes.partition("\n")[0])
+        explain(self, self.text(), lesson.summary)
+        self.done = len(progress_in(lesson)[1]) / len(lesson.stages) if number is not None else 0
 
     def sizeHint(self) -> QSize:
         return (
@@ -53,8 +56,16 @@ class Tile(Button):
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.setClipPath(outline)
             painter.drawImage(frame, self.picture)
+            bar = QRectF(frame.left(), frame.bottom() - 6, frame.width() * self.done, 6)
+            painter.fillRect(bar, QColor(theme.accent))
             painter.setClipping(False)
             painter.strokePath(outline, QColor(theme.border))
+            if self.done == 1:
+                disc = QRectF(frame.right() - 26, frame.top() + 4, 22, 22)
+                painter.setBrush(QColor(theme.accent))
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.drawEllipse(disc)
+                draw_icon(painter, "tick", disc.adjusted(2, 2, -2, -2), theme.card)
 
 
 class Gallery(Dialog):

@@ -26,7 +26,7 @@ from descent_lab.gui.preferences import Preferences
 
 def edits_of(experiment: Experiment) -> Experiment:
     """Moving the cursor or looking at another tab is not an edit."""
-    return replace(experiment, step=0, view=ViewOptions())
+    return replace(experiment, step=0, view=ViewOptions(), stage=None)
 
 
 def _typed_in(settings: Settings) -> str | None:
@@ -46,6 +46,20 @@ class Document(QObject):
         self._saved: Experiment | None = edits_of(self.experiment())
         self._raced: Experiment | None = None  # what a ready-made race made of the saved one
         controller.raced.connect(self._note_race)
+        controller.guide.entered.connect(self._note_stage)
+
+    def _note_stage(self) -> None:
+        """What a stage sets up is the lesson's doing, and not an edit."""
+        session, stage = self._controller.session, self._controller.guide.stage
+        self._controller.jobs.cancel(catch_up.JOB)
+        self._catch_up = catch_up.CatchUp(self._controller, session)
+        if self._saved and stage and not (stage.carries_on and not session.is_as_staged):
+            now = session.experiment()
+            pairs = zip(now.pins, session.pins, strict=True)
+            pins = tuple(saved for saved, pin in pairs if not pin.by_hand)
+            self._saved = replace(
+                self._saved, settings=now.settings, colour=now.colour, racing=now.racing, pins=pins
+            )
 
     def _note_race(self, before: Experiment) -> None:
         if edits_of(before) in (self._saved, self._raced):

@@ -83,7 +83,7 @@ class Opener(QObject):
             self.open_file(origin.path)  # as when the answer was to save over it
             return False
         self._document.begin(session, origin, goal, unsaved)
-        self.notes_wanted.emit(bool(session.lesson.notes or session.lesson.question))
+        self.notes_wanted.emit(bool(session.lesson.stages))
         return True
 
     def open_experiment(

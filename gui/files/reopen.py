@@ -141,11 +141,6 @@ class Reopener(QObject):
         def opened() -> None:
             self._opening = None
             self._autosave.adopt(record)
-            session = self._controller.session
-            if state.origin.lesson and not (state.origin.path or state.unsaved):
-                with suppress(InputError):  # its question is not about the settings that were tried
-                    asked = load_lesson(state.origin.lesson).settings
-                    session.asked_about = asked.but(table=session.settings.table)
             self.reopened.emit()
 
         self._opener.open_experiment(

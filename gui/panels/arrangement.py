@@ -36,6 +36,19 @@ class Arrangement(NamedTuple):
         return f"{kind} data {bool(self.beside)}" if self.split == _DATA_SPLIT else kind
 
 
+def _tabs_share(height: float) -> float:
+    return round(min(_TABS_HEIGHT + _TABS_SHARE * height, 0.45 * height) / height, 2)
+
+
+def staged(plots: Sequence[QWidget], tabs: QWidget, room: QSizeF) -> Arrangement:
+    """A stage's plots side by side, over its tab. Those that do not fit join the tab."""
+    across = max(int(room.width() // _LEAST_PLOT), 2)
+    across = across if len(plots) <= across else (len(plots) + 1) // 2
+    top, bottom = dict.fromkeys(plots[:across], 1.0), dict.fromkeys(plots[across:], 1.0)
+    split = 0.5 if bottom else 1.02 - _tabs_share(max(room.height(), 1))
+    return Arrangement(False, top, bottom | {tabs: 1.6}, split)
+
+
 def arranged(
     plots: Sequence[QWidget],
     loss: QWidget,
@@ -47,7 +60,7 @@ def arranged(
 ) -> Arrangement:
     """The maths gets the whole width, unless that would squeeze the plots."""
     width, height = max(room.width(), 1), max(room.height(), 1)
-    low = round(min(_TABS_HEIGHT + _TABS_SHARE * height, 0.45 * height) / height, 2)
+    low = _tabs_share(height)
     if len(plots) == 1 and (weights or accuracy):
         bars = round(min(max(_WEIGHTS_HEIGHT / height, 0.24), 0.3), 2)
         left = {plots[0]: 1 - bars} | ({weights: bars} if weights else {})

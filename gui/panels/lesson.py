@@ -1,144 +1,131 @@
-"""A lesson's notes, and its predict-then-run question."""
+"""The stage of a lesson that is on show."""
 
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtCore import QEvent, Signal
 
-from descent_lab.engine.base.errors import InputError
-from descent_lab.engine.base.numerals import parse_number
-from descent_lab.engine.session.answers import answer, feedback
-from descent_lab.engine.session.experiment import Lesson
+from descent_lab.engine.session.lesson_numbers import Piece
 from descent_lab.gui.control.controller import Controller
-from descent_lab.gui.panels.notes import Notes
-from descent_lab.gui.theme import PADDING
+from descent_lab.gui.panels.asking import Asking
+from descent_lab.gui.panels.prose import Prose
+from descent_lab.gui.panels.stage_dots import StageDots
+from descent_lab.gui.theme import CONTROL, LESSON, PADDING, TITLE
 from descent_lab.gui.widgets.basic import (
     MUTED,
     Card,
     Label,
-    OneLine,
     button,
     column,
-    explain,
     hairline,
     holding,
     row,
+    scrolling,
 )
 
-_WORTH_WATCHING = 150  # steps; a longer run jumps to its answer
-_LONGEST_HEADLINE = 18  # characters; a longer title would take two lines from the notes
+_LONGEST_HEADLINE = 20  # characters; a longer title would take two lines
+_SIZES = ((150, LESSON), (260, TITLE))  # the most characters for each size of type
+_NO_LESSON = "There is no lesson here yet. Write one with Edit ▸ Write a lesson."
 
 
 class LessonPane(Card):
-    """The title, a page of the notes, and the question."""
+    """Where the student is, what the stage says and asks, and the way on."""
 
     closed = Signal()
-    next_asked = Signal()
+    next_asked = Signal()  # the next lesson
+    sample_asked = Signal(str)  # with the name of a sample program to debug
 
     def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._controller = controller
-        self._lesson: Lesson | None = None
-        self._prediction: float | None = None  # set while the run is on its way to the answer
-        self._has_next = self._brief = False
-        self.title, self.notes = Label(kind="headline"), Notes()
-        self.prompt, self.result = Label(), Label(hides=True, kind="strong")
-        self.guess = QLineEdit(placeholderText="Your guess")
-        explain(self.guess, "Your prediction")
-        self.guess.returnPressed.connect(self._run)
-        self.run_button = button(
-            "Run and see", "Runs the lesson's own settings, and compares", self._run, look="tinted"
+        self._controller, self._guide = controller, controller.guide
+        self._has_next = self._is_live = False
+        self.dots, self.count = StageDots(), Label(role=MUTED, kind="note")
+        self.count.setWordWrap(False)
+        self.count.setMinimumWidth(0)
+        self.title, self.text = Label(kind="headline"), Prose()
+        self.asking, self._rule = Asking(self._guide), holding(column(hairline(), margin=0))
+        self.sample = button(
+            "Open the program", "In the program debugger", self._ask_for_sample, look="tinted"
         )
-        predict = Label("Predict", QPalette.ColorRole.Link, kind="strong")
-        asking = row(self.guess, self.run_button, gap=8)
-        self.question = holding(
-            column(hairline(), predict, self.prompt, asking, self.result, gap=6)
-        )
-        self.back = button("Previous page", "", lambda: self._turn(-1), icon="left")
-        self.on = button("Read on", "The next page", lambda: self._turn(1), look="link")
+        self.back = button("Previous", "The stage before", lambda: self._turn(-1), flat=True)
+        self.on = button("Next stage", "", lambda: self._turn(1), look="link")
         self.next = button(
             "Next lesson", "Go on with the course", self.next_asked.emit, look="link"
         )
-        self.on.after = self.next.after = "right"
-        self.page = OneLine(role=MUTED, kind="note")
+        self.back.before, self.on.after, self.next.after = "left", "right", "right"
         close = button(
-            "Close the lesson notes", "F8 opens them again", self.closed.emit, icon="close"
+            "Close the lesson",
+            "Show the full window. F8 comes back.",
+            self.closed.emit,
+            icon="close",
         )
-        heading = row(self.title, column(close, None), grow=self.title, gap=0)
-        turning = row(self.back, self.page, self.on, self.next, grow=self.page)
-        self.setLayout(column(heading, self.notes, turning, self.question, grow=self.notes, gap=6))
-        self.setContentsMargins(PADDING, 12, PADDING, 14)
-        self.notes.turned.connect(self._show_page)
-        controller.opened.connect(self._forget)
-        controller.changed.connect(self._sync)
-        controller.moved.connect(self._reveal)
+        words = column(self.title, self.text, self._rule, self.asking, self.sample, None, gap=10)
+        words.setContentsMargins(PADDING, 0, PADDING - 4, 0)
+        self.scroller = scrolling(words)
+        self.scroller.setMinimumHeight(60)
+        self.scroller.verticalScrollBar().rangeChanged.connect(self._show_the_explanation)
+        heading = row(self.dots, self.count, close, grow=self.dots, gap=2)
+        heading.setContentsMargins(PADDING - 4, 0, 6, 0)
+        turning = row(self.back, None, self.on, self.next)
+        turning.setContentsMargins(PADDING - 10, 0, PADDING - 4, 0)
+        self.setLayout(column(heading, self.scroller, turning, grow=self.scroller, gap=6))
+        self.setContentsMargins(0, 10, 0, 8)
+        self.dots.chosen.connect(self._guide.enter)
+        self._guide.changed.connect(self._present)
+        self._guide.entered.connect(self._start_afresh)
+        controller.opened.connect(self._start_afresh)
+        controller.moved.connect(self._follow)
 
     def offer_next(self, offered: bool) -> None:
-        self._has_next = offered
-        self._show_page()
+        if offered != self._has_next:
+            self._has_next = offered
+            self._present()
 
-    def set_brief(self, brief: bool) -> None:
-        """The question gives way while the settings are unfolded, if the notes need its room."""
-        self._brief = brief
-        self.question.setVisible(bool(self._lesson and self._lesson.question) and not brief)
+    def _turn(self, stages: int) -> None:
+        self._guide.enter(self._guide.place + stages)
 
-    def _turn(self, pages: int) -> None:
-        self.notes.turn_to(self.notes.page + pages)
+    def _ask_for_sample(self) -> None:
+        if stage := self._guide.stage:
+            self.sample_asked.emit(stage.sample)
 
-    def _show_page(self) -> None:
-        page, count = self.notes.page + 1, len(self.notes.pages)
-        self.page.say(f"{page} of {count}" if count > 1 else "")
-        self.back.setVisible(page > 1)
-        self.on.setVisible(page < count)
-        self.next.setVisible(page == count and self._has_next)
+    def _start_afresh(self) -> None:
+        self.asking.clear()
+        self.scroller.verticalScrollBar().setValue(0)
 
-    def _forget(self) -> None:
-        self._lesson = None
+    def _show_the_explanation(self, least: int, most: int) -> None:
+        if self._guide.explanation:
+            self.scroller.verticalScrollBar().setValue(most)
 
-    def _sync(self) -> None:
-        if (lesson := self._controller.snapshot.lesson) == self._lesson:
-            return
-        self._lesson, self._prediction = lesson, None
-        self.title.say(lesson.title or "Notes")
-        self.title.set_kind("headline" if len(lesson.title) <= _LONGEST_HEADLINE else "title")
-        self.notes.say(lesson.notes or "No notes yet. Write some with Edit ▸ Lesson notes.")
-        self.set_brief(self._brief)
-        self.prompt.say(lesson.question.prompt if lesson.question else "")
-        self.guess.clear()
-        self.result.say("")
+    def _follow(self) -> None:
+        if self._is_live and self.isVisible():
+            self._present()
 
-    def _run(self) -> None:
-        try:
-            prediction = parse_number(self.guess.text(), "prediction")
-        except InputError as error:
-            self.result.say(str(error) if self.guess.text() else "Type a prediction first.")
-            return
-        self.result.say("")
-        self.guess.clearFocus()
-        self._controller.editor.restart(
-            self._controller.snapshot.asked_about, lambda: self._play(prediction)
-        )
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.StyleChange and self.layout():
+            self._present()
 
-    def _target(self) -> int:
-        snapshot = self._controller.snapshot
-        asked = snapshot.lesson.question.step if snapshot.lesson.question else None
-        return snapshot.end if asked is None else min(asked, snapshot.end)
-
-    def _play(self, prediction: float) -> None:
-        player, target = self._controller.player, self._target()
-        self._prediction = prediction
-        (player.play if target <= _WORTH_WATCHING else player.seek)(target, watching=False)
-
-    def _reveal(self) -> None:
-        snapshot, prediction = self._controller.snapshot, self._prediction
-        if prediction is None or not snapshot.lesson.question:
-            return
-        if snapshot.settings != snapshot.asked_about:
-            self._prediction = None
-        elif snapshot.cursor >= self._target():
-            self._prediction = None
-            try:
-                self.result.say(
-                    feedback(prediction, answer(snapshot.lesson.question, snapshot.history))
-                )
-            except InputError as error:
-                self.result.say(str(error))
+    def _present(self) -> None:
+        guide, lesson = self._guide, self._controller.snapshot.lesson
+        stage, count = guide.stage, len(lesson.stages)
+        is_last, is_done = guide.place >= count - 1, guide.explanation is not None
+        self.dots.present([s.title for s in lesson.stages if count > 1], guide.place, guide.done)
+        self.count.say(f"{guide.place + 1} of {count}" if count > 1 else "")
+        title = (stage and stage.title) or lesson.title or "Notes"
+        self.title.say(title)
+        self.title.set_kind("headline" if len(title) <= _LONGEST_HEADLINE else "title")
+        words = guide.words(stage.text) if stage else [Piece(_NO_LESSON)]
+        length = sum(len(piece.text) for piece in words)
+        size = next((size for most, size in _SIZES if length <= most), CONTROL)
+        self.text.show_words(words, CONTROL if guide.explanation else size)
+        asks = bool(stage and (stage.task or stage.question or stage.explanation or guide.fault))
+        self._rule.setVisible(asks)
+        self.asking.setVisible(asks)
+        if stage:
+            self.asking.present(stage)
+        self._is_live = bool(stage and " now" in stage.text + stage.task)
+        self.sample.setVisible(bool(stage and stage.sample))
+        self.back.setVisible(guide.place > 0)
+        self.on.setVisible(not is_last)
+        self.next.setVisible(is_last and self._has_next)
+        for way_on in (self.on, self.next):
+            way_on.look = "tinted" if is_done and stage and stage.is_focused else "link"
+            way_on.updateGeometry()
+            way_on.update()

@@ -148,7 +148,7 @@ class ParameterPanel(Card):
         wanted = max(
             self._column.totalHeightForWidth(self.width() - 2), self._column.minimumSize().height()
         )
-        room = parent.height() * 3 // 5 if (parent := self.parentWidget()) else wanted
+        room = self.window().height() // 2
         return QSize(self.width(), min(wanted + 10, room))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

@@ -2,10 +2,11 @@
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QTabWidget, QWidget
 
 from descent_lab.gui.control.controller import Controller
-from descent_lab.gui.panels.arrangement import Splitters, arranged
+from descent_lab.gui.panels.arrangement import Splitters, arranged, staged
+from descent_lab.gui.panels.click_target import ClickTarget
 from descent_lab.gui.panels.pane import Pane
 from descent_lab.gui.panels.plot_options import PlotOptions
 from descent_lab.gui.plots.accuracy import AccuracyPlot
@@ -30,7 +31,7 @@ class PlotArea(Splitters):
     copy_asked = Signal(Pane)
     export_asked = Signal(Pane)
 
-    def __init__(self, controller: Controller, tabs: QWidget, theme: Theme) -> None:
+    def __init__(self, controller: Controller, tabs: QTabWidget, theme: Theme) -> None:
         super().__init__()
         self._controller, self._tabs, self.theme = controller, tabs, theme
         self.tabs_card = Card(column(tabs, margin=4))
@@ -38,10 +39,13 @@ class PlotArea(Splitters):
         self.panes: dict[Kind, Pane] = {}
         self.enlarged: QWidget | None = None
         self._kinds: list[Kind] = []
+        self.target = ClickTarget(controller.guide, self.tabs_card)
         self._pane(LossPlot)
         self.second.addWidget(self.tabs_card)
         controller.opened.connect(self._start_afresh)
         controller.changed.connect(self._arrange)
+        controller.guide.entered.connect(self._frame_the_stage)
+        controller.guide.changed.connect(self._lay_target)
         controller.motion.moved.connect(self.present)
 
     def _pane(self, kind: Kind) -> Pane:
@@ -67,8 +71,27 @@ class PlotArea(Splitters):
         if isinstance(self.enlarged, Pane):
             return [self.enlarged.view]
         snapshot = self._controller.snapshot
-        kinds = plots_for(snapshot.problem, snapshot.view).values()
+        kinds = self._staged() or plots_for(snapshot.problem, snapshot.view).values()
         return [self._pane(kind).view for kind in kinds]
+
+    def _staged(self) -> list[Kind]:
+        """The plots that a stage names. If none of them suits the problem, it has no say."""
+        snapshot = self._controller.snapshot
+        if snapshot.blank or not (snapshot.stage and snapshot.stage.plots):
+            return []
+        suited = plots_for(snapshot.problem)
+        return [suited[name] for name in dict.fromkeys(snapshot.stage.plots) if name in suited]
+
+    def _frame_the_stage(self) -> None:
+        stage = self._controller.guide.stage
+        if not (stage and stage.carries_on):
+            self._start_afresh()
+
+    def _lay_target(self) -> None:
+        snapshot = self._controller.snapshot
+        name = snapshot.stage.question.plot if snapshot.stage and snapshot.stage.question else ""
+        kind = plots_for(snapshot.problem).get(name) if name else None
+        self.target.lay_over(self._pane(kind).view if kind else None)
 
     def set_theme(self, theme: Theme) -> None:
         self.theme = theme
@@ -97,7 +120,8 @@ class PlotArea(Splitters):
         return kinds if problem.fit else sorted(kinds, key=lambda kind: kind is not Surface)
 
     def _arrange(self) -> None:
-        kinds, snapshot = self._top_row(), self._controller.snapshot
+        snapshot, chosen = self._controller.snapshot, self._staged()
+        kinds = chosen or self._top_row()
         plots = [self._pane(kind) for kind in kinds]
         if kinds != self._kinds:
             self.enlarged = self.enlarged if self.enlarged is self.tabs_card else None
@@ -105,12 +129,18 @@ class PlotArea(Splitters):
                 self._carry_on_drawing()
             self._kinds = kinds
         loss, room = self.panes[LossPlot], self.size().toSizeF() / self.theme.zoom
-        offered = () if snapshot.blank else plots_for(snapshot.problem, snapshot.view).values()
+        is_usual = not (snapshot.blank or chosen)
+        offered = plots_for(snapshot.problem, snapshot.view).values() if is_usual else ()
         weights, accuracy = (
             self._pane(kind) if kind in offered else None for kind in (WeightsPlot, AccuracyPlot)
         )
         wanted: list[QWidget] = [*plots, *filter(None, [weights, accuracy])]
-        wanted += [] if snapshot.blank else [loss, self.tabs_card]
+        wanted += [loss, self.tabs_card] if is_usual else []
+        # A command, such as Breakpoints, may still ask for a tab that the stage does not show.
+        stage = snapshot.stage if chosen else None
+        own_tab = stage is not None and snapshot.view.tab == (stage.tab or stage.view.tab)
+        wanted += [self.tabs_card] if stage and (stage.tab or not own_tab) else []
+        self._tabs.tabBar().setVisible(not own_tab)
         self.enlarged = self.enlarged if self.enlarged in wanted else None
         for pane in self.panes.values():
             if pane not in wanted:
@@ -119,7 +149,10 @@ class PlotArea(Splitters):
         for card in (*self.panes.values(), self.tabs_card):
             card.setVisible(card in shown)
         racing = bool(snapshot.racers)
-        plan = arranged(plots, loss, self.tabs_card, racing, room, weights, accuracy)
+        if chosen:
+            plan = staged(plots, self.tabs_card, room)
+        else:
+            plan = arranged(plots, loss, self.tabs_card, racing, room, weights, accuracy)
         # Turning the splitters resizes the tabs many times, and each would lay out the maths.
         turns, focused = plan.in_columns != self.in_columns, self.focusWidget()
         had_focus = turns and focused is not None and focused.hasFocus()
@@ -130,6 +163,7 @@ class PlotArea(Splitters):
             focused.setFocus()
         self.show_groups()
         self.options.sync(snapshot)
+        self._lay_target()
 
     def _carry_on_drawing(self) -> None:
         """After the first point, the empty plot's axes stay, ready for more."""
@@ -155,8 +189,8 @@ class PlotArea(Splitters):
         snapshot = self._controller.snapshot
         weights = {WeightsPlot} & {*plots_for(snapshot.problem, snapshot.view).values()}
         order: list[QWidget | None] = [
-            *(self._pane(kind) for kind in (*self._kinds, LossPlot, *weights)),
-            self.tabs_card,
+            *map(self._pane, self._staged() or (*self._kinds, LossPlot, *weights)),
+            *([] if self._staged() else [self.tabs_card]),
             None,
         ]
         place = order.index(self.enlarged) if self.enlarged in order else -1

@@ -73,7 +73,7 @@ class RacerRow(QWidget):
         explain(self.slider, f"Rate of {name}", "Drag to preview this racer's whole path")
         self._show_rate(plan.first_rate)
         self.slider.show_value(plan.first_rate, rates_for(plan))
-        mark_limit(self.slider, plan)
+        mark_limit(self.slider, plan.stable_limit)
 
 
 class RacersControl(QWidget):

@@ -22,9 +22,8 @@ def rates_for(plan: Plan) -> tuple[float, ...]:
     return log_values(*decades_around(low, high, rate / 3, rate * 3))
 
 
-def mark_limit(slider: ValueSlider, plan: Plan, ticks: bool = False) -> None:
+def mark_limit(slider: ValueSlider, limit: float | None, ticks: bool = False) -> None:
     powers = [value for value in slider.values if abs(math.remainder(math.log10(value), 1)) < 1e-9]
-    limit = plan.stable_limit
     slider.set_scale(
         {slider.values.index(power): _tick(power) for power in powers} if ticks else {},
         slider.position_of(limit) if limit else None,
@@ -47,7 +46,7 @@ class RateSlider(PreviewSlider):
 
     def sync(self, plan: Plan) -> None:
         super().sync(plan)
-        mark_limit(self, plan, ticks=True)
+        mark_limit(self, self._form.controller.snapshot.stable_limit, ticks=True)
 
 
 class RateControl(QWidget):
@@ -95,7 +94,7 @@ class RateControl(QWidget):
         settings, notes = plan.settings, []
         if settings.rate is None:
             notes.append(escape(with_powers(f"Auto chose {show(plan.first_rate)}.")))
-        if limit := plan.stable_limit:
+        if limit := self._controller.snapshot.stable_limit:
             above = with_powers(f"Above {show(limit, 4)}")
             fate = "the steps blow up" if settings.schedule == "constant" else "it is unstable"
             style = f"color:{current_theme().wrong}; font-weight:600"

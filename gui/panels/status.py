@@ -131,8 +131,12 @@ class StatusArea(Follower):
         paused = f"Breakpoint: {snapshot.hit}. " if snapshot.hit else ""
         self._show_verdict(paused + verdict, findings)
         cure = findings[0].cure if findings else None
-        self.why.setVisible(bool(findings))
-        self.cure.setVisible(cure is not None)
+        asked = snapshot.stage.controls if snapshot.stage else None
+        in_view = asked is None or "verdict" in asked
+        for part in (self.badge, self.verdict, self.values):
+            part.setVisible(in_view)
+        self.why.setVisible(bool(findings) and in_view)
+        self.cure.setVisible(cure is not None and (asked is None or "cure" in asked))
         if cure:
             self.cure.setText(with_powers(cure.label).replace("&", "&&"))
             explain(

@@ -11,14 +11,27 @@ from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.control.player import SPEEDS
 from descent_lab.gui.panels.timeline import Timeline
 from descent_lab.gui.theme import CONTROL, GUTTER, SEMIBOLD, TICK, TITLE, current_theme
-from descent_lab.gui.widgets.basic import Choice, explain, row, shortened
+from descent_lab.gui.widgets.basic import Choice, button, explain, row, shortened
 from descent_lab.gui.widgets.button import Button, Look
 from descent_lab.gui.widgets.icons import draw_icon
 
 _LOOKS: dict[str, Look] = {"step": "tinted", "run": "filled"}
 _ORDER = ("open", "reset", "back", "step", "run", "into", "end", "pin")
 # As the window narrows, buttons lose their words, and then parts go that the menus also have.
-_GIVING_WAY = ("pin", "open", "reset", "back", "end", "into", "name", "speed", "step", "run")
+_ON_REQUEST = ("into", "end", "pin")  # a stage has these only if it names them
+_GIVING_WAY = (
+    "pin",
+    "open",
+    "reset",
+    "back",
+    "end",
+    "into",
+    "lesson",
+    "name",
+    "speed",
+    "step",
+    "run",
+)
 _LEAST_TIMELINE, _SPACES = 232, 80
 
 
@@ -65,7 +78,8 @@ class Toolbar(QFrame):
 
     def __init__(self, controller: Controller, actions: Mapping[str, QAction]) -> None:
         super().__init__()
-        self._player, self._run = controller.player, actions["run"]
+        self._controller, self._player, self._run = controller, controller.player, actions["run"]
+        self._offered: object = None
         self.setObjectName("toolbar")
         self.name, self.timeline = NameButton(), Timeline(controller)
         self.name.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
@@ -76,7 +90,9 @@ class Toolbar(QFrame):
         self.speed.setCurrentIndex(SPEEDS.index(self._player.speed))
         self.speed.currentIndexChanged.connect(lambda at: self._player.set_speed(SPEEDS[at]))
         *transport, pin = self.buttons.values()
-        self._row = row(self.name, *transport, self.timeline, self.speed, pin, gap=2)
+        self.buttons["lesson"] = way_out = button("Full window", "", actions["lesson"].trigger)
+        way_out.hide()
+        self._row = row(self.name, *transport, self.timeline, self.speed, pin, way_out, gap=2)
         for after in (
             self.speed,
             self.timeline,
@@ -91,6 +107,7 @@ class Toolbar(QFrame):
         self.setLayout(self._row)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         controller.moved.connect(self._follow)
+        controller.changed.connect(self._offer)
 
     @staticmethod
     def _button(name: str, action: QAction) -> Button:
@@ -113,6 +130,23 @@ class Toolbar(QFrame):
             self._run.setText(f"&{icon.title()}")
             run.setAccessibleName(run.text())
 
+    def _offer(self) -> None:
+        """A stage leaves out some buttons, and always has a way out to the full window."""
+        snapshot, way = self._controller.snapshot, self.buttons["lesson"]
+        stage, names = snapshot.stage, snapshot.stage.controls if snapshot.stage else None
+        focused = [each.is_focused for each in ([stage] if stage else snapshot.lesson.stages)]
+        if (offered := (names, stage is None, any(focused))) == self._offered:
+            return
+        self._offered = offered
+        for name in _ON_REQUEST:
+            self.buttons[name].setVisible(names is None or name in names)
+        way.setText("Full window" if stage else "Lesson")
+        way.before = "enlarge" if stage else "return"
+        meaning = "Every control and plot, with this run" if stage else "Back to the lesson"
+        explain(way, way.text(), f"{meaning} (F8)")
+        way.setVisible(any(focused))
+        self._fit_width()
+
     def _fit_width(self) -> None:
         pixels = current_theme().pixels
         self.setFixedHeight(pixels(44) + 8)
@@ -126,7 +160,7 @@ class Toolbar(QFrame):
             for name, each in self.buttons.items():
                 each.worded = name not in gone
                 each.least = QSize(104 if name in _LOOKS and each.worded else 36, 40)
-                needed += each.sizeHint().width()
+                needed += 0 if each.isHidden() else each.sizeHint().width()
             if needed <= self.width():
                 break
         for each in self.buttons.values():

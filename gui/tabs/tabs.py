@@ -52,6 +52,10 @@ class Tabs(QTabWidget):
         self.currentChanged.connect(self._chosen)
         controller.changed.connect(self._sync)
 
+    @property
+    def titles(self) -> dict[str, str]:
+        return {name: self.tabText(self.indexOf(page)) for name, page in self._pages.items()}
+
     def set_theme(self, theme: Theme) -> None:
         self.this_step.theme = self.runs.theme = theme
         for plot in (*self.sweep.plots, self.mistakes.plot):

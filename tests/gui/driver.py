@@ -1,10 +1,16 @@
 """Works the real window as a person would, and reads back what it shows."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QEvent, QEventLoop, QPointF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit, QListView
+
+from descent_lab.engine.files.lessons import load_lesson
+from descent_lab.engine.session.experiment import Lesson, Stage
+from descent_lab.gui.files.origin import Origin
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 AREAS = np.array([150, 200, 250, 300, 350, 400, 600.0])
@@ -18,6 +24,10 @@ def by_hand(rates, start=(1700.0, 60.0), x=AREAS, y=PRICES):
         errors = a + b * x - y
         a, b = a - rate * errors.mean(), b - rate * (errors * x).mean()
     return np.array([a, b])
+
+
+def notes(text, settings, title=""):
+    return Lesson(title, stages=(Stage(text=text, settings=settings),))
 
 
 def spin(milliseconds):
@@ -101,7 +111,10 @@ class Driver:
         QTest.keyClick(QApplication.focusWidget() or self.window, key, modifier)
 
     def lesson(self, name):
-        self.window.opener.open_lesson(name)
+        """The lesson's own run in the full window, beside some notes."""
+        own = load_lesson(name)
+        own = replace(own, lesson=notes("Notes", own.settings, own.lesson.title), stage=0)
+        self.window.opener.open_experiment(lambda _: own, Origin(lesson=name), at_once=True)
         self.settle()
 
     def field(self, name):

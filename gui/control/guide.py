@@ -1,0 +1,310 @@
+"""Takes a student through a lesson: sets each stage up, watches, marks, and remembers."""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from time import perf_counter
+from typing import TYPE_CHECKING
+from zlib import crc32
+
+from PySide6.QtCore import QObject, Signal
+
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.types import Progress
+from descent_lab.engine.runs.run import Run
+from descent_lab.engine.session.answers import Guess, Marked, asked_at, mark, needed_for
+from descent_lab.engine.session.experiment import Lesson, Stage
+from descent_lab.engine.session.lesson_numbers import (
+    Piece,
+    Reference,
+    StageNumbers,
+    When,
+    without_numbers,
+)
+from descent_lab.engine.session.session import stage_runs
+from descent_lab.gui.preferences import Preferences
+
+if TYPE_CHECKING:
+    from descent_lab.gui.control.controller import Controller
+
+_AT_ONCE_SECONDS = 0.015  # anything slower goes to a worker thread
+_WORTH_WATCHING, _WATCHING_SECONDS = 2000, 3  # steps; a longer run jumps to its answer
+
+
+class _Slow(Exception):
+    """The numbers are taking too long for the window's thread."""
+
+
+def _key(lesson: Lesson) -> str:
+    """By its titles, so that progress follows a file that is moved or corrected."""
+    titles = "\n".join([lesson.title, *(stage.title for stage in lesson.stages)])
+    return f"progress/{crc32(titles.encode(errors='replace')):08x}"
+
+
+def progress_in(lesson: Lesson) -> tuple[int, set[int]]:
+    """The stage that the user was last at, and those that they have done."""
+    places = range(len(lesson.stages))
+    with suppress(ValueError, TypeError):
+        stage, *done = json.loads(Preferences().get(_key(lesson), ""))
+        return places.index(stage), {place for place in places if place in done}
+    return 0, set()
+
+
+class Guide(QObject):
+    """The state of the stage on show. Views read it when it says `changed`."""
+
+    changed = Signal()
+    entered = Signal()  # a stage has been set up, which is not an edit
+
+    def __init__(self, controller: "Controller") -> None:
+        super().__init__(controller)
+        self._controller = controller
+        self.done: set[int] = set()
+        self.guess: Guess | None = None
+        self.marked: Marked | None = None
+        self.explanation: list[Piece] | None = None  # set once the stage is done
+        self.fault = ""  # in what the lesson's author wrote
+        self._numbers: StageNumbers | None = None
+        self._is_prepared = False
+        self._arriving_at: int | None = None  # the step of the set-up, or of the answer
+        self._untouched: object = None
+        self._own_speed: float | None = None
+        controller.opened.connect(self._opened)
+        controller.moved.connect(self._watch)
+
+    @property
+    def place(self) -> int:
+        return self._controller.session.stage or 0
+
+    @property
+    def stage(self) -> Stage | None:
+        stages = self._controller.session.lesson.stages
+        return stages[self.place] if stages else None
+
+    def _opened(self) -> None:
+        session = self._controller.session
+        last, self.done = progress_in(session.lesson)
+        if session.stage not in (None, last) and session.is_as_staged:
+            session.stage = None  # it is where someone else left it, and holds no work of theirs
+        self._forget()
+
+    def follow(self, following: bool) -> None:
+        """While the lesson is followed, its stage chooses what the window shows."""
+        session = self._controller.session
+        was, session.following = session.following, following
+        if following and session.lesson.stages and session.stage is None:
+            self.enter(progress_in(session.lesson)[0])
+        if following != was:
+            self._controller.announce()
+            self._start_watching()
+
+    def enter(self, place: int) -> None:
+        """Set the stage up afresh. The settings that it replaces can be had back with Undo."""
+        controller, session = self._controller, self._controller.commit_and_pause()
+        stage = session.lesson.stages[place]
+
+        def install(runs: Sequence[Run]) -> None:
+            if session is not controller.session or session.lesson.stages[place:][:1] != (stage,):
+                return
+            try:
+                session.set_up(place, runs)
+            except InputError as error:
+                controller.jobs.failed.emit(error)
+                return
+            controller.player.pause()
+            self._forget()
+            if runs and session.cursor < min(stage.step, session.end):
+                self._arriving_at = stage.step
+            self.entered.emit()
+            controller.announce()
+            if self._arriving_at:
+                controller.player.seek(stage.step)
+            self._remember()
+            self._start_watching()
+
+        controller.jobs.cancel("settings")
+        if stage.carries_on and session.stage == place - 1:
+            install([])
+        elif controller.editor.is_heavy(stage.settings) or (stage.rivals and not stage.racing):
+            controller.jobs.start("stage", "Setting up", lambda p: stage_runs(stage, p), install)
+        else:
+            controller.jobs.cancel("stage")
+            try:
+                runs = stage_runs(stage)
+            except InputError as error:
+                controller.jobs.failed.emit(error)
+            else:
+                install(runs)
+
+    def rewrite(self, lesson: Lesson, place: int) -> None:
+        """The author has changed the lesson. The run on screen stays as it is."""
+        session = self._controller.session
+        session.lesson, session.stage = lesson, place if lesson.stages else None
+        self.done = progress_in(lesson)[1]
+        self._forget()
+        self._controller.announce()
+        self._start_watching()
+
+    def _forget(self) -> None:
+        self._controller.jobs.cancel("numbers")
+        self._give_speed_back()
+        self.guess = self.marked = self.explanation = self._arriving_at = None
+        self._numbers = StageNumbers(stage) if (stage := self.stage) else None
+        self.fault, self._is_prepared = "", False
+        self._controller.session.revealed = False
+
+    def _remember(self) -> None:
+        key = _key(self._controller.session.lesson)
+        Preferences().set(key, json.dumps([self.place, *sorted(self.done)]))
+
+    def _state(self) -> object:
+        session = self._controller.session
+        return session.run, session.cursor, session.student, len(session.pins), session.view
+
+    def _start_watching(self) -> None:
+        session, stage, numbers = self._controller.session, self.stage, self._numbers
+        if stage and numbers and session.following and not self._is_prepared:
+            self._untouched, question = self._state(), stage.question
+            texts = [stage.text, stage.task]
+            texts += [question.prompt, *(c.text for c in question.choices)] if question else []
+            self._prepare([r for t in texts for r in numbers.in_text(t, stage.step)], self._begin)
+        self.changed.emit()
+
+    def _begin(self) -> None:
+        self._is_prepared = True
+        if (stage := self.stage) and not (stage.until or stage.question):
+            self._finish()
+        self.changed.emit()
+
+    def _prepare(self, references: list[Reference], then: Callable[[], None]) -> None:
+        deadline, numbers = perf_counter() + _AT_ONCE_SECONDS, self._numbers
+        assert numbers
+
+        def hurry(share: float) -> None:
+            if share < 1 and perf_counter() > deadline:
+                raise _Slow
+
+        def work(progress: Progress) -> StageNumbers:
+            return StageNumbers(numbers.stage).prepare(references, progress)
+
+        def done(worked: StageNumbers) -> None:
+            numbers.learn(worked)
+            then()
+
+        try:
+            if numbers.lacks(references) and self._controller.snapshot.plan.is_large:
+                raise _Slow
+            numbers.prepare(references, hurry)
+        except _Slow:
+            self._controller.jobs.start("numbers", "Working it out", work, done)
+        else:
+            then()
+
+    def words(self, text: str, when: When | None = None) -> list[Piece]:
+        """With its numbers filled in, once they are known."""
+        if self._numbers and self._is_prepared:
+            at = self._numbers.stage.step if when is None else when
+            try:
+                return self._numbers.fill(text, at, self._controller.snapshot)
+            except InputError as error:
+                self.fault = str(error)
+        return [Piece(without_numbers(text))]
+
+    def _watch(self) -> None:
+        controller, stage, numbers = self._controller, self.stage, self._numbers
+        session, snapshot = controller.session, controller.snapshot
+        if not controller.player.active:
+            self._give_speed_back()
+        if not (stage and numbers and session.following) or self.explanation is not None:
+            return
+        if self._arriving_at is not None:
+            if not controller.player.active:  # it has arrived, or the student has taken over
+                self._arriving_at, self._untouched = None, self._state()
+                if self.guess:
+                    self._mark()
+        elif stage.until and self._is_prepared and self._state() != self._untouched:
+            busy = snapshot.dragging or snapshot.blank or "numbers" in controller.jobs.running
+            if not busy:
+                self._prepare(numbers.in_expression(stage.until, "now", True), self._test)
+
+    def _test(self) -> None:
+        assert self.stage and self._numbers
+        with suppress(InputError):  # the student may have typed a formula with other variables
+            if self._numbers.holds(self.stage.until, "now", self._controller.snapshot):
+                self._finish()
+
+    def answer(self, guess: Guess) -> None:
+        """Run the stage's own settings to the step that was asked about, and then mark."""
+        controller, stage = self._controller, self.stage
+        if not (stage and stage.question and self._is_prepared) or self.guess:
+            return
+        session, step = controller.commit_and_pause(), asked_at(stage.question)
+
+        def play() -> None:
+            target, player = min(step, session.end), controller.player
+            self.guess, self._arriving_at = guess, target
+            self.changed.emit()
+            if 0 < (steps := target - session.cursor) <= _WORTH_WATCHING:
+                self._own_speed = player.speed
+                player.set_speed(max(player.speed, steps / _WATCHING_SECONDS))
+                player.play(target, watching=False)
+            else:
+                player.seek(target)
+
+        if session.settings == stage.settings:
+            session.advance(min(stage.step, step, session.cursor))
+            play()
+        else:
+            controller.editor.restart(stage.settings, play)
+
+    def _give_speed_back(self) -> None:
+        if self._own_speed is not None:
+            self._controller.player.set_speed(self._own_speed)
+            self._own_speed = None
+
+    def _mark(self) -> None:
+        stage, numbers, guess = self.stage, self._numbers, self.guess
+        assert stage and stage.question and numbers and guess
+        question = stage.question
+
+        def marked() -> None:
+            try:
+                self.marked = mark(question, guess, numbers)
+                numbers.given = {"guess": guess.values[0], "answer": self.marked.answer[0]}
+            except InputError as error:
+                self.fault = str(error)
+            reply = question.choices[int(guess.values[0])].reply if question.choices else ""
+            self._finish(reply, asked_at(question))
+
+        self._prepare(needed_for(question, numbers), marked)
+
+    def _finish(self, reply: str = "", when: When = "now") -> None:
+        """The explanation keeps the numbers of this moment."""
+        stage, numbers = self.stage, self._numbers
+        assert stage and numbers
+        text = " ".join(filter(None, (reply, stage.explanation)))
+
+        def explain() -> None:
+            self.explanation = self.words(text, when)
+            self.done.add(self.place)
+            self._remember()
+            self._controller.session.revealed = True
+            self.changed.emit()
+            if stage.hide:
+                self._controller.announce()
+
+        self._prepare(numbers.in_text(text, when), explain)
+
+    def with_the_run_on_screen(self, stage: Stage) -> Stage:
+        """The stage, set up as the window is. Runs that only its numbers use are kept."""
+        session = self._controller.commit_and_pause()
+        unseen = tuple(rival for rival in stage.rivals if not rival.shown)
+        return replace(
+            stage,
+            settings=session.run.settings,
+            view=session.view,
+            step=session.cursor,
+            rivals=(*session.rivals(), *unseen),
+            racing=session.racing or not session.rivals(),
+        )
