@@ -12,7 +12,7 @@ _NUMBER_WITHIN, _CLICK_WITHIN = 0.005, 0.06
 
 
 class Guess(NamedTuple):
-    """A number, the place of a choice in its list, or a place on a plot of this width and height."""
+    """A number, a choice's place in its list, or a place on a plot that spans this much."""
 
     values: tuple[float, ...]
     span: tuple[float, ...] = ()

@@ -68,7 +68,7 @@ class Expression:
             at: When = "now" if now else MAX_STEPS if step == "end" else int(step) if step else when
             if rival and at == "now":
                 raise InputError(f"Give a step, as in “{name} at end of {rival}”.")
-            qualified[key := f"ω{len(qualified)}"] = Reference(name, at, rival)
+            qualified[key := f"qualified{len(qualified)}"] = Reference(name, at, rival)
             return key
 
         plain = _QUALIFIED.sub(rename, text)

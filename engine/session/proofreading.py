@@ -15,7 +15,8 @@ from descent_lab.engine.session.lesson_numbers import (
 
 
 def _expressions(stage: Stage) -> list[Expression]:
-    question, after = stage.question, asked_at(stage.question) if stage.question else "now"
+    question = stage.question
+    after: When = asked_at(question) if question else "now"
     texts: list[tuple[str, When]] = [(stage.text, stage.step), (stage.task, stage.step)]
     texts += [(stage.explanation, after)]
     found = [Expression(stage.until, "now", True)] if stage.until else []

@@ -40,12 +40,17 @@ def _tabs_share(height: float) -> float:
     return round(min(_TABS_HEIGHT + _TABS_SHARE * height, 0.45 * height) / height, 2)
 
 
-def staged(plots: Sequence[QWidget], tabs: QWidget, room: QSizeF) -> Arrangement:
-    """A stage's plots side by side, over its tab. Those that do not fit join the tab."""
-    across = max(int(room.width() // _LEAST_PLOT), 2)
-    across = across if len(plots) <= across else (len(plots) + 1) // 2
-    top, bottom = dict.fromkeys(plots[:across], 1.0), dict.fromkeys(plots[across:], 1.0)
-    split = 0.5 if bottom else 1.02 - _tabs_share(max(room.height(), 1))
+def staged(
+    plots: Sequence[QWidget], loss: QWidget, tabs: QWidget, has_tab: bool, room: QSizeF
+) -> Arrangement:
+    """A stage's plots side by side, over its tab. Any that would be too narrow go below."""
+    fitting = max(int(room.width() // _LEAST_PLOT), 2) if has_tab else 2
+    across = len(plots) if len(plots) <= fitting else (len(plots) + 1) // 2
+    top, bottom = (
+        {plot: _LOSS_SHARE if plot is loss else 1.0 for plot in part}
+        for part in (plots[:across], plots[across:])
+    )
+    split = 0.5 if len(bottom) > 1 else 1.02 - _tabs_share(max(room.height(), 1))
     return Arrangement(False, top, bottom | {tabs: 1.6}, split)
 
 

@@ -97,7 +97,7 @@ class Asking(QWidget):
         self._number.setVisible(is_number and not is_done)
         self._number.setEnabled(guide.guess is None)
         if question:
-            ahead = None if question.step is None else question.step - stage.step
+            ahead = -1 if question.step is None else question.step - stage.step
             self.see.setText({0: "Check", 1: "Step and see"}.get(ahead, "Run and see"))
         self._offer(question)
         is_right = marked.is_right if marked else is_over

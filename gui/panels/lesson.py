@@ -21,7 +21,7 @@ from descent_lab.gui.widgets.basic import (
 )
 
 _LONGEST_HEADLINE = 20  # characters; a longer title would take two lines
-_SIZES = ((150, LESSON), (260, TITLE))  # the most characters for each size of type
+_SIZES = (LESSON, TITLE, CONTROL)  # the largest in which the whole stage fits is used
 _NO_LESSON = "There is no lesson here yet. Write one with Edit ▸ Write a lesson."
 
 
@@ -56,7 +56,9 @@ class LessonPane(Card):
             self.closed.emit,
             icon="close",
         )
-        words = column(self.title, self.text, self._rule, self.asking, self.sample, None, gap=10)
+        self._words = words = column(
+            self.title, self.text, self._rule, self.asking, self.sample, None, gap=10
+        )
         words.setContentsMargins(PADDING, 0, PADDING - 4, 0)
         self.scroller = scrolling(words)
         self.scroller.setMinimumHeight(60)
@@ -97,6 +99,9 @@ class LessonPane(Card):
         if self._is_live and self.isVisible():
             self._present()
 
+    def resizeEvent(self, event: QEvent) -> None:
+        self._present()
+
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.StyleChange and self.layout():
@@ -112,9 +117,6 @@ class LessonPane(Card):
         self.title.say(title)
         self.title.set_kind("headline" if len(title) <= _LONGEST_HEADLINE else "title")
         words = guide.words(stage.text) if stage else [Piece(_NO_LESSON)]
-        length = sum(len(piece.text) for piece in words)
-        size = next((size for most, size in _SIZES if length <= most), CONTROL)
-        self.text.show_words(words, CONTROL if guide.explanation else size)
         asks = bool(stage and (stage.task or stage.question or stage.explanation or guide.fault))
         self._rule.setVisible(asks)
         self.asking.setVisible(asks)
@@ -129,3 +131,10 @@ class LessonPane(Card):
             way_on.look = "tinted" if is_done and stage and stage.is_focused else "link"
             way_on.updateGeometry()
             way_on.update()
+        if layout := self.layout():
+            layout.activate()
+        room = self.scroller.size()
+        for size in _SIZES:
+            self.text.show_words(words, size)
+            if self._words.totalHeightForWidth(room.width()) <= room.height():
+                break

@@ -53,6 +53,7 @@ class Pane(Card):
         super().__init__()
         self.view = view
         self.title = Title()
+        self._has_switches = True
         self.unzoom = button(
             "Reset view", "Undo zooming, panning and turning", self._unzoom, flat=True
         )
@@ -80,6 +81,11 @@ class Pane(Card):
         self.title.setToolTip(tip("\n".join(filter(None, lines))))
         self.unzoom.setVisible(self.view.zoomed)
         self._share_header()
+
+    def offer_switches(self, offered: bool) -> None:
+        if offered != self._has_switches:
+            self._has_switches = offered
+            self._share_header()
 
     def _unzoom(self) -> None:
         if self.view.snapshot:
@@ -122,4 +128,4 @@ class Pane(Card):
         for switch in (self.unzoom, *self._options):
             room -= 0 if switch.isHidden() else switch.sizeHint().width()
             if holder := self._options.get(switch):
-                holder.setVisible(room >= 0)
+                holder.setVisible(room >= 0 and self._has_switches)

@@ -80,7 +80,12 @@ class PlotArea(Splitters):
         if snapshot.blank or not (snapshot.stage and snapshot.stage.plots):
             return []
         suited = plots_for(snapshot.problem)
-        return [suited[name] for name in dict.fromkeys(snapshot.stage.plots) if name in suited]
+        # A plot that the student turns on or off comes or goes, as it would in the full window.
+        now, staged = (plots_for(snapshot.problem, v) for v in (snapshot.view, snapshot.stage.view))
+        names = dict.fromkeys(
+            [*snapshot.stage.plots, *(name for name in now if name not in staged)]
+        )
+        return [suited[n] for n in names if n in suited and (n in now or n not in staged)]
 
     def _frame_the_stage(self) -> None:
         stage = self._controller.guide.stage
@@ -142,7 +147,9 @@ class PlotArea(Splitters):
         wanted += [self.tabs_card] if stage and (stage.tab or not own_tab) else []
         self._tabs.tabBar().setVisible(not own_tab)
         self.enlarged = self.enlarged if self.enlarged in wanted else None
+        asked = snapshot.stage.controls if snapshot.stage else None
         for pane in self.panes.values():
+            pane.offer_switches(asked is None or "switches" in asked)
             if pane not in wanted:
                 pane.view.snapshot = None
         shown = [card for card in wanted if self.enlarged in (None, card)]
@@ -150,7 +157,7 @@ class PlotArea(Splitters):
             card.setVisible(card in shown)
         racing = bool(snapshot.racers)
         if chosen:
-            plan = staged(plots, self.tabs_card, room)
+            plan = staged(plots, loss, self.tabs_card, self.tabs_card in wanted, room)
         else:
             plan = arranged(plots, loss, self.tabs_card, racing, room, weights, accuracy)
         # Turning the splitters resizes the tabs many times, and each would lay out the maths.

@@ -34,7 +34,7 @@ def _html(pieces: Sequence[Piece], theme: Theme) -> str:
 
     html = ""
     for piece in pieces:
-        text = escape(with_powers(piece.text))
+        text = escape(with_powers(piece.text)).replace(" = ", "&nbsp;=&nbsp;")
         if piece.quantity:
             kinds = (c for c, names in _NUMBERS.items() if re.fullmatch(names, piece.quantity))
             html += strong(text.replace("×", "\u2060×\u2060"), next(kinds, "text"))

@@ -16,6 +16,7 @@ OTHER_CONTROLS = {
     "racers": "Each racer's rate",
     "verdict": "The verdict, under the plots",
     "cure": "The verdict's cure",
+    "switches": "The switches over the plots",
     "into": "Step into",
     "end": "To end",
     "pin": "Pin",

@@ -1,6 +1,7 @@
 """A dot for each stage of a lesson, filled once it is done."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 
 from PySide6.QtCore import QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
@@ -56,10 +57,13 @@ class StageDots(QWidget):
         self._row = row(None, gap=0)
         self.setLayout(self._row)
 
+    def _choose(self, place: int, *_: object) -> None:
+        self.chosen.emit(place)
+
     def present(self, titles: Sequence[str], current: int, done: Collection[int]) -> None:
         while len(self.dots) < len(titles):
             self.dots.append(dot := Dot())
-            dot.clicked.connect(lambda _=False, place=len(self.dots) - 1: self.chosen.emit(place))
+            dot.clicked.connect(partial(self._choose, len(self.dots) - 1))
             self._row.insertWidget(len(self.dots) - 1, dot)
         for place, dot in enumerate(self.dots):
             dot.setVisible(place < len(titles))

@@ -17,21 +17,10 @@ from descent_lab.gui.widgets.icons import draw_icon
 
 _LOOKS: dict[str, Look] = {"step": "tinted", "run": "filled"}
 _ORDER = ("open", "reset", "back", "step", "run", "into", "end", "pin")
-# As the window narrows, buttons lose their words, and then parts go that the menus also have.
 _ON_REQUEST = ("into", "end", "pin")  # a stage has these only if it names them
-_GIVING_WAY = (
-    "pin",
-    "open",
-    "reset",
-    "back",
-    "end",
-    "into",
-    "lesson",
-    "name",
-    "speed",
-    "step",
-    "run",
-)
+# As the window narrows, buttons lose their words, and then parts go that the menus also have.
+_LOSING_WORDS = ("pin", "open", "reset", "back", "end", "into", "lesson")
+_GIVING_WAY = (*_LOSING_WORDS, "name", "speed", "step", "run")
 _LEAST_TIMELINE, _SPACES = 232, 80
 
 

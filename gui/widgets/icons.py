@@ -24,7 +24,7 @@ _ICONS = {
     "right": "line 6.3 4 10.3 8 6.3 12",
     "more": "dot 2.8 8 1.5; dot 8 8 1.5; dot 13.2 8 1.5",
     "close": "line 4 4 12 12; line 12 4 4 12",
-    "enlarge": "line 9.5 2 14 2 14 6.5; line 14 2 9.7 6.3; line 6.5 14 2 14 2 9.5; line 2 14 6.3 9.7",
+    "enlarge": "line 9.5 2 14 2 14 6.5; line 14 2 10 6; line 6.5 14 2 14 2 9.5; line 2 14 6 10",
     "tick": "line 4 8.4 6.8 11.2 12 5",
     "alert": "line 8 3.6 8 8.8; dot 8 12 1.3",
     "rename": "line 2 14 2.8 10.5 11 2.3 13.7 5 5.5 13.2 2 14",
