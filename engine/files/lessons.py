@@ -1,5 +1,6 @@
 """The built-in lessons and landscapes: experiment files named NUMBER-NAME.descent."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from descent_lab.engine.base.errors import InputError
@@ -29,4 +30,4 @@ def load_lesson(name: str) -> Experiment:
     files = lesson_files()
     if (key := name.strip().lower().replace(" ", "-")) not in files:
         raise InputError(f"No lesson “{name[:40]}”. The lessons are {', '.join(files)}.", "lesson")
-    return load_experiment(files[key])
+    return replace(load_experiment(files[key]), stage=None)

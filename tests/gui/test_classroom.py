@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
 from pytest import approx
 
 from descent_lab.engine.files.lessons import lesson_files
+from descent_lab.gui.dialogs.lesson_editor import LessonEditor
 from descent_lab.gui.launch import report_surprise
 from descent_lab.gui.panels.pane import Pane
 from descent_lab.gui.plots.data import DataPlot
@@ -24,15 +25,11 @@ def test_the_course_is_taught_from_the_menu(app):
     menu, pane = app.window.menus.menus["&Lessons"], app.window.lesson
     menu.aboutToShow.emit()
     menu.actions()[2].trigger()
-    app.window.toolbar.set_speed(99)
     for name in lesson_files("lessons"):
         assert app.window.document.origin.lesson == name
-        assert app.session.lesson.title == pane.title.text()
-        app.type(pane.guess, "0.38")
-        app.settle()
-        assert ("right" if name == "parabola" else "You said 0.38") in pane.result.text()
         while pane.on.isVisible():
             app.click(pane.on)
+            app.settle()
         if pane.next.isVisible():
             app.click(pane.next)
     app.click_named(pane, "Close")
@@ -50,9 +47,10 @@ def test_an_experiment_reopens_at_the_same_step_without_the_data_file(app, launc
     app.menu("breakpoints")
     app.type(app.tabs.breakpoints.entry, "loss < 0.3")
     app.menu("notes")
-    dialog = app.dialog()
-    dialog.notes.setPlainText("<img src='x'> & more")
-    app.type(dialog.prompt, "How low?")
+    editor = app.window.findChild(LessonEditor)
+    app.click(editor.add)
+    editor.form.text.setPlainText("<img src='x'> & more")
+    editor.close()
     app.through_file_dialog("save", tmp_path / "homework")
     assert app.window.windowTitle().startswith("homework.descent –")
     data.unlink()
@@ -60,7 +58,7 @@ def test_an_experiment_reopens_at_the_same_step_without_the_data_file(app, launc
     other.through_file_dialog("open", tmp_path / "homework.descent")
     assert (other.status, other.theta.tobytes()) == (app.status, app.theta.tobytes())
     assert other.drawn_line(DataPlot, "pin 0") == approx(app.drawn_line(DataPlot, "pin 0"))
-    assert other.window.lesson.notes.toPlainText() == "<img src='x'> & more"
+    assert other.window.lesson.text.plain == "<img src='x'> & more"
     assert other.tabs.breakpoints.list.item(0).text() == "loss < 0.3"
 
 

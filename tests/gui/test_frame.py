@@ -1,14 +1,13 @@
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QGuiApplication, QTextDocument
 
 from descent_lab.engine.files.lessons import lesson_files
-from descent_lab.engine.session.experiment import Lesson
 from descent_lab.gui.plots.contours import ContourPlot
 from descent_lab.gui.plots.data import DataPlot
 from descent_lab.gui.plots.loss import LossPlot
 from descent_lab.gui.theme import THEMES
-from tests.gui.driver import spin
+from tests.gui.driver import notes, spin
 
 
 def test_one_step_of_the_first_lesson_visibly_moves_the_point_and_the_line(app):
@@ -32,17 +31,15 @@ def test_the_gallery_has_a_picture_of_every_lesson_and_opens_one(app):
     assert (app.window.document.origin.lesson, app.window.toolbar.name.kind) == ("bowl", "Lesson 3")
 
 
-def test_notes_are_turned_page_by_page_and_lose_nothing(app):
-    paragraphs = [f"Part {n}: <b>the loss</b> & " + "words " * 9 * n for n in range(1, 6)]
-    app.controller.set_lesson(Lesson("Long", "\n\n".join(paragraphs)))
+def test_long_notes_scroll_and_lose_nothing(app):
+    text = "\n\n".join(f"Part {n}: <b>the loss</b> & " + "words " * 9 * n for n in range(1, 6))
+    app.controller.set_lesson(notes(text, app.session.settings))
     spin(30)
-    pane = app.window.lesson
-    read = pane.notes.toPlainText().split("\n")
-    while pane.on.isVisible():
-        app.click(pane.on)
-        read += pane.notes.toPlainText().split("\n")
-    assert len(pane.notes.pages) > 1
-    assert read == paragraphs
+    pane, shown = app.window.lesson, QTextDocument()
+    shown.setHtml(pane.text.text())
+    assert shown.toPlainText().split() == text.split()
+    assert pane.scroller.verticalScrollBar().maximum() > 0
+    assert pane.text.height() >= pane.text.heightForWidth(pane.text.width())
 
 
 def test_one_control_chooses_how_the_run_stops(app):

@@ -6,7 +6,8 @@ import re
 import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QAction, QMouseEvent, QWheelEvent
-from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QLineEdit
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QLineEdit, QPlainTextEdit
 
 from descent_lab.engine.data.table import table_of
 from descent_lab.engine.files.lessons import lesson_files
@@ -14,10 +15,13 @@ from descent_lab.engine.runs.run import Run
 from descent_lab.engine.session.experiment import Experiment
 from descent_lab.engine.session.session import Session
 from descent_lab.engine.settings.settings import Settings
+from descent_lab.gui.dialogs.lesson_editor import LessonEditor
+from descent_lab.gui.dialogs.stage_form import Ticks
 from descent_lab.gui.plots.classes import ClassesPlot
 from descent_lab.gui.plots.contours import ContourPlot
 from descent_lab.gui.plots.curve import CurvePlot
 from descent_lab.gui.plots.plot import Plot
+from descent_lab.gui.widgets.basic import Choice
 from descent_lab.gui.widgets.lazy_table import LazyTable
 from descent_lab.gui.widgets.sliders import MarkedSlider
 from tests.gui.driver import LEFT, RIGHT, drawn, spin
@@ -65,6 +69,7 @@ TEXTS = {
     "validation": ["0", "20%", "0.5", "99%", "2"],
 }
 CONDITIONS = ["loss < 1", "change > 0", "flips > 0", "theta1 > 30", "step = 5", "y >"]
+STAGE_TEXTS = ["{loss now}", "{x at 3}{", "step > 1", "loss", "2", "-1", "{a of b}", "always", "}}"]
 FILES = {
     "plain.csv": "a,b\n1,2\n2,5\n4,7\n",
     "one-row.csv": "a,b\n1,2\n",
@@ -126,6 +131,8 @@ class Walker:
             self.let_it_run: 3,
             self.fit_a_model: 2,
             self.classify: 4,
+            self.take_a_stage: 6,
+            self.write_a_stage: 2,
         }
 
     def act(self):
@@ -257,6 +264,35 @@ class Walker:
             QApplication.activeModalWidget().tiles[name].click()
         else:
             self.window.opener.open_lesson(name)
+
+    def take_a_stage(self):
+        pane = self.window.lesson
+        if pane.asking.guess.isVisible() and self.random.random() < 0.6:
+            self.app.type(pane.asking.guess, self.random.choice(NUMBERS))
+        elif self.window.area.target.isVisible() and self.random.random() < 0.6:
+            self.app.mouse(target := self.window.area.target, [QPointF(target.rect().center())])
+        elif button := self.one_of(QAbstractButton, pane):
+            button.click()
+        else:
+            self.window.menus.actions["lesson"].trigger()
+
+    def write_a_stage(self):
+        self.window.menus.actions["notes"].trigger()
+        if not (editor := self.window.findChild(LessonEditor)):
+            return
+        for _ in range(6):
+            editor.pages.setCurrentIndex(self.random.randrange(2))
+            kind = self.random.choice([QAbstractButton, QLineEdit, QPlainTextEdit, Choice, Ticks])
+            if isinstance(control := self.one_of(kind, editor), Choice):
+                control.setCurrentIndex(self.random.randrange(control.count()))
+            elif isinstance(control, Ticks):
+                control.item(self.random.randrange(control.count())).setCheckState(Qt.Checked)
+            elif isinstance(control, QAbstractButton):
+                control.click()
+            elif control:
+                control.selectAll()
+                QTest.keyClicks(control, self.random.choice(STAGE_TEXTS))
+        editor.close()
 
     def load(self):
         self.window.opener.open_file(self.folder / self.random.choice([*FILES, "saved.descent"]))

@@ -32,7 +32,7 @@ def test_format_1_still_holds_what_it_held():
     experiment = load_experiment(FIXTURE)
     table = experiment.settings.table
     assert experiment.breakpoints == (Breakpoint("loss < 0.1"), Breakpoint("flips > 0", False))
-    assert experiment.lesson.notes == "Notes stay <i>text</i>.\nSecond line: θ₀"
+    assert experiment.lesson.stages[0].text == "Notes stay <i>text</i>.\nSecond line: θ₀"
     assert (experiment.step, experiment.racing, experiment.view.log_loss) == (25, True, True)
     assert [pin.branch for pin in experiment.pins] == [False, True, False]
     assert experiment.pins[0].settings.table is table
@@ -93,6 +93,7 @@ def test_a_file_saves_as_it_was_loaded(tmp_path, source, kept):
     loaded = load_experiment(FIXTURE.with_name(f"format-{source}.descent"))
     save_experiment(path := tmp_path / "again.descent", loaded)
     expected = json.loads(FIXTURE.with_name(f"format-{kept}.descent").read_bytes())
+    del expected["lesson"]  # which has become a stage
     assert holds(json.loads(path.read_bytes()), expected | {"descent_lab_format": 3})
 
 
