@@ -155,7 +155,7 @@ class StageNumbers:
         """None if it can't be read, which is said when its value is asked for."""
         if text not in ("", ALWAYS):
             with suppress(InputError):
-                return _expression(text, when, is_condition).references
+                return list(_expression(text, when, is_condition).references)
         return []
 
     def prepare(self, references: Iterable[Reference], progress: Progress) -> "StageNumbers":
