@@ -81,9 +81,7 @@ def open_window(source: Source, lesson: str | None, until: str | None, resume: b
     sys.excepthook = report_surprise
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     window = MainWindow(session, origin, source.experiment)
-    # A stage would set its own run up in place of the one that was asked for.
-    displaced = source.is_changed and any(stage.is_focused for stage in session.lesson.stages)
-    window.show_notes(bool(session.lesson.stages) and not displaced)
+    window.show_notes(session.opens_on_lesson)
     window.reopener.start(resume)
     window.show()
     keep_responsive()

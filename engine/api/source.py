@@ -29,7 +29,6 @@ class Source:
     path: Path | None = None
     is_data: bool = False  # it is new, made from data alone
     second_path: Path | None = None
-    is_changed: bool = False  # by the options
 
 
 def open_source(options: Options, default_lesson: str | None = None) -> Source:
@@ -49,11 +48,11 @@ def open_source(options: Options, default_lesson: str | None = None) -> Source:
             "intercept",
         }:
             settings = fitting_start(settings)
-        experiment = replace(experiment, settings=settings, step=0)
+        experiment = replace(experiment, settings=settings, step=0).begun()
     if options.until is not None:
         breakpoints = (*experiment.breakpoints, Breakpoint(options.until))
         experiment = replace(experiment, breakpoints=breakpoints)
-    return replace(source, experiment=experiment, is_changed=experiment != source.experiment)
+    return replace(source, experiment=experiment)
 
 
 def _as_given(options: Options, default_lesson: str | None) -> Source:

@@ -41,9 +41,7 @@ def write_experiment(
     def number_of(table: Table) -> int:
         return tables.setdefault(table, len(tables))
 
-    if experiment.lesson.stages and experiment.stage is None:
-        experiment = replace(experiment, stage=0)  # or a stage would be set up in its place
-    document = {_KEY: FORMAT, **to_json(_each_run(experiment, _resolved), number_of)}
+    document = {_KEY: FORMAT, **to_json(_each_run(experiment.begun(), _resolved), number_of)}
     shorten_stages(document)
     if tables:
         document["tables"] = [to_json(store(table, progress), number_of) for table in tables]

@@ -1,6 +1,6 @@
 """Everything that is saved. A lesson is an experiment too."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from descent_lab.engine.base.errors import InputError
@@ -162,6 +162,10 @@ class Experiment:
     trace: str = ""  # the text in the Check tab
     view: ViewOptions = ViewOptions()
     stage: int | None = None  # that the rest belongs to; None until the lesson is begun
+
+    def begun(self) -> "Experiment":
+        """At some stage, so that opening it does not set one up in place of its run."""
+        return replace(self, stage=self.stage or 0) if self.lesson.stages else self
 
 
 def settings_for_data(table: Table, x: tuple[str, ...] = (), y: str | None = None) -> Settings:

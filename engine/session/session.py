@@ -105,8 +105,8 @@ class Session:
             self.breakpoints,
             self.trace,
             self.view,
-            (self.stage or 0) if self.lesson.stages else None,
-        )
+            self.stage,
+        ).begun()
 
     def rivals(self) -> tuple[Rival, ...]:
         return tuple(Rival(pin.name, pin.run.settings) for pin in self.pins.drawn_with(self.run))
@@ -118,6 +118,13 @@ class Session:
         shown = [rival.settings for rival in stage.rivals if rival.shown]
         own = [pin.run.settings for pin in self.pins]
         return (self.settings, own) == (with_columns_named(stage.settings), shown)
+
+    @property
+    def opens_on_lesson(self) -> bool:
+        """Not if the run is someone's own, which the stage's words would not be about."""
+        if self.stage is None:
+            return bool(self.lesson.stages)
+        return not self.lesson.stages[self.stage].is_focused or self.is_as_staged
 
     def set_up(self, place: int, runs: Sequence[Run]) -> None:
         """Go to a stage, whose runs these are. With none, carry on with the current ones."""

@@ -83,7 +83,7 @@ class Opener(QObject):
             self.open_file(origin.path)  # as when the answer was to save over it
             return False
         self._document.begin(session, origin, goal, unsaved)
-        self.notes_wanted.emit(bool(session.lesson.stages))
+        self.notes_wanted.emit(session.opens_on_lesson)
         return True
 
     def open_experiment(

@@ -48,7 +48,8 @@ class Screen:
 
     def apart(self, first: Floats, second: Floats) -> float:
         """In pixels."""
-        return float(np.hypot(*((first - second) / self.per_pixel)))
+        with np.errstate(over="ignore"):
+            return float(np.hypot(*((first - second) / self.per_pixel)))
 
     def heights(self, margin: float) -> tuple[float, float]:
         """The range of y in view, and this many views more on each side."""
