@@ -43,6 +43,7 @@ def test_a_second_window_asks_before_replacing_the_first_ones_save(app, saved, l
     other = launch()
     other.window.opener.open_file(saved)
     other.settle()
+    other.menu("lesson")
     other.type("rate", "3e-6")
     for _ in range(3):  # its own saves are no reason to ask
         other.menu("save")
