@@ -178,6 +178,12 @@ def _compare(window: "MainWindow") -> dict[str, Command]:
             enabled=has_run,
         ),
         "sweep": Command("Rate &sweep", lambda: controller.set_view(tab="sweep"), enabled=has_run),
+        "basins": Command(
+            "&Basin map",
+            lambda: controller.set_view(basins=not controller.snapshot.view.basins),
+            enabled=has_run,
+            checked=lambda: controller.snapshot.view.basins,
+        ),
         "unpin": Command(
             "Remove &all pins",
             lambda: controller.comparer.remove_pins(range(len(controller.snapshot.listed_pins))),

@@ -46,6 +46,7 @@ class Theme:
     wrong_tint: str
     ramp: tuple[str, ...]  # from low loss to high
     runs: tuple[str, ...]
+    basins: tuple[str, ...]  # told apart under colour blindness, even when half faded
     boldness: float = 1.0  # of lines and marks
     zoom: float = 1.0  # of text
 
@@ -137,6 +138,7 @@ _DARK = Theme(
     wrong_tint="#3a1d24",
     ramp=_colours("0a2233 12475a 1e7274 4e9c82 afc98f"),
     runs=_colours("7db1ff ffa04d ffffff ee66b4 f0e442 c9a0ff 6fe0f5 c8b070 ff8a94"),
+    basins=_colours("6fd6cc eefb95 4f4fe0 c12b28 af68bb"),
 )
 THEMES = {
     "light": Theme(
@@ -155,6 +157,7 @@ THEMES = {
         wrong_tint="#fdecec",
         ramp=_colours("3ba3a8 6cc2b0 a6dbb2 dcefbe fffadc"),
         runs=_colours("1a52d1 b93c06 161c28 b5238a 8a5a00 6a35a6 00708f 5c6b12 882255"),
+        basins=_colours("4ad5d5 f0d030 6f3fc4 a8284f 4f9638"),
     ),
     "dark": _DARK,
     "contrast": replace(

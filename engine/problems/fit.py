@@ -164,6 +164,12 @@ class Fit(Problem):
         gradient = weight * backward(self.row_loss.deltas(scores, y))
         return self._finished(gradient, point) if self.penalty or self.fixed else gradient
 
+    def batch_gradients(self, points: Floats, batch: Batch) -> Floats:
+        """At many points at once, which may change the last bits."""
+        features, y, weight = batch
+        deltas = self.row_loss.deltas(self.model.scores(features, points), y)
+        return self._finished(weight * self.model.backward_each(features, points, deltas), points)
+
     @property
     def is_large(self) -> bool:
         """A pass over the rows costs far more than the calls that start it."""

@@ -65,6 +65,9 @@ class LinearModel(Model):
     def forward(self, features: Floats, point: Floats) -> tuple[Floats, Backward]:
         return features.dot(point), lambda deltas: deltas.dot(features)
 
+    def backward_each(self, features: Floats, points: Floats, deltas: Floats) -> Floats:
+        return deltas @ features
+
     def jacobian(self, features: Floats, point: Floats) -> Floats:
         return features
 

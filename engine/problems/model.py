@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
+import numpy as np
+
 from descent_lab.engine.base.types import Bools, Floats
 from descent_lab.engine.formulas.tree import Node
 from descent_lab.engine.models.links import Link
@@ -54,6 +56,11 @@ class Model(ABC):
     @abstractmethod
     def forward(self, features: Floats, point: Floats) -> tuple[Floats, Backward]:
         """The scores at one point, and the way back from them."""
+
+    def backward_each(self, features: Floats, points: Floats, deltas: Floats) -> Floats:
+        """Σ delta · ∂z/∂θ at each of the points, of shape (count, size)."""
+        pairs = zip(points, deltas, strict=True)
+        return np.array([self.forward(features, point)[1](each) for point, each in pairs])
 
     def curvature(self, features: Floats, point: Floats, deltas: Floats) -> Floats | float:
         """Σ delta · ∂²z/∂θ² over the rows, of shape (size, size)."""

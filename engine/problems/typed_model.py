@@ -148,6 +148,14 @@ class TypedModel(Model):
 
         return scores, backward
 
+    def backward_each(self, features: Floats, points: Floats, deltas: Floats) -> Floats:
+        slopes = self._formula.jacobian(*features.T, *self._theta(points).T[..., None])
+        at_zero = (features == 0).any(axis=1)
+        if at_zero.any():  # as in `_jacobian`
+            slopes = tuple(np.where(np.isnan(each) & at_zero, 0, each) for each in slopes)
+        sums = np.column_stack([(deltas * each).sum(axis=1) for each in slopes])
+        return np.asarray(sums @ self.to_theta)
+
     def jacobian(self, features: Floats, point: Floats) -> Floats:
         jacobian = self._jacobian(features, self._theta(point))
         return jacobian if self.scale == "none" else jacobian @ self.to_theta

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from descent_lab.engine.base.types import Progress, no_progress
+from descent_lab.engine.optimizers.rules import Hyper
 from descent_lab.engine.runs.forecast import steps_needed
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.run import Run
@@ -32,6 +33,16 @@ def rates_to_try(plan: Plan, count: int = RATES) -> list[float]:
     edge = plan.stable_limit or 6 * plan.suited_rate
     top = math.floor(math.log10(min(max(edge * 1.3, 1e-300), 1e300))) + 1
     return [float(f"{rate:.3g}") for rate in np.logspace(top - 4, top, count)]
+
+
+def second_setting(plan: Plan) -> str | None:
+    """The hyperparameter to sweep against the rate: the rule's first that is a share, like β."""
+
+    def is_share(hyper: Hyper) -> bool:
+        return 0.01 <= hyper.default < 1 if hyper.any_sign else hyper.below == 1
+
+    shares = (name for name, hyper in plan.rule.hyper.items() if is_share(hyper))
+    return next(shares, None)
 
 
 def sweep(plan: Plan, steps: int = STEPS, progress: Progress = no_progress) -> list[Trial]:

@@ -52,6 +52,13 @@ class ViewOptions:
     surface: bool = False  # beside a fit's loss map; a formula always has one
     squares: bool = False
     split_arrows: bool = False
+    basins: bool = False  # a map of the minimum that each start reaches
+    beta_sweep: bool = False  # a map of the steps needed at each rate and β
+    partials: bool = False  # the downhill arrow's part along each axis of the loss map
+    slices: bool = False  # the loss along each of two parameters, with its tangent
+    chord: tuple[float, ...] = ()  # its two ends, on the loss curve
+    other_loss: bool = False  # a classifier's loss map under the squared error and the log loss
+    as_classes: bool = False  # a regression on 0 and 1 is read against the threshold
     hide_best: bool = False  # until the first step, so that a class can guess
     weight_names: bool = False  # b and w, rather than θ₀ and θ₁
     threshold: float = 0.5  # of two classes, the second is chosen from this probability up
@@ -60,6 +67,8 @@ class ViewOptions:
     def __post_init__(self) -> None:
         if not 0 < self.threshold < 1:
             raise InputError("The threshold must be between 0 and 1.", "threshold")
+        if len(self.chord) not in (0, 2):
+            raise InputError("A chord has two ends.", "chord")
 
 
 @dataclass(frozen=True)

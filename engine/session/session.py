@@ -362,6 +362,7 @@ class Session:
             racers=(Racer(None, self.run, trail), *rivals) if is_race else (),
             finish_line=line,
             preview=whole(preview.run, "", preview.colour) if preview else None,
+            previewed=self.preview.run.plan if self.preview and self.preview.dragging else None,
             dragging=self.refitting or bool(self.preview and self.preview.dragging),
             student=whole(self.student, "your numbers", GREY) if self.student else None,
             breakpoints=self.breakpoints,

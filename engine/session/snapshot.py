@@ -85,6 +85,7 @@ class Snapshot:
     racers: tuple[Racer, ...]  # the current run first; none unless it has a rival
     finish_line: float | None  # the loss that racers must get below
     preview: Trail | None  # the whole path that a drag gives; a slider leaves it on show
+    previewed: Plan | None  # that of the preview, while it is being dragged
     dragging: bool  # the preview, or the problem, is that of a drag that has not ended
     student: Trail | None
     breakpoints: tuple[Breakpoint, ...]

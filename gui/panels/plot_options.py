@@ -8,13 +8,17 @@ from PySide6.QtWidgets import QMenu
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.panels.class_options import ClassOptions
+from descent_lab.gui.plots.basins.plots import BasinPlot
 from descent_lab.gui.plots.catalogue import PLOTS
 from descent_lab.gui.plots.classes import ClassesPlot
-from descent_lab.gui.plots.contours import ContourPlot, UnscaledPlot
+from descent_lab.gui.plots.contours import ContourPlot
+from descent_lab.gui.plots.curve import CurvePlot
 from descent_lab.gui.plots.data import DataPlot
 from descent_lab.gui.plots.landscape import Landscape, parameter_axis
+from descent_lab.gui.plots.line_as_classifier import has_two_labels
 from descent_lab.gui.plots.loss import LossPlot
 from descent_lab.gui.plots.loss_axes import LossAxes, choose_axes
+from descent_lab.gui.plots.other_loss import has_other_loss
 from descent_lab.gui.plots.plot import Plot
 from descent_lab.gui.plots.rows_plot import RowsPlot
 from descent_lab.gui.plots.surface.plot import Surface
@@ -25,6 +29,10 @@ _ON_THE_MAP = {
     "gradient_field": "Downhill arrows everywhere",
     "split_arrows": "The step's gradient and momentum parts",
     "before_scaling": "The map before scaling, alongside",
+    "partials": "The partial derivatives, as arrows",
+    "slices": "A slice along each parameter, alongside",
+    "other_loss": "The squared error and the log loss, side by side",
+    "basins": "Basins: where each start ends",
 }
 _ON_THE_LOSS = {
     "auto_axes": "Automatic",
@@ -49,6 +57,11 @@ class PlotOptions:
         )
         self.squares.clicked.connect(lambda on: controller.set_view(squares=on))
         self.curve_close_up = self._switch("Close up", "Follow the point as it nears the minimum")
+        self.chord = self._switch("Chord", "Join two points of the curve, to see if it is convex")
+        self.basins = self._switch("Basins", "Show where each start ends, at each rate")
+        self.basins.clicked.connect(lambda on: controller.set_view(basins=on))
+        self.as_classes = self._switch("Threshold", "Read the line as a classifier of 0 and 1")
+        self.as_classes.clicked.connect(lambda on: controller.set_view(as_classes=on))
         self.solid = self._switch("3-D", "Show the loss as a surface")
         self.solid.clicked.connect(lambda on: controller.set_view(surface=on))
         self._map_menu, self._scale_menu = QMenu(), QMenu()
@@ -65,7 +78,7 @@ class PlotOptions:
         self._scale_menu.insertSeparator(self.saved["log_loss"])
         self._scale_menu.aboutToShow.connect(self._tick_scales)
         self.axes = self._map_menu.addMenu("Across"), self._map_menu.addMenu("Up")
-        self._maps: list[ContourPlot] = []
+        self._maps: list[Landscape] = []
         for side, menu in enumerate(self.axes):
             menu.aboutToShow.connect(partial(self._list_parameters, side))
 
@@ -92,6 +105,7 @@ class PlotOptions:
         controller = self._controller
         plot.pointed_at.connect(controller.point_at)
         controller.pointed_at.connect(plot.light)
+        plot.view_asked.connect(lambda changes: controller.set_view(**changes))
         plot.may_move = lambda: controller.motion.enabled
         if isinstance(plot, RowsPlot):
             plot.row_chosen.connect(controller.choose_row)
@@ -103,17 +117,21 @@ class PlotOptions:
             return self.classes[plot].buttons
         if isinstance(plot, DataPlot):
             self._bind(self.editing, plot, "editing")
-            return [self.editing, self.squares]
-        if isinstance(plot, ContourPlot):
-            self._bind(self.close_up, plot, "close_up")
+            return [self.editing, self.as_classes, self.squares]
+        if isinstance(plot, ContourPlot | BasinPlot):
+            if isinstance(plot, ContourPlot):
+                self._bind(self.close_up, plot, "close_up")
             plot.pair = self._maps[0].pair if self._maps else plot.pair
             self._maps.append(plot)
-            return [] if isinstance(plot, UnscaledPlot) else [self.show, self.solid]
+            return [self.show, self.solid] if type(plot) is ContourPlot else []
         if isinstance(plot, Surface):
             return [button("Turn", "Turn the surface a little", plot.turn, flat=True)]
-        if isinstance(plot, Landscape):
+        if type(plot) is CurvePlot:
             self._bind(self.curve_close_up, plot, "close_up")
-            return [self.curve_close_up]
+            self.chord.clicked.connect(
+                lambda on: controller.set_view(chord=plot.usual_chord() if on else ())
+            )
+            return [self.curve_close_up, self.chord, self.basins]
         return [self.scale] if isinstance(plot, LossPlot) else []
 
     def offer_plots(self, menu: QMenu) -> None:
@@ -165,6 +183,10 @@ class PlotOptions:
         problem = snapshot.problem
         self.squares.setChecked(snapshot.view.squares)
         self.solid.setChecked(snapshot.view.surface)
+        self.chord.setChecked(bool(snapshot.view.chord))
+        self.basins.setChecked(snapshot.view.basins)
+        self.as_classes.setChecked(snapshot.view.as_classes)
+        self.saved["other_loss"].setVisible(has_other_loss(problem))
         for name, action in self.saved.items():
             action.setChecked(getattr(snapshot.view, name))
         self.saved["split_arrows"].setVisible(bool(snapshot.plan.rule.momentum))
@@ -174,6 +196,7 @@ class PlotOptions:
             menu.menuAction().setVisible(problem.size > 2)
         if self.editing.parent() and problem.fit:
             self.editing.setVisible(problem.fit.data.is_editable)
+            self.as_classes.setVisible(has_two_labels(problem.fit.data))
             self.squares.setVisible(problem.fit.cost.is_squared)
         for options in self.classes.values():
             options.sync(snapshot)

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
+from PySide6.QtGui import QPainter
 
 from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.data.dataset import Dataset
@@ -14,7 +15,7 @@ from descent_lab.gui.maths.typeset import typeset
 from descent_lab.gui.plots.canvas import Canvas
 from descent_lab.gui.plots.classes import MOST_DOTS, ClassesPlot
 from descent_lab.gui.plots.field import Field
-from descent_lab.gui.plots.legend import line_key
+from descent_lab.gui.plots.legend import flowed, line_key
 from descent_lab.gui.plots.loss import short_names
 from descent_lab.gui.plots.marks import Line
 from descent_lab.gui.plots.rows_plot import (
@@ -29,7 +30,7 @@ from descent_lab.gui.plots.text import BESIDE_WORDS, words
 from descent_lab.gui.theme import SEMIBOLD, Theme
 
 _CORNERS = np.array([(1, 1), (1, 0), (0, 1), (0, 0)])
-_FEW_CLASSES = 5
+_FEW_CLASSES, _MOST_IN_A_CORNER = 5, 2
 _LEAST_FOR_A_KEY, _KEYS_SIZE = (250, 170), (178, 78)  # pixels
 
 
@@ -57,6 +58,7 @@ class BoundaryPlot(ClassesPlot):
         super().__init__(theme)
         self.features, self._corner = [0, 1], _CORNERS[0]
         self._line_keys: list[Box] = []
+        self._footer = Box(0), 0  # the keys, if they are under the plot, and their height
         self._still_boundary = lru_cache(16)(_boundary)
 
     def _prepare(self, snapshot: Snapshot) -> None:
@@ -64,6 +66,9 @@ class BoundaryPlot(ClassesPlot):
         if self.is_new("columns", data.x_names):
             self.features = _most_telling(data)
         super()._prepare(snapshot)
+        if self.legend and self.footer_height != (needed := self.legend.height + self._footer[1]):
+            self.footer_height = needed
+            super()._prepare(snapshot)
 
     def reframe(self) -> None:
         columns = self._keys.get("columns")  # the choice of features is no part of a zoom
@@ -111,8 +116,17 @@ class BoundaryPlot(ClassesPlot):
 
     def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
         super().draw(canvas, snapshot)
-        if self._line_keys and self._has_keys:
+        # No corner has room for more. The next step's comes and goes with the pointer.
+        many = len(self._line_keys) - ("next" in canvas.marks) > _MOST_IN_A_CORNER
+        if many or self._footer[1]:
+            self._footer = flowed(self._line_keys if many else [], self.width(), self.theme)
+            self._picture = None
+        if self._line_keys and self._has_keys and not many:
             self._draw_keys(canvas, below([(0, key) for key in self._line_keys], 6))
+
+    def paint_footer(self, painter: QPainter) -> None:
+        super().paint_footer(painter)
+        self._footer[0].paint(painter, 0, self.height() - self._footer[1] - 8)
 
     def draw_lines(self, canvas: Canvas, snapshot: Snapshot, scores: Floats) -> None:
         theme, field, threshold = self.theme, self.field(snapshot), snapshot.view.threshold

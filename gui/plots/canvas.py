@@ -20,7 +20,7 @@ from descent_lab.gui.plots.text import Text, words
 from descent_lab.gui.theme import MEDIUM, TICK, Theme, mix
 
 PATH_WIDTH = 3
-_SECOND_CHOICE = ", second choice"
+_NEXT_CHOICE = "'"
 
 
 class Canvas:
@@ -134,19 +134,22 @@ class Canvas:
         gap: float = 10,
         *,
         chip: bool = False,
+        clear: bool = False,
         of: str = "",
     ) -> None:
         """Beside a place, once all the marks are known. Earlier labels get the better spots.
 
         One that has no room, or whose place is out of view, is left out. Another of the same
-        name is tried only if that happens.
+        name is tried only if that happens. With `clear`, it may not touch a mark at all.
         """
         if self.screen.holds(at := as_points(place)[0]):
             half = np.array([box.width / 2, box.height / 2]) + ((6, 3) if chip else (1, 0))
             text = partial(Text, box, fill=self.theme.card if chip else "")
             spot, gap = self.screen.to_pixels(at), gap * self.theme.boldness
-            name += _SECOND_CHOICE * (name in self._wishes)
-            self._wishes[name] = Wish(spot, half, gap, side, 4 if chip else 6), text, of
+            while name in self._wishes:
+                name += _NEXT_CHOICE
+            most_covered = 0 if clear else 4 if chip else 6
+            self._wishes[name] = Wish(spot, half, gap, side, most_covered), text, of
 
     def labels_in_column(self, name: str, ends: Floats, boxes: Sequence[Box]) -> None:
         """To the right of curves that end at one x, moved apart where they crowd."""
@@ -210,11 +213,11 @@ class Canvas:
         room = Room(self.screen.rect, covered, [m.rect for m in marks if isinstance(m, Text)])
         room.rather_not(text.rect for text in spare.values())
         for name, (wish, text, of) in self._wishes.items():
-            if name.removesuffix(_SECOND_CHOICE) in self._placed:
+            if (own := name.rstrip(_NEXT_CHOICE)) in self.marks:
                 continue
             if placed := room.beside(wish, before._placed.get(name) if before else None):
                 self._placed[name] = placed
-                self.add(name, text(placed.rect), of)
+                self.add(own, text(placed.rect), of)
         for tooltip in self._tooltips.values():
             room.take(tooltip.rect)
         free = room.are_free([text.rect for text in spare.values()])
@@ -230,7 +233,7 @@ class Canvas:
         self._placed = before._placed
         for name, (wish, text, of) in self._wishes.items():
             if name in self._placed and is_free(rect := self._placed[name].carried_to(wish).rect):
-                self.add(name, text(rect), of)
+                self.add(name.rstrip(_NEXT_CHOICE), text(rect), of)
                 taken.append(rect)
         spare = {name: text for name, text in backdrop.spare.items() if is_free(text.rect)}
         self.marks = spare | self.marks

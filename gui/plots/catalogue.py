@@ -6,16 +6,21 @@ from typing import NamedTuple
 from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.session.experiment import ViewOptions
 from descent_lab.gui.plots.accuracy import AccuracyPlot
+from descent_lab.gui.plots.basins.plots import BasinPlot, StartAndRatePlot
+from descent_lab.gui.plots.basins.sweep import RateAndBetaPlot
 from descent_lab.gui.plots.boundary import BoundaryPlot
 from descent_lab.gui.plots.coefficients import CoefficientsPlot
 from descent_lab.gui.plots.confusion import ConfusionPlot
 from descent_lab.gui.plots.contours import ContourPlot, UnscaledPlot
 from descent_lab.gui.plots.curve import CurvePlot
 from descent_lab.gui.plots.data import DataPlot
+from descent_lab.gui.plots.landscape import free_parameters
 from descent_lab.gui.plots.loss import LossPlot
+from descent_lab.gui.plots.other_loss import OtherLossPlot, has_other_loss
 from descent_lab.gui.plots.plot import Plot
 from descent_lab.gui.plots.predictions import PredictionsPlot
 from descent_lab.gui.plots.probability import ProbabilityPlot
+from descent_lab.gui.plots.slices import SecondSlicePlot, SlicePlot
 from descent_lab.gui.plots.surface.plot import Surface
 from descent_lab.gui.plots.weights import WeightsPlot
 
@@ -49,13 +54,30 @@ def _classifies(problem: Problem) -> bool:
     return bool(_columns(problem, True))
 
 
+def _free(problem: Problem) -> int:
+    return len(free_parameters(problem))
+
+
+def _compares_losses(problem: Problem, view: ViewOptions) -> bool:
+    return view.other_loss and has_other_loss(problem)
+
+
+def _surface_matters(problem: Problem, view: ViewOptions) -> bool:
+    """A formula's gives its place to any plot that is asked for."""
+    return view.surface or not (problem.fit or view.basins or view.beta_sweep or view.slices)
+
+
 def _weights_matter(problem: Problem, view: ViewOptions) -> bool:
-    if not (fit := problem.fit):
+    if not (fit := problem.fit) or _compares_losses(problem, view):
         return False
     return bool(fit.classifier or fit.penalty or fit.lasso or fit.size >= _MANY)
 
 
 def _map_matters(problem: Problem, view: ViewOptions) -> bool:
+    if _compares_losses(problem, view):
+        return True
+    if _free(problem) == 1:  # the curve says more
+        return False
     return not (_classifies(problem) or (problem.size > 3 and _weights_matter(problem, view)))
 
 
@@ -73,23 +95,36 @@ PLOTS = [
         lambda p, view: view.before_scaling and _MAP.shows(p, view),
     ),
     Entry("landscape", CurvePlot, lambda problem: problem.size == 1),
+    Entry("curve", CurvePlot, lambda problem: problem.size > _free(problem) == 1),
     _MAP,
+    Entry("other-loss", OtherLossPlot, has_other_loss, lambda p, view: view.other_loss),
+    Entry("basins", BasinPlot, lambda p: _free(p) > 1, lambda p, view: view.basins),
+    Entry("basins", StartAndRatePlot, lambda p: _free(p) == 1, lambda p, view: view.basins),
+    Entry("sweep", RateAndBetaPlot, wanted=lambda p, view: view.beta_sweep),
+    Entry("slice", SlicePlot, lambda p: _free(p) > 1, lambda p, view: view.slices),
+    Entry("second-slice", SecondSlicePlot, lambda p: _free(p) > 1, lambda p, view: view.slices),
     Entry(
         "surface",
         Surface,
         lambda p: p.size > 1,
-        lambda p, view: (view.surface or not p.fit) and _MAP.shows(p, view),
+        lambda p, view: _surface_matters(p, view) and _MAP.shows(p, view),
     ),
     Entry(
         "coefficients",
         CoefficientsPlot,
         lambda p: p.size > 2,
-        lambda p, view: not _weights_matter(p, view),
+        lambda p, view: not (_weights_matter(p, view) or _classifies(p)),
         "Each parameter over time",
     ),
     Entry("confusion", ConfusionPlot, _classifies, lambda p, view: False, "Confusion table"),
     Entry("loss", LossPlot),
-    Entry("accuracy", AccuracyPlot, _classifies, title="Accuracy"),
+    Entry(
+        "accuracy",
+        AccuracyPlot,
+        _classifies,
+        lambda p, view: not _compares_losses(p, view),
+        "Accuracy",
+    ),
     Entry("weights", WeightsPlot, lambda p: bool(p.fit) and p.size > 1, _weights_matter, "Weights"),
 ]
 

@@ -7,7 +7,17 @@ from PySide6.QtCore import QEasingCurve, QVariantAnimation
 
 from descent_lab.engine.base.numerals import show
 from descent_lab.engine.base.types import Floats
-from descent_lab.engine.formulas.terms import brackets, joined, letter, numeral, row, word
+from descent_lab.engine.explain.rule_terms import slope
+from descent_lab.engine.formulas.terms import (
+    brackets,
+    flattened,
+    joined,
+    letter,
+    numeral,
+    row,
+    word,
+)
+from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.session.snapshot import Snapshot, Trail
 from descent_lab.gui.maths.box import Box, beside
 from descent_lab.gui.maths.typeset import typeset
@@ -15,16 +25,26 @@ from descent_lab.gui.plots.bands import Band, bands, valley_floor
 from descent_lab.gui.plots.canvas import Canvas
 from descent_lab.gui.plots.filled_contours import draw_bands, draw_gradient_field
 from descent_lab.gui.plots.labels import ABOVE, BELOW
-from descent_lab.gui.plots.landscape import APART, Landscape, parameter_axis
+from descent_lab.gui.plots.landscape import APART, Landscape, free_parameters, parameter_axis
 from descent_lab.gui.plots.loss_slice import MOST_ROWS, Slice
 from descent_lab.gui.plots.marks import Line
 from descent_lab.gui.plots.morph import Morph
 from descent_lab.gui.plots.ramp import contour_levels
+from descent_lab.gui.plots.slices import sliced_parameters
 from descent_lab.gui.plots.text import BESIDE_WORDS, rounded, words
 from descent_lab.gui.theme import SEMIBOLD, Theme
 
 _MORPH_MS = 1200
 _GRID, _ROUGH_GRID = 150, 60
+
+
+def map_box(region: Floats, pixels: Floats, problem: Problem, unscaled: bool = False) -> Floats:
+    """Equal scales keep the gradient square to the contours, and a round bowl round."""
+    spans, quadratic = region[1] - region[0], problem.quadratic
+    is_round = quadratic is not None and quadratic.condition < 100
+    if (unscaled or not (problem.scaled or is_round)) and spans.max() > 8 * spans.min():
+        return region
+    return np.asarray(region.mean(axis=0) + np.outer([-0.5, 0.5], pixels * (spans / pixels).max()))
 
 
 class ContourPlot(Landscape):
@@ -74,25 +94,29 @@ class ContourPlot(Landscape):
                 self.morphing.start()
 
     def frame(self, snapshot: Snapshot) -> Floats | None:
-        problem = snapshot.problem
         self._morph_if_rescaled(snapshot)
-        region, size = self.region(snapshot), self.screen_map.size
-        # Equal scales keep the gradient square to the contours, and a round bowl round.
-        spans, quadratic = region[1] - region[0], problem.quadratic
-        is_round = quadratic is not None and quadratic.condition < 100
-        if (self.unscaled or not (problem.scaled or is_round)) and spans.max() > 8 * spans.min():
-            return region
-        per_pixel = ((region[1] - region[0]) / size).max()
-        return np.asarray(region.mean(axis=0) + np.outer([-0.5, 0.5], size * per_pixel))
+        return map_box(self.region(snapshot), self.screen_map.size, snapshot.problem, self.unscaled)
+
+    def slice_for(self, snapshot: Snapshot) -> Slice:
+        return Slice.of(snapshot, self.pair, self.unscaled)
 
     def describe(self, snapshot: Snapshot) -> None:
-        problem, plane = snapshot.problem, Slice.of(snapshot, self.pair, self.unscaled)
+        problem, plane = snapshot.problem, self.slice_for(snapshot)
         self.shows_ticks = self.morphing.state() != QVariantAnimation.State.Running
         if self._morph and not self.shows_ticks:
             plane = self._morph.plane_at(self.morphing.currentValue(), plane, self.box)
         self.plane, title, notes = plane, "Loss map", []
         if self.unscaled:
             title, notes = "Before scaling", ["the same steps, in the data's units"]
+        elif snapshot.view.other_loss and (fit := plane.problem.fit) and len(fit.data.classes) == 2:
+            title = fit.cost.title
+            title = (
+                "Log loss"
+                if fit.cost.for_classes
+                else "Squared error"
+                if fit.cost.is_squared
+                else title
+            )
         elif problem.scaled and snapshot.view.before_scaling:
             title = "After scaling"
         if problem.size > 2:
@@ -120,7 +144,7 @@ class ContourPlot(Landscape):
         labelled = self.shows_ticks and not self._rough
         if self.is_new("bands", (plane.key, self.box.tobytes(), labelled)):
             if self._morph and not self.shows_ticks:
-                levels = contour_levels(Slice.of(snapshot, self.pair), self.box)
+                levels = contour_levels(self.slice_for(snapshot), self.box)
                 self.levels = self._morph.levels_at(self.morphing.currentValue(), levels)
             elif not self.panning:
                 self.levels = contour_levels(plane, self.box)
@@ -157,6 +181,15 @@ class ContourPlot(Landscape):
     def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
         assert self.plane
         self._draw_held(canvas, snapshot)
+        if (
+            snapshot.view.slices
+            and not self.unscaled
+            and len(free_parameters(snapshot.problem)) > 1
+        ):
+            for side, index in enumerate(self.pair):
+                if index in sliced_parameters(snapshot):
+                    across = self.project(snapshot.trail)[-1, 1 - side]
+                    canvas.rule(f"slice {side}", 1 - side, across, self.theme.loss)
         here, best = self.draw_paths(canvas, snapshot)[-1], snapshot.best
         alone = not snapshot.racing and self.screen_map.holds(here) and self.shows_ticks
         asked = snapshot.phase or snapshot.view.split_arrows
@@ -167,6 +200,9 @@ class ContourPlot(Landscape):
         self.draw_heads(canvas, snapshot, None if best is None else self.plane.places(best))
         if alone:
             self._label_point(canvas, snapshot, here)
+        self.draw_readout(canvas, snapshot)
+
+    def draw_readout(self, canvas: Canvas, snapshot: Snapshot) -> None:
         if self.pointer is not None and self.shows_ticks and not self.pointing_at:
             place = self.screen_map.to_points(self.pointer)
             canvas.tooltip("readout", place, self.readout(snapshot, place))
@@ -213,9 +249,13 @@ class ContourPlot(Landscape):
             return
         # A fixed length, since the gradient's own units are not those of the axes.
         length, step = min(0.24 * screen.size.min(), 110), screen.apart(here, ahead)
+        if snapshot.view.partials:
+            length *= 1.3
         if abs(step - length) < 26:
             length = step + 26  # or the next point would hide its head
         tip = screen.towards(here, -details.gradient[self.pair], length)
+        if snapshot.view.partials:
+            self._draw_partials(canvas, snapshot, here, tip)
         canvas.arrows("gradient", [here, tip], theme.gradient, 3.4, of="gradient")
         minus_gradient = row(word("−"), letter("∇"), letter(snapshot.symbols.loss))
         box = beside(
@@ -226,6 +266,22 @@ class ContourPlot(Landscape):
             ]
         )
         canvas.label("gradient label", tip, box, ABOVE, 12, chip=True, of="gradient")
+
+    def _draw_partials(self, canvas: Canvas, snapshot: Snapshot, here: Floats, tip: Floats) -> None:
+        """The downhill arrow is the sum of one along each axis."""
+        theme = self.theme
+        corners = np.where(np.eye(2, dtype=bool), np.where(np.isnan(tip), here, tip), here)
+        canvas.line("partials' sum", [corners[0], tip, corners[1]], theme.gradient, 1, dashed=True)
+        for side, (index, corner) in enumerate(zip(self.pair, corners, strict=True)):
+            if not np.isfinite(value := -float(snapshot.details.gradient[index]) + 0.0):
+                continue
+            canvas.arrows(f"partial {side}", [here, corner], theme.gradient, 2.2, of="gradient")
+            term = row(word("−"), flattened(slope(snapshot.symbols, index)))
+            term = joined("=", term, numeral(show(value, 4)))
+            box = typeset(term, theme, BESIDE_WORDS, theme.gradient)
+            way = np.eye(2)[side] * (1, -1) * (np.sign(value) or 1)
+            for place in (corner, (here + corner) / 2, (corner + tip) / 2, tip):
+                canvas.label(f"partial label {side}", place, box, way, 6, chip=True, of="gradient")
 
     def readout(self, snapshot: Snapshot, place: Floats) -> Box:
         assert self.plane

@@ -15,6 +15,11 @@ from descent_lab.gui.plots.canvas import Canvas
 from descent_lab.gui.plots.density import density_image
 from descent_lab.gui.plots.equation_card import EquationCard
 from descent_lab.gui.plots.labels import LEFT, RIGHT
+from descent_lab.gui.plots.line_as_classifier import (
+    draw_classes,
+    draw_regions,
+    is_read_as_classes,
+)
 from descent_lab.gui.plots.mouse import Dragger
 from descent_lab.gui.plots.plot import GRAB_PIXELS, padded
 from descent_lab.gui.plots.polylines import with_gaps
@@ -49,6 +54,8 @@ class DataPlot(RowsPlot):
         fit, data, note = snapshot.fit, snapshot.fit.data, ""
         if self.can_edit:
             note = EDITING
+        elif is_read_as_classes(snapshot):
+            note = "mistakes are ringed"
         elif snapshot.plan.batches:
             note = "the next batch is ringed"
         elif fit.rows > MOST_DOTS:
@@ -117,18 +124,22 @@ class DataPlot(RowsPlot):
     def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
         theme, fit, point = self.theme, snapshot.fit, snapshot.trail.points[-1]
         colour, size = theme.run(snapshot.trail.colour), dot_size(fit.rows)
+        if as_classes := is_read_as_classes(snapshot):
+            draw_regions(canvas, snapshot)
         if (batch := snapshot.details.rows) is not None:
             lit = self.places(fit.data, batch[:MOST_RESIDUALS])
             canvas.dots("batch", lit, theme.gradient, size + 9, hollow=True, of="gradient")
             canvas.dots("batch dots", lit, theme.text, size, outlined=False)
-        if not (snapshot.pins or fit.data.validation):
+        if not (snapshot.pins or fit.data.validation or as_classes):
             self._draw_earlier(canvas, snapshot, colour)
         self._draw_errors(canvas, snapshot)
         self._draw_other_lines(canvas, snapshot, colour)
         line = self._fitted(fit, point)
         crowded = fit.rows > _MOST_ON_TOP
         canvas.line("line", line, colour, 4, outlined=crowded, of="model")
-        if not crowded:
+        if as_classes:
+            draw_classes(canvas, snapshot)
+        elif not crowded:
             self._draw_held_out(canvas, fit)
             canvas.dots("data", self.places(fit.data, slice(None)), theme.text, size)
         if snapshot.step == 0 and fit.model.is_straight and not (self.for_export or fit.fixed):
@@ -267,6 +278,9 @@ class DataPlot(RowsPlot):
         fit, point = self.snapshot.fit, self.snapshot.point
         if dragger := super().grab_at(place):
             return dragger
+        level = np.array([place[0], self.snapshot.view.threshold])
+        if is_read_as_classes(self.snapshot) and self.is_near(place, level):
+            return self._move_threshold
         if not fit.model.is_straight or fit.fixed:
             return None
         handles = self._handles(fit, point)
@@ -280,6 +294,9 @@ class DataPlot(RowsPlot):
         if 0.35 < share < 0.65:
             return partial(self._lift_line, float(self.snapshot.theta[1]))
         return partial(self._turn_line, handles[int(share < 0.5)], True)
+
+    def _move_threshold(self, place: Floats, first: bool, last: bool) -> None:
+        self.view_asked.emit({"threshold": min(max(round(float(place[1]), 2), 0.01), 0.99)})
 
     def _lift_line(self, slope: float, place: Floats, first: bool, last: bool) -> None:
         intercept = self.tidy(np.array([0, place[1] - slope * place[0]]))[1]

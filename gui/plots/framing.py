@@ -23,7 +23,7 @@ def parameter_box(snapshot: Snapshot, plane: Slice) -> Floats:
     """Rows (low, high) around the start, the goal, and as much of the path as is not exploding."""
     run, problem, anchors = snapshot.history, snapshot.problem, must_show(snapshot, plane)
     if len(run.settings.bounds) == problem.size:
-        box = np.transpose(run.settings.bounds)
+        box = plane.places(np.transpose(run.settings.bounds))
         points = np.vstack([box, anchors])
         return _widened(points, 0.0 if problem.size == 1 and _inside(box, anchors, 0.02) else 0.08)
     ahead = run.path(run.last)

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 
 from descent_lab.engine.base.types import Floats
+from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.session.snapshot import Snapshot, Trail
 from descent_lab.gui.plots import framing
 from descent_lab.gui.plots.axis import Axis
@@ -30,6 +31,11 @@ def parameter_axis(snapshot: Snapshot, index: int, unscaled: bool = False) -> Ax
     if fit and fit.scaled and not unscaled:
         name = f"scaled {name}".strip()
     return Axis(name, symbol, "model" if fit else "")
+
+
+def free_parameters(problem: Problem) -> list[int]:
+    """Those that are not held still."""
+    return np.flatnonzero(fit.is_free).tolist() if (fit := problem.fit) else [*range(problem.size)]
 
 
 def _family(snapshot: Snapshot) -> Hashable:
@@ -171,9 +177,13 @@ class Landscape(Plot):
                 "next label", ahead, canvas.words("next", self.theme.text), BELOW, of="next"
             )
 
+    def start_from(self, snapshot: Snapshot) -> Floats:
+        """What a new start keeps of the parameters that are not on the axes."""
+        return snapshot.plan.start
+
     def _start_at(self, place: Floats, first: bool, last: bool) -> None:
         assert self.snapshot
-        problem, start = self.snapshot.problem, self.snapshot.plan.start
+        problem, start = self.snapshot.problem, self.start_from(self.snapshot)
         moved = (problem.to_theta(start) if self.unscaled else start).copy()
         moved[self.pair] = self.tidy(place)[: len(self.pair)]
         theta = moved if self.unscaled else problem.to_theta(moved)

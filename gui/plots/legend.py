@@ -49,6 +49,17 @@ def class_key(index: int, name: str, theme: Theme, room: float = 1e6) -> Box:
     return beside([symbol_key(CLASS_SHAPES[index], ink, theme), text])
 
 
+def flowed(boxes: Sequence[Box], width: float, theme: Theme) -> tuple[Box, int]:
+    """Side by side, on as many lines as they need; and the height of those."""
+    line, x, y, placed = theme.pixels(22), float(PADDING - 4), 0, []
+    for box in boxes:
+        if x + box.width > width - 14 and x > PADDING:
+            x, y = PADDING - 4, y + line
+        placed.append((x, y + 0.73 * line, box))
+        x += box.width + 14
+    return gathered(placed), y + line if boxes else 0
+
+
 class ClassLegend:
     """Lines under a plot: each class, the held-out rows, and the scale of the shading."""
 

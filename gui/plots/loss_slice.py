@@ -85,7 +85,7 @@ class Slice:
         return x, y, losses
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def _sample(fit: Fit) -> tuple[Floats, Floats]:
     rows = np.linspace(0, fit.rows - 1, MOST_ROWS).astype(int)
     return fit.model.features(fit.data.x[rows]), fit.data.y[rows]
@@ -99,7 +99,7 @@ def _sample_losses(fit: Fit, points: Floats) -> Floats:
     )
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=4)
 def _sampling_error(fit: Fit, at: tuple[float, ...]) -> tuple[float, Floats]:
     point = np.array(at)
     gradient, loss = fit.evaluate(point)

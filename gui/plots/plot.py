@@ -42,6 +42,7 @@ class Plot(MouseView):
     pointed_at = Signal(str)  # the quantity under the pointer
     # The settings that a drag asks for, whether it has just begun, and whether it has ended.
     dragged = Signal(object, bool, bool)
+    view_asked = Signal(object)  # changes to the view's options
 
     grid = "both"  # or "level", or none
     has_axes = True  # along its edges

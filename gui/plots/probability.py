@@ -5,6 +5,7 @@ import numpy as np
 from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.data.dataset import Dataset
 from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.maths.box import Box
 from descent_lab.gui.plots.axis import Axis
 from descent_lab.gui.plots.canvas import Canvas
 from descent_lab.gui.plots.classes import ClassesPlot, classifier_of
@@ -21,6 +22,7 @@ from descent_lab.gui.plots.rows_plot import (
 )
 
 _MOST_ERRORS, _MOST_LABELS = 80, 8
+_LABEL_HEIGHTS = np.array([0.78, 0.22, 0.93, 0.07, 0.6, 0.4])  # on a curve, in order of choice
 
 
 class ProbabilityPlot(ClassesPlot):
@@ -83,17 +85,23 @@ class ProbabilityPlot(ClassesPlot):
             own = "model" if name == "line" else ""
             canvas.line(name, line, ink, width, dashed=width < 2, of=own)
             if text:
-                spot = line[1:-1][np.nan_to_num(np.abs(line[1:-1, 1] - 0.78), nan=1).argmin()]
-                canvas.label(f"{name} label", spot, canvas.words(text, ink), RIGHT, 8)
+                gaps = np.nan_to_num(np.abs(line[1:-1, 1:] - _LABEL_HEIGHTS), nan=1)
+                label(name, line[1:-1][gaps.argmin(axis=0)], canvas.words(text, ink), RIGHT)
+
+        def label(name: str, places: Floats, text: Box, side: tuple[float, float]) -> None:
+            """Clear of the errors if it can be, and otherwise on a chip that hides them."""
+            for place in places:
+                canvas.label(f"{name} label", place, text, side, 6, clear=True)
+            canvas.label(f"{name} label", places[0], text, side, 6, chip=True)
 
         canvas.rule("threshold", 1, threshold, theme.border)
-        text = canvas.words(f"threshold {threshold:g}")
-        canvas.label("threshold label", (screen.high[0], threshold), text, BELOW, 4)
+        ends = np.array([(screen.high[0], threshold), (screen.low[0], threshold)])
+        label("threshold", ends, canvas.words(f"threshold {threshold:g}"), BELOW)
         if fit.rows <= _MOST_ERRORS or "loss" in canvas.lit:
             actual = self.places(fit.data, self.drawn_rows(fit.data)[:300])
             predicted = np.column_stack([actual[:, 0], fit.predict(actual[:, :1], point)])
             strokes = with_gaps(np.stack([actual, predicted], axis=1))
-            canvas.line("residuals", strokes, theme.loss, 1.8 if fit.rows <= 30 else 1, of="loss")
+            canvas.line("residuals", strokes, theme.loss, 1.8 if fit.rows <= 30 else 1.1, of="loss")
         for index, pin in enumerate(snapshot.pins):
             curve(f"pin {index}", pin.points[-1], "", theme.run(pin.colour), 2.4)
         for compared in compared_fits(snapshot, canvas, theme, 2.4):

@@ -58,7 +58,7 @@ class Tabs(QTabWidget):
 
     def set_theme(self, theme: Theme) -> None:
         self.this_step.theme = self.runs.theme = theme
-        for plot in (*self.sweep.plots, self.mistakes.plot):
+        for plot in (*self.sweep.plots, self.sweep.map, self.mistakes.plot):
             plot.set_theme(theme)
         if isinstance(page := self.currentWidget(), Follower):
             page.refresh(self._controller.snapshot)

@@ -133,6 +133,7 @@ class Walker:
             self.classify: 4,
             self.take_a_stage: 6,
             self.write_a_stage: 2,
+            self.add_a_plot: 5,
         }
 
     def act(self):
@@ -203,7 +204,8 @@ class Walker:
             return
         places = [[self.random.uniform(*side) for side in plot.box.T] for _ in range(2)]
         handles = drawn(
-            plot, self.random.choice(["data", "point", "handles", "class 1", "held out"])
+            plot,
+            self.random.choice(["data", "point", "handles", "class 1", "held out", "chord ends"]),
         )
         if handles is not None and len(handles) and self.random.random() < 0.6:
             places[0] = handles[0]
@@ -335,6 +337,14 @@ class Walker:
         if menus:
             (menu := self.random.choice(menus)).aboutToShow.emit()
             self.random.choice(menu.actions() or [QAction()]).trigger()
+
+    def add_a_plot(self):
+        """As a lesson may: whether or not the problem has a switch for it."""
+        view, choice = self.app.controller.snapshot.view, self.random.choice
+        name = choice(["basins", "beta_sweep", "partials", "slices", "other_loss", "as_classes"])
+        chord = choice([(), (-1.0, 2.0), (0.0, 0.0), (-1e300, 1e300)])
+        self.app.controller.set_view(**{name: not getattr(view, name)}, chord=chord)
+        spin(choice([0, 20]))
 
     def let_it_run(self):
         spin(20)

@@ -1,0 +1,1 @@
+"""Where runs end, over a grid of starts, rates or hyperparameters."""
