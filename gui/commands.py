@@ -239,6 +239,18 @@ def _view(window: "MainWindow") -> dict[str, Command]:
             enabled=lambda: controller.snapshot.symbols.has_choice,
             checked=lambda: controller.snapshot.view.weight_names,
         ),
+        "next stage": Command(
+            "&Next stage",
+            lambda: controller.guide.turn(1),
+            "Ctrl+PgDown",
+            enabled=lambda: controller.guide.can_turn(1),
+        ),
+        "previous stage": Command(
+            "&Previous stage",
+            lambda: controller.guide.turn(-1),
+            "Ctrl+PgUp",
+            enabled=lambda: controller.guide.can_turn(-1),
+        ),
         "gallery": Command("&Gallery…", window.show_gallery, "Ctrl+L"),
         "enlarge": Command("&Enlarge the next plot", window.area.enlarge_next, "F6"),
         "restore": Command("&Restore the plots", window.escape, "Esc"),

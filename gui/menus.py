@@ -27,7 +27,7 @@ _CONTENTS = {
     "&View": "projector, &Theme, larger, smaller, normal, motion, -, panel, lesson, enlarge, "
     "restore, -, hide best, weight names",
     "&Theme": ", ".join(f"theme {name}" for name in (SYSTEM, *THEMES)),
-    "&Lessons": "gallery, -",
+    "&Lessons": "gallery, next stage, previous stage, -",
     "&Help": "shortcuts, about",
 }
 

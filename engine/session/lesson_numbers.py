@@ -85,6 +85,12 @@ class Expression:
 _expression = lru_cache(256)(Expression)
 
 
+def load_grammar(progress: Progress) -> None:
+    """It takes several frames, so it is best done before the student's first step."""
+    for text, is_condition in (("step", False), ("step > 0", True)):
+        _expression(text, "now", is_condition)
+
+
 def _of_the_run(history: History, step: int) -> dict[str, Callable[[], float | None]]:
     """What a lesson can name beyond a breakpoint's quantities."""
     plan, problem, fit = history.plan, history.problem, history.problem.fit

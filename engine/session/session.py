@@ -116,7 +116,7 @@ class Session:
         """Whether the runs are just those that the stage sets up."""
         stage = self.lesson.stages[self.stage or 0]
         shown = [rival.settings for rival in stage.rivals if rival.shown]
-        own = [pin.run.settings for pin in self.pins]
+        own = [pin.run.settings for pin in self.pins if pin.visible]
         return (self.settings, own) == (with_columns_named(stage.settings), shown)
 
     @property
@@ -131,10 +131,11 @@ class Session:
         stage = self.lesson.stages[place]
         if runs:
             staged = [rival.settings for each in self.lesson.stages for rival in each.rivals]
+            # The user's own pins are hidden. Those that came with the lesson go.
             own = Pins(
                 pin
                 for pin in self.pins
-                if pin.by_hand or not (self.stage is None or pin.run.settings in staged)
+                if pin.run.settings not in staged and not (self.stage is None and pin.visible)
             )
             own.make_room(len(runs) - 1)
             for pin in own:

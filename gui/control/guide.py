@@ -66,7 +66,7 @@ class Guide(QObject):
         self.explanation: list[Piece] | None = None  # set once the stage is done
         self.fault = ""  # in what the lesson's author wrote
         self._numbers: StageNumbers | None = None
-        self._is_prepared = False
+        self._is_prepared = self._is_draft = False
         self._arriving_at: int | None = None  # the step of the set-up, or of the answer
         self._untouched: object = None
         self._own_speed: float | None = None
@@ -137,12 +137,21 @@ class Guide(QObject):
             else:
                 install(runs)
 
+    def can_turn(self, stages: int) -> bool:
+        session = self._controller.session
+        return session.following and 0 <= self.place + stages < len(session.lesson.stages)
+
+    def turn(self, stages: int) -> None:
+        if self.can_turn(stages):
+            self.enter(self.place + stages)
+
     def rewrite(self, lesson: Lesson, place: int) -> None:
         """The author has changed the lesson. The run on screen stays as it is."""
         session = self._controller.session
         session.lesson, session.stage = lesson, place if lesson.stages else None
         self.done = progress_in(lesson)[1]
         self._forget()
+        self._is_draft = True
         self._controller.announce()
         self._start_watching()
 
@@ -151,12 +160,13 @@ class Guide(QObject):
         self._give_speed_back()
         self.guess = self.marked = self.explanation = self._arriving_at = None
         self._numbers = StageNumbers(stage) if (stage := self.stage) else None
-        self.fault, self._is_prepared = "", False
+        self.fault, self._is_prepared, self._is_draft = "", False, False
         self._controller.session.revealed = False
 
     def _remember(self) -> None:
-        key = _key(self._controller.session.lesson)
-        Preferences().set(key, json.dumps([self.place, *sorted(self.done)]))
+        if not self._is_draft:
+            key = _key(self._controller.session.lesson)
+            Preferences().set(key, json.dumps([self.place, *sorted(self.done)]))
 
     def _state(self) -> object:
         session = self._controller.session
@@ -232,7 +242,11 @@ class Guide(QObject):
         assert self.stage and self._numbers
         with suppress(InputError):  # the student may have typed a formula with other variables
             if self._numbers.holds(self.stage.until, "now", self._controller.snapshot):
+                player = self._controller.player
+                was_running = player.active and player.paced
                 self._finish()
+                if was_running:  # so that the screen shows the step that is explained
+                    self._controller.transport.pause()
 
     def answer(self, guess: Guess) -> None:
         """Run the stage's own settings to the step that was asked about, and then mark."""
@@ -295,6 +309,14 @@ class Guide(QObject):
                 self._controller.announce()
 
         self._prepare(numbers.in_text(text, when), explain)
+
+    def show_to_author(self, place: int) -> None:
+        """The stage is set up too, unless the run on screen is one that no stage holds yet."""
+        session = self._controller.session
+        if session.is_as_staged:
+            self.enter(place)
+        else:
+            self.rewrite(session.lesson, place)
 
     def with_the_run_on_screen(self, stage: Stage) -> Stage:
         """The stage, set up as the window is. Runs that only its numbers use are kept."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from PySide6.QtWidgets import QFormLayout, QLineEdit, QListWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QListWidget, QPushButton, QTabWidget, QWidget
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import counted
@@ -67,6 +67,8 @@ class LessonEditor(Dialog):
         self.arrange(
             about, body := row(listing, stage, grow=stage, gap=12), grow=body, lines=(48, 35)
         )
+        for each in self.buttons.findChildren(QPushButton):
+            each.setAutoDefault(False)  # Enter ends a line, not the editing
         self.stages.currentRowChanged.connect(self._choose)
         self.form.edited.connect(self._edit)
         controller.opened.connect(self.close)
@@ -108,7 +110,7 @@ class LessonEditor(Dialog):
 
     def _choose(self, place: int) -> None:
         if place >= 0:
-            self._write(self._lesson.stages, place)
+            self._guide.show_to_author(place)
 
     def _add(self) -> None:
         stages, before = list(self._lesson.stages), self._guide.stage

@@ -26,7 +26,7 @@ from descent_lab.gui.preferences import Preferences
 
 def edits_of(experiment: Experiment) -> Experiment:
     """Moving the cursor or looking at another tab is not an edit."""
-    return replace(experiment, step=0, view=ViewOptions(), stage=None)
+    return replace(experiment, step=0, view=ViewOptions())
 
 
 def _typed_in(settings: Settings) -> str | None:
@@ -53,6 +53,7 @@ class Document(QObject):
         session, stage = self._controller.session, self._controller.guide.stage
         self._controller.jobs.cancel(catch_up.JOB)
         self._catch_up = catch_up.CatchUp(self._controller, session)
+        self._saved = self._saved and replace(self._saved, stage=session.stage)
         if self._saved and stage and not (stage.carries_on and not session.is_as_staged):
             now = session.experiment()
             pairs = zip(now.pins, session.pins, strict=True)

@@ -129,6 +129,7 @@ class Asking(QWidget):
                 each.update()
 
     def _choose(self, place: int, *_: object) -> None:
+        self.choices[place].clearFocus()
         self._guide.answer(Guess((place,)))
 
     def _submit(self) -> None:
@@ -138,4 +139,5 @@ class Asking(QWidget):
             self.message.say(str(error) if self.guess.text().strip() else "Type a number first.")
             return
         self.guess.clearFocus()
+        self.see.clearFocus()
         self._guide.answer(Guess((number,)))

@@ -1,9 +1,10 @@
 """The stage of a lesson that is on show."""
 
-from PySide6.QtCore import QEvent, Signal
+from PySide6.QtCore import QEvent, QTimer, Signal
 
-from descent_lab.engine.session.lesson_numbers import Piece
+from descent_lab.engine.session.lesson_numbers import Piece, load_grammar
 from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.control.jobs import Jobs
 from descent_lab.gui.panels.asking import Asking
 from descent_lab.gui.panels.prose import Prose
 from descent_lab.gui.panels.stage_dots import StageDots
@@ -22,12 +23,14 @@ from descent_lab.gui.widgets.basic import (
 
 _LONGEST_HEADLINE = 20  # characters; a longer title would take two lines
 _SIZES = (LESSON, TITLE, CONTROL)  # the largest in which the whole stage fits is used
+_ONCE_PAINTED_MS = 400
 _NO_LESSON = "There is no lesson here yet. Write one with Edit ▸ Write a lesson."
 
 
 class LessonPane(Card):
     """Where the student is, what the stage says and asks, and the way on."""
 
+    has_grammar = False
     closed = Signal()
     next_asked = Signal()  # the next lesson
     sample_asked = Signal(str)  # with the name of a sample program to debug
@@ -35,6 +38,7 @@ class LessonPane(Card):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._controller, self._guide = controller, controller.guide
+        self._unseen = Jobs(self)
         self._has_next = self._is_live = False
         self.dots, self.count = StageDots(), Label(role=MUTED, kind="note")
         self.count.setWordWrap(False)
@@ -44,8 +48,8 @@ class LessonPane(Card):
         self.sample = button(
             "Open the program", "In the program debugger", self._ask_for_sample, look="tinted"
         )
-        self.back = button("Previous", "The stage before", lambda: self._turn(-1), flat=True)
-        self.on = button("Next stage", "", lambda: self._turn(1), look="link")
+        self.back = button("Previous", "The stage before", lambda: self._guide.turn(-1), flat=True)
+        self.on = button("Next stage", "", lambda: self._guide.turn(1), look="link")
         self.next = button(
             "Next lesson", "Go on with the course", self.next_asked.emit, look="link"
         )
@@ -80,9 +84,6 @@ class LessonPane(Card):
             self._has_next = offered
             self._present()
 
-    def _turn(self, stages: int) -> None:
-        self._guide.enter(self._guide.place + stages)
-
     def _ask_for_sample(self) -> None:
         if stage := self._guide.stage:
             self.sample_asked.emit(stage.sample)
@@ -98,6 +99,17 @@ class LessonPane(Card):
     def _follow(self) -> None:
         if self._is_live and self.isVisible():
             self._present()
+
+    def showEvent(self, event: QEvent) -> None:
+        QTimer.singleShot(_ONCE_PAINTED_MS, self, self._get_ready)
+
+    def _get_ready(self) -> None:
+        if self.isVisible() and not LessonPane.has_grammar:
+            LessonPane.has_grammar = True
+            self._unseen.start("grammar", "", load_grammar)
+
+    def hideEvent(self, event: QEvent) -> None:
+        self._unseen.close()
 
     def resizeEvent(self, event: QEvent) -> None:
         self._present()
@@ -124,9 +136,15 @@ class LessonPane(Card):
             self.asking.present(stage)
         self._is_live = bool(stage and " now" in stage.text + stage.task)
         self.sample.setVisible(bool(stage and stage.sample))
-        self.back.setVisible(guide.place > 0)
-        self.on.setVisible(not is_last)
-        self.next.setVisible(is_last and self._has_next)
+        ways = {
+            self.back: guide.place > 0,
+            self.on: not is_last,
+            self.next: is_last and self._has_next,
+        }
+        for way, is_open in ways.items():
+            if not is_open:
+                way.clearFocus()  # or Qt would pass it on to a dot
+            way.setVisible(is_open)
         for way_on in (self.on, self.next):
             way_on.look = "tinted" if is_done and stage and stage.is_focused else "link"
             way_on.updateGeometry()

@@ -120,7 +120,9 @@ def features(lesson):
     assert (np.abs(lesson.theta() - recipe) < 4 * errors).all()
     assert noise.std() < 0.2 * data.y.std()
     assert np.corrcoef(data.x.T)[0, 1] > 0.7
-    return {"60 + 2 × area + 10 × rooms − 1.5 × age": np.abs(recipe)}
+    early = lesson.stage("Find the recipe").question.step
+    assert lesson.loss(early) < lesson.loss(0) / 100
+    return {"60 + 2 × area + 10 × rooms − 1.5 × age": np.abs(recipe), "By step 5": early}
 
 
 def minima(lesson):
