@@ -143,8 +143,13 @@ class StageForm(QWidget):
         self.controls = add("Controls", Ticks(), "Besides Step, Run, Back and Reset")
         self.hidden = add("Hide until done", Ticks(), "What would give the answer away")
         self.rivals = add("Other runs", Ticks(), "One that is not ticked only supplies numbers")
-        for short in (self.hidden, self.rivals):
-            short.setFixedHeight(4 * short.fontMetrics().height() + 6)
+        for ticks, lines in (
+            (self.plots, 6),
+            (self.controls, 6),
+            (self.hidden, 3),
+            (self.rivals, 3),
+        ):
+            ticks.setFixedHeight(lines * (ticks.fontMetrics().height() + 1) + 10)
         meaning = "When the student comes from the stage before"
         self.carries_on = add("", QCheckBox("Keep the student's own run"), meaning)
         self.sample = add("Sample program", QLineEdit(), "A button opens it in the debugger")

@@ -44,6 +44,8 @@ def staged(
     plots: Sequence[QWidget], loss: QWidget, tabs: QWidget, has_tab: bool, room: QSizeF
 ) -> Arrangement:
     """A stage's plots side by side, over its tab. Any that would be too narrow go below."""
+    if len(plots) == 3 and not has_tab:
+        return Arrangement(True, {plots[0]: 1.0}, {plots[1]: 1.0, plots[2]: 1.0, tabs: 1.0}, 0.54)
     fitting = max(int(room.width() // _LEAST_PLOT), 2) if has_tab else 2
     across = len(plots) if len(plots) <= fitting else (len(plots) + 1) // 2
     top, bottom = (

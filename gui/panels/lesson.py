@@ -23,6 +23,7 @@ from descent_lab.gui.widgets.basic import (
 
 _LONGEST_HEADLINE = 20  # characters; a longer title would take two lines
 _SIZES = (LESSON, TITLE, CONTROL)  # the largest in which the whole stage fits is used
+_LONGEST_TEXT = 300  # characters, for the question to be sure of room below them
 _ONCE_PAINTED_MS = 400
 _NO_LESSON = "There is no lesson here yet. Write one with Edit ▸ Write a lesson."
 
@@ -61,7 +62,7 @@ class LessonPane(Card):
             icon="close",
         )
         self._words = words = column(
-            self.title, self.text, self._rule, self.asking, self.sample, None, gap=10
+            self.title, self.text, self._rule, self.asking, self.sample, None, gap=14
         )
         words.setContentsMargins(PADDING, 0, PADDING - 4, 0)
         self.scroller = scrolling(words)
@@ -71,7 +72,16 @@ class LessonPane(Card):
         heading.setContentsMargins(PADDING - 4, 0, 6, 0)
         turning = row(self.back, None, self.on, self.next)
         turning.setContentsMargins(PADDING - 10, 0, PADDING - 4, 0)
-        self.setLayout(column(heading, self.scroller, turning, grow=self.scroller, gap=6))
+        # Under notes that are too long to fit, the question stays in view.
+        self._below = column(gap=6)
+        self._below.setContentsMargins(words.contentsMargins())
+        self._lower = scrolling(self._below)
+        self._lower.hide()
+        self._lower.setMinimumHeight(40)
+        self._lower.verticalScrollBar().rangeChanged.connect(self._show_the_explanation)
+        layout = column(heading, self.scroller, self._lower, turning, grow=self.scroller, gap=6)
+        layout.setStretchFactor(self._lower, 2)
+        self.setLayout(layout)
         self.setContentsMargins(0, 10, 0, 8)
         self.dots.chosen.connect(self._guide.enter)
         self._guide.changed.connect(self._present)
@@ -94,7 +104,8 @@ class LessonPane(Card):
 
     def _show_the_explanation(self, least: int, most: int) -> None:
         if self._guide.explanation:
-            self.scroller.verticalScrollBar().setValue(most)
+            bar = (self.scroller if self._lower.isHidden() else self._lower).verticalScrollBar()
+            bar.setValue(bar.maximum())
 
     def _follow(self) -> None:
         if self._is_live and self.isVisible():
@@ -119,6 +130,15 @@ class LessonPane(Card):
         if event.type() == QEvent.Type.StyleChange and self.layout():
             self._present()
 
+    def _place_the_question(self, apart: bool) -> None:
+        if apart == self._lower.isHidden():
+            for place, part in enumerate((self._rule, self.asking)):
+                if apart:
+                    self._below.addWidget(part)
+                else:
+                    self._words.insertWidget(2 + place, part)
+            self._lower.setVisible(apart)
+
     def _present(self) -> None:
         guide, lesson = self._guide, self._controller.snapshot.lesson
         stage, count = guide.stage, len(lesson.stages)
@@ -130,6 +150,7 @@ class LessonPane(Card):
         self.title.set_kind("headline" if len(title) <= _LONGEST_HEADLINE else "title")
         words = guide.words(stage.text) if stage else [Piece(_NO_LESSON)]
         asks = bool(stage and (stage.task or stage.question or stage.explanation or guide.fault))
+        self._place_the_question(apart=bool(asks and stage and len(stage.text) > _LONGEST_TEXT))
         self._rule.setVisible(asks)
         self.asking.setVisible(asks)
         if stage:
@@ -149,6 +170,7 @@ class LessonPane(Card):
             way_on.look = "tinted" if is_done and stage and stage.is_focused else "link"
             way_on.updateGeometry()
             way_on.update()
+        self._lower.setMaximumHeight(max(self._below.totalHeightForWidth(self.width() - 2), 40))
         if layout := self.layout():
             layout.activate()
         room = self.scroller.size()

@@ -23,6 +23,7 @@ from descent_lab.gui.widgets.basic import Card, column
 
 Kind = type[Plot]
 _BELOW = (LossPlot, AccuracyPlot, WeightsPlot)  # each has a place of its own
+_UNSEEN_MAP = 400  # pixels
 
 
 class PlotArea(Splitters):
@@ -152,6 +153,10 @@ class PlotArea(Splitters):
             pane.offer_switches(asked is None or "switches" in asked)
             if pane not in wanted:
                 pane.view.snapshot = None
+        if loss_map := self.panes.get(ContourPlot):
+            # The surface takes its levels from the map, which a splitter would squash if hidden.
+            side = 0 if loss_map in wanted else _UNSEEN_MAP
+            loss_map.view.setMinimumSize(side, side)
         shown = [card for card in wanted if self.enlarged in (None, card)]
         for card in (*self.panes.values(), self.tabs_card):
             card.setVisible(card in shown)

@@ -33,6 +33,7 @@ TASKS = {
     ("line", "Choose the stride"): lambda s: s.slide("rate", 1.2),
     ("loss", "Fit it by hand"): fit_by_hand,
     ("bowl", "From anywhere"): lambda s: (s.app.mouse_on(s.plot("landscape"), (-70, 60)), s.run()),
+    ("bowl", "The gradient"): lambda s: s.drag("landscape", "point", lambda _: np.array([11, -60])),
     ("rates", "Find the border"): lambda s: s.slide("rate", 2),
     ("scaling", "Scale the feature"): lambda s: s.app.click(s.control("scaled").control),
     ("minima", "Start elsewhere"): start_on_the_right,

@@ -209,3 +209,9 @@ def test_the_editor_keeps_every_stage_as_it_is(student):
             editor.stages.setCurrentRow(place)
             assert editor.form.read(stage) == stage
         assert not student.app.window.document.has_unsaved_work()
+
+
+def test_a_question_stays_in_view_under_long_notes(student):
+    take(student, Stage(settings=HALVING, text="Words. " * 200, question=Question("?", "x", 1)))
+    spin(20)
+    assert student.asking.guess.visibleRegion().boundingRect() == student.asking.guess.rect()

@@ -78,8 +78,15 @@ def parabola(lesson):
 
 
 def bowl(lesson):
-    (slope,) = set(lesson.at(0).gradient[0])
-    return {"are 180": slope, "step 62": lesson.run.last, "rate is 0.1": lesson.settings.rate}
+    first = lesson.stage("One at a time")
+    (x, y), (along_x, along_y) = first.theta(0), first.at(0).gradient[0]
+    assert along_x > -along_y > 0 and first.loss(0) == (x - 10) ** 2 + (y - 10) ** 2
+    centre = lesson.quadratic.minimiser
+    return {
+        "(x − 10)² + (y − 10)²": centre,
+        "2(x − 10)": [along_x / (x - 10), centre[0]],
+        "2(y − 10)": [along_y / (y - 10), centre[1]],
+    }
 
 
 def rates(lesson):
