@@ -17,6 +17,7 @@ from descent_lab.engine.formulas.terms import (
     row,
     word,
 )
+from descent_lab.engine.models.losses import Loss
 from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.session.snapshot import Snapshot, Trail
 from descent_lab.gui.maths.box import Box, beside
@@ -45,6 +46,11 @@ def map_box(region: Floats, pixels: Floats, problem: Problem, unscaled: bool = F
     if (unscaled or not (problem.scaled or is_round)) and spans.max() > 8 * spans.min():
         return region
     return np.asarray(region.mean(axis=0) + np.outer([-0.5, 0.5], pixels * (spans / pixels).max()))
+
+
+def cost_name(cost: Loss) -> str:
+    """As a course names the two that it compares."""
+    return "Log loss" if cost.for_classes else "Squared error" if cost.is_squared else cost.title
 
 
 class ContourPlot(Landscape):
@@ -108,15 +114,8 @@ class ContourPlot(Landscape):
         self.plane, title, notes = plane, "Loss map", []
         if self.unscaled:
             title, notes = "Before scaling", ["the same steps, in the data's units"]
-        elif snapshot.view.other_loss and (fit := plane.problem.fit) and len(fit.data.classes) == 2:
-            title = fit.cost.title
-            title = (
-                "Log loss"
-                if fit.cost.for_classes
-                else "Squared error"
-                if fit.cost.is_squared
-                else title
-            )
+        elif snapshot.view.other_loss and (fit := problem.fit) and len(fit.data.classes) == 2:
+            title = cost_name(fit.cost)
         elif problem.scaled and snapshot.view.before_scaling:
             title = "After scaling"
         if problem.size > 2:
@@ -127,7 +126,10 @@ class ContourPlot(Landscape):
             notes.append(f"estimated from {MOST_ROWS} rows")
         self.notes = notes
         across, up = (parameter_axis(snapshot, index, self.unscaled) for index in self.pair)
-        self.name(title, " · ".join(notes) or "darker is lower", across, up)
+        self.name(*self.heading(title), across, up)
+
+    def heading(self, title: str) -> tuple[str, str]:
+        return title, " · ".join(self.notes) or "darker is lower"
 
     def backdrop_key(self, snapshot: Snapshot) -> Hashable:
         assert self.plane

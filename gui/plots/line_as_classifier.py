@@ -39,9 +39,12 @@ def draw_regions(canvas: Canvas, snapshot: Snapshot) -> None:
         if chosen >= 0:
             ring = np.array([(left, low), (right, low), (right, high), (left, high)])
             canvas.area(f"region {index}", [ring], theme.class_tint(chosen), opacity=0.55)
-            if right - left > 70 * theme.zoom * screen.per_pixel[0]:
-                text = canvas.words(f"predicts {chosen}", theme.class_ink(chosen))
-                canvas.label(f"region label {index}", ((left + right) / 2, low), text, ABOVE, 5)
+            text = canvas.words(f"predicts {chosen}", theme.class_ink(chosen))
+            # Wide enough that the label stays inside, on whichever side of its place it goes.
+            if right - left > 2 * (text.width + 6) * screen.per_pixel[0]:
+                for y in (low, high, threshold):
+                    place = (left + right) / 2, y
+                    canvas.label(f"region label {index}", place, text, ABOVE, 5, clear=True)
     canvas.rule("threshold", 1, threshold, theme.text)
     text = canvas.words(f"threshold {threshold:g}", theme.text)
     for x_end in (screen.high[0], screen.low[0]):

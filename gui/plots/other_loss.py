@@ -6,7 +6,7 @@ from descent_lab.engine.problems.build import problem_for
 from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.plots.canvas import Canvas
-from descent_lab.gui.plots.contours import ContourPlot
+from descent_lab.gui.plots.contours import ContourPlot, cost_name
 from descent_lab.gui.plots.loss_slice import Slice
 
 
@@ -26,9 +26,9 @@ class OtherLossPlot(ContourPlot):
             self._other = problem_for(settings.but(cost=cost, resolved=settings.resolved))
         return replace(super().slice_for(snapshot), problem=self._other)
 
-    def describe(self, snapshot: Snapshot) -> None:
-        super().describe(snapshot)
-        self.name(self.title, " · ".join(["not the cost in use", *self.notes]), *self.axes)
+    def heading(self, title: str) -> tuple[str, str]:
+        assert self._other.fit
+        return cost_name(self._other.fit.cost), " · ".join(["not the cost in use", *self.notes])
 
     def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
         """The arrow, the next step and the star belong to the cost in use."""

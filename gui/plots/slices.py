@@ -52,6 +52,8 @@ class SlicePlot(CurvePlot):
         others = "the others held still"
         if len(symbols) == 2:
             others = f"{symbols[1 - index]} held at {show(snapshot.point[1 - index], 4)}"
+        if snapshot.plan.is_noisy or ((fit := snapshot.problem.fit) and fit.lasso):
+            others = f"the step's own slope, not the curve's · {others}"
         return f"Along {symbols[index]}", others
 
     def slope_label(self, snapshot: Snapshot, value: float) -> Box:

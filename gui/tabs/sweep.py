@@ -72,7 +72,7 @@ class SweepTab(Follower):
             self.controller.jobs.start("sweep", "Trying rates", work, self._show)
         for plot in self.plots:
             plot.present(snapshot)
-        has_map = second_setting(snapshot.plan) is not None and can_be_mapped(snapshot.problem)
+        has_map = second_setting(snapshot.plan) is not None and can_be_mapped(snapshot.plan)
         self.map.setVisible(has_map)
         self.larger.setVisible(has_map or snapshot.view.beta_sweep)
         self.larger.setChecked(snapshot.view.beta_sweep)

@@ -75,7 +75,8 @@ def test_history_script_and_animation_cover_the_run_so_far(app, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("lesson", "plot"), [("bowl", "landscape"), ("houses", "surface"), ("features", "all")]
+    ("lesson", "plot"),
+    [("bowl", "landscape"), ("houses", "surface"), ("features", "all"), ("bowl", "basins")],
 )
 def test_the_command_line_draws_with_no_display(tmp_path, lesson, plot):
     bare = {

@@ -10,7 +10,6 @@ import numpy as np
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.types import Floats, Ints
-from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.runs.basins.many_runs import ManyStepper
 from descent_lab.engine.runs.basins.minima import Minima
 from descent_lab.engine.runs.basins.outcomes import Outcomes
@@ -18,7 +17,7 @@ from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.settings.settings import Settings
 
 FINEST = 256  # cells each way
-MOST_CELLS = 10_000  # rows × parameters, of a fit whose every step is a pass over them
+MOST_CELLS = 10_000  # rows × parameters, that one step may pass over
 LIMITS = (1000, 2000, 5000, 10_000, 20_000)  # of steps, each tried if the last was too few
 _MOST_AT_ONCE = 8192  # runs; their arrays stay in the processor's cache
 # In nanoseconds, as ManyStepper reckons them.
@@ -60,9 +59,10 @@ class Cells:
         return divmod(int(np.where(arrived, self.steps, np.inf).argmin()), len(self.ends))
 
 
-def can_be_mapped(problem: Problem) -> bool:
-    fit = problem.fit
-    return not (fit and fit.is_costly and fit.rows * fit.size > MOST_CELLS)
+def can_be_mapped(plan: Plan) -> bool:
+    fit = plan.problem.fit
+    rows = fit.rows if fit and fit.is_costly else plan.batches.size if plan.batches else 0
+    return rows * plan.problem.size <= MOST_CELLS
 
 
 class BasinMap:
@@ -92,10 +92,13 @@ class BasinMap:
 
     def _check(self) -> None:
         problem = self.plan.problem
-        if not can_be_mapped(problem):
-            raise InputError(f"A map takes fits of up to {MOST_CELLS // problem.size:,} rows.")
+        if not can_be_mapped(self.plan):
+            what = "fit" if problem.is_costly else "batch"
+            most = MOST_CELLS // problem.size
+            raise InputError(f"This {what} is too large. A map takes up to {most:,} rows.")
+        # A typed model is scaled by its derivatives at the start.
         if self._moves_start and self.plan.settings.is_typed and problem.scaled:
-            raise InputError("A typed model is scaled for each start. Turn scaling off to map it.")
+            raise InputError("Scaling depends on the start. Turn scaling off to map this.")
 
     def work(self, seconds: float = math.inf) -> "BasinMap":
         deadline = perf_counter() + seconds

@@ -58,7 +58,7 @@ class ManyStepper:
             typed = 2 * _nanoseconds(fit.model.tree) if fit.model.tree else 0
             self.nanoseconds += rows * (8 + fit.size * (0.5 + typed))
         else:
-            self.nanoseconds += _nanoseconds(*problem.gradient_trees) or 2 * problem.size**2
+            self.nanoseconds += _nanoseconds(*problem.gradient_trees) or problem.size**2 / 2
 
     @cached_property
     def _from_trees(self) -> Callable[..., tuple[Any, ...]]:

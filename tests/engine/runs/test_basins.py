@@ -194,5 +194,7 @@ def test_the_result_does_not_depend_on_how_the_work_is_cut_up():
 def test_what_cannot_be_mapped_is_refused_with_the_reason():
     with pytest.raises(InputError, match="up to 5,000 rows"):
         mapped(data(*scatter(5001, 1), cost="huber"))
+    with pytest.raises(InputError, match="batch is too large"):
+        mapped(data(*scatter(6000, 1), batch=5001))
     with pytest.raises(InputError, match="Turn scaling off"):
         mapped(data(X, np.exp(X), model="a*exp(b*x)", scale="standard"))
