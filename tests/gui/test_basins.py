@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from descent_lab.engine.files.lessons import load_lesson
 from descent_lab.gui.files.figure import Figure
+from descent_lab.gui.panels.sliding import ValueSlider
 from descent_lab.gui.plots.basins.colouring import FAINTEST, SHADES
 from descent_lab.gui.plots.basins.plots import BasinPlot, StartAndRatePlot
 from descent_lab.gui.plots.basins.sweep import RateAndBetaPlot
@@ -84,6 +85,19 @@ def test_it_follows_the_slider_before_it_is_let_go_and_keeps_its_hues(app):
     assert app.session.settings.rate == 0.01
     app.type("rate", "0.05")
     assert readout(finished(app, plot), (4, 4)) == "diverges"
+
+
+def test_the_real_slider_moves_it_in_the_middle_of_a_run(app):
+    plot = basins(app, HIMMELBLAU)
+    app.press("step", 3)
+    (slider,) = app.field("rate").findChildren(ValueSlider)
+    spots = [QPointF(slider.width() * share, 9) for share in (0.7, 0.6, 0.5)]
+    app.mouse(slider, spots, release=False)
+    rate = slider.values[slider.sliderPosition()]
+    assert plot.layer.map.plan.first_rate == rate < 0.01
+    app.mouse(slider, spots[-1:])
+    app.mouse_on(finished(app, plot), (-3, 3))
+    assert (app.session.settings.rate, app.session.settings.rate_changes) == (rate, ())
 
 
 def test_the_steps_that_it_gives_are_those_of_the_run(app):
