@@ -167,6 +167,11 @@ def _compare(window: "MainWindow") -> dict[str, Command]:
             checked=lambda: controller.snapshot.racing,
         ),
         "rates": Command("Race &three rates", controller.comparer.race_rates, enabled=has_run),
+        "batches": Command(
+            "Race three &batch sizes",
+            controller.comparer.race_batch_sizes,
+            enabled=lambda: has_run() and controller.snapshot.problem.fit is not None,
+        ),
         "four": Command(
             "Race &four optimizers",
             lambda: controller.comparer.race_optimizers(FOUR_RACERS),

@@ -23,7 +23,7 @@ _CONTENTS = {
     "&Export": "picture, animation, history, script",
     "&Edit": "undo, redo, -, copy, paste, -, columns, notes",
     "&Run": "run, step, into, back, end, -, rewind, reset, go to, breakpoints, -, faster, slower",
-    "&Compare": "four, optimizers, rates, -, pin, race, unpin, -, sweep, basins",
+    "&Compare": "four, optimizers, rates, batches, -, pin, race, unpin, -, sweep, basins",
     "&View": "projector, &Theme, larger, smaller, normal, motion, -, panel, lesson, enlarge, "
     "restore, -, hide best, weight names",
     "&Theme": ", ".join(f"theme {name}" for name in (SYSTEM, *THEMES)),

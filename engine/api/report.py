@@ -8,6 +8,7 @@ from descent_lab.engine.base.numerals import counted, show, show_grouped
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.diagnosis.diagnose import diagnose
 from descent_lab.engine.formulas.display import display
+from descent_lab.engine.optimizers.typed import TYPED
 from descent_lab.engine.problems.build import loss_name, model_name
 from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.runs.conditions import Condition
@@ -35,6 +36,7 @@ def report(run: Run, step: int, hit: Condition | None) -> dict[str, Any]:
         "loss": float(here.loss[0]),
         "exact": None,
         "optimizer": run.settings.optimizer,
+        "rule": run.settings.rule_as_typed if run.settings.optimizer == TYPED else None,
         "rate": plan.first_rate,
         "scale": plan.scale,
         "chosen": choices_made(plan),

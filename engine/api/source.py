@@ -113,6 +113,8 @@ def _changes(options: Options, base: Settings) -> dict[str, Any]:
         changes["shuffle"] = False
     if options.stop:
         changes["stop"] = _stop_rules(options.stop)
+    if "steps" in changes and base.decay_steps is None:  # a cosine falls over the steps asked for
+        changes.setdefault("decay_steps", None)
     if options.rule is not None:
         if changes.setdefault("optimizer", TYPED) != TYPED:
             raise InputError("Give either an optimizer or a rule, not both.", "rule")

@@ -98,6 +98,7 @@ def _add_settings(parser: ArgumentParser) -> None:
     add("--schedule", metavar="NAME", help=", ".join(SCHEDULES))
     add("--decay", metavar="V", help="the schedule's factor")
     add("--decay-every", metavar="N", help="steps between drops of the step schedule")
+    add("--decay-steps", metavar="N", help="the step at which a cosine is 0 (default --steps)")
     add("--warmup", metavar="N", help="steps over which the rate rises, before the schedule")
     add("--noise", metavar="SD", help="add normal noise of this deviation to a formula's gradient")
     add("--batch", metavar="N", help="rows per step")

@@ -33,6 +33,7 @@ LINE_SEARCH = Cure("Use line search", {**_AFRESH, "optimizer": "line-search"})
 SCALE = Cure("Scale and choose the rate", {"scale": "auto", "rate": None})
 DECORRELATE = Cure("Decorrelate the features", {"scale": "whiten", "rate": None})
 ALL_ROWS = Cure("Use all the rows", {"batch": None, "rate": None, "schedule": "constant"})
+NO_NOISE = Cure("Turn the noise off", {"noise": 0.0})
 MORE_STEPS = Cure("", {})  # the trial finds how many
 
 _tried = WeakKeyDictionary[Plan, dict[Settings, dict[str, object] | None]]()
@@ -80,6 +81,8 @@ def _distinct(facts: Evidence, cures: Iterable[Cure]) -> Iterator[tuple[Cure, Se
     """Each cure that differs from those before it, with the settings that it leads to."""
     # A trial on mini-batches would take too long. After a change of rate, the new one is meant.
     implied: dict[str, object] = {"batch": None} if facts.plan.batches else {}
+    if facts.settings.noise:
+        implied["noise"] = 0.0
     if facts.settings.rate_changes:
         implied["rate"] = facts.plan.base_rate(facts.step)
     seen = set()
@@ -113,9 +116,8 @@ def _also_needed(settings: Settings, allowance: float) -> dict[str, object] | No
     limit = settings.steps
     if limit < trial.last and not (limit >= trial.arrival and trial.run.converged(limit)):
         ended = trial.run.ending_at(trial.last)
-        return more | {
-            "steps": min(steps, int(round_down(2 * trial.last))) if ended else trial.last
-        }
+        enough = min(steps, int(round_down(2 * trial.last))) if ended else trial.last
+        return more | {"steps": enough}
     return None if trial.may_leave_by(limit) else more
 
 
@@ -129,7 +131,8 @@ class _Trial(NamedTuple):
     def may_leave_by(self, step: int) -> bool:
         """Steps of a fixed length can burst out of a minimum long after they reached it."""
         settings = self.run.settings
-        restless = has_fixed_length(settings.rule) and settings.schedule == "constant"
+        may_burst = has_fixed_length(settings.rule) or settings.rule.rate_is == "unknown"
+        restless = may_burst and (settings.schedule == "constant" or settings.schedule_ends)
         return restless and settings.steps <= self.last < step
 
 
@@ -143,6 +146,8 @@ def _completed(facts: Evidence, cure: Cure, more: dict[str, object]) -> Cure:
     extras = []
     if facts.plan.batches and cure.label != ALL_ROWS.label:
         extras.append("all the rows")
+    if facts.settings.noise and cure.label != NO_NOISE.label:
+        extras.append("no noise")
     if "stop" in more:
         extras.append("the default stop")
     if "steps" in more:
@@ -157,7 +162,8 @@ def use_rate(rate: float) -> Cure:
 
 def smaller_rate(facts: Evidence, or_any_other: bool = True) -> Callable[[], Cure | None]:
     suited, current = facts.plan.suited_rate, facts.plan.base_rate(facts.step)
-    if (facts.plan.batches or _is_too_large_to_try(facts)) and suited < current:
+    by_theory = facts.follows_theory and (facts.plan.batches or _is_too_large_to_try(facts))
+    if by_theory and suited < current:
         return lambda: use_rate(suited)  # it is worked out to be stable on the steepest batch
     first = suited if suited < current else max(current, 1e-300) / 3
 

@@ -9,6 +9,7 @@ from descent_lab.engine.diagnosis import (
     conditioning,
     features,
     model_choice,
+    observed,
     oscillation,
     rate,
     saddles_and_plateaus,
@@ -37,8 +38,25 @@ _CHECKS = (
     oscillation.cycle,
 )
 
+# For runs that curvature does not foretell.
+_WITHOUT_THEORY = (
+    observed.undefined_rule,
+    observed.at_an_edge,
+    saddles_and_plateaus.stationary,
+    observed.uphill,
+    saddles_and_plateaus.unbounded,
+    lambda facts: rate.beyond_the_limit(facts) or observed.soaring(facts),
+    rate.left_domain,
+    observed.noisy,
+    saddles_and_plateaus.plateau,
+    stopping.unreachable_target,
+    stopping.stopped_early,
+    lambda facts: oscillation.cycle(facts) or observed.to_and_fro(facts),
+)
+
 _OF_THE_MODEL = (model_choice.labels_as_numbers, features.collinear)
 _OF_SLOWNESS = ("ill-conditioned", "rate-too-small", "plateau", "out-of-steps")
+_OF_FAILURE = ("rate-too-large", "soaring", "uphill", "rule-undefined")
 _OF_THE_LONG_RUN = ("ill-conditioned", "unreachable-target")
 
 
@@ -56,11 +74,14 @@ class Diagnosis:
 @np.errstate(all="ignore")
 def diagnose(run: History, step: int) -> Diagnosis:
     facts = Evidence(run, step)
-    findings = tuple(finding for check in _CHECKS if (finding := check(facts)))
+    checks = _CHECKS if facts.follows_theory else _WITHOUT_THEORY
+    findings = tuple(finding for check in checks if (finding := check(facts)))
+    if decaying := observed.weight_decay(facts):
+        findings = (decaying, *(each for each in findings if each.id not in _OF_SLOWNESS))
     if _falling_fast(facts, run):
         findings = tuple(finding for finding in findings if finding.id not in _OF_THE_LONG_RUN)
     if separable := model_choice.separable(facts):  # with no minimum, no rate is too slow
-        findings = (separable, *(each for each in findings if each.id == "rate-too-large"))
+        findings = (separable, *(each for each in findings if each.id in _OF_FAILURE))
     on_purpose = facts.ending and facts.ending.rule == "patience"
     if facts.ending and not (facts.converged or findings or on_purpose):
         findings = (stopping.unexplained(facts),)
@@ -79,7 +100,7 @@ def diagnose(run: History, step: int) -> Diagnosis:
 def _falling_fast(facts: Evidence, run: History) -> bool:
     """While the steps are still making headway, talk of slowness would contradict the plots."""
     quadratic = facts.problem.quadratic
-    if facts.ending or not quadratic or not facts.step or facts.plan.batches:
+    if facts.ending or not quadratic or not facts.step or facts.plan.is_noisy:
         return False
     before, now = run.steps(facts.step - 1, facts.step).loss - quadratic.lowest_loss
     return bool(len(facts.plan.equations.state) == 1 and now < 0.99 * before)
@@ -142,7 +163,7 @@ def _in_passing(facts: Evidence) -> bool:
     """As on |x|, where a fixed rate lands on the minimum and leaves it by turns."""
     plan = facts.plan
     # Until the run ends, a swing through the minimum is not worth a change of sentence.
-    if plan.batches or (len(plan.equations.state) > 1 and not facts.ending):
+    if plan.batches or ((len(plan.equations.state) > 1 or plan.is_noisy) and not facts.ending):
         return False
     return bool(
         (facts.problem.tolerances(facts.point, facts.ahead - facts.point, plan.start) > 4).any()
@@ -154,7 +175,7 @@ def _arrived(facts: Evidence) -> bool:
     if facts.converged and _in_passing(facts):
         return False
     plan = facts.plan
-    memoryless = len(plan.equations.state) == 1 and not plan.batches
+    memoryless = len(plan.equations.state) == 1 and not plan.is_noisy and facts.follows_theory
     if not facts.converged or facts.ending or memoryless:
         return facts.converged
     wanderings = facts.trend.late.points - facts.point
@@ -167,10 +188,14 @@ def _progress(facts: Evidence) -> str:
         return "At the start."
     if facts.plan.batches:
         return "Following one batch at a time, so the loss may go up as well as down."
+    if facts.settings.noise:
+        return "There is noise on the gradient, so the loss may go up as well as down."
     if facts.plan.rule.momentum and trend.has_risen:
         return "Momentum carries the point on uphill, so the loss rises at times."
     if trend.rises:
         return "Some steps have raised the loss."
     if not trend.age:
         return "Carrying on at the new rate."
+    if facts.step < facts.settings.warmup:
+        return "Warming up: the rate is still rising."
     return "Going downhill." if trend.loss < trend.late.loss[0] else "The loss is level."

@@ -35,6 +35,14 @@ class Evidence:
         self.converged = self.point_kind == "minimum"
 
     @property
+    def follows_theory(self) -> bool:
+        """Enough is known of the steps to name the cause of what they do."""
+        settings = self.settings
+        return not (
+            self.plan.rule.rate_is == "unknown" or settings.noise or self.step < settings.warmup
+        )
+
+    @property
     def linear(self) -> bool:
         """The step is in proportion to the gradient, so that curvature foretells the run."""
         return self.plan.rule.rate_is == "multiple"

@@ -25,8 +25,8 @@ def rate_too_large(facts: Evidence) -> Finding | None:
     rule, trend = facts.plan.rule, facts.trend
     if facts.converged or facts.unbounded:
         return None
-    if limit := facts.plan.stable_limit:
-        return _beyond_the_limit(facts, limit)
+    if facts.plan.stable_limit:
+        return beyond_the_limit(facts)
     if rule.uses_hessian and facts.rate >= 2 and (facts.problem.quadratic or trend.has_risen):
         return Finding(
             "rate-too-large",
@@ -36,9 +36,10 @@ def rate_too_large(facts: Evidence) -> Finding | None:
             smaller_rate(facts),
         )
     if facts.exploded and not (rule.uses_hessian and trend.climbs > 0.25):
+        rate = facts.plan.base_rate(facts.step) if facts.decayed else facts.rate
         return Finding(
             "rate-too-large",
-            f"The rate {show(facts.rate)} is too large: the steps overshoot and the loss soars.",
+            f"The rate {show(rate)} is too large: the steps overshoot and the loss soars.",
             f"The loss began at {show_grouped(facts.first_loss)} and is now "
             f"{show_grouped(facts.loss)}.",
             smaller_rate(facts),
@@ -70,10 +71,12 @@ def rate_too_large(facts: Evidence) -> Finding | None:
     return Finding("rate-too-large", headline, detail, smaller_rate(facts))
 
 
-def _beyond_the_limit(facts: Evidence, limit: float) -> Finding | None:
-    quadratic, rate = facts.problem.quadratic, facts.rate
-    assert quadratic
-    if facts.broke_down and rate < limit:
+def beyond_the_limit(facts: Evidence) -> Finding | None:
+    quadratic, rate, limit = facts.problem.quadratic, facts.rate, facts.plan.stable_limit
+    if not quadratic or not limit or facts.converged:
+        return None
+    ran_out = facts.ending and facts.settings.schedule_ends and facts.loss > facts.first_loss
+    if (facts.broke_down or ran_out) and rate < limit:
         rate = facts.plan.first_rate  # a schedule brought it down too late
     unstable = quadratic.directions[
         :, rate * quadratic.curvatures >= limit * quadratic.curvatures[0] * (1 - 1e-12)
@@ -206,7 +209,7 @@ def _low_curvature(facts: Evidence) -> Finding | None:
 
 def _decayed_too_soon(facts: Evidence) -> Finding | None:
     base, trend = facts.plan.base_rate(facts.step), facts.trend
-    if not facts.decayed or trend.rises > 0.1:
+    if not facts.decayed or max(trend.rises, trend.climbs) > 0.1:
         return None
     if not (facts.ending or facts.needed > facts.steps_left):
         return None

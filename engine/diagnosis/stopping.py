@@ -70,6 +70,8 @@ def unexplained(facts: Evidence) -> Finding:
     seen += _gradient_left(facts)
     if facts.cause != "step-limit":
         headline = f"{facts.plan.rule.title} can get no further from here."
+        if not facts.rate:
+            headline = "The schedule has brought the rate down to 0."
         return Finding("stuck", headline, seen, first_that_works(facts, []))
     if not facts.step:
         headline = "The start is not a minimum."

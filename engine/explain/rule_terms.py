@@ -18,9 +18,11 @@ from descent_lab.engine.formulas.terms import (
     numeral,
     prose,
     row,
+    word,
 )
-from descent_lab.engine.optimizers.rules import Rule
 from descent_lab.engine.runs.plan import Plan
+
+NOISE = word("noise")
 
 
 def slope(symbols: Symbols, index: int) -> Term:
@@ -30,9 +32,9 @@ def slope(symbols: Symbols, index: int) -> Term:
     return stacked._replace(strength=ATOM).of("gradient")
 
 
-def spells_out_slope(rule: Rule) -> bool:
-    """A longer rule reads better with g."""
-    return len(rule.equations) == 1 and not rule.search
+def spells_out_slope(plan: Plan) -> bool:
+    """A longer rule reads better with g, and with noise g is not the slope."""
+    return len(plan.rule.equations) == 1 and not (plan.rule.search or plan.settings.noise)
 
 
 def rule_names(plan: Plan, symbols: Symbols, index: int | None = None) -> dict[str, Term]:
@@ -58,7 +60,7 @@ def rule_names(plan: Plan, symbols: Symbols, index: int | None = None) -> dict[s
         names["_l1"] = strength if is_weight else numeral("0")
     if index is None:
         return names | {"theta": symbols.vector.of("model")}
-    if spells_out_slope(plan.rule):
+    if spells_out_slope(plan):
         names["g"] = slope(symbols, index)
     return names | {"theta": letter(symbols.point[index]).of("model")}
 
@@ -91,9 +93,10 @@ def pseudocode(plan: Plan, symbols: Symbols) -> list[tuple[str, Line]]:
         ]
     else:
         at = names["theta"] if plan.problem.size > 1 else brackets(names["theta"])
+        gradient = row(letter(f"∇{symbols.loss}"), at)
         steps = [
             ("loss", prose("loss").of("loss"), row(loss, at)),
-            ("gradient", names["g"], row(letter(f"∇{symbols.loss}"), at)),
+            ("gradient", names["g"], joined("+", gradient, NOISE) if plan.is_noisy else gradient),
         ]
     if search := plan.rule.search:
         how = prose(search.function.__name__.replace("_", " "))

@@ -15,7 +15,7 @@ from descent_lab.engine.explain.lines import Line, Working, in_symbols, remark, 
 from descent_lab.engine.explain.one_row import OneRow
 from descent_lab.engine.explain.rounding import ALL_DIGITS, Rounded, settle
 from descent_lab.engine.explain.rows import StepRows
-from descent_lab.engine.explain.rule_terms import rule_names, slope, spells_out_slope
+from descent_lab.engine.explain.rule_terms import NOISE, rule_names, slope, spells_out_slope
 from descent_lab.engine.explain.symbols import Symbols
 from descent_lab.engine.formulas.built_in import built_in
 from descent_lab.engine.formulas.display import LONGEST, symbol
@@ -93,10 +93,7 @@ class StepExplanation:
         else:
             problem = self._plan.problem
             loss = self._formula(self._loss, problem.tree, self._number(self.details.loss, "loss"))
-            slopes = [
-                self._formula(self._slope(index), problem.gradient_trees[index], number)
-                for index, number in self._slopes.items()
-            ]
+            slopes = [draft for index in self._names for draft in self._derivative(index)]
         update = list(self._result() if self.ending else self._update())
         return self._rounded({"loss": [loss], "gradient": slopes, "update": update})
 
@@ -118,7 +115,9 @@ class StepExplanation:
         return self._point[index]
 
     def _slope(self, index: int) -> Term:
-        if spells_out_slope(self._plan.rule):
+        if self._plan.settings.noise:
+            return slope(self._symbols, index)
+        if spells_out_slope(self._plan):
             return self._names[index]["g"]
         return joined("=", self._names[index]["g"], slope(self._symbols, index))
 
@@ -129,6 +128,16 @@ class StepExplanation:
             return Working(subject, None, None, result)
         operands = {name: self._parameter(index) for index, name in enumerate(names)}
         return worked(subject, rule, tree, operands, result)
+
+    def _derivative(self, index: int) -> Iterator[Draft]:
+        noise, used = self._plan.stepper.noise, self._slopes[index]
+        true = self._number(self.details.true_gradient[index], "gradient") if noise else used
+        yield self._formula(self._slope(index), self._plan.problem.gradient_trees[index], true)
+        if noise and not self.ending:
+            drawn = noise.between(self.details.step, self.details.step + 1)[0, index]
+            rule = joined("+", self._slope(index), NOISE)
+            operands = {"slope": true, "noise": self._number(drawn)}
+            yield worked(self._names[index]["g"], rule, built_in("slope + noise"), operands, used)
 
     def _loss_sum(self, rows: StepRows) -> Working:
         fit, cost = rows.fit, rows.fit.cost

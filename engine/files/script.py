@@ -5,6 +5,7 @@ import inspect
 import keyword
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from descent_lab.engine.base.types import Progress, no_progress
 from descent_lab.engine.files.atomic import writing
 from descent_lab.engine.formulas.built_in import built_in
 from descent_lab.engine.formulas.code import array_text, expression, statements
-from descent_lab.engine.formulas.tree import Node
+from descent_lab.engine.formulas.tree import Node, variables
 from descent_lab.engine.optimizers.schedules import SCHEDULES, WARM_UP
 from descent_lab.engine.optimizers.typed import TYPED
 from descent_lab.engine.problems.fit import Fit
@@ -40,14 +41,8 @@ _SOFTMAX = {
     "slopes": _SCORES + "slopes = p - is_own",
     "curvatures": _SCORES + "curvatures = p[:, :, None] * (np.eye({0}) - p[:, None])",
 }
-_OWN_NAMES = {
-    *keyword.kwlist,
-    *dir(builtins),
-    *("np", "X", "y", "k", "rows", "loss", "gradient", "hessian", "penalty", "to_data_units"),
-    *("base_rate", "rate_changes", "decay", "batches", "shuffles", "backtrack", "newton_direction"),
-    *("l1", "is_free", "scores", "jacobian", "second_derivatives", "damped_direction"),
-    *("noise", "normal_draws", "held"),
-}
+_LOOP_NAMES = {"np", "k", "rows", "x", "X", "y", "base_rate", "rate_changes", "decay", "l1", "held"}
+_DEFINED = re.compile(r"^(?:def )?(\w+(?:, \w+)*)(?: =|\()", re.MULTILINE)
 
 
 def write_script(path: Path, plan: Plan, steps: int, progress: Progress = no_progress) -> None:
@@ -62,21 +57,28 @@ def script_lines(plan: Plan, steps: int, progress: Progress = no_progress) -> It
     yield f'"""{title}, as run in Descent Lab."""\n\nimport numpy as np\n'
     if fit := problem.fit:
         yield from _data(fit, progress)
+    definitions = list(_definitions(plan))
+    yield from definitions
+    own = {name for names in _DEFINED.findall("\n".join(definitions)) for name in names.split(", ")}
+    yield from _loop(plan, steps, {*own, *_LOOP_NAMES, *keyword.kwlist, *dir(builtins)})
+    yield '\nprint("loss:", loss(theta))'
+    if problem.scaled:
+        yield "theta = to_data_units @ theta"
+    yield "print(theta.tolist())"
+
+
+def _definitions(plan: Plan) -> Iterator[str]:
+    if fit := plan.problem.fit:
         yield from fit.model.script_lines(plan.rule.uses_hessian)
         yield from _fit(plan, fit)
     else:
-        yield from _formula(plan, problem)
+        yield from _formula(plan, plan.problem)
     if plan.rule.search:
         yield "\n" + _without_types(plan.rule.search.function)
     if plan.batches:
         yield from _batches(plan, plan.batches)
     if plan.settings.noise:
         yield from _noise(plan)
-    yield from _loop(plan, steps)
-    yield '\nprint("loss:", loss(theta))'
-    if problem.scaled:
-        yield "theta = to_data_units @ theta"
-    yield "print(theta.tolist())"
 
 
 def _data(problem: Fit, progress: Progress) -> Iterator[str]:
@@ -183,18 +185,18 @@ def _without_types(function: Callable[..., object]) -> str:
     return f"{head.split('(')[0]}({names}):\n" + body.replace("NoStep", "ArithmeticError")
 
 
-def _identifier(name: str) -> str:
+def _apart_from(own: set[str], name: str) -> str:
     """A rule's name, kept apart from the script's own, of which none ends in an underscore."""
-    taken = name.rstrip("_") in _OWN_NAMES or re.fullmatch(r"part\d+_*", name)
+    taken = name.rstrip("_") in own or re.fullmatch(r"part\d+_*", name)
     return _FROM_PROBLEM.get(name) or (f"{name}_" if taken else name)
 
 
-def _loop(plan: Plan, steps: int) -> Iterator[str]:
-    settings, equations = plan.settings, plan.equations
+def _loop(plan: Plan, steps: int, own: set[str]) -> Iterator[str]:
+    settings, equations, identifier = plan.settings, plan.equations, partial(_apart_from, own)
     yield f"\ntheta = {array_text(plan.start)}"
-    yield from (f"{_identifier(name)} = np.zeros_like(theta)" for name in equations.state[1:])
+    yield from (f"{identifier(name)} = np.zeros_like(theta)" for name in equations.state[1:])
     for name, value in settings.hyperparameters.items():
-        yield f"{_identifier(name)} = {value!r}"
+        yield f"{identifier(name)} = {value!r}"
     if "_l1" in equations.names:
         yield f"l1 = {array_text(plan.stepper.values['_l1'])}"
     rate = "base_rate" if settings.rate_varies else "rate"
@@ -212,7 +214,11 @@ def _loop(plan: Plan, steps: int) -> Iterator[str]:
     each_step.append(f"g = gradient(theta{', X[rows], y[rows]' if plan.batches else ''})")
     if settings.noise:
         each_step.append("g = g + next(noise)")
-    update = list(python_lines(equations.statements, _identifier, numpy=True))
+    update = list[str]()
+    for name, tree in equations.statements:
+        update += python_lines([(name, tree)], identifier, numpy=True)
+        if name == "theta" and not variables(tree) & {"theta", "g"}:  # it may be one number
+            update.append("theta = theta * np.ones_like(g)")
     if (fit := plan.problem.fit) and fit.fixed:  # some rules move theta even where g is 0
         yield "held = theta"
         update.append("theta = np.where(is_free, theta, held)")

@@ -1,6 +1,6 @@
 """How the rate changes as a run goes on.
 
-`k` is the number of steps taken since the warm-up, `span` the number from there to the step limit,
+`k` is the number of steps taken since the warm-up, `span` the number from there to a cosine's end,
 and `drops` the number of times that k has passed a multiple of the steps between drops.
 """
 

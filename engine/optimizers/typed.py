@@ -21,12 +21,28 @@ MAX_LINES = 30
 _LONGEST_NAME = 24
 _UNTITLED = "Your rule"
 
+# Rules to start from, beside the built-in ones.
+EXAMPLES = {
+    # Zaheer et al., 2018
+    "Yogi": """beta1 = 0.9
+beta2 = 0.999
+eps = 0.001
+m = beta1*m + (1 - beta1)*g
+v = v + (1 - beta2)*sign(g^2 - v)*g^2
+m_hat = m/(1 - beta1^t)
+v_hat = v/(1 - beta2^t)
+theta = theta - rate*m_hat/(sqrt(v_hat) + eps)""",
+    "Projected descent": "low = -1\nhigh = 1\ntheta = clip(theta - rate*g, low, high)",
+    "Clipped gradient": "most = 1\ntheta = theta - rate*clip(g, -most, most)",
+    "Sign descent": "theta = theta - rate*sign(g)",
+}
+
 _GIVEN = {"rate": "the rate", "g": "the gradient", "t": "the number of the step"}
 _AS_SHOWN = {"alpha": variable("rate"), "ε": variable("eps")}
 _SEARCHING = {rule.search.function.__name__: rule for rule in RULES.values() if rule.search}
 _FUNCTIONS = {*ALL_FUNCTIONS, *ALIASES, "clip"}
 _ASSIGNMENT = re.compile(r"(.*?)(←|<-|:=|[-−+*/]?=)(.*)")
-_BEFORE_A_BRACKET = re.compile(r"(?<!\w)([^\W\d]\w*)\s*([(\[{])")
+_BEFORE_A_BRACKET = re.compile(r"([^\W\d]\w*)\s*([(\[{])")
 
 
 class _Line(NamedTuple):
@@ -102,6 +118,8 @@ def _read(text: str) -> list[_Line]:
         raise InputError(
             f"The rule has {len(text):,} characters. The limit is {MAX_LENGTH:,}.", "rule"
         )
+    if re.search("[\ud800-\udfff]", text):  # it could not be saved
+        raise InputError("The rule has a character that is not valid text.", "rule")
     pieces = list(_pieces(text))
     if not pieces:
         raise InputError("The rule is empty. Try theta = theta - rate*g.", "rule")
@@ -172,7 +190,7 @@ def _refuse_two_readings(where: str, text: str) -> None:
                 f"“{name[:40]}” can't have an index. A rule acts on each parameter in turn, "
                 "and a name keeps its value from the last step until it is set",
             )
-        close = get_close_matches(name, _FUNCTIONS, 1, 0.65)
+        close = get_close_matches(name, _FUNCTIONS, 1, 0.6)
         hint = f"Did you mean {close[0]}? " if close else ""
         raise _fault(
             where, f"“{name[:40]}” is not a function. {hint}To multiply, put * before the bracket"

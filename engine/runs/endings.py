@@ -11,6 +11,7 @@ from descent_lab.engine.optimizers.searches import NoStep
 from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.runs.cycles import cycle_from
 from descent_lab.engine.runs.plan import Plan
+from descent_lab.engine.runs.step_details import step_details
 from descent_lab.engine.runs.steps import Steps
 from descent_lab.engine.settings.settings import STOP_RULES
 
@@ -22,12 +23,14 @@ Cause = Literal[
     "no-minimum",
     "no-step",
     "no-gradient",
+    "rule-undefined",
     "left-domain",
     "overflow",
 ]
 
 _LONGEST_STREAK = 1000
 _STREAK_IN_NOISE = 20
+_LOOK_AHEAD = 500  # steps
 _FIRST_LOOK_FOR_A_CYCLE = 16  # and again each time the run has doubled in length
 
 
@@ -71,14 +74,14 @@ def first_ending(steps: Steps, new_from: int, failure: Exception | None) -> Endi
             sound = np.isfinite(steps.quick_loss) & np.isfinite(steps.states).all(axis=1)
             if not sound.all():
                 bad = int(sound.argmin())
-                found.append(_breakdown(plan, first + bad - 1, steps.points[bad - 1 : bad + 1]))
+                found.append(_breakdown(plan, first + bad - 1, steps.states[bad - 1 : bad + 1]))
     last = int(steps.numbers[-1])
     if isinstance(failure, NoStep):
         arrived = not found and plan.problem.is_minimum(steps.points[-1], plan.start)
         reason = "no step can lower the loss further" if arrived else str(failure)
         found.append(Ending("stop-rule" if arrived else "undefined", "no-step", last, reason))
     elif failure and not found:
-        found.append(_breakdown(plan, last, steps.points[-1:]))
+        found.append(_breakdown(plan, last, steps.states[-1:]))
     if last >= plan.settings.steps:
         reason = f"it reached the limit of {counted(last, 'step')}"
         found.insert(0, Ending("step-limit", "step-limit", last, reason))
@@ -91,9 +94,13 @@ def first_ending(steps: Steps, new_from: int, failure: Exception | None) -> Endi
     return min(found, key=lambda ending: ending.step, default=None)
 
 
-def _breakdown(plan: Plan, step: int, points: Floats) -> Ending:
-    """`points` are the last good one and, if it got that far, the next."""
-    problem = plan.problem
+def _breakdown(plan: Plan, step: int, states: Floats) -> Ending:
+    """`states` are the last good one and, if it got that far, the next."""
+    problem, points = plan.problem, states[:, : plan.problem.size]
+    if plan.rule.rate_is == "unknown":
+        details = step_details(plan, step, states[0])
+        if details.rule_is_undefined:
+            return Ending("undefined", "rule-undefined", step, details.obstacle)
     if not problem.overflows(points[0]):
         return Ending("undefined", "no-gradient", step, "the function has no slope at this point")
     if np.isfinite(points[-1]).all() and not problem.overflows(points[-1]):
@@ -136,7 +143,7 @@ def _stop_tests(steps: Steps, new_from: int) -> list[StopTest]:
             reason = "the loss has no minimum to arrive at"
             tests.append(StopTest("no-minimum", reason, _seen_enough(steps, fit)))
         reason = "more steps would change nothing that matters"
-        return [*tests, StopTest("settled", reason, _settled(steps))]
+        return [*tests, StopTest("settled", reason, _staying(steps, _settled(steps), new_from))]
     tests = []
     for rule, value in plan.settings.stop:
         fired = is_met(rule, measured(steps, rule), value)
@@ -153,6 +160,26 @@ def _settled(steps: Steps) -> Bools:
         # With momentum, standing still may be the top of a swing, or a pass through the minimum.
         return _held(quiet, streak(plan) + 1)
     return _held(quiet, streak(plan))
+
+
+def _staying(steps: Steps, settled: Bools, new_from: int) -> Bools:
+    """A warm-up only seems to have settled, and a rule of which nothing is known may too."""
+    plan, problem, first = steps.plan, steps.plan.problem, int(steps.numbers[0])
+    if first < plan.settings.warmup:
+        settled = settled & (steps.numbers >= plan.settings.warmup)
+    if plan.rule.rate_is != "unknown":
+        return settled
+    settled = settled & (steps.numbers >= new_from)
+    while settled.any():
+        at = int(settled.argmax())
+        count = _LOOK_AHEAD // (100 if problem.is_costly or plan.rule.search else 1)
+        offsets = plan.advance(steps.states[at], first + at, count)[0][:, : problem.size]
+        offsets = offsets - steps.points[at]
+        away = ~(problem.tolerances(steps.points[at], offsets, plan.start) <= 1)
+        if not away.any():
+            break
+        settled[: at + int(away.argmax()) + 1] = False
+    return settled
 
 
 def _seen_enough(steps: Steps, fit: Fit) -> Bools:

@@ -154,6 +154,17 @@ class Plan:
     def rates_at(self, steps: Ints) -> Floats:
         return self.rates.at(steps)
 
+    def rows_seen(self, steps: Ints | Floats) -> Floats:
+        """By that many steps on data, counting a row each time that it is used."""
+        rows = fit.rows if (fit := self.problem.fit) else 1
+        if not self.batches:
+            return np.asarray(steps * float(rows), dtype=float)
+        epochs, taken = np.divmod(steps, self.batches.per_epoch)
+        short = (self.batches.size - self.batches.short) % self.batches.size
+        # Only the last batch of an epoch may be short. A gliding head is part of the way into it.
+        into_last = np.maximum(taken - (self.batches.per_epoch - 1), 0)
+        return np.asarray(epochs * float(rows) + taken * self.batches.size - into_last * short)
+
     def advance(self, state: Floats, step: int, count: int) -> tuple[Floats, Exception | None]:
         """The states after `step`, and what cut them short if anything did."""
         return self.stepper.advance(state, step, count, self.rates.between)

@@ -43,8 +43,8 @@ class Rates:
         """What the names in those equations stand for."""
         settings = self._settings
         k = np.maximum(steps - settings.warmup, 0)
-        if settings.spans_the_run:
-            k = np.minimum(k, settings.span)  # a look past the end must not find it rising again
+        if settings.schedule_ends:
+            k = np.minimum(k, settings.span)  # a cosine would rise again
         base = np.take(self._bases, np.searchsorted(self._change_steps, steps, "right"))
         drops = k // settings.decay_every
         values = base, settings.decay_in_use, k, drops, settings.span, steps + 1, settings.warmup

@@ -37,6 +37,14 @@ class StepDetails:
     gradient: Floats
     lines: tuple[Assignment, ...] = ()
     obstacle: str = ""
+    rule_is_undefined: bool = False  # that is the obstacle
+
+    @property
+    def true_gradient(self) -> Floats:
+        """Without the noise, which `gradient` includes."""
+        if not self.plan.settings.noise:
+            return self.gradient
+        return np.asarray(self.plan.problem.gradients(self.point[None])[0])
 
     @property
     def next_point(self) -> Floats | None:
@@ -97,6 +105,33 @@ def step_details(plan: Plan, step: int, state: Floats) -> StepDetails:
         lines = apply_rule(plan, values, fit.is_free if (fit := plan.problem.fit) else None)
     except NoStep as error:
         return at(loss, gradient, obstacle=str(error))
-    if not all(np.isfinite(line.result).all() for line in lines):
+    carried = {line.name: line.result for line in lines if line.name in plan.equations.state}
+    is_sound = all(np.isfinite(result).all() for result in carried.values())
+    if plan.rule.rate_is == "unknown" and (name := _without_a_value(plan, step, state, lines)):
+        reason = f"the rule's equation for {name} has no value here"
+        return at(loss, gradient, obstacle=reason, rule_is_undefined=True)
+    if not is_sound:
         return at(loss, gradient, obstacle="the update overflows")
     return at(loss, gradient, lines)
+
+
+def _without_a_value(plan: Plan, step: int, state: Floats, lines: Sequence[Assignment]) -> str:
+    """The name that the first undefined line sets, if that is what keeps the loop from going on."""
+    free = fit.is_free if (fit := plan.problem.fit) else slice(None)
+    for line in lines:
+        used = {name: line.inputs[name] for name in variables(line.tree)}
+        if not all(np.isfinite(value).all() for value in used.values()):
+            break
+        try:
+            with np.errstate(over="call", call=_overflow, divide="raise", invalid="raise"):
+                _value(line.tree, {k: v[free] if np.ndim(v) else v for k, v in used.items()}, plan)
+        except OverflowError:
+            continue
+        except (ArithmeticError, ValueError):
+            states, _ = plan.advance(state, step, 1)  # on arrays, min(1/0, 1) is simply 1
+            return "" if len(states) and np.isfinite(states).all() else line.name
+    return ""
+
+
+def _overflow(kind: str, flag: int) -> None:
+    raise OverflowError

@@ -32,7 +32,7 @@ class Stepper:
     def __init__(self, settings: Settings, problem: Problem, batches: Batches | None) -> None:
         self._problem, self._batches, self._rule = problem, batches, settings.rule
         fit, self.equations = problem.fit, settings.rule.parsed
-        _check_fits(settings, problem, batches)
+        check_fits(settings, problem, batches)
         self.noise = Noise(settings.noise, settings.seed, problem.size) if settings.noise else None
         self.on_floats = bool(problem.gradient_trees) and not settings.rule.search
         self.records_loss = bool(fit and fit.is_large) and not batches
@@ -157,7 +157,7 @@ class Stepper:
         return states[0, size:], float(block.losses(point[None])[0])
 
 
-def _check_fits(settings: Settings, problem: Problem, batches: Batches | None) -> None:
+def check_fits(settings: Settings, problem: Problem, batches: Batches | None) -> None:
     """Refuses a rule that can't work on this problem, with the reason."""
     rule, fit, field = settings.rule, problem.fit, "optimizer"
     if rule.search and batches:

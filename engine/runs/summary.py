@@ -1,5 +1,7 @@
 """Short descriptions of a run's settings."""
 
+from collections.abc import Callable, Sequence
+
 from descent_lab.engine.base.numerals import show
 from descent_lab.engine.optimizers.schedules import SCHEDULES
 from descent_lab.engine.runs.plan import Plan
@@ -31,6 +33,22 @@ def run_name(plan: Plan, among_optimizers: bool = False) -> str:
             f"{n.upper()} {show(v)}" for n, v in (("l2", settings.l2), ("l1", settings.l1)) if v
         ]
     return ", ".join(parts)
+
+
+def short_namer(plans: Sequence[Plan]) -> Callable[[Plan], str] | None:
+    """In a race of optimizers or of batch sizes, that is all that a run needs for a name."""
+    for namer in (_rule_name, _batch_name):
+        if len({*map(namer, plans)}) == len(plans) > 1:
+            return namer
+    return None
+
+
+def _rule_name(plan: Plan) -> str:
+    return plan.rule.title
+
+
+def _batch_name(plan: Plan) -> str:
+    return f"batch {plan.batches.size:,}" if plan.batches else "all rows"
 
 
 def choices_made(plan: Plan) -> list[str]:

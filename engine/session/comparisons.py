@@ -1,5 +1,6 @@
 """Ready-made races. The first of each list becomes the current run."""
 
+import math
 from collections.abc import Sequence
 
 from descent_lab.engine.base.errors import InputError
@@ -22,6 +23,18 @@ def three_rates(plan: Plan) -> list[Settings]:
     rate = min(max(plan.first_rate, 1e-300), 1e300)
     others = (round_down(rate * factor, 2) for factor in (0.3, 3))
     return [plan.settings, *(plan.settings.but(rate=other) for other in others)]
+
+
+def three_batch_sizes(plan: Plan) -> list[Settings]:
+    """One row, all of them, and a size between. The current size is among them."""
+    if not (fit := plan.problem.fit) or fit.rows < 3:
+        raise InputError("Batches need data with at least 3 rows.")
+    if plan.rule.search:
+        raise InputError(f"{plan.rule.title} needs all the rows at every step.")
+    own = plan.batches.size if plan.batches else None
+    between = max(2, int(round_down(math.sqrt(fit.rows))))
+    others = [size for size in (1, None, between) if size != own][:2]
+    return [plan.settings, *(plan.settings.but(batch=size) for size in others)]
 
 
 def _is_worth_racing(optimizer: str, plan: Plan) -> bool:

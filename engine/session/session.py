@@ -14,7 +14,7 @@ from descent_lab.engine.explain.step_explanation import phases_of
 from descent_lab.engine.runs.conditions import Condition
 from descent_lab.engine.runs.history import History
 from descent_lab.engine.runs.run import Run
-from descent_lab.engine.runs.summary import run_name
+from descent_lab.engine.runs.summary import run_name, short_namer
 from descent_lab.engine.session.experiment import (
     Experiment,
     Rival,
@@ -301,19 +301,15 @@ class Session:
     def step_of(self, pin: Pin) -> int:
         return min(self.cursor, pin.run.last) if self.racing else pin.step
 
-    def _named_by_rule(self) -> bool:
-        """In a race of optimizers, a rule's title is all that a run needs for a name."""
-        rules = [run.settings.optimizer for run in self._moving()]
-        return len(set(rules)) == len(rules) > 1
-
     def _own_name(self) -> str:
         mixed = any(pin.run.settings.optimizer != Settings.optimizer for pin in self.pins)
-        plan = self.run.plan
-        return plan.rule.title if self._named_by_rule() else run_name(plan, mixed)
+        short = short_namer([run.plan for run in self._moving()])
+        return short(self.run.plan) if short else run_name(self.run.plan, mixed)
 
     def name_of(self, pin: Pin) -> str:
-        short = self._named_by_rule() and pin.has_automatic_name
-        return pin.run.plan.rule.title if short and pin.run in self._moving() else pin.name
+        moving = self._moving()
+        short = short_namer([run.plan for run in moving]) if pin.run in moving else None
+        return short(pin.run.plan) if short and pin.has_automatic_name else pin.name
 
     def snapshot(self) -> Snapshot:
         problem, path = self.run.problem, self.run.path(self.step)

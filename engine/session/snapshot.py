@@ -29,18 +29,19 @@ class Trail:
     numbers: Ints
     points: Floats
     loss: Floats
+    plan: Plan  # the run's own
 
     @staticmethod
     def of(path: Steps, shown: Problem, name: str = "", colour: int = GREY) -> "Trail":
         own = path.plan.problem
         if own is shown:
-            return Trail(name, colour, path.numbers, path.points, path.loss)
+            return Trail(name, colour, path.numbers, path.points, path.loss, path.plan)
         points = shown.to_points(path.theta)
         if own.loss_kind != shown.loss_kind:
-            return Trail(name, colour, path.numbers, points, shown.losses(points))
+            return Trail(name, colour, path.numbers, points, shown.losses(points), path.plan)
         with np.errstate(over="ignore"):  # a run that diverged may not fit in these units
             loss = path.loss / own.loss_unit * shown.loss_unit
-        return Trail(name, colour, path.numbers, points, loss)
+        return Trail(name, colour, path.numbers, points, loss, path.plan)
 
 
 @dataclass(frozen=True, eq=False)

@@ -46,6 +46,7 @@ _PARSERS: dict[str, Callable[[str, str], Any]] = {
     "validation": _parse_share,
     "model": _parse_model,
     "decay_every": parse_count,
+    "decay_steps": _unless({"": None}, parse_count),
     "warmup": parse_count,
     "noise": parse_number,
     "degree": parse_count,

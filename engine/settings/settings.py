@@ -56,7 +56,7 @@ DATA_ONLY = (
 BasisName = Literal["centred", "products"]
 _FALLING: dict[str, Any] = {"schedule": "exponential", "decay": None}
 # Changes that leave the steps already taken as they were.
-_KEEP_THE_STEPS = {"steps", "stop", "rate_changes"}
+_KEEP_THE_STEPS = {"steps", "decay_steps", "stop", "rate_changes"}
 
 
 @dataclass(frozen=True)
@@ -104,6 +104,7 @@ class Settings:
     schedule: str = "constant"
     decay: float | None = None
     decay_every: int = 100
+    decay_steps: int | None = None  # at which a cosine reaches 0. None: at the step limit
     warmup: int = 0  # steps over which the rate rises, before the schedule begins
     optimizer: str = "gd"  # a name in RULES, or TYPED
     typed_rule: str = ""  # kept while another optimizer is tried
@@ -142,19 +143,28 @@ class Settings:
         return read_rule(self.typed_rule) if self.optimizer == TYPED else RULES[self.optimizer]
 
     @property
+    def rule_as_typed(self) -> str:
+        """The typed rule, with the constants that are in force written in."""
+        return with_constants(self.typed_rule, dict(self.hyper if self.optimizer == TYPED else ()))
+
+    @property
     def rate_varies(self) -> bool:
         """By a schedule or a warm-up."""
         return self.schedule != "constant" or self.warmup > 1
 
     @property
-    def spans_the_run(self) -> bool:
-        """The schedule is stretched to the step limit, so another limit gives other steps."""
+    def schedule_ends(self) -> bool:
+        """The rate reaches 0 at `schedule_end`."""
         return "span" in SCHEDULES[self.schedule].equation
+
+    @property
+    def schedule_end(self) -> int:
+        return self.decay_steps or self.steps
 
     @property
     def span(self) -> int:
         """The steps that the schedule has after the warm-up."""
-        return max(self.steps - self.warmup, 1)
+        return max(self.schedule_end - self.warmup, 1)
 
     @property
     def is_typed(self) -> bool:
@@ -195,7 +205,9 @@ class Settings:
             others = tuple(pair for pair in self.stop or () if pair[0] != "patience")
             changes.setdefault("stop", others or None)
         if changes.get("schedule", self.schedule) != self.schedule:
-            changes.setdefault("decay", None)
+            changes = {"decay": None, "decay_steps": None, **changes}
+        elif self.schedule_ends and changes.get("steps", self.steps) != self.steps:
+            changes.setdefault("decay_steps", self.warmup + self.span)  # for the same steps
         if "rate" in changes:
             changes.setdefault("rate_changes", ())
         return replace(self, **changes)
@@ -203,7 +215,7 @@ class Settings:
     def _going_with_the_optimizer(self, optimizer: str) -> dict[str, Any]:
         """Built-in rules share hyperparameters. A typed rule's constants stay in its text."""
         if self.optimizer == TYPED:
-            return {"hyper": (), "typed_rule": with_constants(self.typed_rule, dict(self.hyper))}
+            return {"hyper": (), "typed_rule": self.rule_as_typed}
         shared = RULES[optimizer].hyper if optimizer in RULES else {}
         return {"hyper": tuple(pair for pair in self.hyper if pair[0] in shared)}
 
@@ -258,6 +270,12 @@ class Settings:
         _check_choice("schedule", self.schedule, SCHEDULES)
         _check_count("decay_every", self.decay_every, 1, MAX_STEPS)
         _check_count("warmup", self.warmup, 0, MAX_STEPS)
+        if self.decay_steps is not None:
+            _check_count("decay_steps", self.decay_steps, 1, MAX_STEPS + 1)
+            if not self.schedule_ends:
+                raise InputError("The decay steps are for the cosine schedule.", "decay_steps")
+            if self.decay_steps <= self.warmup:
+                raise InputError("The warm-up must end before the cosine reaches 0.", "warmup")
         if self.decay is None:
             return
         if not SCHEDULES[self.schedule].default_decay:

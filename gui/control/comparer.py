@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from descent_lab.engine.base.errors import InputError
-from descent_lab.engine.session.comparisons import three_rates, tuned_optimizers
+from descent_lab.engine.session.comparisons import three_batch_sizes, three_rates, tuned_optimizers
 from descent_lab.engine.session.session import Preview, prepared
 from descent_lab.engine.settings.settings import Settings
 
@@ -27,6 +27,17 @@ class Comparer:
 
     def race_rates(self) -> None:
         self._race(three_rates(self._controller.commit_and_pause().run.plan))
+
+    def race_batch_sizes(self) -> None:
+        """A step of each is not the same work, so the loss is plotted against epochs."""
+        try:
+            racers = three_batch_sizes(self._controller.commit_and_pause().run.plan)
+        except InputError as error:
+            self._controller.jobs.failed.emit(error)
+            return
+        if self._controller.snapshot.view.loss_axis == "steps":
+            self._controller.set_view(loss_axis="epochs")
+        self._race(racers)
 
     def race_optimizers(self, names: Sequence[str]) -> None:
         session = self._controller.commit_and_pause()

@@ -1,14 +1,17 @@
 """The settings that fold away."""
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from descent_lab.engine.base.numerals import exact_text
 from descent_lab.engine.optimizers.schedules import SCHEDULES
 from descent_lab.engine.runs.plan import Plan
-from descent_lab.gui.panels.form import Form
+from descent_lab.engine.settings.settings import Settings
+from descent_lab.gui.panels.form import Changes, Form
 from descent_lab.gui.panels.model import LossControls
+from descent_lab.gui.panels.sliding import PreviewSlider, log_values
 from descent_lab.gui.widgets.basic import column, explain
 
+_COSINE_STEPS = 200
 _SCALE_TITLES = {
     "none": "None",
     "auto": "Automatic",
@@ -19,7 +22,7 @@ _SCALE_TITLES = {
 
 
 class MoreControls(QWidget):
-    """The schedule, batches, the cost, scaling and the seed."""
+    """The schedule, noise, batches, the cost, scaling and the seed."""
 
     def __init__(self, form: Form) -> None:
         super().__init__()
@@ -29,6 +32,7 @@ class MoreControls(QWidget):
             "Schedule",
             "How the rate falls as the run goes on",
             {n: s.title for n, s in SCHEDULES.items()},
+            read=self._read_schedule,
         )
         self._decay = form.text(
             "decay", "Decay", "", lambda plan: exact_text(plan.settings.decay_in_use)
@@ -39,6 +43,28 @@ class MoreControls(QWidget):
             "Steps between drops",
             lambda plan: f"{plan.settings.decay_every:,}",
         )
+        self._end = form.text(
+            "decay_steps",
+            "Reaches 0 at",
+            "The step at which the cosine reaches 0. Leave empty for the last step.",
+            lambda plan: f"{plan.settings.schedule_end:,}",
+        )
+        warmup = form.text(
+            "warmup",
+            "Warm-up steps",
+            "The rate rises in a straight line over this many steps. Then the schedule begins.",
+            lambda plan: f"{plan.settings.warmup:,}",
+        )
+        self.plot_rate = QCheckBox("Plot the rate")
+        explain(self.plot_rate, "Plot the rate", "Show the rate at each step, beside the loss")
+        self.plot_rate.clicked.connect(self._plot_rate)
+        self._noise = form.text(
+            "noise",
+            "Gradient noise",
+            "The standard deviation of the normal noise that is added to each part of the gradient",
+            lambda plan: exact_text(plan.settings.noise),
+        )
+        PreviewSlider(form, "noise", lambda plan: (0.0, *log_values(-2, 2)))
         self._for_data = [
             form.text(
                 "batch",
@@ -62,17 +88,35 @@ class MoreControls(QWidget):
         seed = form.text(
             "seed",
             "Seed",
-            "Fixes the shuffling, the rows held out and a random start",
+            "Fixes the shuffling, the noise, the rows held out and a random start",
             lambda plan: str(plan.settings.seed),
         )
         self.loss = LossControls(form)
-        parts = self.loss, schedule, self._decay, self._every, *self._for_data, seed
-        self.setLayout(column(*parts, gap=8))
+        rates = schedule, self._decay, self._every, self._end, warmup, self.plot_rate
+        self.setLayout(column(self.loss, *rates, self._noise, *self._for_data, seed, gap=8))
         form.synced.connect(self._sync)
+
+    def _read_schedule(self, name: str) -> Changes:
+        """Over the usual million steps, a cosine would not be seen to fall."""
+        settings = self._form.controller.editor.settings
+        is_new = name != settings.schedule and settings.but(schedule=name).schedule_ends
+        if is_new and settings.steps == Settings.steps:
+            return {"schedule": name, "decay_steps": settings.warmup + _COSINE_STEPS}
+        return {"schedule": name}
+
+    def _plot_rate(self, on: bool) -> None:
+        controller = self._form.controller
+        plots = dict(controller.snapshot.view.plots) | {"rate": on}
+        controller.set_view(plots=tuple(plots.items()))
 
     def _sync(self, plan: Plan) -> None:
         settings = plan.settings
-        self._decay.setVisible(settings.schedule != "constant")
+        self._decay.setVisible(bool(SCHEDULES[settings.schedule].default_decay))
+        self._end.setVisible(settings.schedule_ends)
+        self._noise.setVisible(settings.table is None)
+        plotted = dict(self._form.controller.snapshot.view.plots).get("rate", False)
+        self.plot_rate.setChecked(plotted)
+        self.plot_rate.setVisible(plotted or settings.rate_varies or bool(settings.rate_changes))
         explain(self._decay.control, "Decay", SCHEDULES[settings.schedule].meaning)
         self._every.setVisible(settings.schedule == "step")
         shuffle, shuffles = self._form.fields["shuffle"], bool(plan.batches or settings.validation)

@@ -3,7 +3,6 @@
 from PySide6.QtCore import QEvent, QObject, QSize
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
-from descent_lab.engine.optimizers.rules import RULES
 from descent_lab.engine.problems.build import model_name
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.settings.settings import SCALES
@@ -12,6 +11,7 @@ from descent_lab.gui.panels.form import Form
 from descent_lab.gui.panels.hyperparameters import HyperControls
 from descent_lab.gui.panels.model import Flexibility, ModelChoice, is_about_the_model
 from descent_lab.gui.panels.more import MoreControls
+from descent_lab.gui.panels.optimizer import OptimizerControl
 from descent_lab.gui.panels.problem import ProblemControl
 from descent_lab.gui.panels.racers import RacersControl
 from descent_lab.gui.panels.rate import RateControl
@@ -57,10 +57,7 @@ class ParameterPanel(Card):
             lambda on: {"scale": "auto" if on else "none"},
         )
         self.scale_note = note()
-        titles = {name: each.title for name, each in RULES.items()}
-        optimizer = form.choice("optimizer", "", "What turns a gradient into a step", titles)
-        optimizer.control.setAccessibleName("Optimizer")
-        self.racers = RacersControl(controller)
+        self.optimizer, self.racers = OptimizerControl(form), RacersControl(controller)
         self.rate, self.hyper = RateControl(form), HyperControls(form)
         self.stop, self.more = StopControl(form), MoreControls(form)
         self.more_button = button(
@@ -70,7 +67,7 @@ class ParameterPanel(Card):
         self._problem = _group(self.problem, self.model)
         self._start = _group(self._scale, self.scale_note, self.start, hairline())
         self._flexibility = _group(self.flexibility, hairline())
-        self._optimizer, self._hyper = _group(optimizer), _group(self.hyper)
+        self._optimizer, self._hyper = _group(self.optimizer), _group(self.hyper)
         self._column = column(gap=_GAP)
         self._column.setContentsMargins(PADDING - 1, 10, PADDING - 1, 6)
         self._more_line = holding(row(self.more_button, None))
@@ -124,7 +121,7 @@ class ParameterPanel(Card):
 
     def _unfold_if_used(self) -> None:
         settings, self._model_kind = self.form.controller.snapshot.settings, ""
-        used = settings.schedule != "constant" or settings.batch is not None
+        used = settings.rate_varies or settings.batch is not None or bool(settings.noise)
         self.more_button.setChecked(used and not self._brief)
 
     def _sync(self, plan: Plan) -> None:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QMenu
 
 from descent_lab.engine.session.snapshot import Snapshot
@@ -40,6 +40,7 @@ _ON_THE_LOSS = {
     "excess_loss": "Height above the lowest loss",
     "log_steps": "Logarithmic steps",
 }
+_AGAINST = {"steps": "Against steps", "epochs": "Against epochs", "rows": "Against rows seen"}
 
 
 class PlotOptions:
@@ -76,6 +77,12 @@ class PlotOptions:
                 action.setCheckable(True)
                 action.triggered.connect(partial(self._choose, name))
         self._scale_menu.insertSeparator(self.saved["log_loss"])
+        self._scale_menu.addSeparator()
+        self.against, group = dict[str, QAction](), QActionGroup(self._scale_menu)
+        for unit, title in _AGAINST.items():
+            self.against[unit] = action = group.addAction(self._scale_menu.addAction(title))
+            action.setCheckable(True)
+            action.triggered.connect(lambda _, to=unit: controller.set_view(loss_axis=to))
         self._scale_menu.aboutToShow.connect(self._tick_scales)
         self.axes = self._map_menu.addMenu("Across"), self._map_menu.addMenu("Up")
         self._maps: list[Landscape] = []
@@ -189,6 +196,9 @@ class PlotOptions:
         self.saved["other_loss"].setVisible(has_other_loss(problem))
         for name, action in self.saved.items():
             action.setChecked(getattr(snapshot.view, name))
+        self.against[snapshot.view.loss_axis].setChecked(True)
+        for action in self.against.values():
+            action.setVisible(problem.fit is not None)
         self.saved["split_arrows"].setVisible(bool(snapshot.plan.rule.momentum))
         self.saved["before_scaling"].setVisible(problem.fit is not None)
         self.saved["before_scaling"].setEnabled(problem.scaled)

@@ -58,8 +58,9 @@ class RateControl(QWidget):
         self.field = form.text(
             "rate",
             "Learning rate",
-            "The learning rate α: each step is α times the gradient. Type auto to have it chosen. "
-            "A change in the middle of a run carries on from that step; Reset starts afresh.",
+            "The learning rate α: a step of plain descent is α times the gradient. Type auto to "
+            "have it chosen. A change in the middle of a run carries on from that step; Reset "
+            "starts afresh.",
             self._text,
         )
         assert isinstance(self.field.caption, OneLine)
@@ -96,7 +97,7 @@ class RateControl(QWidget):
             notes.append(escape(with_powers(f"Auto chose {show(plan.first_rate)}.")))
         if limit := self._controller.snapshot.stable_limit:
             above = with_powers(f"Above {show(limit, 4)}")
-            fate = "the steps blow up" if settings.schedule == "constant" else "it is unstable"
+            fate = "it is unstable" if settings.rate_varies else "the steps blow up"
             style = f"color:{current_theme().wrong}; font-weight:600"
             notes.append(f"<span style='{style}'>{above}</span> {fate}.")
         self.note.say("" if self._controller.snapshot.blank else "<br>".join(notes))

@@ -20,6 +20,7 @@ from descent_lab.gui.plots.other_loss import OtherLossPlot, has_other_loss
 from descent_lab.gui.plots.plot import Plot
 from descent_lab.gui.plots.predictions import PredictionsPlot
 from descent_lab.gui.plots.probability import ProbabilityPlot
+from descent_lab.gui.plots.rate import RatePlot
 from descent_lab.gui.plots.slices import SecondSlicePlot, SlicePlot
 from descent_lab.gui.plots.surface.plot import Surface
 from descent_lab.gui.plots.weights import WeightsPlot
@@ -117,6 +118,12 @@ PLOTS = [
         "Each parameter over time",
     ),
     Entry("confusion", ConfusionPlot, _classifies, lambda p, view: False, "Confusion table"),
+    Entry(
+        "rate",
+        RatePlot,
+        wanted=lambda problem, view: dict(view.plots).get("rate", False),
+        title="Learning rate",
+    ),
     Entry("loss", LossPlot),
     Entry(
         "accuracy",

@@ -255,7 +255,7 @@ class ContourPlot(Landscape):
             length *= 1.3
         if abs(step - length) < 26:
             length = step + 26  # or the next point would hide its head
-        tip = screen.towards(here, -details.gradient[self.pair], length)
+        tip = screen.towards(here, -details.true_gradient[self.pair], length)
         if snapshot.view.partials:
             self._draw_partials(canvas, snapshot, here, tip)
         canvas.arrows("gradient", [here, tip], theme.gradient, 3.4, of="gradient")
@@ -275,7 +275,7 @@ class ContourPlot(Landscape):
         corners = np.where(np.eye(2, dtype=bool), np.where(np.isnan(tip), here, tip), here)
         canvas.line("partials' sum", [corners[0], tip, corners[1]], theme.gradient, 1, dashed=True)
         for side, (index, corner) in enumerate(zip(self.pair, corners, strict=True)):
-            if not np.isfinite(value := -float(snapshot.details.gradient[index]) + 0.0):
+            if not np.isfinite(value := -float(snapshot.details.true_gradient[index]) + 0.0):
                 continue
             canvas.arrows(f"partial {side}", [here, corner], theme.gradient, 2.2, of="gradient")
             term = row(word("−"), flattened(slope(snapshot.symbols, index)))

@@ -106,7 +106,7 @@ class CurvePlot(Landscape):
         theme, screen, index = self.theme, self.screen_map, self.pair[0]
         at, slope = (
             np.array([snapshot.point[index], snapshot.loss]),
-            snapshot.details.gradient[index],
+            snapshot.details.true_gradient[index],
         )
         term = joined("=", letter(snapshot.symbols.point[index]), numeral(show(at[0], 4)))
         box = typeset(term, theme, BESIDE_WORDS, theme.run(snapshot.trail.colour))

@@ -5,18 +5,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from descent_lab.engine.base.types import Floats
+from descent_lab.engine.base.types import Floats, Ints
+from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.validation import ValidationCurve
 from descent_lab.engine.session.snapshot import Snapshot, Trail
 from descent_lab.gui.maths.box import Box, below, beside
 from descent_lab.gui.plots.axis import Axis, Scale, round_up
 from descent_lab.gui.plots.canvas import Canvas
 from descent_lab.gui.plots.labels import ABOVE, BELOW, RIGHT
-from descent_lab.gui.plots.loss_axes import LossAxes, calm_trails, choose_axes, excess
-from descent_lab.gui.plots.over_time import OverTime, last_step, trails_of
+from descent_lab.gui.plots.loss_axes import LossAxes, Progress, calm_trails, choose_axes, excess
+from descent_lab.gui.plots.over_time import OverTime, trails_of
 from descent_lab.gui.plots.plot import Plot, padded
 from descent_lab.gui.plots.text import number, rounded, words
 from descent_lab.gui.theme import SEMIBOLD, TICK, mix
+
+_ACROSS = {"steps": "step", "epochs": "epochs", "rows": "rows seen"}
 
 
 def short_names(names: Sequence[str]) -> list[str]:
@@ -36,12 +39,20 @@ def short_names(names: Sequence[str]) -> list[str]:
 class LossPlot(OverTime):
     """Each run's loss, labelled at its end."""
 
-    scales = LossAxes()
+    scales, progress = LossAxes(), Progress()
+
+    def _places(self, plan: Plan, steps: Ints | Floats) -> Floats:
+        return self.progress.places(plan, steps, self.log_steps)
+
+    def step_axis(self) -> Axis:
+        axis, unit = super().step_axis(), self.progress.unit
+        scale: Scale = "plain" if unit == "epochs" and not self.log_steps else axis.scale
+        return axis._replace(name=axis.name.replace("step", _ACROSS[unit]), scale=scale)
 
     def _curve(self, snapshot: Snapshot, trail: Trail) -> Floats:
         """A racer's stops where it crosses the finish line."""
         heights = self.scales.heights_of(trail, snapshot)
-        curve = np.column_stack([self.across(trail.numbers), heights])
+        curve = np.column_stack([self._places(trail.plan, trail.numbers), heights])
         finish = self._height(snapshot, snapshot.finish_line)
         if self.scales.log_loss and len(past := np.flatnonzero(heights < finish)):
             curve = curve[: past[0] + 1]
@@ -75,9 +86,9 @@ class LossPlot(OverTime):
         )
 
     def frame(self, snapshot: Snapshot) -> Floats | None:
-        self.scales = choose_axes(snapshot)
+        self.scales, self.progress = choose_axes(snapshot), Progress.of(snapshot)
         self.log_steps, path, trails = self.scales.log_steps, snapshot.path, trails_of(snapshot)
-        self.unzoom_for((self.scales, snapshot.problem))
+        self.unzoom_for((self.scales, self.progress, snapshot.problem))
         # One exploding run must not flatten the others.
         curves = [self._curve(snapshot, t)[:, 1] for t in calm_trails(snapshot) or trails]
         first, lows = float(curves[0][0]), [float(curve.min()) for curve in curves]
@@ -110,8 +121,10 @@ class LossPlot(OverTime):
         if validation and not snapshot.pins:
             widths = [0.0]  # the labels go above and below the ends
             heights[0] = min(heights[0], low - 30 * np.ptp(heights) / self.screen_map.size[1])
-        last = last_step([*trails, *filter(None, [snapshot.student])])
-        return np.column_stack([self.step_range(last, max(widths)), heights])
+        left, right = self.progress.ends(
+            [*trails, *filter(None, [snapshot.student])], self.log_steps
+        )
+        return np.column_stack([self.with_room(left, right, max(widths)), heights])
 
     def _validation(self, snapshot: Snapshot) -> ValidationCurve | None:
         """It may be below the lowest training loss, so it has no excess."""
@@ -140,11 +153,11 @@ class LossPlot(OverTime):
         theme, path = self.theme, snapshot.path
         colour = theme.run(snapshot.trail.colour) if snapshot.pins else theme.loss
         if (validation := self._validation(snapshot)) and validation.has_risen:
-            self._shade_after(canvas, validation.best_step)
+            self._shade_after(canvas, snapshot.plan, validation.best_step)
         self._draw_rules(canvas, snapshot)
         if self._shows_batches(snapshot) and snapshot.step:
             heights = self.scales.heights(path.batch_loss[1:], snapshot)
-            noisy = np.column_stack([self.across(path.numbers[1:] - 1), heights])
+            noisy = np.column_stack([self._places(path.plan, path.numbers[1:] - 1), heights])
             canvas.line("batch loss", noisy, mix(colour, theme.card, 0.6), 1 / theme.boldness)
             peak = noisy[len(noisy) // 2 + heights[len(noisy) // 2 :].argmax()]
             canvas.label("batch label", peak, canvas.words("on each batch"), ABOVE, 4)
@@ -212,9 +225,9 @@ class LossPlot(OverTime):
         for end, side in ((upper, ABOVE), (lower, BELOW)):
             canvas.label(*end[:3], side, 8)
 
-    def _shade_after(self, canvas: Canvas, step: int) -> None:
+    def _shade_after(self, canvas: Canvas, plan: Plan, step: int) -> None:
         theme, screen = self.theme, self.screen_map
-        at = float(self.across(np.array([step]))[0])
+        at = float(self._places(plan, np.array([step]))[0])
         (left, bottom), (right, top) = np.maximum(screen.low, (at, -np.inf)), screen.high
         ring = np.array([(left, bottom), (right, bottom), (right, top), (left, top)])
         canvas.area("after the best", [ring] if left < right else [], theme.border, opacity=0.14)
@@ -240,13 +253,13 @@ class LossPlot(OverTime):
 
     def _held_out_curve(self, snapshot: Snapshot, held: ValidationCurve) -> Floats:
         return np.column_stack(
-            [self.across(held.numbers), self.scales.heights(held.loss, snapshot)]
+            [self._places(snapshot.plan, held.numbers), self.scales.heights(held.loss, snapshot)]
         )
 
     def _draw_rules(self, canvas: Canvas, snapshot: Snapshot) -> None:
         theme, screen = self.theme, self.screen_map
         for index, (step, _) in enumerate(snapshot.history.settings.rate_changes[-20:]):
-            at = float(self.across(np.array([step]))[0])
+            at = float(self._places(snapshot.plan, np.array([step]))[0])
             canvas.rule(f"rate change {index}", 0, at, theme.border, 1)
             canvas.label("rate label", (at, screen.high[1]), canvas.words("new rate"), (1, 1), 4)
         lowest = snapshot.lowest_loss
@@ -284,6 +297,7 @@ class LossPlot(OverTime):
     def adopt_view(self, other: Plot) -> None:
         if isinstance(other, LossPlot):
             self.scales, self.log_steps = other.scales, other.log_steps
+            self.progress = other.progress
         super().adopt_view(other)
 
 

@@ -1,16 +1,20 @@
 """Chooses the scales of the loss plot."""
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.engine.base.types import Floats
+from descent_lab.engine.base.types import Floats, Ints
+from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.session.snapshot import Snapshot, Trail
-from descent_lab.gui.plots.over_time import across, is_l_shaped, trails_of
+from descent_lab.gui.plots.over_time import across, is_l_shaped, round_end, trails_of
 
 _EXPLODED = 1000  # times the first loss
 _TOWERING = 30  # times the lowest so far
 _FEW_STEPS = 40
+_FAR_AHEAD = 4  # times as many rows in a step
 _DECADES = 32  # below the first loss, past which there is only rounding error
 
 
@@ -33,6 +37,38 @@ class LossAxes(NamedTuple):
             return values
         least = max(abs(snapshot.path.loss[0]) * 10.0**-_DECADES, 1e-300)
         return np.asarray(np.log10(np.maximum(values, least)))
+
+
+class Progress(NamedTuple):
+    """What the loss is plotted against: steps, or how much of the data has been used."""
+
+    unit: str = "steps"  # as ViewOptions.loss_axis
+    rows: int = 1  # in an epoch
+
+    @staticmethod
+    def of(snapshot: Snapshot) -> "Progress":
+        fit = snapshot.problem.fit
+        return Progress(snapshot.view.loss_axis, fit.rows) if fit else Progress()
+
+    def _counts(self, plan: Plan, steps: Ints | Floats) -> Floats:
+        if self.unit == "steps":
+            return steps.astype(float)
+        return plan.rows_seen(steps) / (self.rows if self.unit == "epochs" else 1)
+
+    def pace(self, plan: Plan) -> float:
+        """How far one step goes."""
+        return float(self._counts(plan, np.ones(1))[0])
+
+    def places(self, plan: Plan, steps: Ints | Floats, log: bool) -> Floats:
+        """On a log axis, each run starts just left of its own first step."""
+        counts, pace = self._counts(plan, steps), self.pace(plan)
+        return across(counts / pace, True) + math.log10(pace) if log else counts
+
+    def ends(self, trails: Sequence[Trail], log: bool) -> tuple[float, float]:
+        """Of an axis that holds them all, and at least the first few steps."""
+        first = min(float(self.places(t.plan, np.zeros(1), log)[0]) for t in trails)
+        last = max(float(self._counts(t.plan, t.numbers[-1:].clip(8))[0]) for t in trails)
+        return first, math.log10(round_end(last)) if log else round_end(last)
 
 
 @np.errstate(all="ignore")
@@ -63,6 +99,10 @@ def choose_axes(snapshot: Snapshot) -> LossAxes:
 
     if not view.auto_axes or not calm:
         return allowed(view.auto_axes, False, False)
+    progress = Progress.of(snapshot)
+    paces = [progress.pace(trail.plan) for trail in trails]
+    if max(paces) > _FAR_AHEAD * min(paces):
+        return allowed(True, False, True)  # or the small batches would be lost in a corner
     if snapshot.finish_line is not None:
         return allowed(True, True, False)
     if snapshot.plan.validation_losses and not view.excess_loss:
@@ -78,7 +118,9 @@ def choose_axes(snapshot: Snapshot) -> LossAxes:
     choices = (False, False, False), (True, False, False), third, (True, False, True)
     for axes in dict.fromkeys(allowed(*choice) for choice in choices):
         curves = [
-            np.column_stack([across(t.numbers, axes.log_steps), axes.heights_of(t, snapshot)])
+            np.column_stack(
+                [progress.places(t.plan, t.numbers, axes.log_steps), axes.heights_of(t, snapshot)]
+            )
             for t in calm
         ]
         if not is_l_shaped(curves):

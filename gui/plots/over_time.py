@@ -24,8 +24,12 @@ def across(numbers: Ints | Floats, log: bool) -> Floats:
 
 
 def last_step(trails: Sequence[Trail]) -> float:
-    """The furthest step, rounded up so that the axis is still most of the time."""
-    last = max(8, *(float(trail.numbers[-1]) for trail in trails))
+    return round_end(max(8, *(float(trail.numbers[-1]) for trail in trails)))
+
+
+def round_end(last: float) -> float:
+    """Rounded up, so that the axis is still most of the time."""
+    last = last or 1
     power = 10 ** math.floor(math.log10(last))
     return float(next(power * size for size in (1, 1.5, 2, 3, 4, 6, 8, 10) if power * size >= last))
 
@@ -62,6 +66,9 @@ class OverTime(Plot):
     def step_range(self, last: float, label_pixels: float) -> Floats:
         """With room for the labels after it."""
         low, high = self.across(np.array([0, last]))
+        return self.with_room(low, high, label_pixels)
+
+    def with_room(self, low: float, high: float, label_pixels: float) -> Floats:
         self._end = float(high + 1e-9 * (high - low))
         share = min((label_pixels + 26 * self.theme.boldness) / self.screen_map.size[0], 0.55)
         return np.array([low - 0.025 * (high - low), low + (high - low) / (1 - share)])

@@ -104,7 +104,7 @@ class StepTools(QWidget):
 def is_long(snapshot: Snapshot) -> bool:
     """Then one parameter's whole working is better than part of every one's."""
     size = snapshot.problem.size
-    return size > 2 or (size == 2 and not spells_out_slope(snapshot.plan.rule))
+    return size > 2 or (size == 2 and not spells_out_slope(snapshot.plan))
 
 
 def first_to_follow(snapshot: Snapshot) -> int:

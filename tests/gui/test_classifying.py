@@ -283,7 +283,7 @@ def test_plots_are_offered_by_what_they_can_mean(app, tmp_path):
     drawing = (tmp_path / "all.svg").read_text("utf-8")
     assert all(text in drawing for text in ("class 1", "of 80 right", "predicted", "intercept"))
     app.lesson("bowl")
-    on_request = {"basins", "sweep", "slice", "second-slice"}
+    on_request = {"rate", "basins", "sweep", "slice", "second-slice"}
     offered = {*plots_for(app.controller.snapshot.problem)}
     assert offered - on_request == {"landscape", "surface", "loss"}
     assert not app.tabs.isTabVisible(app.tabs.indexOf(app.tabs.mistakes))

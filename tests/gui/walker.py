@@ -68,6 +68,18 @@ TEXTS = {
     "fixed": ["", "theta0=1", "b=0, a=2", "θ1=1e300", "="],
     "validation": ["0", "20%", "0.5", "99%", "2"],
 }
+RULES = [
+    "theta = theta + rate*g",
+    "theta = theta - rate*g/sqrt(g)",
+    "# <b>Odd</b>\nk = -2; big = 1e300; theta = theta - rate*(k*g - old)/big; old = g",
+    "theta = t^t",
+    "theta = 3",
+    "beta = 0; theta -= rate*g/beta",
+    "d = newton_direction(); theta = clip(theta - rate*d, -1, 1)",
+    "v = v + g",
+    "theta = (theta",
+    "",
+]
 CONDITIONS = ["loss < 1", "change > 0", "flips > 0", "theta1 > 30", "step = 5", "y >"]
 STAGE_TEXTS = ["{loss now}", "{x at 3}{", "step > 1", "loss", "2", "-1", "{a of b}", "always", "}}"]
 FILES = {
@@ -134,6 +146,8 @@ class Walker:
             self.take_a_stage: 6,
             self.write_a_stage: 2,
             self.add_a_plot: 5,
+            self.type_a_rule: 4,
+            self.plot_against: 2,
         }
 
     def act(self):
@@ -345,6 +359,22 @@ class Walker:
         chord = choice([(), (-1.0, 2.0), (0.0, 0.0), (-1e300, 1e300)])
         self.app.controller.set_view(**{name: not getattr(view, name)}, chord=chord)
         spin(choice([0, 20]))
+
+    def type_a_rule(self):
+        """`act` then presses OK or Cancel."""
+        if not self.window.panel.optimizer.isEnabled():
+            return
+        self.window.panel.optimizer.ask()
+        dialog = QApplication.activeModalWidget()
+        self.random.choice(dialog.copies.actions()).trigger()
+        if self.random.random() < 0.5:
+            dialog.text.setPlainText(self.random.choice(RULES))
+        if self.random.random() < 0.7:
+            dialog.buttons.accepted.emit()
+
+    def plot_against(self):
+        self.random.choice([*self.window.area.options.against.values()]).trigger()
+        self.window.panel.more.plot_rate.click()
 
     def let_it_run(self):
         spin(20)

@@ -227,7 +227,7 @@ class Surface(Landscape):
     ) -> None:
         here, camera = self.seen(place[None])[0], self.scene.camera
         if "gradient" in canvas.lit:
-            way = -snapshot.details.gradient[self.pair]
+            way = -snapshot.details.true_gradient[self.pair]
             way = way / np.abs(way).max() / (self.field.box[1] - self.field.box[0])
             way /= np.abs(way).max()
             _, *slopes = self.field.sample(place[:1], place[1:2])

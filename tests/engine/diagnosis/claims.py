@@ -268,6 +268,12 @@ class Claims:
             assert self.overshoots(self.recent)
 
     def noisy(self, message):
+        if self.settings.noise:
+            count, slope = quoted("last # steps? the slope was about #", message)
+            slopes = [self.reference.gradient(point) for point in self.path[-int(count) - 1 :]]
+            assert slope == approx(np.sqrt(np.mean(np.square(slopes))), rel=0.06)
+            assert slope <= self.settings.noise
+            return
         assert self.settings.batch < len(self.reference.y)
         assert self.overshoots(self.recent)
         assert self.f(self.point) < 1e4 * max(self.f(self.path[0]), self.reference.lowest)
@@ -282,8 +288,26 @@ class Claims:
 
     def uphill(self, message):
         steps = self.recent[:-1]
-        assert any(self.curvatures(self.path[step])[-1] < 0 for step in steps) or self.size > 1e70
+        if "Newton" in message:
+            assert any(self.curvatures(self.path[k])[-1] < 0 for k in steps) or self.size > 1e70
         assert any(self.f(self.path[step + 1]) > self.f(self.path[step]) for step in steps)
+
+    def soaring(self, message):
+        assert self.f(self.point) > self.f(self.path[0])
+
+    def rule_undefined(self, message):
+        assert "g/sqrt(g)" in self.settings.typed_rule
+        assert self.gradient.min() <= 1e-9 or self.run.plan.is_noisy
+
+    def at_an_edge(self, message):
+        (edge,) = quoted("at #, the edge", message)
+        assert str(edge) in self.settings.typed_rule
+        assert edge in self.run.steps(self.step, self.step).points[0]
+
+    def weight_decay(self, message):
+        assert self.settings.hyperparameters["weight_decay"] > 0
+        if not self.run.problem.scaled:  # somewhere lately, growing would have lowered the loss
+            assert any(self.f(1.000001 * self.path[k]) < self.f(self.path[k]) for k in self.recent)
 
     def left_domain(self, message):
         state = self.run.steps(self.step, self.step).states[0]

@@ -151,6 +151,36 @@ def _data(draw):
     return settings, DataReference(x, y, settings)
 
 
+TYPED_RULES = [
+    "theta = theta + rate*g",
+    "theta = theta - rate*sign(g)",
+    "theta = clip(theta - rate*g, -0.5, 0.7)",
+    "low = 0.3; v = 0.9*v + g; theta = max(low, theta - rate*v)",
+    "theta = theta - rate*g/sqrt(g)",
+    "theta = theta - 0.1*g",
+    "theta = 0.9*theta - rate*g",
+    "theta = theta - rate*(2*g - old); old = g",
+    "theta = theta - rate*g*clip(t - 40, 0, 1)",
+    "theta = theta - g/rate",
+    "theta = theta - rate*clip(g, -1, 1)/sqrt(t)",
+    "d = newton_direction(); theta = theta + rate*d",
+    "m = 0.9*m + 0.1*g; v = v - 0.001*sign(v - g^2)*g^2; theta = theta - rate*m/(sqrt(v) + 1e-3)",
+]
+
+
+def unusual_case(seed):
+    """With a typed rule, noise, a warm-up or a cosine."""
+    draw, (settings, reference) = random.Random(-seed), random_case(seed)
+    if draw.random() < 0.5:
+        rules = [text for text in TYPED_RULES if not settings.batch or "()" not in text]
+        settings = settings.but(typed_rule=draw.choice(rules), steps=min(settings.steps, 2000))
+    if draw.random() < 0.3 and settings.formula and not settings.rule.search:
+        settings = settings.but(noise=draw.choice([0.01, 1.0]))
+    if draw.random() < 0.3:
+        settings = settings.but(warmup=draw.choice([5, 50, 500]))
+    return settings.but(schedule="cosine") if draw.random() < 0.3 else settings, reference
+
+
 def random_case(seed):
     draw = random.Random(seed)
     settings, reference = _data(draw) if draw.random() < 0.3 else _formula(draw)

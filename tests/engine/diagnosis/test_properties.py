@@ -11,7 +11,7 @@ import pytest
 
 from descent_lab.engine.diagnosis.diagnose import diagnose, outcome
 from tests.engine.diagnosis.claims import Claims
-from tests.engine.diagnosis.random_cases import random_case
+from tests.engine.diagnosis.random_cases import random_case, unusual_case
 from tests.engine.examples import finished
 
 SEEDS = range(*map(int, os.environ.get("DIAGNOSIS_SEEDS", "0:120").split(":")))
@@ -24,6 +24,8 @@ def follow(settings, cure, reference):
     """One cure is enough, unless it keeps the batches or only removes a term or a target."""
     been = [settings]
     while True:
+        if not cure and settings.optimizer == "typed":
+            return  # no change of settings mends a rule
         assert cure, "the cures ran out"
         settings = settings.but(**cure.changes)
         assert settings not in been, "the cures undo each other"
@@ -66,3 +68,8 @@ def check(settings, reference):
 @pytest.mark.parametrize("seed", [*SEEDS, _SWINGS_EVER_WIDER])
 def test_a_random_run_is_diagnosed_truly(seed):
     check(*random_case(seed))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_so_is_one_with_a_typed_rule_noise_or_a_warm_up(seed):
+    check(*unusual_case(seed))

@@ -1,0 +1,134 @@
+import numpy as np
+from PySide6.QtCore import QPointF
+from PySide6.QtTest import QTest
+from pytest import approx
+
+from descent_lab.engine.session.experiment import Experiment
+from descent_lab.engine.session.session import Session
+from descent_lab.gui.dialogs.dialog import Button
+from descent_lab.gui.plots.loss import LossPlot
+from descent_lab.gui.plots.rate import RatePlot
+from tests.engine.examples import NARROW, formula, textbook
+
+BOWL = formula("x^2 + 3y^2", 2, 1, rate=0.1)
+
+
+def begin(app, settings):
+    app.window.document.may_discard = lambda closing=False: True
+    app.window.document.begin(Session(Experiment(settings)))
+    app.settle()
+
+
+def close(app, dialog, button=Button.Ok):
+    dialog.buttons.button(button).click()
+    app.regain_focus()
+
+
+def start_from(dialog, title):
+    next(action for action in dialog.copies.actions() if action.text() == title).trigger()
+
+
+def test_a_copy_is_edited_previewed_stepped_and_slid(app):
+    begin(app, BOWL.but(optimizer="momentum", hyper=(("beta", 0.5),)))
+    app.choose("optimizer", "typed")
+    dialog = app.dialog()
+    assert "beta = 0.5\nv = beta*v + g" in dialog.text.toPlainText()
+    QTest.keyClicks(dialog.text, "*boost; boost = 2")
+    app.wait_until(lambda: "boost" in dialog.summary.text())
+    assert app.controller.snapshot.preview.points[1] == approx([1.2, -0.2])
+    assert app.session.settings.optimizer == "momentum"
+    close(app, dialog)
+    assert app.field("optimizer").control.currentText() == "My Momentum"
+    app.press("step", 3)
+    path = textbook("momentum", lambda at, _: at * [2, 6], (2, 1), [0.2] * 3, beta=0.5)
+    assert app.theta == approx(path[-1])
+    assert "boost" in app.tabs.this_step.board.toPlainText()
+    slider = app.window.panel.hyper.sliders["boost"]
+    app.mouse(slider, [QPointF(slider.width() * 0.55, 9)])
+    boost = app.session.settings.hyperparameters["boost"]
+    assert 0 < boost < 2
+    app.press("step")
+    assert app.theta == approx([2 - 0.4 * boost, 1 - 0.6 * boost])
+    app.choose("optimizer", "adam")
+    assert not slider.isVisible()
+    app.choose("optimizer", "typed")
+    assert app.dialog().text.toPlainText().endswith(f"boost = {boost:g}")
+
+
+def test_a_fault_loses_neither_the_text_nor_the_run(app):
+    begin(app, BOWL)
+    app.press("step", 2)
+    run = app.session.run
+    app.choose("optimizer", "typed")
+    dialog = app.dialog()
+    QTest.keyClicks(dialog.text, " + * 2")
+    typed = dialog.text.toPlainText()
+    dialog.buttons.button(Button.Ok).click()
+    assert dialog.isVisible()
+    assert "line 2" in dialog.message.text()
+    line, caret = dialog.pointer.text().split("\n")
+    assert line[caret.index("^") :] == "* 2"
+    start_from(dialog, "Gauss-Newton")
+    assert "needs data" in dialog.message.text()
+    dialog.text.undo()
+    assert dialog.text.toPlainText() == typed
+    close(app, dialog, Button.Cancel)
+    assert (app.session.run, app.session.step, app.controller.snapshot.preview) == (run, 2, None)
+    assert app.field("optimizer").control.currentData() == "gd"
+    app.choose("optimizer", "typed")
+    start_from(dialog := app.dialog(), "What was last cancelled")
+    assert dialog.text.toPlainText() == typed
+
+
+def test_two_typed_rules_race_under_their_own_names_and_are_saved(app, tmp_path):
+    begin(app, BOWL)
+    for title in ("Yogi", "Sign descent"):
+        app.window.panel.optimizer.ask()
+        start_from(dialog := app.dialog(), title)
+        close(app, dialog)
+        app.menu("pin" if title == "Yogi" else "race")
+    app.controller.transport.go_to(4)
+    app.settle()
+    app.through_file_dialog("save as", tmp_path / "race.descent")
+    app.lesson("bowl")
+    app.window.opener.open_file(tmp_path / "race.descent")
+    app.settle()
+    assert [r.trail.name for r in app.controller.snapshot.racers] == ["Sign descent", "Yogi"]
+    assert app.theta == approx([1.6, 0.6])
+
+
+def test_the_rate_is_plotted(app):
+    begin(app, BOWL.but(noise=1.0))
+    app.type("warmup", "10")
+    app.choose("schedule", "cosine")
+    assert app.field("decay_steps").control.text() == "210"
+    app.click(app.window.panel.more.plot_rate)
+    app.press("step", 4)
+    steps, rates = app.mark(RatePlot, "planned").T
+    falling = 0.05 * (1 + np.cos(np.pi * np.minimum(steps - 10, 200) / 200))
+    assert rates == approx(np.where(steps < 10, 0.01 * (steps + 1), falling))
+    assert steps[-1] >= 210
+    assert app.mark(RatePlot, "point")[0] == approx([4, 0.05])
+    app.click(app.window.panel.more.plot_rate)
+    assert not app.window.area.panes[RatePlot].isVisible()
+
+
+def test_batch_sizes_race_against_epochs_or_rows(app):
+    begin(app, NARROW)  # of 23 rows
+    app.menu("batches")
+    app.controller.transport.go_to(7)
+    app.settle()
+    names = [racer.trail.name for racer in app.controller.snapshot.racers]
+    assert names == ["all rows", "batch 1", "batch 4"]
+
+    def heads():
+        return np.array(
+            [app.mark(LossPlot, n)[0, 0] for n in ("point", "pin head 0", "pin head 1")]
+        )
+
+    assert app.plot(LossPlot).axes[0].name == "epochs (log scale)"
+    assert 10 ** heads() == approx([7, 7 / 23, 27 / 23])
+    app.window.area.options.against["rows"].trigger()
+    app.controller.set_view(auto_axes=False)
+    assert app.plot(LossPlot).axes[0].name == "rows seen"
+    assert heads() == approx([7 * 23, 7, 27])
