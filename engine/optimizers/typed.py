@@ -143,12 +143,13 @@ def _line(where: str, text: str, end: int) -> _Line:
         raise _fault(where, "there is no “=”. Write each line as in v = 0.9*v + g")
     left, sign, right = found.groups()
     name, value_at = _target(where, left.strip()), slice(end - len(right), end)
-    if (search := re.fullmatch(r"\s*(\w+)\s*\(\s*\)", right)) and search[1] in _SEARCHING:
+    search, updates = re.fullmatch(r"\s*(\w+)\s*\(\s*\)", right), sign[0] in "-−+*/"
+    if search and search[1] in _SEARCHING and not updates:
         tree = call(search[1])
     else:
         _refuse_two_readings(where, right)
         tree = _parse(where, text, found.end(2))
-    if sign[0] in "-−+*/":
+    if updates:
         tree = call(sign[0].replace("−", "-"), variable(name), tree)
     return _Line(where, name, tree, value_at)
 

@@ -79,7 +79,7 @@ FORMS = {
     "({} + {})": lambda a, b: a + b,
     "({} - {})": lambda a, b: a - b,
     "({}*{})": lambda a, b: a * b,
-    "({}/({} + 3))": lambda a, b: a / (b + 3),
+    "({}/(|{}| + 3))": lambda a, b: a / (abs(b) + 3),
     "(-{}^2*{})": lambda a, b: -(a**2) * b,
     "max({}, {})": max,
     "clip({}, -1, abs({}))": lambda a, b: min(max(a, -1), abs(b)),

@@ -142,6 +142,7 @@ def test_momentum_however_it_is_written(text):
         ("theta -= g*9^9^9", "too large"),
         ("v = g; d = newton_direction(); theta -= d", "must come first"),
         ("theta -= rate*newton_direction()", "alone on its line"),
+        ("d += backtrack(); theta -= d*g", "alone on its line"),
         ("shrink = 1; a = backtrack(); theta -= a*g", "below 1"),
         ("theta = __import__('os').getcwd()", "not a function"),
         ("theta = g.real", "not expected"),
