@@ -42,9 +42,9 @@ class HyperControls(QWidget):
         super().__init__()
         self._form, self._column = form, column(gap=6)
         self.sliders: dict[str, PreviewSlider] = {}
-        self._order: list[str] = []
         self.setLayout(self._column)
-        for name, hyper in all_hyperparameters().items():
+        # Shares, such as β, matter more than ε does.
+        for name, hyper in sorted(all_hyperparameters().items(), key=lambda each: each[1].below):
             self._add(name, hyper)
         form.synced.connect(self._sync)
 
@@ -66,13 +66,9 @@ class HyperControls(QWidget):
 
     def _sync(self, plan: Plan) -> None:
         self.setVisible(bool(plan.rule.hyper))
-        if self._order != [*plan.rule.hyper]:
-            self._order = [*plan.rule.hyper]
-            for place, (name, hyper) in enumerate(plan.rule.hyper.items()):
-                if name not in self.sliders:
-                    self._add(name, hyper).sync(plan)
-                self._column.removeWidget(field := self.sliders[name].field)
-                self._column.insertWidget(place, field)
+        for name, hyper in plan.rule.hyper.items():
+            if name not in self.sliders:
+                self._add(name, hyper).sync(plan)
         for name, slider in self.sliders.items():
             slider.field.setVisible(name in plan.rule.hyper)
         for name, hyper in plan.rule.hyper.items():  # two rules may mean different things by one
