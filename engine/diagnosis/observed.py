@@ -92,11 +92,12 @@ def noisy(facts: Evidence) -> Finding | None:
     slope = float(np.sqrt(np.mean(trend.late.gradient**2)))
     if not slope < noise or facts.exploded:
         return None
+    advice = " A falling rate calms it." if facts.settings.schedule == "constant" else ""
     return Finding(
         "noisy",
         "The noise is now larger than the slope, and the point jitters instead of settling.",
         f"Over the last {counted(len(trend.late) - 1, 'step')} the slope was about "
-        f"{show(slope, 2)}, and the noise's deviation is {show(noise)}. A falling rate calms it.",
+        f"{show(slope, 2)}, and the noise's deviation is {show(noise)}.{advice}",
         first_that_works(facts, [NO_NOISE]),
     )
 

@@ -64,7 +64,7 @@ class Rule:
     momentum: str = ""  # the remembered name that carries earlier gradients forward
     inertia: str = ""  # the hyperparameter β, if steady steps grow to 1/(1 − β) times their size
     slows_itself: bool = False  # its steps shrink as the run goes on, with no schedule
-    usual_rate: float | None = None  # one that suits any problem
+    usual_rate: float | None = None  # to be used if it is stable for plain descent
     decays_weights: str = ""  # the hyperparameter that pulls theta towards 0
     parsed: Equations = field(init=False, repr=False)
 

@@ -18,10 +18,12 @@ _TOO_MANY_TO_WATCH = 50_000  # rows, whose steps are slow enough as it is
 @np.errstate(all="ignore")
 def auto_rate(problem: Problem, settings: Settings, start: Floats) -> float:
     rule, gain = settings.rule, 1.0
-    if rule.is_second_order or rule.usual_rate:
-        return rule.usual_rate or 1.0
+    if rule.is_second_order:
+        return 1.0
+    if rule.usual_rate and problem.fit and problem.fit.cost.smoothed:
+        return rule.usual_rate  # at a kink, no rate is stable
     is_distance, shrinks = rule.rate_is == "distance", rule.slows_itself
-    if rule.rate_is == "unknown":
+    if rule.rate_is == "unknown" and not rule.usual_rate:
         is_proportional, gain, shrinks = response(settings, start, problem.gradient(start))
         is_distance, gain = not is_proportional, float(f"{np.clip(gain, 1e-100, 1e100):.2g}")
     if is_distance:
@@ -31,13 +33,15 @@ def auto_rate(problem: Problem, settings: Settings, start: Floats) -> float:
         if decay := settings.hyperparameters.get(rule.decays_weights):
             rate = min(rate, _SHARE / decay)
         return round_down(rate)
+    # Adadelta creeps at first, and near the minimum turns into plain descent.
+    share = 1.0 if rule.usual_rate else _SHARE
     if problem.quadratic:
         steepest, gentlest = (float(problem.quadratic.curvatures[end]) for end in (0, -1))
-        rate = min(1 / steepest, _SHARE / gentlest)
+        rate = min(1 / steepest, share / gentlest)
     elif problem.fit:
         rate = _for_a_fit(problem.fit, settings, start)
     else:
-        rate = _SHARE / (_steepest_nearby(problem, start) or 3.0)
+        rate = share / (_steepest_nearby(problem, start) or 3.0)
     if rule.search:
         return round_down(8 * rate)  # the search only ever shrinks it
     if (
@@ -49,7 +53,7 @@ def auto_rate(problem: Problem, settings: Settings, start: Floats) -> float:
         rate = _for_batches(fit, settings.batch, rate, start) * (1 - settings.inertia)
     elif rule.inertia:
         rate *= _SHARE
-    return round_down(rate / gain)
+    return round_down(min(rate / gain, rule.usual_rate or np.inf))
 
 
 def _for_a_fit(fit: Fit, settings: Settings, start: Floats) -> float:

@@ -51,7 +51,7 @@ class RatePlot(OverTime):
 
     def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
         theme, colour = self.theme, self._colour(snapshot, snapshot.trail)
-        if (limit := snapshot.plan.stable_limit) and limit < self.screen_map.high[1]:
+        if (limit := snapshot.stable_limit) and limit < self.screen_map.high[1]:
             canvas.rule("limit", 1, limit, theme.wrong)
             words = canvas.words("stable limit", theme.wrong)
             canvas.label("limit label", (self.screen_map.high[0], limit), words, ABOVE, 4)

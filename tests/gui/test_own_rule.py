@@ -3,7 +3,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtTest import QTest
 from pytest import approx
 
-from descent_lab.engine.session.experiment import Experiment
+from descent_lab.engine.session.experiment import Experiment, Lesson, Stage
 from descent_lab.engine.session.session import Session
 from descent_lab.gui.dialogs.dialog import Button
 from descent_lab.gui.plots.loss import LossPlot
@@ -132,3 +132,17 @@ def test_batch_sizes_race_against_epochs_or_rows(app):
     app.controller.set_view(auto_axes=False)
     assert app.plot(LossPlot).axes[0].name == "rows seen"
     assert heads() == approx([7 * 23, 7, 27])
+
+
+def test_a_stage_can_show_a_constant_of_a_typed_rule(app):
+    settings = BOWL.but(typed_rule="low = 1.5; theta = max(theta - rate*g, low)")
+    stage = Stage(settings=settings, controls=("optimizer", "low"), plots=("rate",))
+    app.window.document.begin(Session(Experiment(settings, Lesson(stages=(stage,)), stage=0)))
+    app.settle()
+    low = app.window.panel.form.fields["hyper low"]
+    assert low.isVisible()
+    assert app.window.panel.optimizer.edit.isVisible()
+    app.type(low.control, "1.75")
+    app.press("step")
+    assert app.theta == approx([1.75, 1.75])
+    assert app.mark(RatePlot, "point")[0] == approx([1, 0.1])

@@ -138,3 +138,9 @@ def test_a_cycle_ends_the_run_at_the_same_step_however_it_is_computed(settings):
 )
 def test_a_cycle_that_a_later_rate_breaks_is_no_ending(way_out):
     assert finished(NEWTONS_CYCLE, steps=400, **way_out).last > 100
+
+
+@pytest.mark.parametrize("settings", [formula("x^2 + 10y^2"), HOUSES.but(scale="auto"), NARROW])
+def test_adadelta_arrives_in_the_end(settings):
+    run = finished(settings, optimizer="adadelta")
+    assert run.converged(run.last)
