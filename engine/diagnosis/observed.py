@@ -12,9 +12,6 @@ from descent_lab.engine.diagnosis.cures import (
 )
 from descent_lab.engine.diagnosis.evidence import Evidence
 from descent_lab.engine.diagnosis.finding import Cure, Finding
-from descent_lab.engine.formulas.code import evaluator
-from descent_lab.engine.formulas.functions import SCALAR
-from descent_lab.engine.formulas.tree import variables
 
 
 def undefined_rule(facts: Evidence) -> Finding | None:
@@ -30,32 +27,21 @@ def undefined_rule(facts: Evidence) -> Finding | None:
 
 def at_an_edge(facts: Evidence) -> Finding | None:
     """A rule that ends in clip, min or max holds a parameter against the slope."""
-    if facts.converged or not facts.step:
+    low, high = facts.plan.allowed_range
+    if facts.converged or not facts.step or np.isinf([low, high]).all():
         return None
-    tree, constants = dict(facts.plan.equations.lines)["theta"], facts.settings.hyperparameters
-    recent, slopes = facts.trend.late.points, facts.here.gradient[0]
-    while tree.op in ("min", "max"):
-        bound, inner = sorted(tree.args, key=lambda arg: not variables(arg) <= constants.keys())
-        if not variables(bound) <= constants.keys():
-            return None
-        try:
-            edge = evaluator([bound], [*constants], SCALAR)(*constants.values())[0]
-        except (ArithmeticError, ValueError):
-            return None
-        outwards = slopes > 0 if tree.op == "max" else slopes < 0
-        held = outwards & (facts.point == edge) & (recent[-2:] == edge).all(axis=0)
-        if held.any():
-            index = int(held.argmax())
-            name = facts.problem.symbols[index] + "′" * facts.problem.scaled
-            return Finding(
-                "at-an-edge",
-                f"The rule holds {name} at {show(edge)}, the edge of its range.",
-                f"The loss goes on falling beyond the edge, where its slope is "
-                f"{show_grouped(slopes[index], 4)}. The lowest point within a range need not be "
-                "level.",
-            )
-        tree = inner
-    return None
+    point, slopes = facts.point, facts.here.gradient[0]
+    pushes_out = np.where(slopes > 0, point == low, (point == high) & (slopes < 0))
+    if not (held := pushes_out & (facts.trend.late.points[-2:] == point).all(axis=0)).any():
+        return None
+    index = int(held.argmax())
+    name = facts.problem.symbols[index] + "′" * facts.problem.scaled
+    return Finding(
+        "at-an-edge",
+        f"The rule holds {name} at {show(point[index])}, the edge of its range.",
+        "The loss goes on falling beyond the edge, where its slope is "
+        f"{show_grouped(slopes[index], 4)}. The lowest point within a range need not be level.",
+    )
 
 
 def uphill(facts: Evidence) -> Finding | None:

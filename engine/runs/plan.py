@@ -11,6 +11,7 @@ from descent_lab.engine.base.numerals import counted, show_point
 from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.formulas.built_in import built_in
 from descent_lab.engine.formulas.code import evaluator
+from descent_lab.engine.optimizers.ranges import allowed_range
 from descent_lab.engine.problems.build import problem_for
 from descent_lab.engine.runs.auto_rate import auto_rate
 from descent_lab.engine.runs.batches import Batches
@@ -142,6 +143,11 @@ class Plan:
         if not self.stable_product or not self.problem.quadratic:
             return None
         return self.stable_product / float(self.problem.quadratic.curvatures[0])
+
+    @cached_property
+    def allowed_range(self) -> tuple[float, float]:
+        """Of each part of a point. It is endless unless the rule projects onto a range."""
+        return allowed_range(self.equations, self.settings.hyperparameters)
 
     def base_rate(self, step: int) -> float:
         """The rate that was set for this step, before any warm-up or schedule."""

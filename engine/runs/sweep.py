@@ -61,7 +61,7 @@ def _judge(run: Run, rate: float) -> Trial:
     loss = float(end.loss[0])
     if run.converged(run.last):
         return Trial(rate, loss, bisect_left(range(run.last), True, key=run.converged), False)
-    if quadratic and plan.stable_product and run.settings.schedule == "constant":
+    if quadratic and plan.stable_product and not (run.settings.rate_varies or plan.is_noisy):
         return Trial(
             rate, loss, run.last + steps_needed(plan, quadratic, end.points[0], rate), True
         )

@@ -24,6 +24,7 @@ from descent_lab.gui.maths.box import Box, beside
 from descent_lab.gui.maths.typeset import typeset
 from descent_lab.gui.plots.bands import Band, bands, valley_floor
 from descent_lab.gui.plots.canvas import Canvas
+from descent_lab.gui.plots.edges import draw_edges
 from descent_lab.gui.plots.filled_contours import draw_bands, draw_gradient_field
 from descent_lab.gui.plots.labels import ABOVE, BELOW
 from descent_lab.gui.plots.landscape import APART, Landscape, free_parameters, parameter_axis
@@ -183,6 +184,7 @@ class ContourPlot(Landscape):
     def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
         assert self.plane
         self._draw_held(canvas, snapshot)
+        draw_edges(canvas, snapshot, () if self.unscaled else (0, 1))
         if (
             snapshot.view.slices
             and not self.unscaled

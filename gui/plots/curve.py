@@ -15,6 +15,7 @@ from descent_lab.gui.maths.typeset import typeset
 from descent_lab.gui.plots.axis import Axis
 from descent_lab.gui.plots.canvas import Canvas
 from descent_lab.gui.plots.chord import chord_ends, draw_chord
+from descent_lab.gui.plots.edges import draw_edges
 from descent_lab.gui.plots.labels import ABOVE, BELOW
 from descent_lab.gui.plots.landscape import Landscape, free_parameters, parameter_axis
 from descent_lab.gui.plots.loss_slice import MOST_ROWS, Slice
@@ -121,6 +122,7 @@ class CurvePlot(Landscape):
 
     def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
         plane, here, index = self.plane(snapshot), self.project(snapshot.trail)[-1], self.pair[0]
+        draw_edges(canvas, snapshot, [0])
         if snapshot.view.chord:
             draw_chord(canvas, plane, self._chord_ends(snapshot))
         if alone := self.screen_map.holds(here) and (not snapshot.racing or snapshot.phase):

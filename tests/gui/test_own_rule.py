@@ -6,6 +6,8 @@ from pytest import approx
 from descent_lab.engine.session.experiment import Experiment, Lesson, Stage
 from descent_lab.engine.session.session import Session
 from descent_lab.gui.dialogs.dialog import Button
+from descent_lab.gui.plots.contours import ContourPlot
+from descent_lab.gui.plots.curve import CurvePlot
 from descent_lab.gui.plots.loss import LossPlot
 from descent_lab.gui.plots.rate import RatePlot
 from tests.engine.examples import NARROW, formula, textbook
@@ -97,6 +99,20 @@ def test_two_typed_rules_race_under_their_own_names_and_are_saved(app, tmp_path)
     assert app.theta == approx([1.6, 0.6])
 
 
+def test_the_range_of_a_projection_is_drawn(app):
+    rule = "high = 1.5; theta = clip(theta - rate*g, 1/2, high)"
+    begin(app, BOWL.but(typed_rule=rule))
+    app.type("hyper high", "1.25")
+    assert app.mark(ContourPlot, "high edge 0")[:, 0] == approx(1.25)
+    assert app.mark(ContourPlot, "low edge 1")[:, 1] == approx(0.5)
+    app.type("formula", "x^2")
+    app.press("end")
+    app.settle()
+    assert app.mark(CurvePlot, "low edge 0")[:, 0] == approx(0.5)
+    assert app.theta == [0.5]
+    assert "holds x at 0.5" in app.verdict
+
+
 def test_the_rate_is_plotted(app):
     begin(app, BOWL.but(noise=1.0))
     app.type("warmup", "10")
@@ -138,6 +154,7 @@ def test_a_stage_can_show_a_constant_of_a_typed_rule(app):
     settings = BOWL.but(typed_rule="low = 1.5; theta = max(theta - rate*g, low)")
     stage = Stage(settings=settings, controls=("optimizer", "low"), plots=("rate",))
     app.window.document.begin(Session(Experiment(settings, Lesson(stages=(stage,)), stage=0)))
+    app.controller.guide.follow(True)
     app.settle()
     low = app.window.panel.form.fields["hyper low"]
     assert low.isVisible()
