@@ -117,7 +117,10 @@ class Session:
         stage = self.lesson.stages[self.stage or 0]
         shown = [rival.settings for rival in stage.rivals if rival.shown]
         own = [pin.run.settings for pin in self.pins if pin.visible]
-        return (self.settings, own) == (with_columns_named(stage.settings), shown)
+        try:
+            return (self.settings, own) == (with_columns_named(stage.settings), shown)
+        except InputError:  # which is reported when the stage is set up
+            return False
 
     @property
     def opens_on_lesson(self) -> bool:

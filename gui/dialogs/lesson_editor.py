@@ -14,7 +14,7 @@ from descent_lab.gui.dialogs.dialog import Dialog
 from descent_lab.gui.dialogs.stage_form import StageForm
 from descent_lab.gui.panels.form import Form
 from descent_lab.gui.panels.stage_controls import OTHER_CONTROLS, setting_of
-from descent_lab.gui.plots.catalogue import PLOTS
+from descent_lab.gui.plots.catalogue import PLOTS, plots_for
 from descent_lab.gui.tabs.tabs import Tabs
 from descent_lab.gui.widgets.basic import button, column, explain, note, row, scrolling
 
@@ -175,7 +175,18 @@ class LessonEditor(Dialog):
         self.restore.setEnabled(bool(self._removed))
         self.set_up.say(self._describe(stage) if stage else "Set the window up, then press Add.")
         is_quick = stage and not self._controller.editor.is_heavy(stage.settings)
-        self.message.say(proofread(stage, with_names=bool(is_quick)) if stage else "")
+        fault = stage and (proofread(stage, with_names=bool(is_quick)) or self._unsuited(stage))
+        self.message.say(fault or "")
+
+    def _unsuited(self, stage: Stage) -> str:
+        """Known only while the stage's own run is on screen."""
+        snapshot, clicked = self._controller.snapshot, stage.question.plot if stage.question else ""
+        if clicked and stage.plots and clicked not in stage.plots:
+            return "Tick the plot that is to be clicked on, under What it shows."
+        lacking = {*(stage.plots or ()), clicked} - {"", *plots_for(snapshot.problem)}
+        if lacking and snapshot.settings == stage.settings:
+            return f"This problem has no “{min(lacking)}” plot."
+        return ""
 
     @staticmethod
     def _describe(stage: Stage) -> str:

@@ -215,3 +215,14 @@ def test_a_question_stays_in_view_under_long_notes(student):
     take(student, Stage(settings=HALVING, text="Words. " * 200, question=Question("?", "x", 1)))
     spin(20)
     assert student.asking.guess.visibleRegion().boundingRect() == student.asking.guess.rect()
+
+
+def test_a_faulty_stage_says_why_and_the_lesson_goes_on(student):
+    unfit = load_lesson("houses").settings.but(y="cost")
+    typo = Stage(settings=HALVING, text="{lsos}", plots=("confusion",))
+    take(student, typo, Stage(settings=unfit), Stage(settings=HALVING, text="{x}"))
+    assert "lsos" in student.asking.message.text() and student.plot("landscape")
+    student.app.click(student.pane.on)
+    assert "cost" in student.app.dismiss()
+    student.go_to(2)
+    assert student.pane.text.plain == "8"
