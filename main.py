@@ -39,6 +39,7 @@ def _carry_out(words: Sequence[str]) -> int:
 
     given = vars(parse_arguments(words))
     command, as_json, trace = (given.pop(name, None) for name in ("command", "json", "trace"))
+    gradebook = given.pop("gradebook", None)
 
     from descent_lab.engine.api.options import Options
     from descent_lab.engine.api.source import open_source
@@ -50,7 +51,7 @@ def _carry_out(words: Sequence[str]) -> int:
     if command == "run":
         say(run_command(options, as_json, lambda *asked: _launcher().artist(*asked)))
     elif command == "check":
-        say(check_command(options, as_json, trace))
+        say(check_command(options, as_json, trace, gradebook))
     else:
         source = open_source(options, FIRST_LESSON)
         own = options.file or options.formula is not None

@@ -35,6 +35,10 @@ def _has_run(window: "MainWindow") -> Callable[[], bool]:
     return lambda: not window.controller.snapshot.blank
 
 
+def _has_answers(window: "MainWindow") -> Callable[[], bool]:
+    return lambda: _has_run(window)() and not window.controller.snapshot.answers_hidden
+
+
 def _has_data(window: "MainWindow") -> Callable[[], bool]:
     return lambda: bool(window.controller.snapshot.settings.table)
 
@@ -60,9 +64,9 @@ def _file(window: "MainWindow") -> dict[str, Command]:
         "save as": Command("Save &as…", document.save_as, "Ctrl+Shift+S", enabled=has_run),
         "save data": Command("Save &data as…", exporter.data, enabled=_has_data(window)),
         "picture": Command("&Picture…", exporter.picture, "Ctrl+E", enabled=has_run),
-        "animation": Command("&Animation…", exporter.animation, enabled=has_run),
-        "history": Command("&History…", exporter.history, enabled=has_run),
-        "script": Command("&Script…", exporter.script, enabled=has_run),
+        "animation": Command("&Animation…", exporter.animation, enabled=_has_answers(window)),
+        "history": Command("&History…", exporter.history, enabled=_has_answers(window)),
+        "script": Command("&Script…", exporter.script, enabled=_has_answers(window)),
         "quit": Command("&Quit", window.close, "Ctrl+Q"),
     }
 
@@ -101,7 +105,9 @@ def _run(window: "MainWindow") -> dict[str, Command]:
         return controller.snapshot.cursor > 0 or controller.snapshot.phase is not None
 
     return {
-        "run": Command("&Run", controller.transport.run_or_pause, "Space", "Run or pause", has_run),
+        "run": Command(
+            "&Run", controller.transport.run_or_pause, "Space", "Run or pause", _has_answers(window)
+        ),
         "step": Command(
             "&Step", controller.transport.step, "Right PgDown", "Take one step", can_go_on
         ),
@@ -182,7 +188,9 @@ def _compare(window: "MainWindow") -> dict[str, Command]:
             lambda: controller.comparer.race_optimizers(ALL_RACERS),
             enabled=has_run,
         ),
-        "sweep": Command("Rate &sweep", lambda: controller.set_view(tab="sweep"), enabled=has_run),
+        "sweep": Command(
+            "Rate &sweep", lambda: controller.set_view(tab="sweep"), enabled=_has_answers(window)
+        ),
         "basins": Command(
             "&Basin map",
             lambda: controller.set_view(basins=not controller.snapshot.view.basins),
@@ -230,6 +238,12 @@ def _view(window: "MainWindow") -> dict[str, Command]:
             "&Hide the best fit at step 0",
             lambda: controller.set_view(hide_best=not controller.snapshot.view.hide_best),
             checked=lambda: controller.snapshot.view.hide_best,
+        ),
+        "hide answers": Command(
+            "Hide the answers until a &Check",
+            lambda: controller.checker.hide_answers(not controller.snapshot.view.hide_answers),
+            meaning="For a handout: no steps until the student has checked their own numbers",
+            checked=lambda: controller.snapshot.view.hide_answers,
         ),
         "motion": Command(
             "&Motion",

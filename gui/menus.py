@@ -25,7 +25,7 @@ _CONTENTS = {
     "&Run": "run, step, into, back, end, -, rewind, reset, go to, breakpoints, -, faster, slower",
     "&Compare": "four, optimizers, rates, batches, -, pin, race, unpin, -, sweep, basins",
     "&View": "projector, &Theme, larger, smaller, normal, motion, -, panel, lesson, enlarge, "
-    "restore, -, hide best, weight names",
+    "restore, -, hide best, hide answers, weight names",
     "&Theme": ", ".join(f"theme {name}" for name in (SYSTEM, *THEMES)),
     "&Lessons": "gallery, next stage, previous stage, -",
     "&Help": "shortcuts, about",

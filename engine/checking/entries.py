@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from descent_lab.engine.base.errors import InputError
@@ -18,6 +19,7 @@ _TOKEN = re.compile(
 _WORD = re.compile(r"[^\W\d]\w*+")
 _START = re.compile(r"\b(?:init|start|before)", re.IGNORECASE)
 _HEADER_SEPARATORS = [re.compile(text) for text in (r"[,;|\t]", r"\s{2,}|\t", r"\s+")]
+_WHOLE_ARGUMENT = re.compile(r"^ point (\d{1,9}) loss")
 _MOST_TOKENS = 4 * MAX_LINES  # a whole history may be on one line
 
 
@@ -64,7 +66,11 @@ def lines_of(texts: list[str], vocabulary: Vocabulary) -> Iterator[Line]:
 
 
 def _with_subscripts_as_steps(texts: list[str], vocabulary: Vocabulary) -> list[str]:
-    """Working by hand, people write x₁ = 0.2, x₂ = 0.38, x₃ = 0.542."""
+    """Working by hand, people write x₁ = 0.2, x₂ = 0.38, x₃ = 0.542, or J(1), J(2), J(3)."""
+    arguments = [int(found[1]) for text in texts if (found := _WHOLE_ARGUMENT.search(text))]
+    gaps = {later - earlier for earlier, later in pairwise(arguments)}
+    if vocabulary.size > 1 or (len(arguments) > 2 and len(gaps) == 1 and min(gaps) > 0):
+        texts = [_WHOLE_ARGUMENT.sub(r"step \1 loss", text) for text in texts]
     if vocabulary.is_data:
         return texts
     names = "|".join(map(re.escape, vocabulary.places))

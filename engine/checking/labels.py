@@ -42,6 +42,7 @@ class Vocabulary:
     def __init__(self, problem: Problem) -> None:
         self.size = problem.size
         self.is_data = problem.fit is not None
+        self.row_counts = {str(fit.rows), str(len(fit.data.table))} if (fit := problem.fit) else ()
         names = problem.term_names if problem.fit else problem.names
         self.has_intercept = bool(problem.fit and not problem.fit.model.is_weight.all())
         self.places = {_plain(name): place for place, name in enumerate(names)}

@@ -1,6 +1,6 @@
 """The ways in which a trace may be read: what each column is, and which step each row is."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import counted
 from descent_lab.engine.base.types import Bools, Floats, Ints
 from descent_lab.engine.checking.labels import ROW_INDEX, UNLABELLED, Vocabulary
+from descent_lab.engine.checking.program import Program
 from descent_lab.engine.checking.roles import Roles, possible_roles
 from descent_lab.engine.checking.trace import Column, Trace
 from descent_lab.engine.runs.plan import Plan
@@ -17,6 +18,7 @@ from descent_lab.engine.runs.plan import Plan
 MAX_STEP = 2_000_000
 _USUAL_STRIDES = (1, 10, 100, 1000, 5, 20, 50)
 _WIDEST_GAP = 100_000  # the most steps after a log's last row in which its final values are sought
+_SEARCHED_COST = 1e6  # of looking through the right run for them
 _COUNTING = {
     0: "",
     1: "your {0} is step {1} here, since the start is step 0",
@@ -38,20 +40,39 @@ class Layout:
     counter: Column | None = None
 
     @property
-    def is_final_only(self) -> bool:
-        return self.last_steps is not None and len(self.rows) == 1
-
-    @property
-    def is_open_ended(self) -> bool:
-        return self.last_steps is not None and len(self.last_steps) > 2
+    def numbered(self) -> int:
+        """How many rows have a known step."""
+        return len(self.rows) - (self.last_steps is not None)
 
     @cached_property
     def rests_on_loss(self) -> bool:
         """Whether most rows have only a loss."""
         return 2 * int(self.printed.any(axis=1).sum()) < len(self.rows)
 
-    def ending_at(self, steps: Ints) -> "Layout":
-        return replace(self, steps=np.append(self.steps[:-1], steps[0]), last_steps=steps)
+    @cached_property
+    def first_full_row(self) -> int | None:
+        """The first with every parameter, if it is the start or another can be judged from it."""
+        full = np.flatnonzero(np.isfinite(self.values).all(axis=1))
+        if len(full) > 2 and (self.units[full[0]] > 1000 * self.units[full[1]]).any():
+            full = full[1:]  # a start printed as 0 or 1.5 does not show its precision
+        is_usable = full.size and (full[0] < len(self.rows) - 1 or not self.steps[-1])
+        return int(full[0]) if is_usable else None
+
+    @cached_property
+    def peaks(self) -> Floats:
+        """The largest that each parameter has been, which is what rounding error scales with."""
+        return np.fmax.accumulate(np.where(np.isfinite(self.values), abs(self.values), 0))
+
+    @cached_property
+    def may_be_float32(self) -> bool:
+        """With more than seven digits printed, it shows whether they were."""
+        return not any(
+            (abs(column.values.astype(np.float32) - column.values) > 0.51 * column.units).any()
+            for column in [*filter(None, self.roles.parameters)] or self.roles.losses
+        )
+
+    def ending_at(self, step: int) -> "Layout":
+        return replace(self, steps=np.append(self.steps[:-1], step))
 
     @cached_property
     def values(self) -> Floats:
@@ -74,8 +95,10 @@ class Layout:
         return gathered
 
 
-def possible_layouts(trace: Trace, plan: Plan, vocabulary: Vocabulary) -> list[Layout]:
-    """The likeliest first. Final values alone are put at step 0, for the caller to place."""
+def possible_layouts(
+    trace: Trace, plan: Plan, vocabulary: Vocabulary, ends: Callable[[], Ints]
+) -> list[Layout]:
+    """The likeliest first. `ends` gives the steps that final values alone may be from."""
     layouts: list[Layout] = []
     for counter in _counters(trace, vocabulary):
         others = [column for column in trace.columns if column is not counter]
@@ -83,9 +106,9 @@ def possible_layouts(trace: Trace, plan: Plan, vocabulary: Vocabulary) -> list[L
             used = [column for column in (*roles.parameters, *roles.losses[:1]) if column]
             rows = np.flatnonzero(np.any([column.printed for column in used], axis=0))
             if counter and counter.printed[rows].any():
-                layouts += _numbered(trace, roles, rows, counter, plan)
+                layouts += _numbered(trace, roles, rows, counter, plan, ends)
             else:
-                layouts += _unnumbered(roles, rows, plan)
+                layouts += _unnumbered(roles, rows, plan, ends)
     if not layouts:
         found = ", ".join(column.name for column in trace.columns[:6])
         raise InputError(
@@ -135,7 +158,7 @@ def _setbacks(column: Column) -> int:
 
 
 def _numbered(
-    trace: Trace, roles: Roles, rows: Ints, counter: Column, plan: Plan
+    trace: Trace, roles: Roles, rows: Ints, counter: Column, plan: Plan, ends: Callable[[], Ints]
 ) -> Iterator[Layout]:
     numbered = rows[counter.printed[rows]]
     counts = np.minimum(counter.values[numbered], 10 * MAX_STEP).astype(np.int64)
@@ -164,26 +187,27 @@ def _numbered(
                 note,
                 "the values at the end have no step number" if closing.size else "",
             ]
-            every = np.concatenate([[0] * len(opening), steps, [0] * len(closing)]).astype(np.int64)
-            layout = Layout(roles, rows, every, "; ".join(filter(None, clauses)), counter=counter)
-            yield layout.ending_at(_after(steps, plan)) if closing.size else layout
+            after = _after(steps, ends()) if closing.size else None
+            every = np.concatenate(
+                [0 * rows[: len(opening)], steps, [] if after is None else after[:1]]
+            )
+            counting = "; ".join(filter(None, clauses))
+            yield Layout(roles, rows, every.astype(np.int64), counting, after, counter=counter)
 
 
-def _after(steps: Ints, plan: Plan) -> Ints:
-    """A program ends before it would have printed its next row."""
+def _after(steps: Ints, ends: Ints) -> Ints:
+    """A program ends before it would have printed its next row, unless it prints only a few."""
     last = int(steps[-1])
     gap = int(np.diff(steps).max(initial=1))
     # A loop that prints after its updates 1, 101, 201 is likely to end at 300.
     likely = [last + gap - 1 if last % gap == 1 else last + gap]
-    if last <= plan.settings.steps <= last + gap:
-        likely.insert(0, plan.settings.steps)
-    return np.concatenate([likely, np.arange(last, last + min(gap, _WIDEST_GAP) + 2)])
+    near, ends = np.arange(last, last + min(gap, _WIDEST_GAP) + 2), ends[ends >= last]
+    return np.concatenate([ends, likely, near] if len(ends) <= 2 else [likely, near, ends])
 
 
-def _unnumbered(roles: Roles, rows: Ints, plan: Plan) -> Iterator[Layout]:
+def _unnumbered(roles: Roles, rows: Ints, plan: Plan, ends: Callable[[], Ints]) -> Iterator[Layout]:
     if len(rows) == 1:
-        start = np.zeros(1, dtype=np.int64)
-        yield Layout(roles, rows, start, "there is no step number", start)
+        yield Layout(roles, rows, ends()[:1], "there is no step number", ends())
         return
     spread = [plan.settings.steps // count for count in (len(rows), len(rows) - 1)]
     epoch = [plan.batches.per_epoch] if plan.batches else []
@@ -195,3 +219,16 @@ def _unnumbered(roles: Roles, rows: Ints, plan: Plan) -> Iterator[Layout]:
             steps = first + stride * np.arange(len(rows))
             if stride == 1 or len(rows) <= 2000:
                 yield Layout(roles, rows, steps, counting, is_guess=stride > 1)
+
+
+def is_round(steps: Ints) -> Bools:
+    """Whether each has at most two significant digits, as a loop's count usually does."""
+    return np.asarray(steps % 10 ** np.maximum(np.log10(steps + 0.5).astype(int) - 1, 0) == 0)
+
+
+def any_step(program: Program) -> Ints:
+    """Where final values are sought when nothing says how long the loop is."""
+    most = MAX_STEP if program.is_affine else _SEARCHED_COST / program.step_cost
+    every = np.arange(1, min(most, _WIDEST_GAP) + 2, dtype=np.int64)
+    rounds = np.outer(10 ** np.arange(1, 6), np.arange(10, 100)).ravel()
+    return np.concatenate([every[999:1000], rounds[rounds <= most], every])

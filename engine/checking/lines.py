@@ -34,6 +34,7 @@ _CHATTER = _pattern(
 _REWRITES = [
     (_pattern(pattern), replacement)
     for pattern, replacement in (
+        (r"^ *+\[\d++,?\] ++(?=[-\d\"]|nan|inf)|\[,\d++\]|^ *+\[1\] (?=\w)", ""),  # R's row labels
         (r"\x1b\[[\d;]{0,20}[a-z]|^Out ?\[\d++\]:", ""),
         (r"\b\d{4}-\d\d-\d\d(?:T|\b)|(?<![\d.])\d\d?:\d\d:\d\d(?:[.,]\d++)?", " "),
         (r"\b(?:grad_fn|dtype|device|requires_grad)[=:] ?[\w<>'.:]++|\bshape=\([\d, ]*+\)", ""),

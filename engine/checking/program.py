@@ -1,67 +1,54 @@
 """A gradient descent program as a student might have written it, right or wrong."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from itertools import repeat
 
 import numpy as np
 
 from descent_lab.engine.base.types import Floats
-from descent_lab.engine.formulas.algebra import dot
+from descent_lab.engine.checking.update_mistakes import Mistake, Update
 from descent_lab.engine.formulas.built_in import statement
-from descent_lab.engine.formulas.tree import call, number, variable
 from descent_lab.engine.problems.fit import Batch
-from descent_lab.engine.runs.loop import Loop, LoopBuilder
+from descent_lab.engine.runs.loop import Loop
 from descent_lab.engine.runs.plan import Plan
 
-# Veltkamp's splitting: rounds a float to the 24 bits of a float32.
-_TO_FLOAT32 = ("_big = theta * 536870913.0", "theta = _big - (_big - theta)")
 _ARRAY_STEP_COST = 25  # a step on arrays, counted in steps on floats
+_FAR_STEPS = np.array([0, 1, 1000, 10**6])
 
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """The plan's own update rule, with more equations put around it.
-
-    In those, `_kept` is carried from step to step and starts at 0, and `rows_in(_batch)` is the
-    number of rows in this step's mini-batch.
-    """
+    """The plan's own rule, schedule and batches, perhaps with a mistake."""
 
     plan: Plan
     start: Floats
-    rate_factor: float = 1.0
-    before_update: tuple[str, ...] = ()
-    after_update: tuple[str, ...] = ()
-    # Groups of parameters that are updated one after another, each from a fresh gradient.
-    turns: tuple[tuple[int, ...], ...] = ()
-    # A wrong gradient, A·θ − b, as (A, b) for a batch, or for all the rows when given None.
-    linear_gradient: Callable[[Any], tuple[Floats, Floats]] | None = None
+    # theta in the data's own units is matrix·point + offset, and a loss is `loss_unit` of theirs.
+    matrix: Floats
+    offset: Floats
+    loss_unit: float = 1.0
+    prints_theta: bool = False  # it converts the scaled features' parameters back to print them
+    scaling: str = ""  # how its features are scaled, if that is not what is set
+    mistake: Mistake | None = None
+    # In place of the right ones: the gradient at a point on some rows, and the loss at points.
+    gradient: Callable[[Floats, Batch], Floats] | None = None
     wrong_losses: Callable[[Floats], Floats] | None = None
-    prints_scaled: bool = False  # it prints the parameters of the scaled features
-    float32: bool = False
 
-    @property
-    def rate(self) -> float:
-        return self.plan.first_rate * self.rate_factor
+    @cached_property
+    def is_scaled(self) -> bool:
+        return not np.array_equal(self.matrix, np.eye(len(self.start)))
 
-    @property
-    def first_state(self) -> Floats:
-        return self.plan.stepper.first_state(self.start, None if self._is_plan else self._loop)
-
-    @property
-    def step_cost(self) -> float:
-        """Roughly how long a step takes, where a plain step on two floats is 1."""
-        plan, turns = self.plan, len(self.turns) or 1
-        if self._on_floats:
-            return turns * plan.problem.size / 2 * len(plan.equations.lines)
-        fit = plan.problem.fit
-        rows = plan.batches.size if plan.batches else fit.rows if fit and fit.is_costly else 0
-        cost = _ARRAY_STEP_COST * (5 if plan.rule.search else len(plan.equations.state))
-        return turns * (cost * (2 if self.linear_gradient else 1) + rows * plan.problem.size / 20)
+    def theta(self, points: Floats) -> Floats:
+        return points @ self.matrix.T + self.offset if self.is_scaled else points
 
     def printed(self, points: Floats) -> Floats:
-        return points if self.prints_scaled else self.plan.problem.to_theta(points)
+        return self.theta(points) if self.prints_theta else points
+
+    def points(self, printed: Floats) -> Floats:
+        if not self.prints_theta:
+            return printed
+        return np.linalg.solve(self.matrix, printed - self.offset).astype(float)
 
     def losses(self, points: Floats) -> Floats:
         return (self.wrong_losses or self.plan.problem.losses)(points)
@@ -70,57 +57,107 @@ class Program:
     def first_loss(self) -> float:
         return abs(float(self.losses(self.start[None])[0]))
 
-    def advance(self, state: Floats, step: int, count: int) -> Floats:
+    @cached_property
+    def update(self) -> Update:
+        return self.mistake.update if self.mistake else Update()
+
+    @cached_property
+    def memory(self) -> int:
+        """How many entries of a state, after the point, are carried to the next step."""
+        return len(self.start) * (len(self.plan.equations.state) - 1 + self.update.remembers)
+
+    @cached_property
+    def is_steady(self) -> bool:
+        """A step depends on the state alone, whatever its number."""
+        plan = self.plan
+        varies = plan.is_noisy or plan.settings.rate_changes or np.ptp(plan.rates_at(_FAR_STEPS))
+        return not (varies or self.update.stale or "t" in plan.equations.names)
+
+    @cached_property
+    def is_affine(self) -> bool:
+        """A step is a fixed matrix times the state plus an offset."""
+        is_linear = self.plan.problem.is_quadratic and self.plan.rule.stable_below
+        return bool(is_linear and self.is_steady and not self.update.truncated)
+
+    @cached_property
+    def step_cost(self) -> float:
+        """Roughly how long a step takes, where a plain step on two floats is 1."""
+        plan, turns = self.plan, len(self.update.turns) or 1
+        if self._on_floats:
+            return turns * plan.problem.size * len(plan.equations.lines)
+        fit = plan.problem.fit
+        rows = fit.rows if fit and (fit.is_costly or self.gradient) else 0
+        rows = plan.batches.size if plan.batches else rows
+        cost = _ARRAY_STEP_COST * (16 if plan.rule.search else 1 + len(plan.equations.state))
+        return turns * (cost + rows * plan.problem.size / 20)
+
+    def state_at(self, point: Floats, earlier: Floats | None = None) -> Floats:
+        """The state at this point, remembering what an `earlier` one did."""
+        state = self.plan.stepper.first_state(point, self._loop)
+        if earlier is not None:
+            carried = slice(len(point), len(point) + self.memory)
+            state[carried] = earlier[carried]
+        return state
+
+    def advance(self, state: Floats, step: int, count: int, rate: float) -> Floats:
         """The states after `step`. There are fewer than `count` if the arithmetic breaks down."""
-        if self._is_plan:
-            return self.plan.advance(state, step, count)[0]  # the very bits that are on screen
-        return self.plan.stepper.advance(state, step, count, self._rates, self._loop)[0]
 
-    def _rates(self, first: int, last: int) -> list[float]:
-        return list((self.plan.rates_at(np.arange(first, last)) * self.rate_factor).tolist())
+        def rates(first: int, last: int) -> Iterable[float]:
+            if self.is_steady:
+                return repeat(rate, last - first)
+            factor = rate / self.plan.first_rate
+            return list((self.plan.rates_at(np.arange(first, last)) * factor).tolist())
 
-    @property
-    def _is_plan(self) -> bool:
-        return self.is_right and self.rate_factor == 1
-
-    @property
-    def is_right(self) -> bool:
-        changes = self.before_update, self.after_update, self.turns, self.linear_gradient
-        return not (any(changes) or self.float32)
+        return self.plan.stepper.advance(state, step, count, rates, self._loop)[0]
 
     @property
     def _on_floats(self) -> bool:
-        return self.plan.stepper.on_floats and not self.plan.batches
+        on_arrays = self.plan.batches or self.gradient or self.update.swapped
+        return self.plan.stepper.on_floats and not on_arrays
 
     @cached_property
-    def _loop(self) -> Loop:
-        plan, stepper = self.plan, self.plan.stepper
-        before = [*map(statement, self.before_update)]
-        after = map(statement, (*self.after_update, *(_TO_FLOAT32 if self.float32 else ())))
-        update = (*before, *plan.equations.statements, *after)
-        builder = stepper.builder(self._on_floats, ["_kept"] if "_kept" in dict(before) else [])
-        for turn in self.turns or [None]:
-            self._add_gradient(builder)
-            builder.add(update, only=turn)
+    def _loop(self) -> Loop | None:
+        """None stands for the plan's own, which gives the very bits that are on screen."""
+        if not self.mistake:
+            return None
+        stepper, update, at = self.plan.stepper, self.update, self.mistake.parameters
+        changes = [
+            (f"g = {update.factor}*g", update.factor != 1),
+            (f"_kept = {update.carry}*_kept + g", update.carry),
+            ("_kept = _kept + max(2 - t, 0)*g", update.stale),
+            ("g = _kept", update.remembers),
+            ("theta = 0*theta", update.assigned),
+        ]
+        lines = [statement(text) for text, applies in changes if applies]
+        # g is carried only so that a change to it can be kept to some of the parameters.
+        builder = stepper.builder(self._on_floats, ["_kept", "g"] if update.remembers else ["g"])
+        for turn in update.turns or [None]:
+            if self.gradient:
+                builder.add_call("g", "wrong_gradient", "theta", "_batch")
+            else:
+                stepper.add_gradient(builder)
+            if update.swapped:
+                builder.add_call("g", "swapped", "g")
+            builder.add(lines, only=at)
+            builder.add(self.plan.equations.statements, only=turn)
+        if update.truncated:
+            builder.add([statement("theta = trunc(theta)")])
+        order = np.arange(len(self.start))
+        order[list(at)] = at[::-1]
         functions = {
             "trunc": (lambda value: float(int(value))) if self._on_floats else np.trunc,
-            "rows_in": lambda batch: len(batch[1]),
+            "swapped": lambda g: g[order],
             "wrong_gradient": self._wrong_gradient,
         }
         return stepper.build(builder, functions)
 
     def _wrong_gradient(self, point: Floats, batch: Batch | None) -> Floats:
-        assert self.linear_gradient
-        matrix, offsets = self.linear_gradient(batch)
-        return np.asarray(matrix.dot(point) - offsets)
+        fit = self.plan.problem.fit
+        assert self.gradient
+        assert fit
+        return self.gradient(point, batch or (fit.all_features, fit.data.y, fit.weight(fit.rows)))
 
-    def _add_gradient(self, builder: LoopBuilder) -> None:
-        names = self.plan.problem.names
-        if not self.linear_gradient:
-            self.plan.stepper.add_gradient(builder)
-        elif self._on_floats:
-            rows = zip(*self.linear_gradient(None), strict=True)
-            trees = (call("-", dot(row, map(variable, names)), number(b)) for row, b in rows)
-            builder.add_gradient(tuple(trees), names)
-        else:
-            builder.add_call("g", "wrong_gradient", "theta", "_batch")
+
+def right_program(plan: Plan) -> Program:
+    size = plan.problem.size
+    return Program(plan, plan.start, plan.problem.to_theta(np.eye(size)).T, np.zeros(size))

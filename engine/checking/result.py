@@ -1,20 +1,13 @@
 """What a check found."""
 
+import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from descent_lab.engine.base.types import Floats, Ints
+from descent_lab.engine.checking.update_mistakes import Mistake
 
-Verdict = Literal["match", "mistake", "unknown"]
-
-
-@dataclass(frozen=True)
-class Mistake:
-    """A known mistake that reproduces the student's numbers."""
-
-    id: str
-    title: str
-    fix: str
+Verdict = Literal["match", "mistake", "unknown", "insufficient"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +29,6 @@ class Checked:
     """The verdict, and the evidence for it."""
 
     verdict: Verdict
-    first_mismatch: int | None  # the start is step 0
-    mistake: str | None  # the id of the first of `fits`
     fits: tuple[Mistake, ...]  # the likeliest first
     reading: str  # how the text was read
     headline: str
@@ -47,4 +38,41 @@ class Checked:
     theta: Floats  # in the data's own units
     loss: Floats  # under the settings' cost
     columns: tuple[str, ...]  # the quantities that were printed, such as θ₀, θ₁, loss
-    rows: tuple[Row, ...]
+    rows: tuple[Row, ...]  # those that were compared
+
+    @property
+    def first_wrong_row(self) -> Row | None:
+        return next((row for row in self.rows if not row.agrees), None)
+
+    @property
+    def first_mismatch(self) -> int | None:
+        """The start is step 0."""
+        return row.step if (row := self.first_wrong_row) else None
+
+    @property
+    def mistake(self) -> str | None:
+        return self.fits[0].id if self.fits else None
+
+    def as_text(self) -> str:
+        return "\n\n".join(filter(None, (self.headline, self.detail, self.reading)))
+
+    def as_json(self) -> dict[str, Any]:
+        row = self.first_wrong_row
+        cells = row and zip(self.columns, row.theirs, row.ours, row.cells_agree, strict=True)
+        return {
+            "verdict": self.verdict,
+            "first_mismatch": self.first_mismatch,
+            "mistake": self.mistake,
+            "fits": [{"id": fit.id, "title": fit.title, "fix": fit.fix} for fit in self.fits],
+            "headline": self.headline,
+            "detail": self.detail,
+            "reading": self.reading,
+            "rows_compared": len(self.rows),
+            "rows_agreeing": sum(each.agrees for each in self.rows),
+            "first_difference": cells
+            and [
+                {"name": name, "printed": text, "expected": value if math.isfinite(value) else None}
+                for name, text, value, agrees in cells
+                if not agrees
+            ],
+        }

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.numerals import counted
 from descent_lab.engine.checking.labels import Vocabulary
 from descent_lab.engine.checking.trace import Column
 
@@ -69,6 +71,13 @@ def _by_label(columns: Sequence[Column], vocabulary: Vocabulary) -> Iterator[Par
     if intercepts and first_slope:
         placed[0] = intercepts[0]
     numbered = vectors if len(vectors) >= len(slopes) else slopes
+    if len(slopes) > size - bool(placed[0]) and len({each.label for each in slopes}) == 1:
+        raise InputError(
+            f"Your “{slopes[0].label.word[:30]}” holds {len(slopes)} numbers, but the model has "
+            f"{counted(size - first_slope, 'weight')}. If you fit more columns, choose them here. "
+            "If not, it has become an array: sum the gradient over the rows.",
+            "trace",
+        )
     if len(numbered) == size and not any(placed):
         yield from _either_end(numbered, vocabulary)
         return

@@ -1,218 +1,275 @@
-"""Replays the known mistakes and keeps those that reproduce the trace."""
+"""Finds the program, right or wrong, that prints what the student's did."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 
-from descent_lab.engine.base.types import Floats
-from descent_lab.engine.checking import mistakes
-from descent_lab.engine.checking.compare import (
-    FLOAT32,
-    FLOAT64,
-    UNSTABLE,
-    Agreement,
-    Arithmetic,
-    Comparer,
-    wanted_steps,
-)
-from descent_lab.engine.checking.evidence import is_beyond_chance, is_convincing
-from descent_lab.engine.checking.fitting import Unknowns, fitted_programs
-from descent_lab.engine.checking.layouts import Layout
-from descent_lab.engine.checking.mistakes import Suspect
-from descent_lab.engine.checking.program import Program
-from descent_lab.engine.checking.replay import Effort, OutOfEffort
-from descent_lab.engine.checking.result import Mistake
+from descent_lab.engine.checking.agreement import Agreement, follow
+from descent_lab.engine.checking.layouts import Layout, is_round
+from descent_lab.engine.checking.mistakes import with_each_mistake
+from descent_lab.engine.checking.origins import Origin, fitted_rates, unknown_start
+from descent_lab.engine.checking.program import Program, right_program
+from descent_lab.engine.checking.replay import Effort, OutOfEffort, Replay
+from descent_lab.engine.checking.scalings import in_either_units, scaled_otherwise, unscaled
+from descent_lab.engine.runs.plan import Plan
 
-# Each part of the search may do this much work, which is several seconds' worth.
-_EFFORT = 20e6
-# A fitted value is itself only known to the printed digits.
-_FITTED_LEEWAY = 1.0
+DIGITS_TO_BELIEVE = 2.5  # some hundreds of programs and readings are tried
+_SEARCH_COST = 3e6  # under half a second
+_OPEN_END_COST = 1e5  # of looking through a wrong run for final values
 
 
-class Finding(NamedTuple):
-    """A mistake, and how well it reproduces the trace."""
+class Programs:
+    """Those that may have been written for one plan. They are kept from one trace to the next."""
 
-    fit: Mistake
-    agreement: Agreement
+    def __init__(self, plan: Plan) -> None:
+        self.plan, settings = plan, plan.settings
+        own, self._raw = in_either_units(right_program(plan)), [*unscaled(plan)]
+        self._usual = [*self._raw, *own] if settings.scale == "auto" else own
+        self._wrong: dict[Program, list[Program]] = {}
+
+    @cached_property
+    def _scaled(self) -> list[tuple[Program, bool]]:
+        return [*scaled_otherwise(self.plan)]
+
+    def right(self) -> Iterator[Program]:
+        yield from self._usual
+        if self.plan.settings.scale != "none":
+            yield from (program for program, allowed in self._scaled if allowed)
+
+    def scaled_wrongly(self) -> Iterator[Program]:
+        yield from (program for program in self._raw if program not in self._usual)
+        yield from (program for program, allowed in self._scaled if not allowed)
+
+    def is_scaled_wrongly(self, program: Program) -> bool:
+        return bool(program.scaling) and all(program.scaling != one.scaling for one in self.right())
+
+    def wrong(self) -> Iterator[list[Program]]:
+        """The known mistakes, for each of the likelier ways of scaling."""
+        for right in dict.fromkeys([*[*self.right()][: len(self._usual) + 1], *self._raw]):
+            if right not in self._wrong:
+                self._wrong[right] = [*with_each_mistake(right, bool(self.plan.settings.rate))]
+            yield self._wrong[right]
 
 
 class Search:
-    """Tries each suspect against the trace."""
+    """Holds programs against every reading of one trace."""
 
-    def __init__(self, right: Agreement, layouts: Sequence[Layout], effort: Effort) -> None:
-        self._right, self._layouts, self._effort = right, layouts, effort
-        self._program = replace(right.comparer.program, prints_scaled=False)
-        self._wanted = wanted_steps(layouts)
-        self._loosest = FLOAT32 if _may_be_float32(right.layout) else UNSTABLE
-        self._near_misses: list[Suspect] = []
+    def __init__(self, programs: Programs, layouts: Sequence[Layout], effort: Effort) -> None:
+        self._programs, self._layouts, self._effort = programs, layouts, effort
+        self._plan, self._budget = programs.plan, _SEARCH_COST
         self.was_cut_short = False
+        right = self.right(layouts, from_start=True)
+        assert right
+        self.from_start = right
 
-    def right_but_for_rounding(self) -> Agreement | None:
-        for arithmetic in dict.fromkeys([UNSTABLE, self._loosest]):
-            for program in mistakes.in_either_units(self._program):
-                found = self._compare(program, arithmetic)
-                if found.is_whole and is_beyond_chance(found, program, minimum_counts=True):
-                    return found
-        return None
-
-    def known_mistakes(self) -> list[Finding]:
-        return self._collect(lambda: self._reproducing(self._suspects(), FLOAT64))
-
-    def known_mistakes_but_for_rounding(self) -> list[Finding]:
-        """Gives a second chance to those that `known_mistakes` found to be close."""
-        return self._collect(lambda: self._reproducing(self._near_misses, self._loosest))
-
-    def hides_sequential_update(self) -> bool:
-        """Whether too few digits were printed to show the subtlest of the mistakes."""
-        right = self._right
-        program, layouts = right.comparer.program, [right.layout]
-        if not program.plan.problem.fit or right.layout.steps[-1] > 10**4:
-            return False
-
-        def two_steps(each: Program) -> Floats:
-            return each.advance(each.first_state, 0, 2)[:, : len(each.start)]
-
-        ours = two_steps(program)
-        return any(
-            not np.allclose(two_steps(wrong), ours, rtol=1e-9, atol=0)
-            and Comparer(wrong, self._wanted, self._effort).best(layouts).is_whole
-            for _, wrong in mistakes.sequential_update(program)
+    def right(self, layouts: Sequence[Layout], from_start: bool) -> Agreement | None:
+        tries = (
+            follow(origin, layout, len(layout.rows))
+            for program in self._programs.right()
+            for origin, layout in self._origins(program, layouts, from_start)
         )
+        return best_of(tries)
 
-    def other_rate_or_start(self) -> list[Finding]:
-        layout = self._right.layout
-        if layout.steps[0] == 0 and layout.printed[0].all() and self._right.parameter_rows:
-            # They printed our start. One step before it would fit too, but is not what they typed.
-            return self._collect(self._other_rate) or self._collect(self._mistakes_at_their_rate)
+    @cached_property
+    def from_anywhere(self) -> Agreement | None:
+        return self.right(self._layouts, from_start=False)
+
+    def explanations(self) -> list[Agreement]:
+        """The programs that print the trace, the likeliest first."""
+        programs, right = self._programs, self.from_start
+        if right.is_exact:
+            return [right]
+        # A mistake that gives every digit beats a right program that needs an allowance.
+        if found := self._mistakes(True, right):
+            return found
+        if right.is_whole:
+            drifting = self._at_another_rate([right.program]) if right.restarted else []
+            return [one for one in drifting if one.is_exact] or [right]
+        if (
+            (other := self.from_anywhere)
+            and other.is_whole
+            and self.is_convincing(other, as_a_match=True)
+        ):
+            return ([] if other.is_exact else self._mistakes(False, other)) or [other]
+        others = [*programs.scaled_wrongly()]
+        if not self._plan.settings.rate:
+            # Only now may a mistake have a rate of its own: two faults are too easy to imagine.
+            return self._at_another_rate(
+                chain(programs.right(), others[:1], next(programs.wrong()))
+            )
         return (
-            self._collect(lambda: chain(self._other_rate(), self._other_start()))
-            or self._collect(self._other_rate_and_start)
-            or self._collect(self._mistakes_at_their_rate)
+            self._printing(others, True)[:1]
+            or self._mistakes(False, other)
+            or self._printing(others, False)[:1]
+            or self._at_another_rate(chain(programs.right(), others[:1]))
         )
 
-    def _collect(self, search: Callable[[], Iterator[Finding]]) -> list[Finding]:
-        """One finding for each mistake. Those that explain the loss too come first."""
-        findings: list[Finding] = []
-        self._effort.limit = self._effort.spent + _EFFORT
+    def is_convincing(
+        self, found: Agreement, fitted: float = 0, rows: int | None = None, as_a_match: bool = False
+    ) -> bool:
+        """Whether it predicts more digits than chance, or than were `fitted` to the trace."""
+        program, ends = found.program, found.layout.last_steps
+        quadratic = program.plan.problem.quadratic
+        # Any descent that converges ends at the minimum, so being there is no sign of a mistake.
+        minimum = quadratic.nearest_minimum(program.start) if quadratic else np.nan * program.start
+        if ends is not None and not found.layout.numbered:
+            fitted += min(np.log10(len(ends)), 3 if program.mistake else 1)
+        digits = found.digits(None if as_a_match else minimum, rows)
+        return bool(digits >= DIGITS_TO_BELIEVE + fitted)
+
+    def hides_sequential_update(self, right: Agreement) -> bool:
+        """Whether too few digits were printed to show the subtlest of the mistakes."""
+        program, layout = right.program, right.layout
+        if not program.plan.problem.fit or len(program.start) == 1:
+            return False
+        wrong = self._start(next(with_each_mistake(program, False)), right.origin.replay.rate)
+        second, ours = np.array([2]), self._start(program, wrong.rate)
+        with self._within_budget():
+            origin = Origin(wrong) if right.origin.is_set_start else unknown_start(wrong, layout)
+            differs = not np.allclose(wrong.points(second), ours.points(second), 1e-9, 0)
+            return bool(origin and differs and follow(origin, layout, len(layout.rows)).is_exact)
+        return False
+
+    def _mistakes(self, from_start: bool, right: Agreement | None) -> list[Agreement]:
+        for programs in self._programs.wrong():
+            found = self._printing(programs, from_start, right)
+            if right and right.is_whole:
+                found = [one for one in found if one.is_exact]
+            elif found and from_start and (other := self.from_anywhere) and other.is_exact:
+                # The later rows are right, so only the first can tell this from another start.
+                found = [one for one in found if self.is_convincing(one, rows=other.origin.row + 1)]
+            if found:
+                return found
+        return []
+
+    def _printing(
+        self, programs: Iterable[Program], from_start: bool, right: Agreement | None = None
+    ) -> list[Agreement]:
+        """One for each mistake. Those that explain the loss too come first."""
+        found: dict[str, Agreement] = {}
+        for program in programs:
+            name = program.mistake.id if program.mistake else program.scaling
+            if name in found and found[name].is_whole:
+                continue
+            layouts = [self._within_reach(layout, program) for layout in self._layouts]
+            tries = []
+            with self._within_budget():
+                for origin, layout in self._origins(program, layouts, from_start):
+                    # Only a program that gets past the right one's first miss is followed further.
+                    count = max(right.rows if right else 0, origin.row + 1) + 1
+                    if (first := follow(origin, layout, count)).may_explain(count):
+                        tries.append(first)
+            whole = (follow(one.origin, one.layout, len(one.layout.rows)) for one in tries)
+            best = best_of(one for one in whole if self._explains(one))
+            if best and (best.is_whole or name not in found):
+                found[name] = best
+        return [one for one in found.values() if one.is_whole] or [*found.values()]
+
+    def _explains(self, found: Agreement, fitted: float = 0) -> bool:
+        rivals = [self.from_start, None if found.is_whole else self.from_anywhere]
+        only_the_loss = any(rival and rival.has_all_parameters for rival in rivals)
+        enough = found.is_whole or (found.has_all_parameters and not only_the_loss)
+        return enough and self.is_convincing(found, fitted)
+
+    def _at_another_rate(self, programs: Iterable[Program]) -> list[Agreement]:
+        layouts = [each for each in self._layouts if each.numbered and not each.is_guess]
+        layouts = layouts or [each for each in self._layouts if len(each.last_steps) <= 2]  # type: ignore[arg-type]
+        for program in programs:
+            with self._within_budget():
+                tries = chain(*(self._rates(program, layouts, known) for known in (True, False)))
+                if found := best_of(tries):
+                    return [found]
+        return []
+
+    def _rates(
+        self, program: Program, layouts: Sequence[Layout], from_start: bool
+    ) -> Iterator[Agreement]:
+        for layout in layouts if from_start else _distinct(program, layouts):
+            for rate in fitted_rates(self._start(program), layout, from_start):
+                start = self._start(program, rate)
+                if origin := Origin(start) if from_start else unknown_start(start, layout):
+                    found = follow(origin, layout, len(layout.rows))
+                    digits = len(f"{rate:.8e}".partition("e")[0].rstrip("0")) - 1
+                    if rate != self._plan.first_rate and self._explains(
+                        found, digits * (1 if layout.numbered > 1 else 2)
+                    ):
+                        yield found
+                        break
+
+    def _start(self, program: Program, rate: float | None = None) -> Replay:
+        state = program.state_at(program.start)
+        return Replay(program, rate or self._plan.first_rate, 0, state, self._effort)
+
+    def _origins(
+        self, program: Program, layouts: Sequence[Layout], from_start: bool
+    ) -> Iterator[tuple[Origin, Layout]]:
+        start = self._start(program)
+        if from_start:
+            near = _near(start, layouts) if program.mistake else layouts
+            yield from ((Origin(start), layout) for layout in near)
+            return
+        for layout in _distinct(program, layouts):
+            # A start fitted to the loss alone would let too many mistakes fit.
+            if (layout.first_full_row is not None or not program.mistake) and (
+                origin := unknown_start(start, layout)
+            ):
+                yield origin, layout
+
+    def _within_reach(self, layout: Layout, program: Program) -> Layout:
+        if (ends := layout.last_steps) is None or len(ends) <= 2:
+            return layout
+        further = ends - (layout.steps[-2] if layout.numbered else 1)
+        near = program.is_affine | (further * program.step_cost <= _OPEN_END_COST)
+        return replace(layout, last_steps=ends[near & (is_round(ends) | (further <= 2000))])
+
+    @contextmanager
+    def _within_budget(self) -> Iterator[None]:
+        effort, before = self._effort, self._effort.spent
+        effort.limit = before + self._budget
         try:
-            for finding in search():
-                findings.append(finding)
+            yield
         except OutOfEffort:
             self.was_cut_short = True
-        self._effort.limit = np.inf
-        whole = [finding for finding in findings if finding.agreement.is_whole]
-        by_id: dict[str, Finding] = {}
-        for finding in whole or findings:
-            by_id.setdefault(finding.fit.id, finding)
-        return list(by_id.values())
-
-    def _compare(self, program: Program, arithmetic: Arithmetic) -> Agreement:
-        return Comparer(program, self._wanted, self._effort, arithmetic).best(self._layouts)
-
-    def _reproducing(
-        self, suspects: Iterable[Suspect], arithmetic: Arithmetic
-    ) -> Iterator[Finding]:
-        for fit, program in suspects:
-            if self._explains(found := self._compare(program, arithmetic)):
-                yield Finding(fit, found)
-            elif arithmetic is FLOAT64 and found.comparer.came_close:
-                self._near_misses.append(Suspect(fit, program))
-
-    def _explains(self, found: Agreement, fitted: int = 0, digits: int = 0) -> bool:
-        enough = found.is_whole or (found.has_all_parameters and not self._right.has_all_parameters)
-        return enough and is_convincing(found, self._right, fitted, digits)
-
-    def _suspects(self) -> Iterator[Suspect]:
-        for program, remark in self._bases():
-            for suspect in chain(
-                mistakes.in_the_update(program), mistakes.in_the_step_length(program)
-            ):
-                yield Suspect(_also(suspect.fit, remark), suspect.program)
-        yield from mistakes.other_scalings(self._program)
-        yield from mistakes.in_the_data(self._program)
-
-    def _bases(self) -> Iterator[tuple[Program, str]]:
-        """Right programs to put a mistake into. Most homework does not scale, whatever is set."""
-        right = self._program
-        yield from ((program, "") for program in mistakes.in_either_units(right))
-        if right.plan.problem.scaled:
-            for program in mistakes.changed(right, scale="none"):
-                yield program, "Your features are not scaled, so turn scaling off here too."
-
-    def _other_rate(self) -> Iterator[Finding]:
-        bases = list(self._bases())
-        if self._program.plan.settings.rate is None:
-            others = mistakes.other_scalings(self._program)
-            bases += [(program, fit.fix) for fit, program in others if program.plan.problem.scaled]
-        for base, remark in bases:
-            if found := self._fit(Unknowns(base, rate=True, start=False)):
-                fit = mistakes.different_rate(found.comparer.program, self._program)
-                yield Finding(_also(fit, remark), found)
-                return
-
-    def _other_start(self) -> Iterator[Finding]:
-        for base in mistakes.in_either_units(self._program):
-            usual = [replace(base, start=np.full(len(base.start), value)) for value in (0.0, 1.0)]
-            suspects = (Suspect(mistakes.different_start(one, base), one) for one in usual)
-            if finding := next(self._reproducing(suspects, FLOAT64), None):
-                yield finding
-            elif found := self._fit(Unknowns(base, rate=False, start=True)):
-                yield Finding(mistakes.different_start(found.comparer.program, base), found)
-
-    def _other_rate_and_start(self) -> Iterator[Finding]:
-        for base, remark in self._bases():
-            if found := self._fit(Unknowns(base, rate=True, start=True)):
-                program = found.comparer.program
-                rate = mistakes.different_rate(program, self._program)
-                start = mistakes.different_start(program, base)
-                title = f"{rate.title}, and t{start.title[1:]}"
-                yield Finding(_also(replace(rate, title=title), f"{start.fix} {remark}"), found)
-                return
-
-    def _mistakes_at_their_rate(self) -> Iterator[Finding]:
-        """Only when no rate is set: otherwise two faults at once would be too easy to imagine."""
-        if self._program.plan.settings.rate is not None:
-            return
-        for base, remark in reversed(list(self._bases())):
-            for fit, wrong in mistakes.in_the_update(base):
-                if found := self._fit(Unknowns(wrong, rate=True, start=False)):
-                    rate = mistakes.different_rate(found.comparer.program, self._program)
-                    yield Finding(_also(fit, f"{rate.fix} {remark}"), found)
-
-    def _fit(self, unknowns: Unknowns) -> Agreement | None:
-        """Of the readings of the trace that can be fitted, the one with the roundest values."""
-        fits: list[tuple[int, Agreement]] = []
-        for layout in self._layouts:
-            if layout.is_guess or (layout.is_final_only and layout.is_open_ended):
-                continue
-            wanted = wanted_steps([layout])
-            for digits, program in fitted_programs(unknowns, layout, self._effort):
-                leeway = _FITTED_LEEWAY if digits > 3 else 0.5
-                tries = (
-                    Comparer(program, wanted, self._effort, arithmetic, leeway).follow(layout)
-                    for arithmetic in (FLOAT64, self._loosest)
-                )
-                explaining = (one for one in tries if self._explains(one, unknowns.count, digits))
-                if found := next(explaining, None):
-                    if digits <= 2 and found.is_whole:
-                        return found
-                    fits.append((digits, found))
-                    break
-        best = min(fits, key=lambda fit: (not fit[1].is_whole, fit[0]), default=None)
-        return best[1] if best else None
+        finally:
+            effort.limit, self._budget = np.inf, self._budget - (effort.spent - before)
 
 
-def _also(fit: Mistake, remark: str) -> Mistake:
-    return replace(fit, fix=f"{fit.fix} {remark}".strip())
+def best_of(tries: Iterable[Agreement]) -> Agreement | None:
+    """The one that agrees furthest, and the first of those that tie."""
+    found: list[Agreement] = []
+    for one in tries:
+        if one.is_exact:
+            return one
+        found.append(one)
+    # A gap between rows is believed only once it has predicted a row.
+    believed = [
+        one for one in found if not one.layout.is_guess or one.predicted > 2 or one.is_whole
+    ]
+    return max(believed or found, key=lambda one: one.rank, default=None)
 
 
-def _may_be_float32(layout: Layout) -> bool:
-    """With more than seven digits printed, it shows whether the numbers were float32."""
-    columns = [column for column in layout.roles.parameters if column] or layout.roles.losses
-    return not any(
-        (np.abs(column.values.astype(np.float32) - column.values) > 0.51 * column.units).any()
-        for column in columns
+def _near(start: Replay, layouts: Sequence[Layout]) -> Iterator[Layout]:
+    """Those whose first step is near the replay's. Most mistakes are ruled out by this alone."""
+    rows = [(layout, int(layout.steps[0] == 0 and layout.numbered > 1)) for layout in layouts]
+    ours = start.printed(
+        np.array([layout.steps[row] * bool(layout.numbered) for layout, row in rows])
     )
+    theirs, units = np.stack([(each.values[row], each.units[row]) for each, row in rows], axis=1)
+    far = (abs(theirs - ours) > units + 0.01 * abs(ours).max(axis=1, keepdims=True)).any(axis=1)
+    return (
+        each for each, is_far in zip(layouts, far, strict=True) if not (is_far and each.numbered)
+    )
+
+
+def _distinct(program: Program, layouts: Sequence[Layout]) -> Iterable[Layout]:
+    """From an unknown start, only the gaps between rows matter to a program with no memory."""
+    if program.memory or not program.is_steady:
+        return layouts
+    found: dict[object, Layout] = {}
+    for layout in layouts:
+        found.setdefault((layout.roles, np.diff(layout.steps).tobytes()), layout)
+    return found.values()

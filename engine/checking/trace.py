@@ -65,7 +65,8 @@ def last_place(text: str) -> int:
 
 
 def parse_trace(text: str, vocabulary: Vocabulary, progress: Progress) -> Trace:
-    texts, lines = tidy_lines(text, lambda done: progress(done / 4)), []
+    texts = tidy_lines(text, lambda done: progress(done / 4))
+    lines: list[Line] = []
     for index, line in enumerate(lines_of(texts, vocabulary)):
         if index % 1000 == 0:
             progress(0.25 + 0.75 * index / len(texts))
@@ -74,7 +75,7 @@ def parse_trace(text: str, vocabulary: Vocabulary, progress: Progress) -> Trace:
             for key, number in line.cells.items()
             if key.label.role != "other" and len(number) <= _LONGEST_NUMBER
         }
-        if cells:
+        if cells and (lines or not _counts_rows(cells, vocabulary)):
             lines.append(line._replace(cells=cells))
     if not lines:
         raise InputError(
@@ -96,6 +97,13 @@ def parse_trace(text: str, vocabulary: Vocabulary, progress: Progress) -> Trace:
     )
     starts = frozenset(index for index, row in enumerate(rows) if row.is_start)
     return Trace(tuple(columns), len(rows), starts)
+
+
+def _counts_rows(cells: dict[Key, str], vocabulary: Vocabulary) -> bool:
+    """As “m = 97” or a shape does, before the loop."""
+    label, numbers = next(iter(cells)).label, [*cells.values()]
+    is_step = label.role == "step" and label.word != "n"
+    return numbers[0] in vocabulary.row_counts and "".join(numbers).isdigit() and not is_step
 
 
 def _name(key: Key, width: int) -> str:

@@ -4,20 +4,23 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from descent_lab.engine.base.numerals import counted, show
-from descent_lab.engine.checking.compare import FLOAT32, UNSTABLE, Agreement
+from descent_lab.engine.checking.agreement import Agreement
+from descent_lab.engine.checking.judge import Mistake, compare
 from descent_lab.engine.checking.labels import UNLABELLED
-from descent_lab.engine.checking.result import Mistake, Row
+from descent_lab.engine.checking.result import Row
 from descent_lab.engine.checking.trace import Trace, last_place
 
 _MOST_NAMED = 5
 _SAMPLED_ROWS = 200
 
-ROUNDING = {
-    FLOAT32: "Your program seems to work in float32, so its last digits differ from ours.",
-    UNSTABLE: "This run magnifies rounding error, so no two programs agree in every digit. Yours "
-    "stays as close as that allows.",
-}
+FLOAT32 = "Your program seems to work in float32, so its last digits differ from ours."
+ROW_BY_ROW = (
+    "Each row follows from your row before it. Over many rows the last digits drift from ours, as "
+    "rounding can make them."
+)
 TOO_FEW_DIGITS = (
     "Updating the parameters one after another would print the same here. To rule that out, "
     "print the first few steps with six digits."
@@ -37,15 +40,20 @@ PRINT_MORE = "Printing the first few steps, with six digits, gives the most to g
 ANY_STEP = (
     "No number of steps is set, so every step was tried. Check that your loop took this many."
 )
-PROVES_LITTLE = "So few digits could agree by chance."
+OWN_START = "No start is set, so yours was taken from your own numbers."
+OTHER_STEP = (
+    "The right run has your values at step {:,}. Check how many steps your loop takes, and when it "
+    "stops."
+)
+MAGNIFIES = "This run magnifies rounding error, until no two programs agree."
+LOSS_DIFFERS = "Your parameters are right, but your loss differs."
 ONLY_LOSS_PRINTED = "Only the loss was compared. Print the parameters for a surer check."
-ONLY_THE_START = "That is only the start, so it says nothing about your updates."
 NOT_THE_LOSS = "That explains your parameters but not your loss, so check that too."
 NO_RATE = "No rate is set, so one was chosen automatically. Set the rate that you used."
 
 
 def reading(trace: Trace, read: Agreement) -> str:
-    layout, program = read.layout, read.comparer.program
+    layout, program = read.layout, read.program
     used = [
         (column, symbol)
         for column, symbol in zip(
@@ -55,7 +63,7 @@ def reading(trace: Trace, read: Agreement) -> str:
     ]
     parts = [f"{column.name} is {symbol}" for column, symbol in used]
     parts[_MOST_NAMED:] = ["and so on"] * (len(parts) > _MOST_NAMED)
-    if program.prints_scaled and parts:
+    if parts and not program.prints_theta and program.is_scaled:
         parts[-1] += " (for the scaled features)"
     if read.loss:
         parts.append(read.loss.describe())
@@ -126,3 +134,39 @@ def explanation(fits: Sequence[Mistake]) -> list[str]:
         f"{len(fits)} mistakes would each print exactly this. The likeliest comes first.",
         *(f"{fit.title}. {fit.fix}" for fit in fits),
     ]
+
+
+def side_by_side(right: Agreement) -> tuple[tuple[str, ...], tuple[Row, ...]]:
+    """The titles of what was printed, and each row beside the right one."""
+    layout, program, cells = right.layout, right.program, right.cells
+    mark = "′" if program.is_scaled and not program.prints_theta else ""
+    titles = [*(symbol + mark for symbol in program.plan.problem.symbols), "loss"]
+    columns = [*layout.roles.parameters, right.loss and right.loss.column]
+    shown = [place for place, column in enumerate(columns) if column]
+    texts = [column.cells for column in columns if column]
+    rows = map(
+        Row,
+        layout.steps.tolist(),
+        (tuple(each.get(row, "") for each in texts) for row in layout.rows.tolist()),
+        map(tuple, cells.ours[:, shown].tolist()),
+        map(tuple, cells.agree[:, shown].tolist()),
+    )
+    return tuple(titles[place] for place in shown), tuple(rows)
+
+
+def each_parameter(right: Agreement) -> list[str]:
+    """How each parameter's single steps compare with the right ones from the same points."""
+    layout, cells, problem = right.layout, right.cells, right.program.plan.problem
+    count = len(cells.ours)
+    values, units = layout.values[:count], layout.units[:count]
+    full = np.isfinite(values.sum(axis=1))
+    single = np.flatnonzero(full[1:] & full[:-1] & (np.diff(layout.steps[:count]) == 1))
+    if not single.size or cells.agree[single + 1, :-1].all():
+        return []
+    before, noise = values[single], cells.tolerance[single + 1, :-1] + units[single] / 2
+    steps = compare(values[single + 1] - before, cells.ours[single + 1, :-1] - before, noise)
+    named = sorted(zip(problem.symbols, steps, strict=True), key=lambda pair: pair[1].agrees)
+    parts = "; ".join(f"{name}: {step.words}" for name, step in named[:_MOST_NAMED])
+    if named[0][1].agrees:
+        return []
+    return [f"Your steps, against the right ones from the same points: {parts}."]

@@ -37,7 +37,9 @@ def parse_arguments(words: Sequence[str]) -> Namespace:
     if command == "run":
         _add_exports(parser)
     if command == "check":
-        parser.add_argument("--trace", type=Path, metavar="FILE", help="what the program printed")
+        add = parser.add_argument
+        add("--trace", type=Path, metavar="FILE", help="what was printed, or a folder of such")
+        add("--gradebook", type=Path, metavar="FILE", help="each file's result, as CSV")
     _add_hyperparameters(parser)
     return parser.parse_args(_attach_values(parser, words[bool(command) :]))
 

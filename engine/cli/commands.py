@@ -9,6 +9,7 @@ from descent_lab.engine.api.report import as_text, report, strict
 from descent_lab.engine.api.source import open_source
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.cli.console import is_output
+from descent_lab.engine.settings.settings import Settings
 
 
 def run_command(options: Options, as_json: bool, artist: Artist) -> str:
@@ -19,15 +20,37 @@ def run_command(options: Options, as_json: bool, artist: Artist) -> str:
     return json.dumps(strict(facts), indent=2) if as_json else as_text(run, facts)
 
 
-def check_command(options: Options, as_json: bool, trace: Path | None) -> str:
-    from descent_lab.engine.checking import report as check_report
+def check_command(
+    options: Options, as_json: bool, trace: Path | None, gradebook: Path | None
+) -> str:
     from descent_lab.engine.checking.check import check
     from descent_lab.engine.checking.trace_file import read_trace
 
     experiment = open_source(options).experiment
     if not trace and not experiment.trace:
         raise InputError("Give the numbers to check with --trace FILE.")
+    if trace and (gradebook or trace.is_dir()):
+        return _mark(experiment.settings, options, as_json, trace, gradebook)
+    if gradebook:
+        raise InputError("Give the folder to mark with --trace FOLDER.")
     checked = check(experiment.settings, read_trace(trace) if trace else experiment.trace)
     if as_json:
-        return json.dumps(strict(check_report.as_json(checked)), indent=2)
-    return check_report.as_text(checked)
+        return json.dumps(strict(checked.as_json()), indent=2)
+    return checked.as_text()
+
+
+def _mark(
+    settings: Settings, options: Options, as_json: bool, folder: Path, gradebook: Path | None
+) -> str:
+    from descent_lab.engine.checking.marking import mark
+    from descent_lab.engine.files.gradebook import check_gradebook, write_gradebook
+
+    sources = [path for path in (options.file, options.second_file) if path]
+    if gradebook and is_output(gradebook):
+        raise InputError(f"Can't write {gradebook}: the report is being written there too.")
+    if gradebook:
+        check_gradebook(gradebook, folder, sources)
+    marks = mark(settings, folder, lambda path: is_output(path) or any(map(path.samefile, sources)))
+    if gradebook:
+        write_gradebook(gradebook, marks)
+    return json.dumps(strict(marks.as_json()), indent=2) if as_json else marks.as_text()

@@ -60,6 +60,7 @@ class ViewOptions:
     other_loss: bool = False  # a classifier's loss map under the squared error and the log loss
     as_classes: bool = False  # a regression on 0 and 1 is read against the threshold
     hide_best: bool = False  # until the first step, so that a class can guess
+    hide_answers: bool = False  # a handout: no steps until the student has checked their own
     weight_names: bool = False  # b and w, rather than θ₀ and θ₁
     threshold: float = 0.5  # of two classes, the second is chosen from this probability up
     plots: tuple[tuple[str, bool], ...] = ()  # those that were shown or hidden by hand

@@ -73,13 +73,15 @@ class Session:
         self.followed: int | None = None
         self.refitting = False  # a setting of the problem is being dragged
         self.student: History | None = None
+        self.has_checked = False  # the student's own numbers have been judged
         self.preview: Preview | None = None
         self.run = run or prepared(with_columns_named(experiment.settings))
         self.stage = experiment.stage
         self.following = False  # the lesson is on show
         self.revealed = False  # the stage is done, and so hides nothing
         self.start(self.run)
-        self._move(max(each.run_to(experiment.step, progress) for each in self._moving()))
+        step = 0 if self.answers_hidden else experiment.step
+        self._move(max(each.run_to(step, progress) for each in self._moving()))
 
     @staticmethod
     def empty() -> "Session":
@@ -186,7 +188,13 @@ class Session:
     @property
     def end(self) -> int:
         """The last step, or the step limit while that is not known."""
+        if self.answers_hidden:
+            return 0
         return max(run.last if run.ending else run.settings.steps for run in self._moving())
+
+    @property
+    def answers_hidden(self) -> bool:
+        return self.view.hide_answers and not self.has_checked
 
     @property
     def at_end(self) -> bool:
@@ -205,7 +213,7 @@ class Session:
         self, target: int, seconds: float = math.inf, watch: Sequence[Condition] = ()
     ) -> None:
         """Move the cursor towards `target`, as far as every racing run can get in the time."""
-        rivals = self._moving()[1:]
+        rivals, target = self._moving()[1:], 0 if self.answers_hidden else target
         share = seconds / (1 + sum(not run.ending for run in rivals))
         for run in rivals:
             reached, _ = run.advance(run.last, target, share)
@@ -302,6 +310,8 @@ class Session:
             self.start(self.run)
 
     def step_of(self, pin: Pin) -> int:
+        if self.answers_hidden:
+            return 0
         return min(self.cursor, pin.run.last) if self.racing else pin.step
 
     def _own_name(self) -> str:
@@ -331,13 +341,15 @@ class Session:
         rivals = [
             Racer(at, pin.run, trails[pin]) for at, pin in enumerate(self.pins) if pin in drawn
         ]
-        preview = None if self.view.hide_best else self.preview
+        hide_best = self.view.hide_best or self.answers_hidden
+        preview = None if hide_best else self.preview
         if preview and not preview.dragging and preview.run.last <= self.cursor:
             preview = None  # the path has caught up with it
-        is_race, hidden = self.racing and bool(rivals), self.view.hide_best and not self.step
+        is_race, hidden = self.racing and bool(rivals), hide_best and not self.step
         line = self._finish_line(tuple(self._moving())) if is_race and not hidden else None
         stages = self.lesson.stages if self.following else ()
         stage = stages[self.stage or 0] if stages else None
+        spoilers = stage.hide if stage and not self.revealed else ()
         return Snapshot(
             history=self.run,
             settings=self.settings,
@@ -368,7 +380,8 @@ class Session:
             breakpoints=self.breakpoints,
             lesson=self.lesson,
             stage=stage,
-            hidden=stage.hide if stage and not self.revealed else (),
+            hidden=("best", "next") if self.answers_hidden else spoilers,
+            answers_hidden=self.answers_hidden,
             trace=self.trace,
             view=self.view,
             can_undo=bool(self.undo.earlier),

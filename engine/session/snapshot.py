@@ -93,6 +93,7 @@ class Snapshot:
     lesson: Lesson
     stage: Stage | None  # while the lesson is being followed
     hidden: tuple[Spoiler, ...]  # what the stage keeps from the student for now
+    answers_hidden: bool  # in a handout, until the student has checked their own numbers
     trace: str
     view: ViewOptions
     can_undo: bool
@@ -152,6 +153,17 @@ class Snapshot:
         """Where a plot of two parameters holds the others."""
         best = self.problem.best(self.plan.start)
         return np.zeros(2) if self.problem.size == 2 else self.plan.start if best is None else best
+
+    @property
+    def student_now(self) -> tuple[Floats, str] | None:
+        """Their point at this step, or else at the last before it that they printed, by name."""
+        if not self.student:
+            return None
+        known = np.flatnonzero(np.isfinite(self.student.points.sum(axis=1)))
+        if not known.size:
+            return None
+        place = known[max(int((self.student.numbers[known] <= self.step).sum()) - 1, 0)]
+        return self.student.points[place], f"yours, step {self.student.numbers[place]:,}"
 
     @property
     def validation(self) -> ValidationCurve | None:

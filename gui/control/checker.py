@@ -10,6 +10,7 @@ from descent_lab.engine.runs.history import RecordedRun
 from descent_lab.gui.control.editor import Failed
 
 if TYPE_CHECKING:
+    from descent_lab.engine.checking.marking import Marks
     from descent_lab.engine.checking.result import Checked
     from descent_lab.gui.control.controller import Controller
 
@@ -38,11 +39,13 @@ class Checker:
             if file:
                 controller.set_trace(text)
             if settings == session.settings:
+                session.has_checked |= checked.verdict != "insufficient"
                 done(checked)
                 session.student = RecordedRun(
                     session.run.plan, checked.steps, checked.theta, checked.loss
                 )
                 first = checked.first_mismatch
+                controller.announce()
                 controller.transport.go_to(session.student.last if first is None else first)
 
         def refused(error: InputError) -> None:
@@ -51,3 +54,23 @@ class Checker:
             controller.show()
 
         controller.jobs.start("check", "Checking", work, finished, refused)
+
+    def mark(self, folder: Path, done: Callable[["Marks"], None], failed: Failed) -> None:
+        """Checks every file in the folder."""
+        self._controller.about_to_move.emit()
+        settings = self._controller.session.settings
+
+        def work(progress: Progress) -> "Marks":
+            from descent_lab.engine.checking.marking import mark
+
+            return mark(settings, folder, progress=progress)
+
+        self._controller.jobs.start("check", "Marking", work, done, failed)
+
+    def hide_answers(self, hide: bool) -> None:
+        """For a handout: the run stays at its start until the student has checked their own."""
+        session = self._controller.commit_and_pause()
+        session.has_checked, session.student = False, None
+        if hide:
+            session.advance(0)
+        self._controller.set_view(hide_answers=hide, tab="check" if hide else session.view.tab)

@@ -222,10 +222,10 @@ class DataPlot(RowsPlot):
             canvas.line(f"pin {index}", curve, own, 2.4)
             if (end := self._end_of(curve, x[: -6 - 3 * index])) is not None:
                 canvas.dots(f"pin head {index}", end, own, 10, theme.shape(pin.colour))
-        if snapshot.student and np.isfinite(theirs := snapshot.student.points[-1]).all():
-            canvas.line("student", curve := self._fitted(fit, theirs), theme.wrong, 2.4)
+        if theirs := snapshot.student_now:
+            canvas.line("student", curve := self._fitted(fit, theirs[0]), theme.wrong, 2.4)
             if (end := self._end_of(curve, x[:45])) is not None:
-                canvas.label("student label", end, canvas.words("your numbers", theme.wrong))
+                canvas.label("student label", end, canvas.words(theirs[1], theme.wrong))
         if "next" in canvas.lit and (ahead := snapshot.next_point) is not None:
             canvas.line(
                 "next", curve := self._fitted(fit, ahead), colour, 2, dashed=True, of="next"

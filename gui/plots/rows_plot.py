@@ -65,8 +65,8 @@ def compared_fits(
 ) -> Iterator[tuple[str, Floats, str, str, float]]:
     """The student's, the preview's and the next step's, as (mark, point, label, colour, width)."""
     colour = theme.run(snapshot.trail.colour)
-    if snapshot.student and np.isfinite(theirs := snapshot.student.points[-1]).all():
-        yield "student", theirs, "your numbers", theme.wrong, width
+    if theirs := snapshot.student_now:
+        yield "student", *theirs, theme.wrong, width
     if snapshot.preview and not snapshot.dragging:
         faint = mix(colour, theme.card, 0.25)
         yield "preview", snapshot.preview.points[-1], preview_name(snapshot), faint, 2

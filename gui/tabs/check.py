@@ -1,5 +1,6 @@
 """Check my numbers: what a student's program printed, against the right run."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,11 +15,16 @@ from descent_lab.gui.widgets.follower import Follower
 from descent_lab.gui.widgets.lazy_table import LazyTable
 
 if TYPE_CHECKING:
+    from descent_lab.engine.checking.marking import Marks
     from descent_lab.engine.checking.result import Checked
 
 _INVITATION = (
     "Paste what your own program printed: a table, a log such as “step 10: w=1.2 b=0.4”, or just "
-    "the final values.\n\nSet the same data, rate and start on the left, then press Check."
+    "the final values.\n\nSet the same data and rate on the left, then press Check."
+)
+_HANDOUT = (
+    "Write your own program for this problem, paste what it prints for the first few steps, and "
+    "press Check. Then you can step through the right run."
 )
 _MOST_SHOWN = 100_000  # characters; a text box is slow with more
 
@@ -50,13 +56,14 @@ class CheckTab(Follower):
             look="tinted",
         )
         self.open = button("Open…", "Check a file of output", self._open)
+        self.mark = button("Mark a folder…", "Check a class's files, for a gradebook", self._mark)
         self.compare = button("Side by side", "Your numbers beside the right ones", toggles=True)
         self.compare.toggled.connect(self._flip)
         self.setLayout(
             column(
                 self._sides,
                 self.table,
-                row(self.run_check, self.open, None, self.compare),
+                row(self.run_check, self.open, self.mark, None, self.compare),
                 margin=4,
             )
         )
@@ -64,7 +71,10 @@ class CheckTab(Follower):
         controller.opened.connect(self._forget)
 
     def _forget(self) -> None:
-        self._say("", _INVITATION)
+        self._answers_hidden = self.controller.snapshot.answers_hidden
+        self._say(
+            *("The answers are hidden.", _HANDOUT) if self._answers_hidden else ("", _INVITATION)
+        )
 
     def _say(self, headline: str, detail: str, checked: "Checked | None" = None) -> None:
         self.checked, self._checked_with = checked, self.controller.snapshot.settings
@@ -97,6 +107,9 @@ class CheckTab(Follower):
                 snapshot.trace[:_MOST_SHOWN] + f"\n… and {extra:,} more characters" * (extra > 0)
             )
             self.text.blockSignals(False)
+        if snapshot.answers_hidden != self._answers_hidden and not snapshot.student:
+            self._forget()
+        self._answers_hidden = snapshot.answers_hidden
         if self.checked and snapshot.settings != self._checked_with:
             self._say("", "The settings have changed. Press Check to compare again.")
         elif snapshot.symbols.as_weights != self._as_weights:
@@ -108,6 +121,18 @@ class CheckTab(Follower):
 
     def _check(self, file: Path | None = None) -> None:
         self.controller.checker.check(file, self._finished, lambda error: self._say(str(error), ""))
+
+    def _mark(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self, "Choose the folder of printed outputs"):
+            marked = partial(self._marked, Path(name))
+            self.controller.checker.mark(
+                Path(name), marked, lambda error: self._say(str(error), "")
+            )
+
+    def _marked(self, folder: Path, marks: "Marks") -> None:
+        from descent_lab.gui.dialogs.marks import MarksDialog
+
+        MarksDialog(folder, marks, self._check, self).show()
 
     def _finished(self, checked: "Checked") -> None:
         self._say(checked.headline, f"{checked.detail}\n\n{checked.reading}", checked)

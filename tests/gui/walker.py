@@ -202,6 +202,7 @@ class Walker:
         button = self.one_of(QAbstractButton)
         if button and button not in (
             self.window.tabs.check.open,
+            self.window.tabs.check.mark,
             self.window.toolbar.buttons["open"],
         ):
             button.click()

@@ -63,7 +63,9 @@ def test_shows_both_values_and_the_fix():
     assert checked.columns == ("θ₀", "θ₁")
     assert [row.agrees for row in checked.rows] == [True] + [False] * 5
     assert checked.rows[1].cells_agree == (True, False)
-    assert np.allclose([row.ours for row in checked.rows], right, rtol=1e-12)
+    from_their_rows = [descend(1, start=at)[1] for at in wrong[:-1]]
+    assert np.allclose([row.ours for row in checked.rows[1:]], from_their_rows, atol=2e-6)
+    assert all(row.cells_agree == (True, False) for row in checked.rows[1:])
     assert np.allclose(checked.theta, wrong, atol=1e-6)
     assert np.isnan(checked.loss).all()
 
@@ -166,27 +168,41 @@ def test_finds_the_rate_from_the_loss_alone():
 @pytest.mark.parametrize(("start", "shown"), [((1, 1), "(1, 1)"), ((-2.5, 0.75), "(−2.5, 0.75)")])
 def test_says_which_start(start, shown, first_row):
     lines = as_csv(descend(8, start=start)).splitlines()
-    checked = check(towns(), "\n".join([lines[0], *lines[1 + first_row :]]))
-    assert checked.mistake == "different-start"
+    text = "\n".join([lines[0], *lines[1 + first_row :]])
+    checked = check(towns(start=(0.0, 0.0)), text)
+    assert (checked.mistake, checked.first_mismatch) == ("different-start", first_row)
     assert f"The start is {shown}," in checked.headline
+    assert check(towns(), text).verdict == "match"
 
 
-def test_a_random_start_is_found_from_its_rounded_digits():
-    checked = check(towns(), as_csv(descend(30, start=(0.49671415, -0.1382643)), form=".4f"))
-    assert (checked.mistake, checked.first_mismatch) == ("different-start", 0)
+@pytest.mark.parametrize("every", [1, 10])
+@pytest.mark.parametrize("bug", ["", *(bug for bug in BUGS if bug != "integer-theta")])
+def test_a_start_that_was_never_printed(bug, every):
+    path = descend(6 * every, bug, rate=0.002, start=(0.49671415, -0.1382643))[1::every]
+    text = "\n".join(f"iter {i * every}: w={w:.6f} b={b:.6f}" for i, (b, w) in enumerate(path))
+    checked = check(towns(rate=0.002), text)
+    assert (checked.verdict, checked.mistake) == (
+        ("mistake", BUGS[bug][0]) if bug else ("match", None)
+    )
+
+
+def test_a_random_start_and_only_the_loss():
+    path = descend(9, start=(0.49671415, -0.1382643))
+    text = "\n".join(f"epoch {i}: loss {2 * cost(*at):.5f}" for i, at in enumerate(path))
+    assert check(towns(), text).verdict == "match"
 
 
 def test_another_rate_and_another_start():
-    checked = check(towns(), as_csv(descend(8, rate=0.004, start=(3, -1))))
+    checked = check(towns(start=(0.0, 0.0)), as_csv(descend(8, rate=0.004, start=(3, -1))))
     assert "0.004" in checked.headline
-    assert "(3, −1)" in checked.headline
+    assert "(3, −1)" in checked.detail
 
 
 @pytest.mark.parametrize("bug", ["", "sequential-update", "missing-x"])
 def test_an_automatic_rate_is_not_held_against_the_student(bug):
     checked = check(towns(rate=None, scale="auto"), as_csv(descend(8, bug, rate=0.015)))
-    assert checked.mistake == (bug or "different-rate")
-    assert "Set the rate to 0.015" in checked.detail
+    assert checked.mistake == (bug or None)
+    assert "worked out as 0.015" in checked.detail
     assert "not scaled" in checked.detail
 
 
@@ -204,7 +220,8 @@ def test_an_automatic_rate_is_not_held_against_the_student(bug):
 )
 def test_never_guesses(text):
     checked = check(towns(), text)
-    assert (checked.verdict, checked.mistake, checked.fits) == ("unknown", None, ())
+    assert checked.verdict in ("unknown", "insufficient")
+    assert (checked.mistake, checked.fits) == (None, ())
 
 
 def test_random_numbers_fit_nothing():
@@ -217,7 +234,7 @@ def test_random_numbers_fit_nothing():
 
 def test_one_wrong_digit_late_in_the_trace():
     path = descend(50)
-    path[37] = (path[37][0] + 2e-6, path[37][1])
+    path[37] = (path[37][0] + 5e-6, path[37][1])
     checked = check(towns(), as_csv(path))
     assert (checked.verdict, checked.first_mismatch) == ("unknown", 37)
 
@@ -240,7 +257,10 @@ def test_right_parameters_with_a_wrong_loss():
 
 
 def test_says_when_too_few_digits_could_hide_a_mistake():
-    assert "one after another" in check(towns(), as_csv(descend(3), form=".1f")).detail
+    assert (
+        "one after another"
+        in check(towns(rate=1e-4), as_csv(descend(3, rate=1e-4), form=".4f")).detail
+    )
     assert check(towns(), as_csv(descend(3))).detail == ""
 
 

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from descent_lab.engine.base.errors import Cancelled, InputError
 from descent_lab.engine.checking.check import check
 from descent_lab.engine.checking.lines import MAX_CHARACTERS, MAX_LINES
-from descent_lab.engine.checking.report import as_json, as_text
 from descent_lab.engine.checking.trace_file import read_trace
 from descent_lab.engine.settings.settings import Settings
 from tests.engine.checking.students import as_csv, descend, towns
@@ -71,11 +70,11 @@ def gives_a_sound_answer(problem, text):
         checked = check(problem, text)
     except InputError as refusal:
         return refusal.field == "trace"
-    json.dumps(as_json(checked), allow_nan=False)
+    json.dumps(checked.as_json(), allow_nan=False)
     return (
-        (checked.verdict == "match") == (checked.first_mismatch is None)
+        (checked.verdict in ("match", "insufficient")) == (checked.first_mismatch is None)
         and (checked.verdict == "mistake") == bool(checked.fits)
-        and len(checked.rows) == len(checked.steps) == len(checked.theta) == len(checked.loss)
+        and len(checked.rows) <= len(checked.steps) == len(checked.theta) == len(checked.loss)
         and not np.isinf(checked.theta).any()
     )
 
@@ -121,12 +120,12 @@ def test_progress_only_rises_and_can_cancel():
 def test_reports():
     right, wrong = descend(2), descend(2, "missing-x")
     checked = check(towns(), as_csv(wrong))
-    report = json.loads(json.dumps(as_json(checked), allow_nan=False))
+    report = json.loads(json.dumps(checked.as_json(), allow_nan=False))
     assert (report["verdict"], report["mistake"]) == ("mistake", "missing-x")
     assert report["first_difference"] == [
         {"name": "θ₁", "printed": f"{wrong[1][1]:.6f}", "expected": pytest.approx(right[1][1])}
     ]
-    assert as_text(checked).split("\n\n") == [checked.headline, checked.detail, checked.reading]
+    assert checked.as_text().split("\n\n") == [checked.headline, checked.detail, checked.reading]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -25,7 +25,7 @@ def test_right_code_that_explodes_is_told_why():
 
 
 def test_and_is_told_so_when_the_settings_scale_but_it_does_not():
-    checked = check(SETTINGS.but(rate=0.5, scale="auto"), printed(0.5))
+    checked = check(SETTINGS.but(rate=0.5, scale="standard"), printed(0.5))
     assert checked.mistake == "scaling"
     assert "0.5 is too large" in checked.detail
 

@@ -1,0 +1,73 @@
+import csv
+
+from pytest import approx
+
+from descent_lab.engine.files.experiment_file import load_experiment
+from descent_lab.engine.session.session import Session
+from descent_lab.gui.dialogs.marks import MarksDialog
+from descent_lab.gui.plots.data import DataPlot
+from tests.gui.driver import by_hand
+
+
+def printed(rate):
+    rows = (f"step {n}: b={a:.6f} w={b:.6f}" for n in range(1, 6) for a, b in [by_hand([rate] * n)])
+    return "\n".join(rows)
+
+
+def check(app, text):
+    tab = app.tab(app.tabs.check)
+    tab.text.setPlainText(text)
+    app.click(tab.run_check)
+    app.settle()
+    return tab
+
+
+def test_the_students_line_follows_the_step(app):
+    check(app, printed(-1e-6))
+    for step in (1, 2, 3):
+        assert app.drawn_line(DataPlot, "student") == approx(by_hand([-1e-6] * step))
+        assert app.controller.snapshot.student_now[1] == f"yours, step {step}"
+        app.press("step")
+        app.settle()
+
+
+def test_a_folder_is_marked_and_its_gradebook_saved(app, tmp_path):
+    (folder := tmp_path / "class").mkdir()
+    for name, rate in (("ana.txt", 1e-6), ("bo.txt", -1e-6), ("cy.txt", -1e-6)):
+        (folder / name).write_text(printed(rate))
+    tab = app.tab(app.tabs.check)
+    app.answering(folder)
+    app.click(tab.mark)
+    app.settle()
+    dialog = tab.findChild(MarksDialog)
+    assert dialog.tally.texts() == [["wrong-sign", "2"], ["match", "1"]]
+    dialog.files.choose(1)
+    assert "uphill" in dialog.feedback.toPlainText()
+    app.click(dialog.look)
+    app.settle()
+    assert tab.checked.mistake == "wrong-sign"
+    app.answering(tmp_path / "marks.csv")
+    app.click(dialog.save)
+    with (tmp_path / "marks.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert [row["verdict"] for row in csv.DictReader(file)] == ["match", "mistake", "mistake"]
+    dialog.reject()
+
+
+def test_a_handout_hides_the_answers_until_a_check(app, tmp_path):
+    app.press("step", 3)
+    app.menu("hide answers")
+    app.through_file_dialog("save as", tmp_path / "handout.descent")
+    assert Session(load_experiment(tmp_path / "handout.descent")).answers_hidden
+    app.regain_focus()
+    assert "hidden" in app.tabs.check.result.toPlainText()
+    for text in ("", "step 0: b=1700 w=60"):  # neither says anything of their program
+        check(app, text)
+        app.controller.transport.go_to(4)
+        app.settle()
+        snapshot = app.controller.snapshot
+        assert (snapshot.step, snapshot.best, snapshot.next_point) == (0, None, None)
+        assert not any(app.window.menus.actions[name].isEnabled() for name in ("step", "script"))
+    assert check(app, printed(-1e-6)).checked.mistake == "wrong-sign"
+    app.menu("step")
+    app.settle()
+    assert app.theta == approx(by_hand([1e-6] * 2))
