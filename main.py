@@ -36,15 +36,21 @@ def main(words: Sequence[str] | None = None) -> int:
 
 def _carry_out(words: Sequence[str]) -> int:
     from descent_lab.engine.cli.arguments import parse_arguments
+    from descent_lab.engine.cli.console import say
 
     given = vars(parse_arguments(words))
     command, as_json, trace = (given.pop(name, None) for name in ("command", "json", "trace"))
     gradebook = given.pop("gradebook", None)
 
+    if command == "debug":
+        from descent_lab.engine.cli.debug import debug_command
+
+        say(debug_command(as_json, **given))
+        return 0
+
     from descent_lab.engine.api.options import Options
     from descent_lab.engine.api.source import open_source
     from descent_lab.engine.cli.commands import check_command, run_command
-    from descent_lab.engine.cli.console import say
     from descent_lab.engine.files.lessons import FIRST_LESSON
 
     options = Options.of(given)

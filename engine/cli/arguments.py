@@ -14,7 +14,7 @@ from descent_lab.engine.optimizers.schedules import SCHEDULES
 from descent_lab.engine.settings.settings import SCALES, STOP_RULES
 
 _PURPOSES = {
-    "": "Open the window. See also: descent-lab run --help, descent-lab check --help.",
+    "": "Open the window. See also the commands run, check and debug, each with --help.",
     "run": "Run to the end with no window, and report.",
     "check": "Compare what a student's program printed with the right numbers.",
 }
@@ -22,6 +22,8 @@ _PURPOSES = {
 
 def parse_arguments(words: Sequence[str]) -> Namespace:
     command = words[0] if words and words[0] in _PURPOSES else ""
+    if words and words[0] == "debug":
+        return _parse_debug(words[1:])
     parser = ArgumentParser(
         f"descent-lab {command}".strip(),
         usage="%(prog)s [SOURCE] [settings]",
@@ -42,6 +44,23 @@ def parse_arguments(words: Sequence[str]) -> Namespace:
         add("--gradebook", type=Path, metavar="FILE", help="each file's result, as CSV")
     _add_hyperparameters(parser)
     return parser.parse_args(_attach_values(parser, words[bool(command) :]))
+
+
+def _parse_debug(words: Sequence[str]) -> Namespace:
+    parser = ArgumentParser(
+        "descent-lab debug",
+        description="Run a Python program once, with your rights, and check its gradient descent.",
+        allow_abbrev=False,
+    )
+    parser.set_defaults(command="debug")
+    add = parser.add_argument
+    add("program", type=Path, metavar="PROGRAM", help="a .py file or a notebook")
+    add("--python", metavar="EXE", help="default: the first found that has the program's imports")
+    add("--loop", type=int, metavar="LINE", help="a line of the loop, if it is not found")
+    add("--watch", action="append", metavar="NAME", help="a parameter, such as self.w (repeatable)")
+    add("--time-limit", metavar="S", help="stop the program this long after its first loop starts")
+    add("--json", action="store_true", help="print strict JSON")
+    return parser.parse_args(words)
 
 
 def _attach_values(parser: ArgumentParser, words: Sequence[str]) -> list[str]:

@@ -1,0 +1,214 @@
+"""Runs a student's program once, and gives the verdict."""
+
+import ast
+import difflib
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from descent_lab.engine.base.errors import Cancelled
+from descent_lab.engine.base.numerals import show
+from descent_lab.engine.checking.programs import errors
+from descent_lab.engine.checking.programs.case import Case, Ending
+from descent_lab.engine.checking.programs.discovery import Choice, Descent, find_descents, watched
+from descent_lab.engine.checking.programs.edits import Edit, tidied
+from descent_lab.engine.checking.programs.fault import Judged
+from descent_lab.engine.checking.programs.interpreters import choose_python
+from descent_lab.engine.checking.programs.probe.syntax import span
+from descent_lab.engine.checking.programs.process import Ended, Process
+from descent_lab.engine.checking.programs.result import Debugged, Fix
+from descent_lab.engine.checking.programs.source import Program
+from descent_lab.engine.checking.programs.updates import sums
+from descent_lab.engine.checking.programs.verdict import verdict
+
+TIME_LIMIT = 20.0  # seconds from the start of the first loop
+_BEFORE_THE_LOOP = 120.0  # for imports and reading the data
+_MOST_DESCENTS = 4
+# What a diverging run raises in plain Python, where numpy would give inf or nan.
+_OF_DIVERGENCE = ("OverflowError", "FloatingPointError")
+_SEVERITY = ("mistake", "unknown", "correct", "settings")
+
+
+class Debugger:
+    """Nothing runs until `run`. Its methods block, but `close` may be called from any thread."""
+
+    def __init__(
+        self,
+        program: Program,
+        python: str | None = None,
+        choice: Choice | None = None,
+        limit: float = TIME_LIMIT,
+    ) -> None:
+        self.program, self._python, self._limit = program, python, limit
+        self._choice = choice or watched(program)
+        self._process: Process | None = None
+        self._closed = False
+        self.case: Case | None = None
+        self.judged: Judged | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Ends the program's process. A call that is under way raises Cancelled."""
+        self._closed = True
+        if self._process:
+            self._process.close()
+
+    @np.errstate(all="ignore")
+    def run(self) -> Debugged:
+        python = choose_python(self.program, self._python)
+        self._process = process = Process(self.program, python, self._limit)
+        if self._closed:
+            process.close()
+            raise Cancelled
+        try:
+            facts = process.reply(self._limit + _BEFORE_THE_LOOP)
+            return replace(self._decide(process, facts), python=python, output=facts["output"])
+        except Ended as ended:
+            return replace(errors.died(self.program, python, ended.status), python=python)
+
+    def _decide(self, process: Process, facts: dict[str, Any]) -> Debugged:
+        program, error = self.program, None if facts["timed_out"] else facts["error"]
+        failure = errors.raised(program, process.python, error) if error else None
+        may_be_a_symptom = error and (
+            error["kind"] in _OF_DIVERGENCE
+            or "math domain" in error["message"]
+            or "expected a" in error["message"]
+        )
+        if failure and not may_be_a_symptom:
+            return failure
+        descents = (
+            find_descents(process, program, facts["entries"], self._choice)
+            if len(program.loops) == len(facts["entries"])
+            else []
+        )
+        cases = []
+        for descent in descents[:_MOST_DESCENTS]:
+            case = Case(descent, _ending(descent, facts))
+            judged = verdict(case)
+            if judged.verdict == "settings" and descent.certain:
+                case, judged = _best_entry(descent, facts) or (case, judged)
+            if judged.verdict == "mistake" or (descent.certain and judged.verdict != "no-descent"):
+                cases.append((case, judged))
+        if not cases:
+            return failure or _used_up(program, facts) or self._no_descent(facts["timed_out"])
+        self.case, self.judged = min(cases, key=lambda pair: _SEVERITY.index(pair[1].verdict))
+        result = _result(self.case, self.judged)
+        if failure:
+            if result.verdict not in ("mistake", "settings") or result.steps < 2:
+                return failure
+            where = f" at {program.where(failure.line)}" if failure.line else ""
+            return replace(
+                result, detail=f"{result.detail} It ended with {facts['error']['kind']}{where}."
+            )
+        return result
+
+    def _no_descent(self, timed_out: bool) -> Debugged:
+        if timed_out:
+            detail = f"It was stopped after {show(self._limit)} s, and none of its loops descends."
+            return Debugged(self.program, "unknown", "It did not finish", detail)
+        detail = (
+            "No loop that ran moves a variable by a step that depends on it. If the descent is in "
+            "a function that is never called, call it. If it was missed, name its variables with "
+            "descent_lab.watch(w=w, b=b) inside the loop."
+        )
+        return Debugged(self.program, "no-descent", "No gradient descent was found", detail)
+
+
+def _used_up(program: Program, facts: dict[str, Any]) -> Debugged | None:
+    """A loop with updates in it, over an iterator that only its first epoch could read."""
+    for number, (loop, entries) in enumerate(zip(program.loops, facts["entries"], strict=False)):
+        first, *later = [entry["passes"][number] for entry in entries] or [0]
+        has_updates = any(node in ast.walk(loop) for node, *_ in sums(program))
+        if (
+            first
+            and later
+            and not any(later)
+            and has_updates
+            and isinstance(getattr(loop, "iter", 0), ast.Name)
+        ):
+            detail = "Every epoch after the first finds no rows, so nothing more is learnt."
+            note = f"{loop.iter.id} is an iterator, which can be read only once: make it a list"
+            return Debugged(
+                program,
+                "mistake",
+                "The rows are used up",
+                detail,
+                loop.lineno,
+                span(loop.iter),
+                note,
+            )
+    return None
+
+
+def _ending(descent: Descent, facts: dict[str, Any]) -> Ending:
+    replayer = descent.replayer
+    entry = facts["entries"][replayer.outer][replayer.entry]
+    steps, left_at = entry["passes"][replayer.tick], entry["left_at"]
+    if replayer.tick == replayer.outer and left_at and steps:
+        # A pass that is left before its update is no step.
+        visits = replayer.ask(1, traced=((0, -1, 0, 0),), visits=True)
+        before, loop = visits["points"][:1], replayer.program.loops[replayer.tick]
+        changed = [
+            line
+            for line, _, point in visits["visits"]
+            if [point] != before and loop.lineno <= line <= loop.end_lineno
+        ]
+        steps -= bool(changed and left_at < changed[0])
+    timed_out = facts["timed_out"] and not entry["finished"]
+    return Ending(replayer.at_end(), steps, left_at, timed_out)
+
+
+def _best_entry(descent: Descent, facts: dict[str, Any]) -> tuple[Case, Judged] | None:
+    """A program that compares several rates is right if it arrives with any of them."""
+    replayer = descent.replayer
+    for entry in range(len(facts["entries"][replayer.outer])):
+        if entry != replayer.entry:
+            other = Descent(replayer.but(entry=entry), True)
+            if (judged := verdict(case := Case(other, _ending(other, facts)))).verdict == "correct":
+                detail = (
+                    f"{judged.detail} The loop is run more than once, and not every run arrives."
+                )
+                return case, replace(judged, detail=detail)
+    return None
+
+
+def _fix(program: Program, edit: Edit) -> Fix:
+    old, new = program.lines, tidied(edit, program.text).split("\n")
+    removed, added = [], []
+    for tag, a, b, c, d in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        if tag != "equal":
+            removed += [(line + 1, old[line]) for line in range(a, b)]
+            added += [(line + 1, new[line]) for line in range(c, d)]
+    return Fix(tuple(removed), tuple(added))
+
+
+def _result(case: Case, judged: Judged) -> Debugged:
+    study, ending = case.study, case.ending
+    rates = [each.rates[0] for each in study.updates]
+    above = study.flow.upstream([each.rate for each in study.updates[:1]])
+    written = [
+        n.lineno for n in above if isinstance(n, ast.Constant) and rates and n.value == rates[0]
+    ]
+    return Debugged(
+        study.program,
+        judged.verdict,
+        judged.headline,
+        judged.detail,
+        judged.node.lineno if judged.node else None,
+        span(judged.node) if judged.node else None,
+        judged.note if judged.node else "",
+        _fix(study.program, judged.fix) if judged.fix else None,
+        tuple(study.replayer.labels),
+        judged.wrong,
+        () if ending.point is None else tuple(ending.point.tolist()),
+        ending.steps,
+        judged.findings,
+        rates[0] if rates else None,
+        max(written, default=None),
+    )

@@ -1,0 +1,136 @@
+"""Verdicts that rest on a program's form or on its rows, rather than on its arithmetic."""
+
+import ast
+from dataclasses import replace
+
+from descent_lab.engine.checking.programs import structure
+from descent_lab.engine.checking.programs.case import Case
+from descent_lab.engine.checking.programs.discovery import Descent
+from descent_lab.engine.checking.programs.edits import Edit
+from descent_lab.engine.checking.programs.fault import Judged
+from descent_lab.engine.checking.programs.references import Standard
+from descent_lab.engine.checking.programs.rule_fit import Fitted
+from descent_lab.engine.checking.programs.search import (
+    Search,
+    expression_edits,
+    own_expressions,
+    ranked,
+    statement_edits,
+    step_edits,
+)
+from descent_lab.engine.checking.programs.wording import (
+    mistake,
+)
+
+
+def of_form(case: Case) -> Judged | None:
+    study = case.study
+    if not case.certain and not any(case.targets):
+        return None
+    if node := structure.early_exit(study):
+        word = "return" if isinstance(node, ast.Return) else "break"
+        edit = next(
+            (e for e in statement_edits(study).moves(node) if "after the loop" in e.note), None
+        )
+        fitted = _passes(case, edit) if edit and word == "return" else None
+        detail = f"A {word} is reached on its first pass, whatever happens."
+        return Judged(
+            "mistake",
+            "A loop ends after one pass",
+            detail,
+            node,
+            f"this {word} is indented inside the loop",
+            edit if fitted else None,
+            fitted.reference if fitted else None,
+            fitted,
+        )
+    if whole := structure.integer_parameters(study):
+        detail = "Every update loses its fraction, so small ones never take effect."
+        return Judged(
+            "mistake",
+            f"{whole[1]} is an array of integers",
+            detail,
+            whole[0],
+            "this needs floats, as in [0.0, 0.0]",
+            None,
+            case.nearest(case.targets),
+        )
+    if twice := structure.squashed_twice(study):
+        detail = "The loss expects raw scores, and is given probabilities."
+        return Judged("mistake", "The scores are squashed twice", detail, *twice)
+    if (shared := structure.shared_array(study)) and not case.fitted:
+        detail = "Changing one in place changes the other, so they can never differ."
+        return Judged("mistake", "Two variables share one array", detail, *shared)
+    if mixed := structure.broadcast(study):
+        node, note = mixed
+        expressions = expression_edits(study)
+        edits = (
+            e
+            for part in own_expressions(study.program.statement(node))
+            if part in ast.iter_child_nodes(node)
+            for e in expressions.shapes(part)
+        )
+        tried = ((edit, _passes(case, edit)) for edit in edits)
+        edit, fitted = next((each for each in tried if each[1]), (None, None))
+        detail = (
+            "A column and a flat array are combined, so every row meets every other row, and "
+            "not just its own."
+        )
+        if (
+            fitted
+            or not case.fitted
+            or study.is_torch
+            or isinstance(getattr(node, "op", 0), ast.Sub)
+        ):
+            return Judged(
+                "mistake",
+                "Two arrays have shapes that don't match",
+                detail,
+                node,
+                note,
+                edit,
+                fitted.reference if fitted else None,
+                fitted,
+            )
+    return None
+
+
+def _passes(case: Case, edit: Edit) -> Fitted | None:
+    """Studies the edited program afresh, for an edit that changes what a step reads."""
+    edited = case.study.replayer.with_text(edit.applied(case.study.program.text))
+    judge = Case(Descent(edited, True), case.ending)
+    if len(judge.study.points) < 2 or structure.broadcast(judge.study):
+        return None
+    return judge.fitted
+
+
+def of_rows(case: Case, fitted: Fitted) -> Judged | None:
+    reference, study = fitted.reference, case.study
+    if not isinstance(reference, Standard) or not (rows := case.rows(reference)):
+        return None
+    if not rows.is_paired:
+        found = None if reference.is_batched else case.search([[rows.whole]])
+        if found:
+            return mistake(case, found)
+        node = next(structure.shuffles(study), None)
+        return Judged(
+            "mistake" if node else "unknown",
+            "The rows are paired with the wrong targets",
+            f"The steps use values of {rows.y_name} that belong to other rows, so they fit "
+            "noise. Reorder or pick the features and the targets with the same indices.",
+            node,
+            "this reorders or picks one array without the other",
+            None,
+            reference,
+            fitted,
+        )
+    if not reference.is_batched and len(reference.y) + 1 == len(rows.whole.y):
+        edits = [
+            each
+            for each in step_edits(study)
+            if "off by one" in each.note or "does not belong" in each.note or each.rank == 3
+        ]
+        if found := Search(study, [[rows.whole]]).among(ranked(edits, study.program.text)):
+            judged = mistake(case, found)
+            return replace(judged, headline="One row is left out of the gradient")
+    return None

@@ -1,0 +1,183 @@
+"""Mistakes that show in a program's form or in its data, whatever its steps are."""
+
+import ast
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from descent_lab.engine.base.numerals import counted
+from descent_lab.engine.checking.programs.fault import Judged
+from descent_lab.engine.checking.programs.probe.syntax import called_name, span
+from descent_lab.engine.checking.programs.source import is_stored, last_name
+from descent_lab.engine.checking.programs.study import Study
+from descent_lab.engine.diagnosis.finding import Finding
+
+_SQUASHING = (
+    ({"sigmoid", "Sigmoid"}, ("BCEWithLogitsLoss", "binary_cross_entropy_with_logits")),
+    ({"softmax", "Softmax"}, ("CrossEntropyLoss", "cross_entropy")),
+)
+_SHUFFLING = ("shuffle", "permutation", "randperm", "sample", "choice", "randint")
+
+
+def missing_values(study: Study) -> Judged | None:
+    if np.isfinite(study.walk.points).all() and len(study.walk.points) > 1:
+        return None
+    trace = study.traces[0]
+    read = {last_name(node) for node in study.used}
+    start = study.replayer.at_start()
+    for variable, values in sorted(start.items(), key=lambda pair: pair[0].last_name not in read):
+        is_parameter = variable.last_name in study.names
+        if values.size > 1 and not is_parameter and (gaps := np.isnan(values)).any():
+            rows = np.flatnonzero(gaps.reshape(len(values), -1).any(axis=1))
+            return _nan_finding(variable.name, rows.tolist())
+    for node in study.used:
+        values = trace.get(span(node), np.zeros(1))
+        if np.isnan(values).any():
+            is_read = isinstance(getattr(node, "ctx", None), ast.Load)
+            if is_read and values.size > 1 and span(node) not in study.varying:
+                rows = np.flatnonzero(
+                    np.isnan(values.squeeze()).reshape(max(values.shape), -1).any(axis=1)
+                )
+                return _nan_finding(study.program.written(node), rows.tolist())
+            break
+    return None
+
+
+def _nan_finding(name: str, rows: list[int]) -> Judged:
+    finding = Finding(
+        "missing-values",
+        f"{name} holds NaN in {counted(len(rows), 'row')}.",
+        f"The first is at index {rows[0]}. One NaN makes every sum over the rows NaN, and then "
+        "every parameter. Drop or fill those rows, and check that no column was divided by a "
+        "spread of 0.",
+    )
+    return Judged("settings", finding.headline, finding.detail, findings=(finding,))
+
+
+def early_exit(study: Study) -> Any:
+    """A return or a break that ends a loop on its first pass, whatever happens."""
+    program = study.program
+    loops = [
+        each for each in (*study.loops, *study.statements) if isinstance(each, ast.For | ast.While)
+    ]
+    loops += [
+        each for s in study.statements for each in program.above(s) if isinstance(each, ast.For)
+    ]
+    for loop in loops:
+        if not any(isinstance(each, ast.Continue) for each in ast.walk(loop)):
+            for statement in loop.body:
+                if isinstance(statement, ast.Return | ast.Break):
+                    return statement
+    return None
+
+
+def broadcast(study: Study) -> tuple[Any, str] | None:
+    """Where a column meets a flat array of the same length, and the shapes."""
+    trace = study.traces[0]
+    for node in study.used:
+        if isinstance(node, ast.BinOp) and not isinstance(node.op, ast.MatMult):
+            sides = [node.left, node.right]
+        elif isinstance(node, ast.Call) and node in study.flow.upstream(study.differentiated):
+            sides = node.args[:2] if span(node) in trace and trace[span(node)].size == 1 else []
+        else:
+            continue
+        shapes = [trace[span(each)].shape[1:] for each in sides if span(each) in trace]
+        rows = max((length for shape in shapes for length in shape), default=0)
+        is_mixed = (rows, 1) in shapes and ((rows,) in shapes or (1, rows) in shapes)
+        is_product = isinstance(getattr(node, "op", 0), ast.Mult)
+        if (
+            is_mixed
+            and rows > 2
+            and rows != study.replayer.size
+            and (not is_product or span(node) in study.varying)
+        ):
+            a, b = (study.program.written(each) for each in sides)
+            return node, (
+                f"{a} has shape {shapes[0]} and {b} has shape {shapes[1]}, so together they make "
+                f"a {rows} × {rows} table"
+            )
+    return None
+
+
+def integer_parameters(study: Study) -> tuple[Any, str] | None:
+    """An integer array that is written in place, with the statement that makes it."""
+    for variable in study.replayer.variables:
+        later = [each for each in study.visible if each.path == variable.path[: len(each.path)]]
+        points = study.walk.points[:, study.replayer.places[variable]]
+        is_whole = "int" in variable.kind and variable.kind != "int" and later
+        if is_whole and "int" in later[0].kind and len(points) > 1 and not (points % 1).any():
+            made = (
+                node
+                for node in ast.walk(study.program.tree)
+                if isinstance(node, ast.Assign | ast.Call)
+                and node not in study.statements
+                and _makes_integers(node)
+                and (node in study.feeding or getattr(node, "value", 0) in study.feeding)
+            )
+            found = sorted(
+                made, key=lambda n: last_name(getattr(n, "targets", [n])[0]) != variable.last_name
+            )
+            update = (each.node for each in study.updates)
+            return next(iter([*found, *update, study.loops[0]])), variable.name
+    return None
+
+
+def _makes_integers(node: Any) -> bool:
+    call = getattr(node, "value", node)
+    values = [each.value for each in ast.walk(call) if isinstance(each, ast.Constant)]
+    makers = ("array", "zeros_like", "ones_like", "full", "zeros", "ones", "randint", "matrix")
+    if called_name(call) not in makers or any(isinstance(each, float) for each in values):
+        return False
+    return called_name(call) not in ("zeros", "ones") or "int" in ast.unparse(call)
+
+
+def shared_array(study: Study) -> tuple[Any, str] | None:
+    """Two names for one array, as after `a = b = np.zeros(3)`, that are both changed in place."""
+    stored = (each for each in study.ran if is_stored(each))
+    changed = {
+        last_name(each)
+        for each in stored
+        if isinstance(each, ast.Subscript) or isinstance(study.program.parent(each), ast.AugAssign)
+    }
+    changed &= {each.last_name for each in study.visible if each.shape}
+    for node in ast.walk(study.program.tree):
+        if isinstance(node, ast.Assign) and not isinstance(node.value, ast.Constant):
+            names = [name for name in map(last_name, node.targets) if name in changed]
+            if len(names) > 1:
+                return node, f"{names[0]} and {names[1]} are one and the same array"
+    return None
+
+
+def squashed_twice(study: Study) -> tuple[Any, str] | None:
+    """A sigmoid or a softmax before one of torch's losses that applies its own."""
+    # A function must run in a step, where a layer is made beforehand.
+    calls = [
+        n
+        for n in study.feeding
+        if study.is_torch and (n in study.ran or called_name(n)[:1].isupper())
+    ]
+    names = {called_name(node): node for node in calls}
+    for squashers, losses in _SQUASHING:
+        if (loss := next((name for name in losses if name in names), None)) is not None:
+            for name in squashers & names.keys():
+                return names[name], f"{loss} applies its own {name.lower()}"
+    return None
+
+
+def shuffles(study: Study) -> Iterator[Any]:
+    """The statements that reorder rows or pick them, the likeliest to be at fault first."""
+    program = study.program
+    scope = {*study.loops, *filter(None, map(program.function, study.ran))}
+    calls = [n for s in scope for n in ast.walk(s) if called_name(n) in _SHUFFLING]
+    drawing = sorted({program.statement(each) for each in calls}, key=span)
+    orders = {last_name(t) for each in drawing for t in getattr(each, "targets", ())}
+    indexed = [
+        program.statement(node)
+        for statement in sorted(scope, key=span)
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Subscript) and orders & {last_name(n) for n in ast.walk(node.slice)}
+    ]
+    yield from drawing[1:] or indexed or drawing
+    # pandas pairs rows by their labels, not by their order.
+    yield from sorted((n for n in study.feeding if called_name(n) == "reset_index"), key=span)

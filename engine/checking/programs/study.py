@@ -1,0 +1,277 @@
+"""The evidence about one descent: its first steps, and what its expressions come to in them."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from descent_lab.engine.base.types import Floats
+from descent_lab.engine.checking.programs.designs import standard_references
+from descent_lab.engine.checking.programs.flow import Flow, argument_names, returned
+from descent_lab.engine.checking.programs.measurements import Column, Measurements
+from descent_lab.engine.checking.programs.probe.syntax import Span, called_name, span
+from descent_lab.engine.checking.programs.references import Own, Standard
+from descent_lab.engine.checking.programs.replayer import Replayer, Trace, Variable, surveyed
+from descent_lab.engine.checking.programs.rule_fit import Clues
+from descent_lab.engine.checking.programs.source import is_stored, last_name
+from descent_lab.engine.checking.programs.updates import RATE_NAME, updates_in
+
+STEPS = 8
+COST_NAME = re.compile(r"(?i)cost|loss|mse|sse|objective|risk|nll|entropy|^j\d*(_|$)|^e$|^l$")
+_PENALTY = re.compile(r"(?i)lam|lmb|lbd|λ|reg(?!res)|ridge|lasso|penal|decay|shrink|\bl[12]|\bwd\b")
+_MOST_EXTRAS = 16
+
+
+class Study:
+    """Each fact is worked out when first needed."""
+
+    def __init__(self, replayer: Replayer) -> None:
+        self.replayer, self.program = replayer, replayer.program
+        self.walk = replayer.walk(STEPS)
+        self.points = finite_part(self.walk.points)
+        self.names = {each.last_name for each in replayer.variables}
+
+    @cached_property
+    def flow(self) -> Flow:
+        return Flow(self.program)
+
+    @cached_property
+    def _first_steps(self) -> dict[str, Any]:
+        return self.replayer.ask(2, traced=True, survey=True)
+
+    @cached_property
+    def traces(self) -> list[Trace]:
+        """Of the first two steps as they really ran."""
+        return self.replayer.traces(self._first_steps) or [{}]
+
+    @cached_property
+    def visible(self) -> dict[Variable, Floats]:
+        return surveyed({k: v for each in self._first_steps["surveys"] for k, v in each.items()})
+
+    @cached_property
+    def ran(self) -> list[Any]:
+        """The expressions in a step, in the order reached."""
+        keys = dict.fromkeys(
+            k for each in (*self.traces, self._first_steps["reached"]) for k in each
+        )
+        return [self.program.nodes[key] for key in keys if key in self.program.nodes]
+
+    @cached_property
+    def loops(self) -> list[Any]:
+        return [
+            self.program.loops[n] for n in dict.fromkeys([self.replayer.tick, self.replayer.outer])
+        ]
+
+    @cached_property
+    def statements(self) -> list[Any]:
+        """Those in a step, in the order reached."""
+        own = [n for loop in self.loops for n in ast.walk(loop) if isinstance(n, ast.stmt)]
+        return list(dict.fromkeys([*map(self.program.statement, self.ran), *own]))
+
+    @cached_property
+    def updates(self) -> list[Any]:
+        return updates_in(self.program, self.traces)
+
+    @cached_property
+    def differentiated(self) -> list[Any]:
+        """What the program asks torch for the gradient of."""
+        calls = [n for each in self.statements for n in ast.walk(each) if isinstance(n, ast.Call)]
+        found = [
+            each.func.value
+            for each in calls
+            if called_name(each) == "backward" and hasattr(each.func, "value")
+        ]
+        found += [each.args[0] for each in calls if "autograd.grad" in ast.unparse(each.func)]
+        return list(dict.fromkeys(found)) if self.is_torch else []
+
+    @cached_property
+    def is_torch(self) -> bool:
+        return any(each.kind.startswith("torch") for each in self.replayer.variables)
+
+    @cached_property
+    def feeding(self) -> set[Any]:
+        """The expressions that the new parameters depend on."""
+        roots = [each.node for each in self.updates] + self.differentiated
+        return self.flow.feeding(self.names) | self.flow.upstream(roots)
+
+    @cached_property
+    def used(self) -> list[Any]:
+        """Those of them that are in a step."""
+        return [each for each in self.ran if each in self.feeding]
+
+    @cached_property
+    def calls(self) -> set[str]:
+        acting = [each for each in self.ran if isinstance(self.program.parent(each), ast.Expr)]
+        return {called_name(each) for each in self.used + (acting if self.is_torch else [])}
+
+    @cached_property
+    def held_points(self) -> Floats:
+        """The real path, and points near its start wherever it has stalled or overflowed."""
+        start = self.points[0] if len(self.points) else np.zeros(self.replayer.size)
+        real = self.points[:STEPS]
+        if len(np.unique(real, axis=0)) == STEPS and np.abs(real).max() < 1e9 * (
+            1 + np.abs(start).max()
+        ):
+            return real
+        offsets = np.random.default_rng(3).uniform(-0.02, 0.02, (STEPS, len(start)))
+        return np.vstack([start, start + offsets[1:] * np.maximum(np.abs(start), 1)])
+
+    @cached_property
+    def measured(self) -> Measurements:
+        return Measurements(self.replayer, self.held_points, extras=self.extras)
+
+    @cached_property
+    def varying(self) -> dict[Span, Column]:
+        return {k: v for k, v in self.measured.columns.items() if v.slopes is not None}
+
+    @cached_property
+    def standards(self) -> list[Standard]:
+        if not self.measured.count:
+            return []
+        sizes = {self.replayer.size, *(each.size for each in self.replayer.variables)} - {1}
+        return standard_references(self.program, self.measured, {*map(span, self.used)}, sizes)
+
+    @property
+    def has_model(self) -> bool:
+        """It makes predictions for rows of data, from a model that is linear in its parameters."""
+        return any(not each.is_guessed for each in self.standards)
+
+    def own(self, key: Span, form: Any = "last") -> Own:
+        reference = Own(self.replayer, key, self.extras, form)
+        return reference.learn(self.held_points, self.measured)
+
+    @cached_property
+    def residuals(self) -> list[Own]:
+        """Least squares on the program's own model, where that is not linear."""
+        found = []
+        for node in self.used:
+            if isinstance(node, ast.AugAssign) or last_name(getattr(node, "left", 0)) in self.names:
+                continue
+            column = self.varying.get(span(node))
+            if (
+                column
+                and not (column.is_affine and self.has_model)
+                and isinstance(getattr(node, "op", 0), ast.Sub)
+            ):
+                sides = (
+                    self.measured.columns.get(span(each))
+                    for each in ast.iter_child_nodes(node)
+                    if isinstance(each, ast.expr)
+                )
+                if any(each and each.slopes is None and not each.is_constant for each in sides):
+                    found.append(self.own(span(node), "residual"))
+        return found
+
+    @cached_property
+    def extras(self) -> tuple[str, ...]:
+        """Calls of the functions that a step does not run, any of which may be the cost."""
+        return tuple(dict.fromkeys(self._calls_left_out()))[:_MOST_EXTRAS]
+
+    def _calls_left_out(self) -> Iterator[str]:
+        program, running = self.program, {*map(self.program.function, self.ran)}
+        running |= {each for loop in self.loops for each in (loop, *program.above(loop))}
+        parameters = [each.name for each in self.replayer.variables]
+        if any(each.path[-1][0] == "row" for each in self.replayer.variables if each.path[1:]):
+            return
+        known = {each.path[0] for each in self.visible}
+        functions = sorted(program.functions.items(), key=lambda f: not COST_NAME.search(f[0]))
+        for name, (*_, function) in functions:
+            is_idle = any(isinstance(each, ast.While) for each in ast.walk(function))
+            if function in running or not returned(function) or is_idle or name.startswith("__"):
+                continue
+            called, wanted = name, argument_names(function)
+            if isinstance(program.parent(function), ast.ClassDef):
+                called = f"{parameters[0].partition('.')[0]}.{name}"
+            unknown = [each for each in wanted if each not in known]
+            if len(unknown) in (0, len(parameters)):
+                given = iter(parameters)
+                yield f"{called}({', '.join(a if a in known else next(given) for a in wanted)})"
+            if len(wanted) == len(parameters):
+                yield f"{called}({', '.join(parameters)})"
+            elif len(parameters) == 1 and len(wanted) == self.replayer.size:
+                yield f"{called}(*{parameters[0]})"
+            for node in program.nodes.values():
+                if called_name(node) == name and not program.function(node) and len(wanted) > 1:
+                    yield ast.unparse(node)
+
+    @cached_property
+    def clues(self) -> Clues:
+        schedules = []
+        for node in self.used:
+            column = self.measured.columns.get(span(node))
+            if column and column.slopes is None and not column.is_constant:
+                values = column.values[column.ends]
+                is_falling = (np.diff(values) <= 0).all()
+                if (values > 0).all() and (is_falling or RATE_NAME.search(last_name(node))):
+                    schedules.append(values)
+        has_root = any(getattr(getattr(each, "right", 0), "value", 0) == 0.5 for each in self.used)
+        rounds = bool(self.calls & {"round", "around"})
+        is_single = any(each.kind == "float32" for each in self.replayer.variables)
+        return Clues(
+            self.program.numbers,
+            [rate for each in self.updates for rate in each.rates],
+            schedules,
+            has_root or bool(self.calls & {"sqrt", "step"}),
+            1e-2 if rounds or self.nudges else 1e-3 if is_single else 0.0,
+        )
+
+    @cached_property
+    def caches(self) -> bool:
+        """A step starts from values, such as a gradient, that were worked out before it."""
+        stored: set[str] = set()
+        first_read = set()
+        for node in self.used:
+            if is_stored(node):
+                stored.add(last_name(node))
+            elif span(node) in self.varying and last_name(node) not in stored:
+                is_set = self.traces[0].get(span(node), np.zeros(1))[0].any()
+                first_read |= {last_name(node)} if is_set else set()
+        return bool(first_read & stored - self.names)
+
+    @cached_property
+    def has_moments(self) -> bool:
+        """It divides by the root of something that is carried from step to step, as Adam does."""
+        roots = [
+            n
+            for n in self.used
+            if called_name(n) == "sqrt" or getattr(getattr(n, "right", 0), "value", 0) == 0.5
+        ]
+        carried = {each.last_name for each in self.replayer.at_start()} - self.names
+        stored = {last_name(n) for n in self.used if is_stored(n)}
+        return bool({*map(last_name, self.flow.upstream(roots, self.names))} & carried & stored)
+
+    @cached_property
+    def has_penalty(self) -> bool:
+        """Its text speaks of one."""
+        return bool(_PENALTY.search(ast.unparse(self.program.tree)))
+
+    @cached_property
+    def nudges(self) -> bool:
+        """It finds its gradient as the difference of two values of one function."""
+        own = [each for each in self.used if isinstance(each, ast.Call)]
+        for node in self.used:
+            if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div):
+                above = self.flow.upstream([node.left], self.names)
+                names = [
+                    called_name(each) for each in own if each in above and self.flow.is_own(each)
+                ]
+                is_difference = isinstance(getattr(node.left, "op", 0), ast.Sub)
+                below = self.traces[0].get(
+                    span(node.right), np.array(getattr(node.right, "value", 1))
+                )
+                if (
+                    is_difference
+                    and len(names) > len(set(names))
+                    and below.dtype != object
+                    and (np.abs(below) < 0.3).all()
+                ):
+                    return True
+        return False
+
+
+def finite_part(points: Floats) -> Floats:
+    """Up to where the numbers grow too large to square."""
+    return points[: int(np.cumprod((np.abs(points) < 1e100).all(axis=1)).sum())]

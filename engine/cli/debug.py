@@ -1,0 +1,31 @@
+"""`descent-lab debug`."""
+
+import json
+from pathlib import Path
+
+from descent_lab.engine.api.report import strict
+from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.numerals import parse_number
+from descent_lab.engine.checking.programs import report
+from descent_lab.engine.checking.programs.debugger import TIME_LIMIT, Debugger
+from descent_lab.engine.checking.programs.discovery import Choice
+from descent_lab.engine.checking.programs.source import read_program
+
+
+def debug_command(
+    as_json: bool,
+    program: Path,
+    python: str | None,
+    loop: int | None,
+    watch: list[str] | None,
+    time_limit: str | None,
+) -> str:
+    limit = TIME_LIMIT if time_limit is None else parse_number(time_limit, "time limit")
+    if not 0 < limit <= 86_400:
+        raise InputError("The time limit must be above 0 seconds, and at most a day.")
+    choice = Choice(loop or 0, tuple(watch or ())) if loop or watch else None
+    with Debugger(read_program(program), python, choice, limit) as debugger:
+        result = debugger.run()
+    if as_json:
+        return json.dumps(strict(report.as_json(result)), indent=2)
+    return report.as_text(result)
