@@ -32,6 +32,14 @@ _CONTENTS = {
 }
 
 
+def _describe(action: QAction, command: Command) -> None:
+    keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+    action.setText(command.label)
+    action.setToolTip(
+        tip(f"{command.meaning} ({keys})" if command.meaning and keys else command.meaning)
+    )
+
+
 class Menus(QObject):
     """The menu bar, and an action for each command."""
 
@@ -44,9 +52,9 @@ class Menus(QObject):
         preferences: Preferences,
     ) -> None:
         super().__init__(window)
-        self._window, self._commands = window, commands
+        self._window, self._usual, self._commands = window, commands, commands
         self._opener, self._preferences = opener, preferences
-        self.actions = {name: self._action(command) for name, command in commands.items()}
+        self.actions = {name: self._action(name, command) for name, command in commands.items()}
         new_menu.setTitle("&New")
         self.menus = {"&New": new_menu}
         for title in _BAR:
@@ -54,16 +62,20 @@ class Menus(QObject):
         self.menus["&Lessons"].aboutToShow.connect(self._list_lessons)
         self.menus["Open &recent"].aboutToShow.connect(self._list_recent)
 
-    def _action(self, command: Command) -> QAction:
+    def _action(self, name: str, command: Command) -> QAction:
         action = QAction(command.label, self._window, checkable=command.checked is not None)
         action.setShortcuts([QKeySequence(keys) for keys in command.keys.split()])
-        keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-        action.setToolTip(
-            tip(f"{command.meaning} ({keys})" if command.meaning and keys else command.meaning)
-        )
-        action.triggered.connect(lambda: self._carry_out(command))
+        _describe(action, command)
+        action.triggered.connect(lambda: self._carry_out(self._commands[name]))
         self._window.addAction(action)  # so that the keys work with the menu bar hidden
         return action
+
+    def use(self, commands: Mapping[str, Command] | None) -> None:
+        """Gives every action another meaning or, with None, its usual one."""
+        self._commands = commands or self._usual
+        for name, command in self._commands.items():
+            _describe(self.actions[name], command)
+        self.update()
 
     def _carry_out(self, command: Command) -> None:
         command.act()

@@ -200,6 +200,10 @@ class Session:
     def at_end(self) -> bool:
         return self.cursor >= self.end
 
+    @property
+    def is_large(self) -> bool:
+        return self.run.plan.is_large
+
     def armed(self) -> list[Condition]:
         """A breakpoint that names a parameter of some other problem is left out."""
         conditions = []

@@ -1,13 +1,13 @@
 """Drives the cursor with a QTimer. Each tick gives the engine a time budget and paints once."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from time import perf_counter
+from typing import Protocol
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from descent_lab.engine.runs.conditions import Condition
-from descent_lab.engine.session.session import Session
 from descent_lab.engine.settings.settings import MAX_STEPS
 
 # Steps a second.
@@ -17,12 +17,30 @@ _FRAME_BUDGET = 0.006  # leaves the rest of a frame for painting
 _HURRIED_BUDGET = 0.025  # when only the destination matters
 
 
+class Playable(Protocol):
+    """What has a cursor: a session, or a student's program."""
+
+    cursor: int
+    hit: Condition | None
+    refitting: bool
+
+    @property
+    def at_end(self) -> bool: ...
+
+    @property
+    def is_large(self) -> bool: ...
+
+    def armed(self) -> list[Condition]: ...
+
+    def advance(self, target: int, seconds: float, watch: Sequence[Condition]) -> None: ...
+
+
 class Player(QObject):
     """Moves the cursor towards a target, at a pace or flat out."""
 
     moved = Signal()
 
-    def __init__(self, session: Callable[[], Session], parent: QObject) -> None:
+    def __init__(self, session: Callable[[], Playable], parent: QObject) -> None:
         super().__init__(parent)
         self._session = session
         self.speed: float = 10
@@ -80,7 +98,7 @@ class Player(QObject):
                 session.advance(due, _FRAME_BUDGET, self._watch)
             else:
                 # On many rows, the step that overruns and the verdict take passes of their own.
-                budget = _HURRIED_BUDGET * (0.6 if session.run.plan.is_large else 1)
+                budget = _HURRIED_BUDGET * (0.6 if session.is_large else 1)
                 budget = _FRAME_BUDGET if session.refitting else budget
                 session.advance(self.target, budget, self._watch)
         except Exception:

@@ -1,12 +1,12 @@
 """The slider that scrubs through the run."""
 
 import math
+from collections.abc import Sequence
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.theme import SEMIBOLD, TITLE, current_theme
 from descent_lab.gui.widgets.basic import explain, row
 from descent_lab.gui.widgets.sliders import MarkedSlider
@@ -43,16 +43,15 @@ class StepCounter(QWidget):
 class Timeline(QWidget):
     """The step on show, and a slider over all the steps."""
 
-    def __init__(self, controller: Controller) -> None:
+    step_asked = Signal(object)
+
+    def __init__(self) -> None:
         super().__init__()
-        self._controller, self._end = controller, -1
+        self._end = -1
         self.slider, self.counter = MarkedSlider(), StepCounter()
         self.setLayout(row(self.counter, self.slider, grow=self.slider, gap=6))
         self.setContentsMargins(12, 0, 4, 0)
-        self.slider.valueChanged.connect(
-            lambda position: controller.transport.go_to(self._step_at(position))
-        )
-        controller.moved.connect(self._follow)
+        self.slider.valueChanged.connect(lambda at: self.step_asked.emit(self._step_at(at)))
 
     def _position_of(self, step: int) -> int:
         if self._end <= _POSITIONS:
@@ -64,16 +63,15 @@ class Timeline(QWidget):
             return position
         return round(math.expm1(position / _POSITIONS * math.log1p(self._end)))
 
-    def _follow(self) -> None:
-        snapshot = self._controller.snapshot
-        self.counter.step = snapshot.cursor
-        self.counter.setAccessibleName(f"Step {snapshot.cursor:,}")
+    def show_step(self, cursor: int, end: int, rate_changes: Sequence[int] = ()) -> None:
+        self.counter.step = cursor
+        self.counter.setAccessibleName(f"Step {cursor:,}")
         self.counter.update()
         if self.slider.isSliderDown():
             return
         self.slider.blockSignals(True)
-        if snapshot.end != self._end:
-            self._end = snapshot.end
+        if end != self._end:
+            self._end = end
             self.slider.setRange(0, min(self._end, _POSITIONS))
             self.slider.setSingleStep(1 if self._end <= _POSITIONS else _POSITIONS // 8)
             self.counter.end = self._end
@@ -81,9 +79,6 @@ class Timeline(QWidget):
             scale = ", on a log scale" if self._end > _POSITIONS else ""
             meaning = f"Drag to any step up to {self._end:,}{scale}. A mark is a change of rate."
             explain(self.slider, "Timeline", meaning)
-        self.slider.setValue(self._position_of(snapshot.cursor))
+        self.slider.setValue(self._position_of(cursor))
         self.slider.blockSignals(False)
-        self.slider.set_marks(
-            [self._position_of(step) for step, _ in snapshot.settings.rate_changes]
-        )
-        self.setEnabled(not snapshot.blank)
+        self.slider.set_marks([self._position_of(step) for step in rate_changes])

@@ -1,14 +1,14 @@
 """The experiment's name, the transport buttons, the timeline and the speed."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QEvent, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QAction, QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QLayout, QSizePolicy
 
 from descent_lab.gui.control.controller import Controller
-from descent_lab.gui.control.player import SPEEDS
+from descent_lab.gui.control.player import SPEEDS, Player
 from descent_lab.gui.panels.timeline import Timeline
 from descent_lab.gui.theme import CONTROL, GUTTER, SEMIBOLD, TICK, TITLE, current_theme
 from descent_lab.gui.widgets.basic import Choice, button, explain, row, shortened
@@ -16,7 +16,7 @@ from descent_lab.gui.widgets.button import Button, Look
 from descent_lab.gui.widgets.icons import draw_icon
 
 _LOOKS: dict[str, Look] = {"step": "tinted", "run": "filled"}
-_ORDER = ("open", "reset", "back", "step", "run", "into", "end", "pin")
+_ORDER = ("open", "reset", "back", "step", "run", "into", "end")
 _ON_REQUEST = ("into", "end", "pin")  # a stage has these only if it names them
 # As the window narrows, buttons lose their words, and then parts go that the menus also have.
 _LOSING_WORDS = ("pin", "open", "reset", "back", "end", "into", "lesson")
@@ -62,26 +62,31 @@ class NameButton(Button):
             draw_icon(painter, "down", box, theme.secondary)
 
 
-class Toolbar(QFrame):
-    """One row, which gives up words rather than clip."""
+class TransportBar(QFrame):
+    """One row, which gives up words rather than clip. `last` are buttons for after the speed."""
 
-    def __init__(self, controller: Controller, actions: Mapping[str, QAction]) -> None:
+    def __init__(
+        self,
+        player: Player,
+        actions: Mapping[str, QAction],
+        order: Sequence[str],
+        last: Mapping[str, Button],
+    ) -> None:
         super().__init__()
-        self._controller, self._player, self._run = controller, controller.player, actions["run"]
-        self._offered: object = None
+        self._player, self._run = player, actions["run"]
         self.setObjectName("toolbar")
-        self.name, self.timeline = NameButton(), Timeline(controller)
+        self.name, self.timeline = NameButton(), Timeline()
         self.name.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        self.buttons = {name: self._button(name, actions[name]) for name in _ORDER}
+        transport = {name: self._button(name, actions[name]) for name in order}
+        self.buttons = {**transport, **last}
         self.speed = Choice({str(speed): _speed_title(speed) for speed in SPEEDS})
         explain(self.speed, "Speed", "Steps a second, from 1 to flat out ([ and ])")
         self.speed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.speed.setCurrentIndex(SPEEDS.index(self._player.speed))
         self.speed.currentIndexChanged.connect(lambda at: self._player.set_speed(SPEEDS[at]))
-        *transport, pin = self.buttons.values()
-        self.buttons["lesson"] = way_out = button("Full window", "", actions["lesson"].trigger)
-        way_out.hide()
-        self._row = row(self.name, *transport, self.timeline, self.speed, pin, way_out, gap=2)
+        self._row = row(
+            self.name, *transport.values(), self.timeline, self.speed, *last.values(), gap=2
+        )
         for after in (
             self.speed,
             self.timeline,
@@ -95,8 +100,6 @@ class Toolbar(QFrame):
         self._row.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         self.setLayout(self._row)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        controller.moved.connect(self._follow)
-        controller.changed.connect(self._offer)
 
     @staticmethod
     def _button(name: str, action: QAction) -> Button:
@@ -112,29 +115,13 @@ class Toolbar(QFrame):
     def change_speed(self, notches: int) -> None:
         self.set_speed(self.speed.currentIndex() + notches)
 
-    def _follow(self) -> None:
+    def show_step(self, cursor: int, end: int, rate_changes: Sequence[int] = ()) -> None:
+        self.timeline.show_step(cursor, end, rate_changes)
         run, icon = self.buttons["run"], "pause" if self._player.active else "run"
         if icon != run.before:
             run.before = icon
             self._run.setText(f"&{icon.title()}")
             run.setAccessibleName(run.text())
-
-    def _offer(self) -> None:
-        """A stage leaves out some buttons, and always has a way out to the full window."""
-        snapshot, way = self._controller.snapshot, self.buttons["lesson"]
-        stage, names = snapshot.stage, snapshot.stage.controls if snapshot.stage else None
-        focused = [each.is_focused for each in ([stage] if stage else snapshot.lesson.stages)]
-        if (offered := (names, stage is None, any(focused))) == self._offered:
-            return
-        self._offered = offered
-        for name in _ON_REQUEST:
-            self.buttons[name].setVisible(names is None or name in names)
-        way.setText("Full window" if stage else "Lesson")
-        way.before = "enlarge" if stage else "return"
-        meaning = "Every control and plot, with this run" if stage else "Back to the lesson"
-        explain(way, way.text(), f"{meaning} (F8)")
-        way.setVisible(any(focused))
-        self._fit_width()
 
     def _fit_width(self) -> None:
         pixels = current_theme().pixels
@@ -164,6 +151,44 @@ class Toolbar(QFrame):
         super().changeEvent(event)
         if event.type() == QEvent.Type.StyleChange and self.layout():
             self._fit_width()
+
+
+class Toolbar(TransportBar):
+    """An experiment's."""
+
+    def __init__(self, controller: Controller, actions: Mapping[str, QAction]) -> None:
+        way_out = button("Full window", "", actions["lesson"].trigger)
+        way_out.hide()
+        last = {"pin": self._button("pin", actions["pin"]), "lesson": way_out}
+        super().__init__(controller.player, actions, _ORDER, last)
+        self._controller = controller
+        self._offered: object = None
+        self.timeline.step_asked.connect(controller.transport.go_to)
+        controller.moved.connect(self._follow)
+        controller.changed.connect(self._offer)
+
+    def _follow(self) -> None:
+        snapshot = self._controller.snapshot
+        changes = [step for step, _ in snapshot.settings.rate_changes]
+        self.show_step(snapshot.cursor, snapshot.end, changes)
+        self.timeline.setEnabled(not snapshot.blank)
+
+    def _offer(self) -> None:
+        """A stage leaves out some buttons, and always has a way out to the full window."""
+        snapshot, way = self._controller.snapshot, self.buttons["lesson"]
+        stage, names = snapshot.stage, snapshot.stage.controls if snapshot.stage else None
+        focused = [each.is_focused for each in ([stage] if stage else snapshot.lesson.stages)]
+        if (offered := (names, stage is None, any(focused))) == self._offered:
+            return
+        self._offered = offered
+        for name in _ON_REQUEST:
+            self.buttons[name].setVisible(names is None or name in names)
+        way.setText("Full window" if stage else "Lesson")
+        way.before = "enlarge" if stage else "return"
+        meaning = "Every control and plot, with this run" if stage else "Back to the lesson"
+        explain(way, way.text(), f"{meaning} (F8)")
+        way.setVisible(any(focused))
+        self._fit_width()
 
 
 def _speed_title(speed: float) -> str:

@@ -25,6 +25,7 @@ class MouseView(QWidget):
     """Offers clicks and drags to its subclass before treating them as panning."""
 
     being_dragged: ClassVar["MouseView | None"] = None  # there is only one mouse
+    is_read_only = False  # nothing on it can be dragged
 
     def __init__(self) -> None:
         super().__init__()
@@ -85,7 +86,7 @@ class MouseView(QWidget):
         if first and np.hypot(*(spot - origin)) < _CLICK_PIXELS:
             return
         self._moved, self.pointer = True, None
-        if first and event.buttons() == Qt.MouseButton.LeftButton:
+        if first and event.buttons() == Qt.MouseButton.LeftButton and not self.is_read_only:
             self._dragger = self.grab_at(screen.to_points(origin))
         if self._dragger:
             MouseView.being_dragged = self

@@ -238,7 +238,7 @@ class Plot(MouseView):
         if spot is not None and self.snapshot:
             with np.errstate(all="ignore"):
                 quantity = self.canvas.quantity_at(spot, 9 * self.theme.boldness)
-                if self.grab_at(self.screen_map.to_points(spot)):
+                if not self.is_read_only and self.grab_at(self.screen_map.to_points(spot)):
                     cursor = Qt.CursorShape.OpenHandCursor
         self.setCursor(cursor)
         if quantity != self.pointing_at:

@@ -82,6 +82,7 @@ class Replayer:
     entry: int
     tick: int
     variables: tuple[Variable, ...] = ()
+    given: tuple[tuple[Path, list[float]], ...] = ()  # numbers that variables get before the loop
 
     @cached_property
     def size(self) -> int:
@@ -114,6 +115,8 @@ class Replayer:
             "seconds": _REPLAY_SECONDS,
             "first": 0,  # the first step that is reported
             "start": [],  # numbers that variables are given before that step
+            "restarts": {},  # the same, for any steps by number
+            "given": self.given,
             "held": None,  # for each step, numbers that variables keep throughout it
             "ignore_stops": True,
             "precise": True,  # tensors are float64

@@ -41,7 +41,7 @@ class Replay:
         self._fresh: list[tuple[Span, Packed | None]] = []
         self._scope = Scope(self._entry.cells, run.names)
         self.reply: dict[str, Any] = {"numbers": [], "points": [], "traces": [], "visits": []}
-        self.reply.update(surveys=[], reached={}, error=None, ended=False)
+        self.reply.update(surveys=[], reached={}, error=None, ended=False, first_visits=[])
 
     def carry_out(self, compiler: Compiler) -> dict[str, Any]:
         asked, run = self._asked, self._run
@@ -59,6 +59,8 @@ class Replay:
         self._entry.before.restore(asked["precise"])
         _set_precision(asked["precise"])
         try:
+            for path, numbers in asked["given"]:
+                self._scope.fill(path, numbers)
             loop = compiler.load(
                 self._entry.cells,
                 asked["source"] or run.source,
@@ -107,7 +109,8 @@ class Replay:
             is_last or step >= asked["steps"] or (step > 1 and perf_counter() > self._deadline)
         )
         # Of a long run, about a thousand steps are kept from each doubling of its length.
-        is_skipped = step < asked["first"] or step % (1 << (step >> 11).bit_length())
+        stride = 1 if asked["visits"] else 1 << (step >> 11).bit_length()
+        is_skipped = step < asked["first"] or step % stride
         if is_skipped and not is_last and step != asked["first"]:
             return
         self._end_step()
@@ -116,7 +119,10 @@ class Replay:
         self._scope = scope = Scope(cells, self._run.names, step)
         for path, numbers in asked["start"] if step == asked["first"] else ():
             scope.fill(path, numbers)
+        for path, numbers in asked["restarts"].get(step, ()):
+            scope.fill(path, numbers)
         self.reply["numbers"].append(step)
+        self.reply["first_visits"].append(len(self.reply["visits"]))
         self.reply["points"].append([_read(scope, path) for path in self._paths])
         if asked["survey"]:
             self.reply["surveys"].append(survey(scope))
@@ -139,6 +145,8 @@ class Replay:
                 self._scope.fill(path, numbers)
 
     def _see(self, key: Span, value: Any) -> Any:
+        if self._asked["visits"] and not self.reply["numbers"]:
+            return value
         if type(value) is float or type(value) is int:
             block = packed(value)
         elif self._last_seen.get(key, self) is value and not self._asked["visits"]:
@@ -182,9 +190,9 @@ class Replay:
         return returned
 
     def _visit(self, line: int) -> None:
-        """Past the first few visits, only the latest to each line is kept."""
-        visits = self.reply["visits"]
-        visits[_MOST_VISITS:] = [each for each in visits[_MOST_VISITS:] if each[0] != line]
+        """Past a step's first few visits, only the latest to each line is kept."""
+        visits, kept = self.reply["visits"], self.reply["first_visits"][-1] + _MOST_VISITS
+        visits[kept:] = [each for each in visits[kept:] if each[0] != line]
         values = [(key, (block[0], block[1][:8000])) for key, block in self._fresh if block]
         visits.append((line, values, [_read(self._scope, path) for path in self._paths]))
 
