@@ -27,9 +27,9 @@ _SOURCES = {"rate": "rates", "t": "numbers", "_batch": "batches"}
 
 def _power(base: Any, exponent: Any) -> Any:
     """Python's keeps the bits of floats, where numpy's may differ in the last place."""
-    if isinstance(base, np.ndarray) or isinstance(exponent, np.ndarray):
-        return base**exponent
-    return math.pow(base, exponent)  # which never gives a complex number
+    if type(base) is float and base < 0 and type(exponent) is float:
+        return math.pow(base, exponent)  # where ** could give a complex number
+    return base**exponent
 
 
 ON_ARRAYS = ARRAY | {"pow": _power}
