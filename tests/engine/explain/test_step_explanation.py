@@ -79,7 +79,8 @@ def test_the_arithmetic_shown_is_the_step_taken(optimizer, problem, batch, sched
     assert [calculate(line.result) for line in lines] == after.points[0].tolist()
     for line in explanation.lines("update")[:: run.problem.size]:
         if line.numbers:
-            assert calculate(line.numbers) == calculate(line.result), line
+            # The loop squares by multiplying, which may differ from pow in the last bit.
+            assert calculate(line.numbers) == pytest.approx(calculate(line.result), 1e-15, 0), line
     assert_adds_up(explained_at(run, step)[0], run.problem)
 
 
