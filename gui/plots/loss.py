@@ -69,7 +69,9 @@ class LossPlot(OverTime):
     def describe(self, snapshot: Snapshot) -> None:
         log, above, _ = self.scales
         fit, notes = snapshot.problem.fit, []
-        if (validation := self._validation(snapshot)) and self._overfits(snapshot, validation):
+        if (validation := self._validation(snapshot)) and snapshot.racers:
+            notes.append("validation is dashed")
+        elif validation and self._overfits(snapshot, validation):
             notes.append(f"overfitting since step {validation.best_step:,}")
         if above:
             notes.append("above the lowest")
@@ -104,13 +106,15 @@ class LossPlot(OverTime):
             noise = np.percentile(self.scales.heights(path.batch_loss[1:], snapshot), [10, 99])
             low, high = min(low, noise[0]), max(high, min(noise[1], 2 * high - low))
         if validation := self._validation(snapshot):
-            held_out = self.scales.heights(validation.loss, snapshot)
+            raced = [curve[:, 1] for _, curve in self._racers_validation(snapshot)]
+            held_out = np.concatenate([self.scales.heights(validation.loss, snapshot), *raced])
             low = min(low, float(held_out.min()))
             high = max(high, min(float(held_out.max()), low + 3 * (max(high, held_out[0]) - low)))
         else:
             floor = self._height(snapshot, snapshot.problem.lowest_loss(snapshot.plan.start))
             low = float(np.fmin(low, floor))
-        if (finish := self._height(snapshot, snapshot.finish_line)) < high and self.scales.log_loss:
+        finish = math.nan if validation else self._height(snapshot, snapshot.finish_line)
+        if finish < high and self.scales.log_loss:
             low = finish - (high - finish) * 22 * self.theme.zoom / self.screen_map.size[1]
         heights = _steady(low, high)
         if not self.scales.log_loss and 0 <= low < high / 2:
@@ -129,6 +133,18 @@ class LossPlot(OverTime):
     def _validation(self, snapshot: Snapshot) -> ValidationCurve | None:
         """It may be below the lowest training loss, so it has no excess."""
         return None if self.scales.excess_loss else snapshot.validation
+
+    def _racers_validation(self, snapshot: Snapshot) -> list[tuple[int, Floats]]:
+        """Each colour and curve, of those that hold out the same rows under the same cost."""
+        curves, shown = [], snapshot.problem
+        for racer in snapshot.racers if self._validation(snapshot) else ():
+            run, own = racer.history, racer.history.problem
+            is_alike = (own.loss_kind, own.loss_unit) == (shown.loss_kind, shown.loss_unit)
+            if is_alike and (held := run.validation(min(snapshot.cursor, run.last))):
+                heights = self.scales.heights(held.loss, snapshot)
+                curve = np.column_stack([self._places(run.plan, held.numbers), heights])
+                curves.append((racer.trail.colour, curve))
+        return curves
 
     @staticmethod
     def _overfits(snapshot: Snapshot, validation: ValidationCurve) -> bool:
@@ -152,7 +168,8 @@ class LossPlot(OverTime):
     def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
         theme, path = self.theme, snapshot.path
         colour = theme.run(snapshot.trail.colour) if snapshot.pins else theme.loss
-        if (validation := self._validation(snapshot)) and validation.has_risen:
+        validation = None if snapshot.racers else self._validation(snapshot)
+        if validation and validation.has_risen:
             self._shade_after(canvas, snapshot.plan, validation.best_step)
         self._draw_rules(canvas, snapshot)
         if self._shows_batches(snapshot) and snapshot.step:
@@ -161,6 +178,10 @@ class LossPlot(OverTime):
             canvas.line("batch loss", noisy, mix(colour, theme.card, 0.6), 1 / theme.boldness)
             peak = noisy[len(noisy) // 2 + heights[len(noisy) // 2 :].argmax()]
             canvas.label("batch label", peak, canvas.words("on each batch"), ABOVE, 4)
+        for own, held in self._racers_validation(snapshot):
+            ink = theme.run(own)
+            canvas.line(f"validation {own}", held, ink, 1.6, dashed=True)
+            canvas.dots(f"validation head {own}", held[-1], ink, 8, theme.shape(own), hollow=True)
         heads = []
         for index, pin in enumerate(snapshot.pins):
             heads.append((curve := self._curve(snapshot, pin))[-1])

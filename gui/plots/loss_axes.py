@@ -103,12 +103,12 @@ def choose_axes(snapshot: Snapshot) -> LossAxes:
     paces = [progress.pace(trail.plan) for trail in trails]
     if max(paces) > _FAR_AHEAD * min(paces):
         return allowed(True, False, True)  # or the small batches would be lost in a corner
-    if snapshot.finish_line is not None:
-        return allowed(True, True, False)
     if snapshot.plan.validation_losses and not view.excess_loss:
         # The gap between the two curves is what matters, and the turn may come at any scale.
         towers = snapshot.path.loss[0] > _TOWERING * snapshot.path.loss.min()
         return allowed(bool(towers), False, snapshot.step > _FEW_STEPS)
+    if snapshot.finish_line is not None:
+        return allowed(True, True, False)
     # Only least squares has an exact excess. That of other fits would end in rounding error.
     third = (
         (False, False, True)

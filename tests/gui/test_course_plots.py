@@ -6,12 +6,13 @@ from descent_lab.gui.plots.boundary import BoundaryPlot
 from descent_lab.gui.plots.contours import ContourPlot
 from descent_lab.gui.plots.curve import CurvePlot
 from descent_lab.gui.plots.data import DataPlot
+from descent_lab.gui.plots.loss import LossPlot
 from descent_lab.gui.plots.other_loss import OtherLossPlot
 from descent_lab.gui.plots.probability import ProbabilityPlot
 from descent_lab.gui.plots.slices import SecondSlicePlot, SlicePlot
 from tests.engine.examples import data, formula
 from tests.gui.driver import AREAS, PRICES
-from tests.gui.test_classifying import LOGISTIC, show, sigmoid, text_of
+from tests.gui.test_classifying import LOGISTIC, X, Y, descend, show, sigmoid, text_of
 
 BOWL = formula("x^2 + 3y^2 + xy", 2, -1, rate=0.1, bounds=((-3, 3), (-3, 3)))
 SIZES, SICK = np.array([0, 1, 2, 3, 4, 5, 14.0]), np.array([0, 0, 0, 1, 1, 1, 1.0])
@@ -135,3 +136,20 @@ def test_no_error_stroke_shows_through_a_label_of_the_sigmoid(app, rows):
     strokes = np.nan_to_num(marks["residuals"].footprint)
     for label in labels:
         assert label.fill or not any(label.rect.contains(*at) for at in strokes)
+
+
+def test_a_race_shows_each_runs_validation_loss(app):
+    show(app, LOGISTIC.but(validation=0.5, shuffle=False))
+    app.menu("rates")
+    app.controller.jobs.wait_for("race")
+    app.controller.transport.go_to(20)
+    app.settle()
+    snapshot, plot = app.controller.snapshot, app.plot(LossPlot)
+    assert len(snapshot.racers) == 3
+    assert snapshot.finish_line
+    for racer in snapshot.racers:
+        scores = descend(20, X[:40], Y[:40], racer.history.plan.first_rate) @ X[40:].T
+        losses = (np.logaddexp(0, scores) - Y[40:] * scores).mean(axis=1)
+        curve = app.mark(LossPlot, f"validation {racer.trail.colour}")
+        assert curve[:, 1] == pytest.approx(losses)
+        assert plot.screen_map.inside(curve).all()
