@@ -134,6 +134,7 @@ class Agreement:
         digits = telling_digits(surprise, 2 * tolerance[counted], self.origin.fitted)
         if replay.step <= 1 and minimum is not None:
             later = layout.steps[: len(ours), None] > replay.step
+            later = later & (self.origin.is_set_start | (tolerance < 0.4))  # not just a count
             digits += _STANDING_STILL * (counted & later & (ours == first)).sum()
         return digits
 

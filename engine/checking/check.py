@@ -204,6 +204,8 @@ class _Check:
         elif not self._start_is_set and right.origin.is_set_start and not right.rows:
             start = show_point(self._plan.start_theta, 5)
             notes.insert(0, f"That is from the start {start}. If yours is another, set it.")
+            if layout.first_full_row is None:
+                headline = f"A run from {start} differs, and your numbers don't show your start."
         return self._checked("unknown", headline, [*wording.each_parameter(right), *notes], right)
 
     def _closest(self) -> Agreement:

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ _START = re.compile(r"\b(?:init|start|before)", re.IGNORECASE)
 _HEADER_SEPARATORS = [re.compile(text) for text in (r"[,;|\t]", r"\s{2,}|\t", r"\s+")]
 _WHOLE_ARGUMENT = re.compile(r"^ point (\d{1,9}) loss")
 _MOST_TOKENS = 4 * MAX_LINES  # a whole history may be on one line
+
+Token = tuple[str, str, str, str]  # a number, its unit, a word or a closing bracket
 
 
 class Key(NamedTuple):
@@ -43,26 +46,41 @@ class _Run:
     """Numbers with no word between them, and the words before."""
 
     words: list[str] = field(default_factory=list)
-    numbers: list[str] = field(default_factory=list)
+    numbers: list[int] = field(default_factory=list)  # their places among the tokens
 
 
 def lines_of(texts: list[str], vocabulary: Vocabulary) -> Iterator[Line]:
-    header: list[list[Label]] = []
+    header = ""
+    # Lines that differ only in their numbers are labelled alike, so that is done once.
+    known: dict[Hashable, tuple[dict[Key, int], int]] = {}
     for text in _with_lists_joined(_with_subscripts_as_steps(texts, vocabulary)):
-        runs, brackets = _runs(text)
-        if not runs[0].numbers:
-            header = _cuts(text, vocabulary) if runs[0].words else header
-            continue
-        named = list(_labelled(runs, vocabulary))
-        is_bare = not any(run.words for run in runs)
-        if is_bare and (titles := _titles(header, len(named), vocabulary.size)):
-            named = list(zip(titles, runs[0].numbers, strict=True))
-        seen: Counter[Label] = Counter()
-        cells = {}
-        for label, number in named:
-            cells[Key(label, seen[label])] = number
-            seen[label] += 1
-        yield Line(cells, bool(_START.search(text)), brackets)
+        if len(tokens := _TOKEN.findall(text)) > _MOST_TOKENS:
+            raise InputError(TOO_LONG, "trace")
+        numbers, units, words, closes = zip(*tokens, strict=True) if tokens else [()] * 4
+        shape = header, words, closes, units, *map(str.isdigit, numbers)
+        if shape not in known:
+            known[shape] = _places(tokens, header, vocabulary)
+        places, brackets = known[shape]
+        if places:
+            cells = {key: numbers[place] for key, place in places.items()}
+            yield Line(cells, any(words) and bool(_START.search(text)), brackets)
+        elif any(words):
+            header = text
+
+
+def _places(tokens: list[Token], header: str, vocabulary: Vocabulary) -> tuple[dict[Key, int], int]:
+    """Each number's column and its place among the tokens, and how many lists they come in."""
+    runs, brackets = _runs(tokens)
+    named = list(_labelled(runs, tokens, vocabulary))
+    is_bare = not any(run.words for run in runs)
+    if named and is_bare and (titles := _titles(header, len(named), vocabulary)):
+        named = list(zip(titles, runs[0].numbers, strict=True))
+    seen: Counter[Label] = Counter()
+    places = {}
+    for label, place in named:
+        places[Key(label, seen[label])] = place
+        seen[label] += 1
+    return places, brackets
 
 
 def _with_subscripts_as_steps(texts: list[str], vocabulary: Vocabulary) -> list[str]:
@@ -97,23 +115,23 @@ def _with_lists_joined(texts: list[str]) -> Iterator[str]:
     yield " ".join(held)
 
 
-def _runs(text: str) -> tuple[list[_Run], int]:
+def _runs(tokens: list[Token]) -> tuple[list[_Run], int]:
     runs, brackets, after_number = [_Run()], 0, False
-    if len(tokens := _TOKEN.findall(text)) > _MOST_TOKENS:
-        raise InputError(TOO_LONG, "trace")
-    for number, unit, word, close in tokens:
+    for place, (number, unit, word, close) in enumerate(tokens):
         if word:
             if runs[-1].numbers:
                 runs.append(_Run())
             runs[-1].words.append(word)
         elif number and not unit:  # 12ms and 50% are not results
-            runs[-1].numbers.append(number)
+            runs[-1].numbers.append(place)
         brackets += bool(close) and after_number
         after_number = bool(number)
     return runs, brackets
 
 
-def _labelled(runs: list[_Run], vocabulary: Vocabulary) -> Iterator[tuple[Label, str]]:
+def _labelled(
+    runs: list[_Run], tokens: list[Token], vocabulary: Vocabulary
+) -> Iterator[tuple[Label, int]]:
     waiting: list[Label] = []  # as "cost" does in "cost after 10 iterations: 4.5"
     for run, following in zip(runs, [*runs[1:], _Run()], strict=True):
         labels = [*waiting, *vocabulary.labels(run.words)]
@@ -123,7 +141,8 @@ def _labelled(runs: list[_Run], vocabulary: Vocabulary) -> Iterator[tuple[Label,
         counts_steps = unit.role == "step" and (
             unit.word.endswith("s") or [word.lower() for word in run.words[-1:]] == ["after"]
         )
-        if len(numbers) == 1 and numbers[0].isdigit() and counts_steps and labels[-1] != unit:
+        is_count = len(numbers) == 1 and tokens[numbers[0]][0].isdigit()
+        if is_count and counts_steps and labels[-1] != unit:
             del following.words[0]
             labels.append(unit)
         if len(labels) == len(numbers) and labels[-1].role != "step":
@@ -133,22 +152,24 @@ def _labelled(runs: list[_Run], vocabulary: Vocabulary) -> Iterator[tuple[Label,
             yield labels.pop(), numbers[0]
             numbers = numbers[1:]
             if not numbers:
-                waiting = [] if following.words else labels
+                waiting = labels if vocabulary.labels(following.words)[0].role == "unknown" else []
             if len(labels) == len(numbers):
                 yield from zip(labels, numbers, strict=True)
                 continue
         yield from ((labels[-1] if labels else UNLABELLED, number) for number in numbers)
 
 
+@lru_cache(maxsize=1)
 def _cuts(header: str, vocabulary: Vocabulary) -> list[list[Label]]:
     """The header's labels, for each way of cutting it up."""
     cuts = (map(_WORD.findall, separator.split(header)) for separator in _HEADER_SEPARATORS)
     return [[vocabulary.labels(words)[-1] for words in cells if words] for cells in cuts]
 
 
-def _titles(cuts: list[list[Label]], count: int, size: int) -> list[Label] | None:
+def _titles(header: str, count: int, vocabulary: Vocabulary) -> list[Label] | None:
     """One label for each of `count` numbers, if a cut of the header has that many."""
-    for labels in cuts:
+    cuts, size = _cuts(header, vocabulary) if header else [], vocabulary.size
+    for labels in sorted(cuts, key=lambda cut: len(cut) != count):
         if len(labels) == count:
             return labels
         if len(labels) not in (count - 1, count - size + 1):

@@ -44,6 +44,10 @@ class Layout:
         """How many rows have a known step."""
         return len(self.rows) - (self.last_steps is not None)
 
+    @property
+    def is_open_ended(self) -> bool:
+        return self.last_steps is not None and len(self.last_steps) > 2
+
     @cached_property
     def rests_on_loss(self) -> bool:
         """Whether most rows have only a loss."""

@@ -16,6 +16,7 @@ TOO_LONG = (
 
 # Every repeat is bounded or possessive, so that no text makes a pattern slow.
 UNSIGNED = r"(?:\d++(?:\.\d*+)?+|\.\d++)(?:e[-+]?\d++)?+"
+_TO_ONES = str.maketrans("023456789", "111111111")
 _SIGNED = rf"(?<![\w.])-?{UNSIGNED}"
 
 
@@ -24,7 +25,9 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 
 _WARNING = re.compile(
-    r"Warning:|^warning:|^Traceback|^ *+File \"|^(?:Overflow|Value|ZeroDivision|FloatingPoint)Error"
+    r"Warning:|^warning:|^Traceback|^ *+File \""
+    r"|^(?:Overflow|Value|ZeroDivision|FloatingPoint)Error",
+    re.MULTILINE,
 )
 _SOURCE_CODE = re.compile(r"\s.*?(?:[*@^]|[-+/]=|return |[a-z)\]] ?[-+] ?[a-z(]|np\.(?!float))")
 _CHATTER = _pattern(
@@ -34,6 +37,7 @@ _CHATTER = _pattern(
 _REWRITES = [
     (_pattern(pattern), replacement)
     for pattern, replacement in (
+        (r"^ *+\[,1\] *+$", ":"),  # R's heading for a column of numbers
         (r"^ *+\[\d++,?\] ++(?=[-\d\"]|nan|inf)|\[,\d++\]|^ *+\[1\] (?=\w)", ""),  # R's row labels
         (r"\x1b\[[\d;]{0,20}[a-z]|^Out ?\[\d++\]:", ""),
         (r"\b\d{4}-\d\d-\d\d(?:T|\b)|(?<![\d.])\d\d?:\d\d:\d\d(?:[.,]\d++)?", " "),
@@ -48,6 +52,7 @@ _REWRITES = [
         (r"\b(?:[fjl]|cost|loss) ?\((?:[^\W\d]\w{0,9},? ?){1,3}\)", " loss "),
         (r"\b[fj]\(([-+\d.e, \[\]]{1,200})\) ?=", r" point \1 loss "),
         (r"\b(epoch|iter|iteration|step)([ :\[#]{0,9}\d++) ?(?:/|of) ?\d++", r"\1 \2"),
+        (r"^ *+\d++/\d++ (?:\[[=>.]++\]|━++)", ""),  # a progress bar
         (r"^ *+\[? *+(\d++) ?/ ?\d++\]?(?= *+[a-z:|,])", r"step \1"),
         (r"(?<=\d)(?:st|nd|rd|th)\b", ""),
         (r"(?<=[x\d]) ?\+ ?-(?=\d)(?<!e\+-)", " - "),
@@ -66,16 +71,26 @@ _THOUSANDS = _pattern(
 def tidy_lines(text: str, progress: Progress) -> list[str]:
     if len(text) > MAX_CHARACTERS or len(lines := text.splitlines()) > MAX_LINES:
         raise InputError(TOO_LONG, "trace")
-    text = unicodedata.normalize("NFKC", "\n".join(_without_chatter(lines)))
+    shapes = _shapes("\n".join(lines))
+    has_chatter = _WARNING.search(shapes) or _CHATTER.search(shapes)
+    kept = _without_chatter(lines) if has_chatter else filter(str.strip, lines)
+    text = unicodedata.normalize("NFKC", "\n".join(kept))
     text = text.replace("−", "-").replace("∞", "inf").replace("\ufeff", "")
     if _NOT_DECIMAL_COMMAS.search(text):
         text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
     else:
         text = re.sub(r"(?<=\d),(?=\d)", ".", text)
+    shapes = _shapes(text)
     for index, (pattern, replacement) in enumerate(_REWRITES):
         progress(index / len(_REWRITES))
-        text = pattern.sub(replacement, text)
+        shapes, matches = pattern.subn(replacement, shapes)
+        text = pattern.sub(replacement, text) if matches else text
     return list(_with_arrays_joined(text.split("\n")))
+
+
+def _shapes(text: str) -> str:
+    """The lines that differ in more than their digits. A long log has few, so they are quick."""
+    return "\n".join(dict.fromkeys(text.translate(_TO_ONES).split("\n")))
 
 
 def _without_chatter(lines: list[str]) -> Iterator[str]:

@@ -79,7 +79,7 @@ def losses_at(replay: Replay, steps: Ints, timing: str) -> Floats:
     """Under the settings' cost. NaN where the replay does not reach back far enough."""
     program, batches = replay.program, replay.program.plan.batches
     if not batches or timing in ("after", "before"):
-        return program.losses(replay.points(np.maximum(steps - (timing == "before"), 0)))
+        return program.losses(replay.points(steps - (timing == "before")))
     sizes = np.full(1 if timing == "batch" else batches.per_epoch, batches.size)
     sizes[-1] = batches.short if timing == "rows" else batches.size
     each = steps[:, None] + np.arange(1 - len(sizes), 1)

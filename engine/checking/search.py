@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, product
 
 import numpy as np
 
@@ -60,8 +60,8 @@ class Search:
 
     def __init__(self, programs: Programs, layouts: Sequence[Layout], effort: Effort) -> None:
         self._programs, self._layouts, self._effort = programs, layouts, effort
-        self._plan, self._budget = programs.plan, _SEARCH_COST
-        self.was_cut_short = False
+        self._plan, self.was_cut_short = programs.plan, False
+        self._budgets = {False: _SEARCH_COST, True: _SEARCH_COST / 2}  # by whether gaps are guessed
         right = self.right(layouts, from_start=True)
         assert right
         self.from_start = right
@@ -98,9 +98,7 @@ class Search:
         others = [*programs.scaled_wrongly()]
         if not self._plan.settings.rate:
             # Only now may a mistake have a rate of its own: two faults are too easy to imagine.
-            return self._at_another_rate(
-                chain(programs.right(), others[:1], next(programs.wrong()))
-            )
+            return self._at_another_rate(chain(programs.right(), next(programs.wrong()), others))
         return (
             self._printing(others, True)[:1]
             or self._mistakes(False, other)
@@ -135,8 +133,8 @@ class Search:
         return False
 
     def _mistakes(self, from_start: bool, right: Agreement | None) -> list[Agreement]:
-        for programs in self._programs.wrong():
-            found = self._printing(programs, from_start, right)
+        for guessed, programs in product((False, True), self._programs.wrong()):
+            found = self._printing(programs, from_start, right, guessed)
             if right and right.is_whole:
                 found = [one for one in found if one.is_exact]
             elif found and from_start and (other := self.from_anywhere) and other.is_exact:
@@ -147,17 +145,22 @@ class Search:
         return []
 
     def _printing(
-        self, programs: Iterable[Program], from_start: bool, right: Agreement | None = None
+        self,
+        programs: Iterable[Program],
+        from_start: bool,
+        right: Agreement | None = None,
+        guessed: bool = False,
     ) -> list[Agreement]:
         """One for each mistake. Those that explain the loss too come first."""
         found: dict[str, Agreement] = {}
-        for program in programs:
+        readings = [layout for layout in self._layouts if layout.is_guess == guessed]
+        for program in programs if readings else ():
             name = program.mistake.id if program.mistake else program.scaling
             if name in found and found[name].is_whole:
                 continue
-            layouts = [self._within_reach(layout, program) for layout in self._layouts]
+            layouts = [self._within_reach(layout, program) for layout in readings]
             tries = []
-            with self._within_budget():
+            with self._within_budget(guessed):
                 for origin, layout in self._origins(program, layouts, from_start):
                     # Only a program that gets past the right one's first miss is followed further.
                     count = max(right.rows if right else 0, origin.row + 1) + 1
@@ -177,7 +180,7 @@ class Search:
 
     def _at_another_rate(self, programs: Iterable[Program]) -> list[Agreement]:
         layouts = [each for each in self._layouts if each.numbered and not each.is_guess]
-        layouts = layouts or [each for each in self._layouts if len(each.last_steps) <= 2]  # type: ignore[arg-type]
+        layouts = layouts or [each for each in self._layouts if not each.is_open_ended]
         for program in programs:
             with self._within_budget():
                 tries = chain(*(self._rates(program, layouts, known) for known in (True, False)))
@@ -220,22 +223,22 @@ class Search:
                 yield origin, layout
 
     def _within_reach(self, layout: Layout, program: Program) -> Layout:
-        if (ends := layout.last_steps) is None or len(ends) <= 2:
+        if (ends := layout.last_steps) is None or not layout.is_open_ended:
             return layout
         further = ends - (layout.steps[-2] if layout.numbered else 1)
         near = program.is_affine | (further * program.step_cost <= _OPEN_END_COST)
         return replace(layout, last_steps=ends[near & (is_round(ends) | (further <= 2000))])
 
     @contextmanager
-    def _within_budget(self) -> Iterator[None]:
-        effort, before = self._effort, self._effort.spent
-        effort.limit = before + self._budget
+    def _within_budget(self, guessed: bool = False) -> Iterator[None]:
+        effort = self._effort
+        effort.limit = effort.spent + self._budgets[guessed]
         try:
             yield
         except OutOfEffort:
-            self.was_cut_short = True
+            self.was_cut_short |= not guessed
         finally:
-            effort.limit, self._budget = np.inf, self._budget - (effort.spent - before)
+            effort.limit, self._budgets[guessed] = np.inf, effort.limit - effort.spent
 
 
 def best_of(tries: Iterable[Agreement]) -> Agreement | None:

@@ -117,7 +117,7 @@ def _reshaped(lines: list[Line], size: int) -> list[Line]:
     if len(lines) == size > 1 and all([*line.cells] == [Key(UNLABELLED, 0)] for line in lines):
         downwards = (line.cells[Key(UNLABELLED, 0)] for line in lines)
         return [Line({Key(UNLABELLED, at): text for at, text in enumerate(downwards)}, False, 0)]
-    if len(lines) > size + 2:
+    if len(lines) > size + 2 or (len(lines) > 2 and lines[1].cells.keys() == lines[2].cells.keys()):
         return lines
     histories = [rows for line in lines if (rows := _history(line, size))]
     if not histories:

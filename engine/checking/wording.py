@@ -40,7 +40,7 @@ PRINT_MORE = "Printing the first few steps, with six digits, gives the most to g
 ANY_STEP = (
     "No number of steps is set, so every step was tried. Check that your loop took this many."
 )
-OWN_START = "No start is set, so yours was taken from your own numbers."
+OWN_START = "Your start was taken from your own numbers."
 OTHER_STEP = (
     "The right run has your values at step {:,}. Check how many steps your loop takes, and when it "
     "stops."

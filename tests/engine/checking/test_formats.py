@@ -68,6 +68,12 @@ FORMATS = [
     ("", "epoch {n}, mean squared error {mse:.6f}"),
     ("", "epoch {n} train_loss {j:.6f} val_loss 3.21"),
     ("", "{j}"),
+    ("", "The cost at iteration {i} is {j:.6f}"),
+    ("", "J({n}) = {j:.6f}"),
+    ("", "Epoch {n}/50\n1/1 [==========] - 0s 3ms/step - loss: {j:.5f}"),
+    ("", "         [,1]\n[1,] {b:.7f}\n[2,] {w:.7f}"),
+    ("", "(Intercept)  x1\n{b:.7f}  {w:.7f}"),
+    ("", '[1] "{n}: b0 = {b:.5f}, b1 = {w:.5f}"'),
     ("", "{i} {j:.5f}"),
 ]
 

@@ -53,6 +53,15 @@ def test_an_unknown_start_under_a_rule_that_remembers(name):
     assert check(towns(optimizer=name), text).mistake == "wrong-sign"
 
 
+def test_an_unknown_start_with_the_loss_before_each_update():
+    path = descend(5, start=(0.417, -0.832))
+    rows = (
+        f"iter {i}: b={b:.6f} w={w:.6f} loss={cost(*path[i]):.6f}"
+        for i, (b, w) in enumerate(path[1:])
+    )
+    assert check(towns(), "\n".join(rows)).verdict == "match"
+
+
 def test_a_drift_too_slow_to_show_in_one_row():
     checked = check(towns(rate=1e-4), as_csv(descend(300, rate=1.1e-4), form=".3f"))
     assert checked.mistake == "different-rate"
