@@ -247,15 +247,15 @@ def _cells(
     # A vaguer prediction would agree with anything, so the row before must be asked.
     tolerance = np.fmin(tolerance, 100 * units + 0.01 * sizes)
     taken = np.maximum(steps - replay.step, 0)[:, None]
-    slack = np.where(np.isfinite(sizes), sizes, 0) * (8 + np.sqrt(taken) + taken / 250)
-    tolerance += units / 2 + _FLOAT64_ERROR * slack
+    sizes, growth = np.where(np.isfinite(sizes), sizes, 0), 8 + np.sqrt(taken)
+    tolerance += units / 2 + _FLOAT64_ERROR * sizes * (growth + taken / 250)
     misses, huge = abs(theirs - ours), _HUGE[layout.may_be_float32]
     both_overflowed = ~np.isfinite(misses) & ~(abs(theirs) < huge) & ~(abs(ours) < huge)
     # Which parameter turns to nan first depends on how the arithmetic is written.
     broke = (~np.isfinite(theirs) & ~np.isnan(units))[:, :size].any(axis=1, keepdims=True)
     broke &= ~np.isfinite(values).all(axis=1, keepdims=True)
     exact = np.isnan(units) | (misses <= tolerance) | both_overflowed | broke
-    loose = tolerance + layout.may_be_float32 * _FLOAT32_ERROR * slack
+    loose = tolerance + layout.may_be_float32 * _FLOAT32_ERROR * sizes * np.minimum(growth, 60)
     return Cells(ours, np.where(exact, tolerance, loose), exact, exact | (misses <= loose))
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from descent_lab.engine.base.numerals import counted, exact_text, show_point
+from descent_lab.engine.base.numerals import counted, exact_text, show, show_point
 from descent_lab.engine.base.types import Ints, Progress, no_progress
 from descent_lab.engine.checking import wording
 from descent_lab.engine.checking.agreement import Agreement, follow
@@ -17,7 +17,7 @@ from descent_lab.engine.checking.origins import Origin, fitted_start, unknown_st
 from descent_lab.engine.checking.replay import Effort, Replay
 from descent_lab.engine.checking.result import Checked, Verdict
 from descent_lab.engine.checking.run_warnings import trouble
-from descent_lab.engine.checking.search import Programs, Search, best_of
+from descent_lab.engine.checking.search import Programs, Search, best_of, rate_digits
 from descent_lab.engine.checking.trace import parse_trace
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.run import Run
@@ -126,6 +126,11 @@ class _Check:
         where = where if len(steps) > 1 else f"at step {steps[0]:,}"
         if (rate := right.origin.replay.rate) != self._plan.first_rate:
             where += f", if your rate is {exact_text(rate)}"
+            fit = self._plan.problem.fit
+            if fit and rate_digits(each := rate / fit.rows) < rate_digits(rate):
+                headline = f"Set your rate: a sum in place of a mean, at {show(each)}, prints this."
+                notes = [f"Your numbers are right {where}.", *notes]
+                return self._checked("insufficient", headline, notes, right)
         hints = {
             wording.ANY_STEP: not (layout.numbered or self._end_is_set),
             wording.ROW_BY_ROW: right.restarted,
@@ -193,6 +198,7 @@ class _Check:
             wording.AT_BEST_FIT: right.is_at_minimum,
             wording.OVERFLOWED: not np.isfinite(layout.values[layout.printed]).all(),
             f"Your program may treat these otherwise. {skipped}": skipped,
+            wording.NO_STEP: not (layout.numbered or self._end_is_set),
             wording.NO_RATE: self._settings.rate is None,
             wording.CUT_SHORT: search.was_cut_short,
             wording.PRINT_MORE: len(layout.rows) < 3 or layout.steps[2] - layout.steps[1] > 1,

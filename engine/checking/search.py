@@ -196,10 +196,8 @@ class Search:
                 start = self._start(program, rate)
                 if origin := Origin(start) if from_start else unknown_start(start, layout):
                     found = follow(origin, layout, len(layout.rows))
-                    digits = len(f"{rate:.8e}".partition("e")[0].rstrip("0")) - 1
-                    if rate != self._plan.first_rate and self._explains(
-                        found, digits * (1 if layout.numbered > 1 else 2)
-                    ):
+                    digits = rate_digits(rate) * (1 if layout.numbered > 1 else 2)
+                    if rate != self._plan.first_rate and self._explains(found, digits):
                         yield found
                         break
 
@@ -239,6 +237,10 @@ class Search:
             self.was_cut_short |= not guessed
         finally:
             effort.limit, self._budgets[guessed] = np.inf, effort.limit - effort.spent
+
+
+def rate_digits(rate: float) -> int:
+    return len(f"{rate:.8e}".partition("e")[0].rstrip("0")) - 1
 
 
 def best_of(tries: Iterable[Agreement]) -> Agreement | None:

@@ -49,6 +49,7 @@ MAGNIFIES = "This run magnifies rounding error, until no two programs agree."
 LOSS_DIFFERS = "Your parameters are right, but your loss differs."
 ONLY_LOSS_PRINTED = "Only the loss was compared. Print the parameters for a surer check."
 NOT_THE_LOSS = "That explains your parameters but not your loss, so check that too."
+NO_STEP = "No number of steps is set, and none of the steps that were tried has your values."
 NO_RATE = "No rate is set, so one was chosen automatically. Set the rate that you used."
 
 

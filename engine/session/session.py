@@ -155,7 +155,8 @@ class Session:
             self.start(runs[0])
             self.preview = None
             self.advance(stage.step, _LOOK_AHEAD_SECONDS)
-        self.stage, self.view = place, replace(stage.view, tab=stage.tab or stage.view.tab)
+        view = replace(stage.view, hide_answers=self.view.hide_answers)  # the whole file's choice
+        self.stage, self.view = place, replace(view, tab=stage.tab or view.tab)
 
     def start(self, run: Run) -> None:
         """Make this the current run, at step 0."""

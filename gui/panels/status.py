@@ -123,6 +123,8 @@ class StatusArea(Follower):
         self.diagnosis = diagnose(snapshot.history, snapshot.step) if judged else None
         if snapshot.blank:
             verdict = "Click the plot to add points."
+        elif snapshot.answers_hidden:
+            verdict = "Check your own numbers first. Then you can step."
         elif not self.diagnosis:
             verdict = "Ready. Press Step (→) for one step, or Run (Space)."
         else:

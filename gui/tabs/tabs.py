@@ -81,10 +81,10 @@ class Tabs(QTabWidget):
             "breakpoints": bool(snapshot.breakpoints) or wanted == "breakpoints",
             "sweep": wanted == "sweep",
         }
-        self._syncing = True
-        page = self._pages[
-            wanted if wanted in self._pages and offered.get(wanted, True) else "step"
-        ]
+        for name in ("step", "history", "values", "runs", "sweep"):  # each has the right numbers
+            offered[name] = offered.get(name, True) and not snapshot.answers_hidden
+        self._syncing, usual = True, "check" if snapshot.answers_hidden else "step"
+        page = self._pages[wanted if wanted in self._pages and offered.get(wanted, True) else usual]
         if not self.isTabVisible(self.indexOf(page)):  # else every drag would repaint the page
             self.setTabVisible(self.indexOf(page), True)
         self.setCurrentWidget(page)

@@ -143,6 +143,16 @@ def test_what_proves_nothing(text):
     assert check(towns(steps=1500), text).verdict == "insufficient"
 
 
+def test_a_sum_does_not_pass_for_an_odd_rate():
+    checked = check(towns(rate=None), as_csv(descend(5, "sum-not-mean")))
+    assert checked.verdict == "insufficient"
+    assert "sum in place of a mean, at 0.01" in checked.headline
+
+
+def test_float32_does_not_excuse_a_long_runs_error():
+    assert check(HOUSES, "step 500000: b=1705.1 w=28.951").verdict == "unknown"
+
+
 def test_right_numbers_that_crawl():
     checked = check(towns(rate=1e-7), as_csv(descend(5, rate=1e-7), form=".6g"))
     assert checked.verdict == "match"
