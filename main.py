@@ -58,12 +58,25 @@ def _carry_out(words: Sequence[str]) -> int:
         say(run_command(options, as_json, lambda *asked: _launcher().artist(*asked)))
     elif command == "check":
         say(check_command(options, as_json, trace, gradebook))
+    elif options.file and _is_program(options.file):
+        if len([word for word in words if word != "--"]) > 1:
+            from descent_lab.engine.base.errors import InputError
+
+            raise InputError("A program takes no other file or setting. It has its own.")
+        source = open_source(Options.of({}), FIRST_LESSON)
+        return int(_launcher().open_window(source, FIRST_LESSON, None, program=options.file))
     else:
         source = open_source(options, FIRST_LESSON)
         own = options.file or options.formula is not None
         lesson = None if own else options.lesson or FIRST_LESSON
         return int(_launcher().open_window(source, lesson, options.until, resume=not words))
     return 0
+
+
+def _is_program(path: Path) -> bool:
+    from descent_lab.engine.checking.programs.source import is_program
+
+    return is_program(path)
 
 
 def _launcher() -> ModuleType:

@@ -55,7 +55,10 @@ def _file(window: "MainWindow") -> dict[str, Command]:
         "empty": Command("&Empty plot", opener.new_plot, "Ctrl+Shift+N", "Click to add points"),
         "generate": Command("&Generated data…", opener.generate),
         "open": Command(
-            "&Open…", opener.choose_file, "Ctrl+O", "A data file, a workbook or a saved experiment"
+            "&Open…", opener.choose_file, "Ctrl+O", "A data file, an experiment or a program"
+        ),
+        "debug": Command(
+            "De&bug my code…", window.programs.choose, "Ctrl+D", "A Python program or a notebook"
         ),
         "reread": Command(
             "Reread with o&ptions…", opener.reread, enabled=lambda: opener.last_read is not None

@@ -6,6 +6,7 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable
+from pathlib import Path
 from types import TracebackType
 
 from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
@@ -66,7 +67,13 @@ def keep_responsive() -> None:
     gc.set_threshold(5000)
 
 
-def open_window(source: Source, lesson: str | None, until: str | None, resume: bool = False) -> int:
+def open_window(
+    source: Source,
+    lesson: str | None,
+    until: str | None,
+    resume: bool = False,
+    program: Path | None = None,
+) -> int:
     """With `resume`, `source` is only for when no earlier window left off anywhere."""
     from descent_lab.gui.files.catch_up import at_step_zero
     from descent_lab.gui.files.origin import Origin
@@ -75,6 +82,11 @@ def open_window(source: Source, lesson: str | None, until: str | None, resume: b
     session = Session(at_step_zero(source.experiment))
     if until is not None:
         Condition(until, session.run.problem)  # a bad one is refused like any other bad argument
+    listing = None
+    if program:
+        from descent_lab.gui.debug.control import Listing
+
+        listing = Listing.read(program)
     application = start_qt()
     from descent_lab.gui.window import MainWindow
 
@@ -83,6 +95,8 @@ def open_window(source: Source, lesson: str | None, until: str | None, resume: b
     window = MainWindow(session, origin, source.experiment)
     window.show_notes(session.opens_on_lesson)
     window.reopener.start(resume)
+    if listing:
+        window.programs.show(listing)
     window.show()
     keep_responsive()
     return application.exec()

@@ -18,7 +18,8 @@ from descent_lab.gui.widgets.basic import tip
 # A dash is a separator, and a name with & is another menu.
 _BAR = ("&File", "&Edit", "&Run", "&Compare", "&View", "&Lessons", "&Help")
 _CONTENTS = {
-    "&File": "&New, open, Open &recent, reread, -, save, save as, save data, &Export, -, quit",
+    "&File": "&New, open, Open &recent, reread, debug, -, save, save as, save data, &Export, -, "
+    "quit",
     "&New": "formula, empty, generate, paste",
     "&Export": "picture, animation, history, script",
     "&Edit": "undo, redo, -, copy, paste, -, columns, notes",

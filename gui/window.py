@@ -12,6 +12,7 @@ from descent_lab.gui.appearance import Appearance
 from descent_lab.gui.commands import commands_of
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.control.jobs import WRITING
+from descent_lab.gui.debug.opening import ProgramOpener
 from descent_lab.gui.dialogs.dialog import message_box
 from descent_lab.gui.files.autosave import Autosave
 from descent_lab.gui.files.document import Document
@@ -61,6 +62,8 @@ class MainWindow(QMainWindow):
         self.lesson = LessonPane(controller)
         self.workspace = Workspace(controller, self.panel, self.area, self.lesson)
         self.exporter = Exporter(controller, self.document, self.area)
+        self._layout = column(gap=0)
+        self.programs = ProgramOpener(self, self._layout)
         self.menus = Menus(self, commands_of(self), new_menu, self.opener, self.preferences)
         self.toolbar = Toolbar(controller, self.menus.actions)
         self._before_projector: tuple[Qt.WindowState, bool, bool] | None = None
@@ -73,8 +76,9 @@ class MainWindow(QMainWindow):
         self.document.begin(session, origin, goal)
 
     def _arrange(self) -> None:
-        layout = column(self.toolbar, self.workspace, self.status, grow=self.workspace, gap=0)
-        self.setCentralWidget(holding(layout))
+        for part in (self.toolbar, self.workspace, self.status):
+            self._layout.addWidget(part, int(part is self.workspace))
+        self.setCentralWidget(holding(self._layout))
         self.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
         self.setAcceptDrops(True)
         self.area.setFocus()
@@ -82,10 +86,10 @@ class MainWindow(QMainWindow):
     def _connect(self) -> None:
         controller = self.controller
         controller.moved.connect(self.menus.update)
-        controller.changed.connect(self._retitle)
+        controller.changed.connect(self.retitle)
         controller.lesson_edited.connect(lambda: self.show_notes(True))
         controller.jobs.failed.connect(self._report)
-        self.document.renamed.connect(self._retitle)
+        self.document.renamed.connect(self.retitle)
         self.appearance.changed.connect(lambda: self.workspace.show_parts())
         self.appearance.changed.connect(self.area.set_theme)
         self.appearance.changed.connect(self.tabs.set_theme)
@@ -95,6 +99,8 @@ class MainWindow(QMainWindow):
             lambda: self.show_notes(self.preferences.get("notes", False))
         )
         self.opener.formula_wanted.connect(self._edit_formula)
+        self.opener.program_wanted.connect(self.programs.open)
+        self.lesson.sample_asked.connect(self.programs.open_sample)
         self.panel.form.entered.connect(self.area.setFocus)
         self.panel.problem.columns_asked.connect(self.opener.choose_columns)
         self.tabs.tabBarDoubleClicked.connect(lambda: self.area.enlarge(self.tabs))
@@ -104,8 +110,9 @@ class MainWindow(QMainWindow):
             lambda: self.opener.open_lesson(self.opener.next_lesson() or "")
         )
 
-    def _retitle(self) -> None:
-        self.setWindowTitle(f"{self.document.name}{' *' * self.document.edited} – Descent Lab")
+    def retitle(self) -> None:
+        program, own = self.programs.path, f"{self.document.name}{' *' * self.document.edited}"
+        self.setWindowTitle(f"{program.name if program else own} – Descent Lab")
         self.toolbar.name.say(self._kind(), self.document.name)
         self.lesson.offer_next(self.opener.next_lesson() is not None)
 
@@ -227,4 +234,5 @@ class MainWindow(QMainWindow):
         self.controller.jobs.close()
         self._remember()
         self.hide()  # the record of a large table takes a while to write
+        self.programs.close()
         self.autosave.close(keep=not still_reopening)

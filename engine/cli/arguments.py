@@ -79,7 +79,7 @@ def _attach_values(parser: ArgumentParser, words: Sequence[str]) -> list[str]:
 
 def _add_source(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("source (one of)").add_argument
-    add("file", nargs="?", type=Path, metavar="FILE", help="a data file or a saved experiment")
+    add("file", nargs="?", type=Path, metavar="FILE", help="data, an experiment or a program")
     add("second_file", nargs="?", type=Path, metavar="FILE2", help="y, if FILE holds only x")
     add("--lesson", metavar="NAME", help="a built-in lesson, such as houses")
     add("--formula", metavar="TEXT", help="a function of up to ten variables")

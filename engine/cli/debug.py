@@ -4,10 +4,8 @@ import json
 from pathlib import Path
 
 from descent_lab.engine.api.report import strict
-from descent_lab.engine.base.errors import InputError
-from descent_lab.engine.base.numerals import parse_number
 from descent_lab.engine.checking.programs import report
-from descent_lab.engine.checking.programs.debugger import TIME_LIMIT, Debugger
+from descent_lab.engine.checking.programs.debugger import TIME_LIMIT, Debugger, parse_time_limit
 from descent_lab.engine.checking.programs.discovery import Choice
 from descent_lab.engine.checking.programs.source import read_program
 
@@ -20,9 +18,7 @@ def debug_command(
     watch: list[str] | None,
     time_limit: str | None,
 ) -> str:
-    limit = TIME_LIMIT if time_limit is None else parse_number(time_limit, "time limit")
-    if not 0 < limit <= 86_400:
-        raise InputError("The time limit must be above 0 seconds, and at most a day.")
+    limit = TIME_LIMIT if time_limit is None else parse_time_limit(time_limit)
     choice = Choice(loop or 0, tuple(watch or ())) if loop or watch else None
     with Debugger(read_program(program), python, choice, limit) as debugger:
         result = debugger.run()

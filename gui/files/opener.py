@@ -60,6 +60,7 @@ class Opener(QObject):
 
     notes_wanted = Signal(bool)
     formula_wanted = Signal()
+    program_wanted = Signal(Path)
 
     def __init__(
         self, controller: Controller, document: Document, preferences: Preferences, window: QWidget
@@ -137,7 +138,7 @@ class Opener(QObject):
         GeneratorDialog(use, self._window).open()
 
     def choose_file(self) -> None:
-        title = "Open data or an experiment, or x and y in two files"
+        title = "Open data, an experiment or a program, or x and y in two files"
         if paths := pick_to_open(self._window, title, self._preferences.folder):
             self._open_selection(paths)
 
@@ -146,7 +147,14 @@ class Opener(QObject):
         self.open_file(*sorted(paths, key=lambda path: path.name.casefold()))
 
     def open_file(self, *paths: Path) -> None:
-        if len(paths) == 1 and is_experiment(paths[0]):
+        from descent_lab.engine.checking.programs.source import is_program
+
+        if programs := [*filter(is_program, paths)]:  # any others are the data that it reads
+            if len(programs) > 1:
+                self._jobs.failed.emit(InputError("Open one program at a time."))
+            else:
+                self.program_wanted.emit(programs[0])
+        elif len(paths) == 1 and is_experiment(paths[0]):
             self.open_experiment(partial(load_experiment, paths[0]), Origin.of(paths[0]))
         else:
             self._read(partial(_read_files, paths), paths)

@@ -98,6 +98,7 @@ FILES = {
 # These wait for a file name or end the walk. They are taken in other ways below.
 NEEDS_AN_ANSWER = {
     "open",
+    "debug",
     "save",
     "save as",
     "save data",

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from descent_lab.engine.base.errors import Cancelled
-from descent_lab.engine.base.numerals import show
+from descent_lab.engine.base.errors import Cancelled, InputError
+from descent_lab.engine.base.numerals import parse_number, show
 from descent_lab.engine.checking.programs import errors
 from descent_lab.engine.checking.programs.case import Case, Ending
 from descent_lab.engine.checking.programs.discovery import Choice, Descent, find_descents, watched
@@ -28,6 +28,12 @@ _MOST_DESCENTS = 4
 # What a diverging run raises in plain Python, where numpy would give inf or nan.
 _OF_DIVERGENCE = ("OverflowError", "FloatingPointError")
 _SEVERITY = ("mistake", "unknown", "correct", "settings")
+
+
+def parse_time_limit(text: str) -> float:
+    if not 0 < (limit := parse_number(text, "time limit")) <= 86_400:
+        raise InputError("The time limit must be above 0 seconds, and at most a day.")
+    return limit
 
 
 class Debugger:

@@ -1,0 +1,1 @@
+"""The debugger for a student's own program. It is imported on first use."""

@@ -1,0 +1,35 @@
+"""A step's numbers as maths."""
+
+import math
+
+from descent_lab.engine.base.numerals import show
+from descent_lab.engine.checking.programs.right_steps import Comparison
+from descent_lab.engine.formulas.terms import Term, fraction, letter, numeral, row, word
+from descent_lab.gui.plots.text import rounded
+
+
+def figure(value: float, digits: int = 3) -> Term:
+    return numeral(rounded(value, digits)) if math.isfinite(value) else word(show(value))
+
+
+def digits_for(comparison: Comparison, place: int) -> int:
+    """Enough to tell a wrong number from the right one."""
+    if place not in comparison.differing:
+        return 3
+    yours, right = comparison.yours[place], comparison.right[place]
+    return next((d for d in range(3, 8) if rounded(yours, d) != rounded(right, d)), 3)
+
+
+def name_of(label: str) -> Term:
+    """A short name is a letter. Any other is written just as the program has it."""
+    return (
+        letter(label) if len(label.partition("[")[0]) == 1 and label.count("[") < 2 else word(label)
+    )
+
+
+def slope_of(label: str) -> Term:
+    return fraction(row(letter("∂"), letter("J")), row(letter("∂"), name_of(label)))
+
+
+def move_of(label: str) -> Term:
+    return row(word("Δ"), name_of(label))
