@@ -263,7 +263,9 @@ def _losses(origin: Origin, steps: Ints, timing: str) -> Floats:
     """Three rows: the loss, the most that it may be, and what its rounding error scales with."""
     loss = losses_at(origin.replay, steps, timing)
     doubt = origin.uncertainty(lambda each: losses_at(each, steps, timing), loss)
-    first = origin.replay.program.first_loss
+    first, fit = origin.replay.program.first_loss, origin.replay.program.plan.problem.fit
+    if fit and fit.cost.for_classes:  # log(1 − p) loses digits, and is often given an ε
+        doubt = doubt + 1e-6 * abs(loss)
     scale = 4 * np.sqrt(abs(loss)) * np.sqrt(np.fmax(abs(loss), first)) + 1e-3 * first
     return np.array([loss, loss + doubt, scale])
 

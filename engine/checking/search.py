@@ -19,6 +19,7 @@ from descent_lab.engine.runs.plan import Plan
 
 DIGITS_TO_BELIEVE = 2.5  # some hundreds of programs and readings are tried
 _SEARCH_COST = 3e6  # under half a second
+_GAP_COST = 4e4
 _OPEN_END_COST = 1e5  # of looking through a wrong run for final values
 
 
@@ -159,6 +160,8 @@ class Search:
             if name in found and found[name].is_whole:
                 continue
             layouts = [self._within_reach(layout, program) for layout in readings]
+            if guessed and not program.is_affine:  # or the widest gap would use up the budget
+                layouts = [one for one in layouts if one.steps[1] * program.step_cost < _GAP_COST]
             tries = []
             with self._within_budget(guessed):
                 for origin, layout in self._origins(program, layouts, from_start):
@@ -210,7 +213,7 @@ class Search:
     ) -> Iterator[tuple[Origin, Layout]]:
         start = self._start(program)
         if from_start:
-            near = _near(start, layouts) if program.mistake else layouts
+            near = _near(start, layouts) if program.mistake and layouts else layouts
             yield from ((Origin(start), layout) for layout in near)
             return
         for layout in _distinct(program, layouts):
@@ -234,7 +237,7 @@ class Search:
         try:
             yield
         except OutOfEffort:
-            self.was_cut_short |= not guessed
+            self.was_cut_short = True
         finally:
             effort.limit, self._budgets[guessed] = np.inf, effort.limit - effort.spent
 

@@ -96,6 +96,17 @@ def test_the_sigmoid(sigmoid):
     )
 
 
+def test_a_log_loss_with_an_epsilon():
+    labels, theta, lines = 1.0 * (Y > 10), np.zeros(2), []
+    for step in range(5):
+        p = 1 / (1 + np.exp(-theta[0] - theta[1] * X))
+        loss = -np.mean(labels * np.log(p + 1e-8) + (1 - labels) * np.log(1 - p + 1e-8))
+        lines.append(f"step {step}: theta = {theta} loss = {loss}")
+        theta = theta - 0.01 * np.array([np.mean(p - labels), np.mean((p - labels) * X)])
+    settings = Settings(table=table_of("", {"x": X, "y": labels}), model="logistic", rate=0.01)
+    assert check(settings, "\n".join(lines)).verdict == "match"
+
+
 @pytest.mark.parametrize("scale", ["standard", "auto"])
 @pytest.mark.parametrize("with_y", [False, True])
 @pytest.mark.parametrize("ddof", [0, 1])
