@@ -72,23 +72,12 @@ class Case:
             return None
         own = [each.reference for each in self.costs.all]
         for reference in (*study.standards[:MOST_STANDARDS], *own, *study.residuals):
-            if fitted := fit_rule(study.points, reference, study.clues):
-                if (
-                    reference in own and not self._is_objective(reference)
-                ) or not self._is_plausible(fitted):
-                    continue
+            is_open = reference not in own or self._is_objective(reference)
+            if is_open and (fitted := fit_rule(study.points, reference, study.clues)):
                 return fitted
         if self._is_bare() and self.certain and blame.is_conservative(study):
             return fit_rule(study.points, Field(study.replayer), study.clues)
         return None
-
-    def _is_plausible(self, fitted: Fitted) -> bool:
-        """Tiny steps fit any cost, so a guessed one must also explain the rate."""
-        reference = fitted.reference
-        if not isinstance(reference, Standard) or not reference.is_guessed:
-            return True
-        rates = np.outer(self.study.clues.numbers, np.outer([0.5, 1, 2], [1, reference.sizes[0]]))
-        return bool(np.isclose(rates, fitted.rate, 1e-3, 0).any())
 
     def _is_objective(self, reference: Reference) -> bool:
         cost = next(each for each in self.costs.all if each.reference is reference)

@@ -19,7 +19,7 @@ from descent_lab.engine.checking.programs.probe.syntax import span
 from descent_lab.engine.checking.programs.process import Ended, Process
 from descent_lab.engine.checking.programs.result import Debugged, Fix
 from descent_lab.engine.checking.programs.source import Program
-from descent_lab.engine.checking.programs.updates import sums
+from descent_lab.engine.checking.programs.updates import factors, sums
 from descent_lab.engine.checking.programs.verdict import verdict
 
 TIME_LIMIT = 20.0  # seconds from the start of the first loop
@@ -88,6 +88,8 @@ class Debugger:
         )
         if failure and not may_be_a_symptom:
             return failure
+        if used_up := _used_up(program, facts):
+            return used_up
         descents = (
             find_descents(process, program, facts["entries"], self._choice)
             if len(program.loops) == len(facts["entries"])
@@ -102,7 +104,7 @@ class Debugger:
             if judged.verdict == "mistake" or (descent.certain and judged.verdict != "no-descent"):
                 cases.append((case, judged))
         if not cases:
-            return failure or _used_up(program, facts) or self._no_descent(facts["timed_out"])
+            return failure or self._no_descent(facts["timed_out"])
         self.case, self.judged = min(cases, key=lambda pair: _SEVERITY.index(pair[1].verdict))
         result = _result(self.case, self.judged)
         if failure:
@@ -130,7 +132,10 @@ def _used_up(program: Program, facts: dict[str, Any]) -> Debugged | None:
     """A loop with updates in it, over an iterator that only its first epoch could read."""
     for number, (loop, entries) in enumerate(zip(program.loops, facts["entries"], strict=False)):
         first, *later = [entry["passes"][number] for entry in entries] or [0]
-        has_updates = any(node in ast.walk(loop) for node, *_ in sums(program))
+        has_updates = any(
+            node in ast.walk(loop) and len([*factors(change)]) > 1
+            for node, _, change in sums(program)
+        )
         if (
             first
             and later

@@ -1,6 +1,7 @@
 """Builds textbook references from the data that a step reads."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice, permutations
@@ -13,6 +14,7 @@ from descent_lab.engine.checking.programs.probe.syntax import Span, called_name,
 from descent_lab.engine.checking.programs.references import Standard
 from descent_lab.engine.checking.programs.source import Program, last_name
 
+_EXPONENTIAL = re.compile(r"(?i)\bexp\b|softmax|cross_?entropy")
 _MOST_GUESSES, _MOST_TARGETS = 60, 8
 _READS = (ast.Name, ast.Subscript, ast.Attribute)
 
@@ -61,7 +63,7 @@ def standard_references(
             for y in others[:_MOST_TARGETS]:
                 reference = _shared_rows(Standard(design, y, sizes, is_guessed=not is_whole))
                 found.setdefault(design.tobytes() + y.tobytes(), reference)
-    for score in measured.columns.values():
+    for score in measured.columns.values() if _EXPONENTIAL.search(program.text) else ():
         for each in _softmaxes(score, measured, data):
             found.setdefault(each.design.tobytes() + each.y.tobytes() + b"classes", each)
     ordered = sorted(
@@ -227,6 +229,8 @@ def _with_losses(reference: Standard, program: Program) -> Iterator[Standard]:
             yield reference.but(model="logistic", cost="cross-entropy", y=each)
         yield reference.but(model="logistic")
     yield reference
+    if "exp" in words and len(labels) > 2 and min(labels) >= 0 and not (reference.y % 1).any():
+        yield reference.but(cost="poisson")
     if words & {"sign", "copysign", "abs", "where", "clip"}:
         yield reference.but(cost="mae")
         for delta in [each for each in program.numbers if 0.1 <= each <= 10][:6]:

@@ -108,7 +108,13 @@ def _examine(replayer: Replayer, names: Sequence[str]) -> Descent | None:
     if not surveys:
         return None
     history = _histories(surveys)
-    changed = [each for each, values in history.items() if _changes(values)]
+    ends = replayer.but(variables=tuple(history)).each_at_end()
+    changed = [
+        each
+        for (each, values), end in zip(history.items(), ends, strict=True)
+        if _changes(values)
+        or (end is not None and end.size == each.size and _changes(np.array([values[0], end])))
+    ]
     if names:
         wanted = {name.replace('"', "'") for name in names}
         named = [each for each in history if {each.name, each.name.removesuffix("[-1]")} & wanted]
@@ -122,8 +128,13 @@ def _examine(replayer: Replayer, names: Sequence[str]) -> Descent | None:
         moving = any(_changes(history[each]) for each in tensors)
         found, others = (tensors, []) if moving else ([], tensors)
     else:
-        movers = [each for each in changed if not _counts(history[each])][:_MOST_CANDIDATES]
-        found = _parameters(replayer, movers, history, assigned_sums(replayer.program, traces[0]))
+        summed = assigned_sums(replayer.program, traces[0])
+        # What changes its size at once is a table that gains columns, unless it is updated.
+        movers = [
+            v for v in changed if len(history[v]) > 1 or v.last_name in summed or len(surveys) == 1
+        ]
+        movers = [each for each in movers if not _counts(history[each])][:_MOST_CANDIDATES]
+        found = _parameters(replayer, movers, history, summed)
         others = _updated(replayer, traces, history, found)
     variables = tuple(each for each in history if each in found or each in others)
     if not variables or _in_turns([history[each] for each in variables]):
@@ -237,14 +248,19 @@ def _parameters(
     averages = [v for v in used if len(set(uses[v])) == 1 and not history[v][0].any()]
     if any(len(set(uses[each])) > 1 for each in used):
         used = [each for each in used if each not in averages]
-    used = [each for each in used if not _is_velocity(each, used, history)]
+    used = [
+        each for each in used if not _is_velocity(each, used, history, replayer.program.numbers)
+    ]
     # One step at just the right rate lands on the same spot from anywhere, so the text counts too.
     once = [v for v in movers if len(uses[v]) == 1 and v.last_name in summed]
+    mapped = [v for v in movers if len(uses[v]) == 1 and v.size > 1 and v not in once]
     held = used + once
     found = [v for v in used if v.last_name in summed or _is_carried(replayer, v, held, history)]
     if not found:  # the gradient may be worked out after the update, for the next step
-        once = [each for each in once if not _is_velocity(each, once, history)]
-        found = [each for each in once if _feeds_back(replayer, each, history[each][0])]
+        once = [
+            each for each in once if not _is_velocity(each, once, history, replayer.program.numbers)
+        ]
+        found = [each for each in once or mapped if _feeds_back(replayer, each, history[each][0])]
     # As after `b =- rate * db`: it is read, and set to the step alone.
     assigned = _assigned_steps(replayer.program, {each.last_name for each in found})
     found += [v for v in movers if uses[v] and v.last_name in assigned and v not in found]
@@ -290,10 +306,13 @@ def _is_rate(program: Program, variable: Variable, values: Floats) -> bool:
     if any(last_name(base) == variable.last_name for _, base, _ in sums(program)):
         return False
     ratio = values[1, 0] / values[0, 0] if values.shape[1] == 1 and len(values) > 1 else np.nan
-    return bool(np.isclose(program.numbers, [[ratio], [1 / ratio]], 1e-12, 0).any())
+    is_written = np.isclose(program.numbers, [[ratio], [1 / ratio]], 1e-12, 0).any()
+    return bool(is_written and 0 < ratio < np.inf)
 
 
-def _is_velocity(variable: Variable, others: list[Variable], history: History) -> bool:
+def _is_velocity(
+    variable: Variable, others: list[Variable], history: History, numbers: list[float]
+) -> bool:
     """It starts at 0, and is then in proportion to another variable's last step."""
     values = history[variable]
     if len(values) < 3 or values[0].any():
@@ -301,7 +320,9 @@ def _is_velocity(variable: Variable, others: list[Variable], history: History) -
     for other in others:
         if other is not variable and history[other].shape == values.shape:
             steps, own = np.diff(history[other], axis=0).ravel(), values[1:].ravel()
-            if steps.any() and np.allclose(own, steps * (own @ steps) / (steps @ steps), 1e-6, 0):
+            factor = abs(own @ steps / (steps @ steps))
+            is_written = np.isclose([1, *numbers], [[factor], [1 / factor]], 1e-6, 0).any()
+            if is_written and np.allclose(abs(own), factor * abs(steps), 1e-6, 0):
                 return True
     return False
 

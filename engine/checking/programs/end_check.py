@@ -154,7 +154,7 @@ def _of_scale(case: Case, fitted: Fitted, came: Arrival) -> Judged | None:
         np.isclose(scale, usual * each, 1e-3, 0).any() for each in odd
     ):
         return None
-    if not came.has_diverged and scale > usual[-1]:
+    if not came.has_diverged and scale > 2 / rows:
         return None
     search = Search(
         study,

@@ -11,6 +11,7 @@ from descent_lab.engine.checking.programs.flow import argument_names, returned
 from descent_lab.engine.checking.programs.probe.syntax import called_name, span
 from descent_lab.engine.checking.programs.replayer import Trace
 from descent_lab.engine.checking.programs.source import Program, is_stored, last_name
+from descent_lab.engine.checking.programs.updates import RATE_NAME
 
 _SIGNS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
 _SIGNS |= {ast.FloorDiv: "//", ast.MatMult: "@", ast.BitXor: "^"}
@@ -268,6 +269,10 @@ class ExpressionEdits:
         late = 0 if is_term else 3
         names = list(self._names(node).items())[:_MOST_NAMES]
         for name, other in names:
+            if RATE_NAME.search(name) and any(
+                map(RATE_NAME.search, self._program.written(self._program.statement(node)).split())
+            ):
+                continue
             if other in (shape, (), None) or not shape:
                 yield self._to(node, f"{text} * {name}", f"a factor of {name} is missing", 3 + late)
             if other == () and is_term:
@@ -282,6 +287,8 @@ class ExpressionEdits:
         whole = [each for each in program.numbers if 2 < each < 13 and each % 1 == 0]
         for factor in (2, *map(int, whole[:4])):
             yield self._to(node, f"{factor} * {text}", f"a factor of {factor} is missing", 3)
+        for sign in "+-":
+            yield self._to(node, f"{text} {sign} 1", f"a term {sign} 1 is missing", 3)
         yield self._to(node, f"{text} / 2", "this is twice what it should be", 4)
         yield self._to(node, f"{text} ** 2", "this should be squared", 4)
         yield self._to(node, f"1 - {text}", "this should be taken from 1", 5)

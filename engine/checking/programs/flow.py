@@ -27,7 +27,8 @@ class Flow:
         for call in calls:  # a function that is passed to another goes by the argument's name
             for function in self._callees(call):
                 for name, value in _arguments(function, call):
-                    self._aliases[name] += program.functions.get(last_name(value), [])
+                    for passed in program.functions.get(last_name(value), []):
+                        self._aliases[name].append(passed)
         for node in ast.walk(program.tree):
             self._note(node)
 
@@ -98,7 +99,10 @@ class Flow:
                 waiting.append((node.elts[item], None))
             elif isinstance(node, ast.Call) and (callees := self._callees(node)):
                 waiting += [(value, item) for each in callees for value in returned(each)]
-                found |= {part for each in node.args for part in ast.walk(each)}
+                found |= {part for each in node.args for part in ast.walk(each) if part._fields}
+                if called_name(node) not in (*self._program.functions, *self._aliases):
+                    # An object is called, which may as well be one of a library's.
+                    waiting += [(part, None) for part in (node.func, *node.args)]
             else:
                 waiting += [(part, None) for part in ast.iter_child_nodes(node) if part._fields]
                 is_variable = isinstance(node, ast.Name | ast.Attribute | ast.Subscript)

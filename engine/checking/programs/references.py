@@ -13,8 +13,10 @@ from descent_lab.engine.checking.programs.measurements import Measurements
 from descent_lab.engine.checking.programs.probe.syntax import Span
 from descent_lab.engine.checking.programs.replayer import Replayer
 from descent_lab.engine.models.links import MODELS
-from descent_lab.engine.models.losses import LOSSES
+from descent_lab.engine.models.losses import LOSSES, Loss
 from descent_lab.engine.models.row_loss import RowLoss, row_loss
+
+_LOSSES = LOSSES | {"poisson": Loss("Poisson", "exp(z) - y*z")}
 
 
 class Reference(ABC):
@@ -74,7 +76,7 @@ class Standard(Reference):
     def _loss(self) -> "RowLoss | _Softmax":
         if self.classes:
             return _Softmax(self.classes)
-        return row_loss(LOSSES[self.cost].given("δ", self.delta), MODELS[self.model])
+        return row_loss(_LOSSES[self.cost].given("δ", self.delta), MODELS[self.model])
 
     @cached_property
     def _batches(self) -> list[tuple[Floats, Floats]]:
@@ -101,7 +103,7 @@ class Standard(Reference):
     def values(self, points: Floats) -> Floats:
         means = self._each(points, lambda _, z, y: self._loss.values(z, y).mean(axis=1))
         penalty = (self.l2 * points**2 / 2 + self.l1 * np.abs(points)).sum(axis=1)
-        return np.asarray(means / LOSSES[self.cost].divisor + penalty)
+        return np.asarray(means / _LOSSES[self.cost].divisor + penalty)
 
     def gradients(self, points: Floats) -> Floats:
         means = self._each(points, lambda x, z, y: self._loss.deltas(z, y) @ x / len(y))

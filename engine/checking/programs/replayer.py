@@ -167,10 +167,16 @@ class Replayer:
         traces = self.traces(reply)
         return traces[:-1] if reply["error"] and len(traces) > 1 else traces
 
+    def _ends(self) -> list[Packed | None]:
+        paths = [each.path for each in self.variables]
+        return list(self.process.ask("at_end", (self.outer, self.entry, self.tick, paths)))
+
+    def each_at_end(self) -> list[Floats | None]:
+        return [np.frombuffer(block[1]) if block else None for block in self._ends()]
+
     def at_end(self) -> Floats | None:
         """Where the real run left the variables."""
-        paths = [each.path for each in self.variables]
-        return self.joined(self.process.ask("at_end", (self.outer, self.entry, self.tick, paths)))
+        return self.joined(self._ends())
 
     def at_start(self) -> dict[Variable, Floats]:
         """Every variable that the loop could see as it began."""

@@ -1,6 +1,7 @@
 """Finds the update rule that turns a reference's gradients into a program's steps."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice, product
@@ -28,9 +29,19 @@ class Clues:
     is_adaptive: bool = False  # it takes a root, or uses a library's optimizer
     tolerance: float = 0.0  # it rounds, or differentiates by nudging
 
+    has_penalty: bool = False  # its text speaks of one
+    has_kinks: bool = False  # it takes a sign, a maximum or the like, or branches
+
+    def has_multiple(self, value: float, rows: int) -> bool:
+        """It is a written number, give or take a factor of 2 or of the number of rows."""
+        multiples = np.outer(self.numbers, np.outer([0.5, 1, 2], [1, rows, 1 / rows]))
+        return bool(np.isclose(multiples, value, 1e-3, 0).any())
+
     def has(self, value: float) -> bool:
         return any(
-            abs(value - each) < 1e-4 or abs(1 - value - each) < 1e-4 for each in self.numbers
+            abs(value - each) < 1e-4 or abs(1 - value - each) < 1e-4
+            for each in self.numbers
+            if 0 < each < 1
         )
 
 
@@ -96,9 +107,17 @@ def fit_rule(points: Floats, reference: Reference, clues: Clues) -> Fitted | Non
     if not len(steps.points) or not steps.columns.any():
         return None
     for fit in (_linear, _penalised, _several_rates, _look_ahead, _adaptive):
-        if found := fit(steps, reference, clues):
+        if (found := fit(steps, reference, clues)) and _is_plausible(found, clues):
             return found
     return None
+
+
+def _is_plausible(fitted: Fitted, clues: Clues) -> bool:
+    """Tiny steps fit any cost, so one that is guessed must also explain the rate."""
+    reference = fitted.reference
+    if not isinstance(reference, Standard) or not reference.is_guessed:
+        return True
+    return clues.has_multiple(fitted.rate, reference.sizes[0])
 
 
 def _paces(steps: _Steps, reference: Reference, clues: Clues) -> Iterator[tuple[Floats, str]]:
@@ -152,11 +171,22 @@ def penalty_masks(reference: Standard) -> list[Floats]:
 def _penalised(steps: _Steps, reference: Reference, clues: Clues) -> Fitted | None:
     if not isinstance(reference, Standard) or reference.design.shape[1] < 2:
         return None
+    # A proximal step shrinks the new value, and stops at 0, where it says nothing of the gradient.
+    after, proximal = steps.points + steps.moves, copy(steps)
+    proximal.noise = np.where(np.abs(after) <= steps.noise, np.inf, steps.noise)
     for mask in penalty_masks(reference):
-        for name, slope in (("l2", steps.points), ("l1", np.sign(steps.points))):
-            if found := _linear(steps, reference, clues, mask * slope):
+        for name, slope, each in (
+            ("l2", steps.points, steps),
+            ("l1", np.sign(steps.points), steps),
+            ("l1", np.sign(after), proximal),
+        ):
+            if found := _linear(each, reference, clues, mask * slope):
                 hyper = dict(found.hyper)
-                if (weight := hyper.pop("weight")) > 0:
+                weight, rows = hyper.pop("weight"), reference.sizes[0]
+                # Any steady error looks like a penalty, so the program must have the number.
+                is_written = clues.has_multiple(weight, rows) or clues.has(found.rate * weight)
+                is_written |= clues.has_multiple(found.rate * weight, rows) or clues.has_penalty
+                if weight > 0 and is_written and (name == "l2" or clues.has_kinks):
                     penalised = reference.but(**{name: weight * mask})
                     return Fitted(penalised, found.optimizer, found.rate, hyper, found.variation)
     return None

@@ -70,17 +70,19 @@ def of_steps(case: Case, targets: Sequence[Sequence[Reference]], is_sure: bool =
     shifts |= {each.lineno: -1.5 for each in suspects} | {
         each.lineno: -2.5 for each in suspects[:1]
     }
-    found = _across_epochs(case) or case.search(targets, shifts)
-    if found and not found.edit.may_simplify:
-        return mistake(case, found)
     known = blame.named_mistake(study, nearest)
     is_usual = not (study.calls & BY_DESIGN or case.branches) or study.has_moments
     has_arrived = case.certain and case.arrival(Fitted(nearest)).is_close
+    holds = study.is_torch or bool(len(blame.holds_gradient(study, nearest)))
+    if case.branches and has_arrived and holds and not is_sure:
+        return of_ending(case, Fitted(nearest, variation="a rule of its own"))
+    found = _across_epochs(case) or case.search(targets, shifts)
+    if found and not found.edit.may_simplify:
+        return mistake(case, found)
     is_sure = is_sure or bool(known)
     is_sure |= bool(
         case.costs.claimed and (found or (is_usual and not study.is_torch and not has_arrived))
     )
-    holds = study.is_torch or bool(len(blame.holds_gradient(study, nearest)))
     if (
         not is_sure
         and not found

@@ -22,6 +22,7 @@ from descent_lab.engine.checking.programs.updates import RATE_NAME, updates_in
 STEPS = 8
 COST_NAME = re.compile(r"(?i)cost|loss|mse|sse|objective|risk|nll|entropy|^j\d*(_|$)|^e$|^l$")
 _PENALTY = re.compile(r"(?i)lam|lmb|lbd|λ|reg(?!res)|ridge|lasso|penal|decay|shrink|\bl[12]|\bwd\b")
+_KINKED = {"sign", "copysign", "abs", "clip", "max", "maximum", "where"}
 _MOST_EXTRAS = 16
 
 
@@ -216,6 +217,11 @@ class Study:
             schedules,
             has_root or bool(self.calls & {"sqrt", "step"}),
             1e-2 if rounds or self.nudges else 1e-3 if is_single else 0.0,
+            self.has_penalty,
+            bool(self.calls & _KINKED)
+            or any(
+                isinstance(n, ast.IfExp | ast.Compare) for s in self.statements for n in ast.walk(s)
+            ),
         )
 
     @cached_property

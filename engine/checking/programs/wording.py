@@ -85,6 +85,7 @@ def described(reference: Reference) -> str:
         "cross-entropy": "log loss",
         "mae": "absolute error",
         "huber": "Huber loss",
+        "poisson": "Poisson loss",
     }
     penalty = (
         " with an L2 penalty"

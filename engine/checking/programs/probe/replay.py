@@ -11,7 +11,7 @@ from contextlib import nullcontext, suppress
 from time import perf_counter
 from typing import Any
 
-from .compiled import Compiler
+from .compiled import Compiler, Form
 from .first_run import FirstRun
 from .symbols import Symbol, accepting_symbols
 from .syntax import Span
@@ -61,14 +61,10 @@ class Replay:
         try:
             for path, numbers in asked["given"]:
                 self._scope.fill(path, numbers)
-            loop = compiler.load(
-                self._entry.cells,
-                asked["source"] or run.source,
-                *(asked[name] for name in ("outer", "tick", "ignore_stops", "traced")),
-                asked["held"] is not None,
-                asked["symbolic"],
-                asked["extras"],
-            )
+            facts = {**asked, "local_names": tuple(self._entry.cells)}
+            facts["is_held"] = asked["held"] is not None
+            form = Form(*(facts[name] for name in Form._fields))
+            loop = compiler.load(asked["source"], form, self._entry.cells)
             run.scopes[asked["outer"]] = None
             with accepting_symbols(run.names) if asked["symbolic"] else nullcontext():
                 while True:

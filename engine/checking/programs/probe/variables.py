@@ -104,7 +104,9 @@ def _below(path: Path, value: Any, seen: set[int]) -> Iterator[tuple[Path, Any]]
     if isinstance(value, dict):
         parts = [(("item", k), v) for k, v in value.items() if type(k) in (str, int)]
     elif is_sequence:
-        parts = [(("item", place), item) for place, item in enumerate(value[: _MOST_ITEMS + 1])]
+        places = range(len(value) - 1) if len(value) <= _MOST_ITEMS else ()
+        # The last is named from the end, as it stays the last in a list that grows.
+        parts = [(("item", place), value[place]) for place in (*places, -1) if value]
     elif (own := attributes(value)) is not None:
         parts = [(("attribute", name), item) for name, item in own.items()]
     for part, item in parts if len(parts) <= _MOST_ITEMS else ():
