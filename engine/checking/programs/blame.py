@@ -75,7 +75,7 @@ def is_conservative(study: Study) -> bool:
     return bool(jacobian.any() and (np.abs(jacobian - jacobian.T) <= 1e-3 * scale + 1e-9).all())
 
 
-def _is_multiple(values: Floats, of: Floats) -> bool:
+def is_multiple(values: Floats, of: Floats) -> bool:
     if values.shape != of.shape or not np.isfinite(of).all() or not of.any():
         return False
     factor = values @ of / (of @ of)
@@ -97,7 +97,7 @@ def holds_gradient(study: Study, reference: Reference) -> Floats:
     ]
     found: list[list[float]] = []
     for right in gradients.T:
-        factors = [each @ right / (right @ right) for each in series if _is_multiple(each, right)]
+        factors = [each @ right / (right @ right) for each in series if is_multiple(each, right)]
         found.append([abs(each) for each in factors])
     shared = [f for f in found[0] if all(np.isclose(other, f, 1e-3, 0).any() for other in found)]
     return np.array(shared)
@@ -112,7 +112,7 @@ def _right_gradients(study: Study, gradients: Floats, wrong: Sequence[int]) -> l
     """The first expression, if any, that holds the right gradient of every wrong parameter."""
     for node in study.used:
         column = study.varying.get(span(node))
-        if column and _is_multiple(column.values, gradients[:, list(wrong)].ravel()):
+        if column and is_multiple(column.values, gradients[:, list(wrong)].ravel()):
             return [node]
     return []
 
@@ -143,9 +143,9 @@ def suspects(study: Study, reference: Reference, wrong: Sequence[int]) -> list[A
             continue
         statement = program.statement(node)
         has_arithmetic = any(isinstance(n, ast.BinOp | ast.AugAssign) for n in ast.walk(statement))
-        is_known = any(_is_multiple(column.values, each) for each in by_row)
+        is_known = any(is_multiple(column.values, each) for each in by_row)
         is_known |= all(
-            any(_is_multiple(s, g) for g in gradients.T[list(wrong)])
+            any(is_multiple(s, g) for g in gradients.T[list(wrong)])
             for s in _by_step(column)[: 1 if len(study.traces[0].get(span(node), ())) > 1 else None]
         )
         if has_arithmetic and not is_known:

@@ -54,7 +54,11 @@ def against_cost(case: Case, fitted: Fitted) -> Judged | None:
         if not (known := case.recognised(values, standard)):
             is_other = any(called_name(n) in ("abs", "fabs") for n in case.costs.parts(cost))
             others = (each for each in study.standards[:12] if each.model == standard.model)
-            if not is_other and not any(case.recognised(values, each) for each in others):
+            if (
+                not is_other
+                and not study.nudges
+                and not any(case.recognised(values, each) for each in others)
+            ):
                 doubted.append(cost)
         elif _other_penalty(known.standard, standard):
             return of_steps(
@@ -129,6 +133,10 @@ def _of_own_cost(case: Case, fitted: Fitted) -> Judged | None:
         return None
     cost = next(each for each in case.costs.all if each.reference is reference)
     if study.standards:
+        for standard in [each for each in study.standards[:3] if not each.is_guessed]:
+            is_added = fit_rule(study.points, standard.but(y=-standard.y), study.clues)
+            if is_added and (found := case.search([[standard]])):  # as in prediction + y
+                return mistake(case, found)
         # Steps that are derived from the cost are right for it, however wrong it is.
         if study.differentiated or study.nudges:
             values = reference.values(case.samples)

@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from descent_lab.engine.base.errors import Cancelled, InputError
-from descent_lab.engine.base.numerals import parse_number, show
-from descent_lab.engine.checking.programs import errors
+from descent_lab.engine.base.numerals import parse_number
+from descent_lab.engine.checking.programs import errors, idle_loops
 from descent_lab.engine.checking.programs.case import Case, Ending
 from descent_lab.engine.checking.programs.discovery import Choice, Descent, find_descents, watched
 from descent_lab.engine.checking.programs.edits import Edit, tidied
@@ -19,7 +19,6 @@ from descent_lab.engine.checking.programs.probe.syntax import span
 from descent_lab.engine.checking.programs.process import Ended, Process
 from descent_lab.engine.checking.programs.result import Debugged, Fix
 from descent_lab.engine.checking.programs.source import Program
-from descent_lab.engine.checking.programs.updates import factors, sums
 from descent_lab.engine.checking.programs.verdict import verdict
 
 TIME_LIMIT = 20.0  # seconds from the start of the first loop
@@ -88,7 +87,7 @@ class Debugger:
         )
         if failure and not may_be_a_symptom:
             return failure
-        if used_up := _used_up(program, facts):
+        if used_up := idle_loops.used_up(program, facts):
             return used_up
         descents = (
             find_descents(process, program, facts["entries"], self._choice)
@@ -101,10 +100,12 @@ class Debugger:
             judged = verdict(case)
             if judged.verdict == "settings" and descent.certain:
                 case, judged = _best_entry(descent, facts) or (case, judged)
-            if judged.verdict == "mistake" or (descent.certain and judged.verdict != "no-descent"):
+            if judged.verdict in ("mistake", "unknown") or (
+                descent.certain and judged.verdict != "no-descent"
+            ):
                 cases.append((case, judged))
         if not cases:
-            return failure or self._no_descent(facts["timed_out"])
+            return failure or idle_loops.no_descent(program, self._limit, facts)
         self.case, self.judged = min(cases, key=lambda pair: _SEVERITY.index(pair[1].verdict))
         result = _result(self.case, self.judged)
         if failure:
@@ -115,46 +116,6 @@ class Debugger:
                 result, detail=f"{result.detail} It ended with {facts['error']['kind']}{where}."
             )
         return result
-
-    def _no_descent(self, timed_out: bool) -> Debugged:
-        if timed_out:
-            detail = f"It was stopped after {show(self._limit)} s, and none of its loops descends."
-            return Debugged(self.program, "unknown", "It did not finish", detail)
-        detail = (
-            "No loop that ran moves a variable by a step that depends on it. If the descent is in "
-            "a function that is never called, call it. If it was missed, name its variables with "
-            "descent_lab.watch(w=w, b=b) inside the loop."
-        )
-        return Debugged(self.program, "no-descent", "No gradient descent was found", detail)
-
-
-def _used_up(program: Program, facts: dict[str, Any]) -> Debugged | None:
-    """A loop with updates in it, over an iterator that only its first epoch could read."""
-    for number, (loop, entries) in enumerate(zip(program.loops, facts["entries"], strict=False)):
-        first, *later = [entry["passes"][number] for entry in entries] or [0]
-        has_updates = any(
-            node in ast.walk(loop) and len([*factors(change)]) > 1
-            for node, _, change in sums(program)
-        )
-        if (
-            first
-            and later
-            and not any(later)
-            and has_updates
-            and isinstance(getattr(loop, "iter", 0), ast.Name)
-        ):
-            detail = "Every epoch after the first finds no rows, so nothing more is learnt."
-            note = f"{loop.iter.id} is an iterator, which can be read only once: make it a list"
-            return Debugged(
-                program,
-                "mistake",
-                "The rows are used up",
-                detail,
-                loop.lineno,
-                span(loop.iter),
-                note,
-            )
-    return None
 
 
 def _ending(descent: Descent, facts: dict[str, Any]) -> Ending:

@@ -41,13 +41,14 @@ def standard_references(
         if not column.is_constant and not is_counter and np.isfinite(column.values).all():
             data[column.sizes].append(column)
     found: dict[bytes, Standard] = {}
-    for sizes, columns in data.items():
-        columns.sort(key=lambda column: column.key not in used)
+    groups = sorted(data.items(), key=lambda g: -sum(c.key in used and not c.table for c in g[1]))
+    for sizes, columns in groups:
+        columns.sort(key=lambda column: (column.key not in used, bool(column.table)))
         read = [each for each in columns if _is_read(program, each, measured)]
         targets = _distinct([each.values for each in read])
         if len(targets) < 2 or (sizes[0] < 3 and all(map(_repeats, read))):
             continue
-        if sizes[0] == 1 and all(each.table for each in read):
+        if min(sizes) < 5 and all(each.table for each in read):
             continue  # the parts of some array, and no row of data
         features = _distinct([np.ones(sum(sizes)), *(each.values for each in columns)])
         features += [x**power for x in targets[:4] for power in range(2, 6)]
@@ -198,7 +199,12 @@ def _softmaxes(
     options = [each.values[by_row] for each in data.get(score.sizes, [])]
     options += [(each.values[:, None] == np.arange(classes)).ravel() * 1.0 for each in labels]
     for y in options:
-        if np.isin(y, (0, 1)).all() and (y.reshape(-1, classes).sum(axis=1) == 1).all():
+        touched = score.slopes[by_row].reshape(-1, classes, score.slopes.shape[1]).any(axis=0)
+        if (
+            (touched.sum(axis=0) == 1).all()
+            and np.isin(y, (0, 1)).all()
+            and (y.reshape(-1, classes).sum(axis=1) == 1).all()
+        ):
             design = score.slopes[by_row]
             yield _shared_rows(
                 Standard(design, y, score.sizes, "softmax", "cross-entropy", classes=classes)

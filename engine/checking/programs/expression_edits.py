@@ -4,6 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from descent_lab.engine.checking.programs.edits import Edit, replacing
@@ -63,8 +64,9 @@ class ExpressionEdits:
         )
 
     def of(self, node: Any) -> Iterator[Edit]:
-        if isinstance(getattr(node, "ctx", None), ast.Store | ast.Del):
+        if is_stored(node):
             yield from self._other_names(node)
+            yield from self._orders(node)
             return
         parent = self._program.parent(node)
         if node is getattr(parent, "func", None) or not isinstance(node, ast.expr):
@@ -264,6 +266,8 @@ class ExpressionEdits:
         is_rate_times = not is_term and isinstance(parent.op, ast.Mult) and node is parent.right
         if is_whole or called_name(parent) in ("exp",):
             yield self._to(node, f"-{text}", "a minus sign is missing", 2)
+        if isinstance(node, _READS) and span(node) in self._varying and self._divides(node):
+            yield self._to(node, f"{text} ** 0.5", "a square root is missing", 2)
         if not is_term and not is_rate_times:
             return
         late = 0 if is_term else 3
@@ -297,6 +301,13 @@ class ExpressionEdits:
         if shape and (self._numpy or isinstance(node, ast.BinOp)):
             for name in ("mean", "sum"):
                 yield self._to(node, f"{text}.{name}()", "these are not added up over the rows", 4)
+
+    def _divides(self, node: Any) -> bool:
+        chain = [node, *self._program.above(node)]
+        return any(
+            isinstance(getattr(above, "op", 0), ast.Div) and part is getattr(above, "right", 0)
+            for part, above in pairwise(chain)
+        )
 
     def _squashers(self) -> Iterator[str]:
         """The program's own sigmoid, however it is spelled."""

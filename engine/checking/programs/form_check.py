@@ -1,13 +1,15 @@
 """Verdicts that rest on a program's form or on its rows, rather than on its arithmetic."""
 
 import ast
+import re
 from dataclasses import replace
 
-from descent_lab.engine.checking.programs import structure
+from descent_lab.engine.checking.programs import blame, structure
 from descent_lab.engine.checking.programs.case import Case
 from descent_lab.engine.checking.programs.discovery import Descent
 from descent_lab.engine.checking.programs.edits import Edit
 from descent_lab.engine.checking.programs.fault import Judged
+from descent_lab.engine.checking.programs.probe.syntax import span
 from descent_lab.engine.checking.programs.references import Standard
 from descent_lab.engine.checking.programs.rule_fit import Fitted
 from descent_lab.engine.checking.programs.search import (
@@ -18,9 +20,12 @@ from descent_lab.engine.checking.programs.search import (
     statement_edits,
     step_edits,
 )
+from descent_lab.engine.checking.programs.source import is_stored, last_name
 from descent_lab.engine.checking.programs.wording import (
     mistake,
 )
+
+_FOR_AN_UPDATE = re.compile(r"(?i)^d|grad|deriv|new|te?mp|step|sum")
 
 
 def of_form(case: Case) -> Judged | None:
@@ -54,6 +59,11 @@ def of_form(case: Case) -> Judged | None:
             "this needs floats, as in [0.0, 0.0]",
             None,
             case.nearest(case.targets),
+        )
+    if node := structure.empty_batches(study):
+        detail = "Most steps are given no rows at all, so much of the data is never used."
+        return Judged(
+            "mistake", "The batches are empty", detail, node, "this slice ends before it starts"
         )
     if twice := structure.squashed_twice(study):
         detail = "The loss expects raw scores, and is given probabilities."
@@ -102,6 +112,37 @@ def _passes(case: Case, edit: Edit) -> Fitted | None:
     if len(judge.study.points) < 2 or structure.broadcast(judge.study):
         return None
     return judge.fitted
+
+
+def of_forgotten(case: Case) -> Judged | None:
+    """A gradient is worked out for a variable of the model, which is then left as it is."""
+    study = case.study
+    unused = [
+        (node, study.varying[span(node)])
+        for node in study.ran
+        if is_stored(node) and node not in study.feeding and span(node) in study.varying
+        if _FOR_AN_UPDATE.search(last_name(node))
+    ]
+    read = {last_name(node) for node in study.used} - study.names
+    fixed = (
+        [v for v in study.replayer.at_start() if v.last_name in read and v.size == 1]
+        if unused
+        else []
+    )
+    for variable in fixed[:6]:
+        replayer = study.replayer.but(variables=(*study.replayer.variables, variable))
+        wider = Case(Descent(replayer, True), case.ending)
+        for reference in [each for each in wider.study.standards if not each.is_guessed][:3]:
+            slopes = reference.gradients(wider.study.held_points)[: wider.study.measured.count, -1]
+            for node, _ in unused:
+                column = wider.study.varying.get(span(node))
+                if column and blame.is_multiple(column.values[column.ends], slopes):
+                    detail = "Its gradient is worked out, but the result never reaches it."
+                    note = f"{last_name(node)} is never used to change {variable.name}"
+                    return Judged(
+                        "mistake", f"{variable.name} is never updated", detail, node, note
+                    )
+    return None
 
 
 def of_rows(case: Case, fitted: Fitted) -> Judged | None:

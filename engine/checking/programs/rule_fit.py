@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import islice, product
 from typing import Any
@@ -103,6 +103,8 @@ def _shifted(rows: Floats) -> Floats:
 
 def fit_rule(points: Floats, reference: Reference, clues: Clues) -> Fitted | None:
     """`points` are consecutive, from the start. The simplest rule that fits is given."""
+    if clues.tolerance and (exact := fit_rule(points, reference, replace(clues, tolerance=0.0))):
+        return exact
     steps = _Steps(points, reference, clues)
     if not len(steps.points) or not steps.columns.any():
         return None
@@ -206,10 +208,10 @@ def _several_rates(steps: _Steps, reference: Reference, clues: Clues) -> Fitted 
 
 def _look_ahead(steps: _Steps, reference: Reference, clues: Clues) -> Fitted | None:
     """Nesterov's own form, with the gradient taken where the momentum leads."""
+    move, gradient = steps.moves[0, steps.columns], steps.gradients[0, steps.columns]
+    if not -move @ gradient > 0.9999 * np.linalg.norm(move) * np.linalg.norm(gradient):
+        return None
     for beta in [each for each in clues.numbers if 0.3 <= each < 1][-3:]:
-        first = steps.moves[0] / steps.gradients[0]
-        if not np.allclose(first[steps.columns], first[steps.columns][0], 1e-2, 0):
-            return None
         ahead = reference.gradients(steps.points + beta * steps.before)
         if (found := steps.factors(-ahead, moves=steps.moves - beta * steps.before)) is not None:
             return Fitted(reference, "nesterov", float(found[0]), {"beta": beta}, "a look ahead")
@@ -241,6 +243,7 @@ def _adaptive(steps: _Steps, reference: Reference, clues: Clues) -> Fitted | Non
     if not clues.is_adaptive or not len(first) or np.ptp(first) > 0.2 * first.max():
         return None  # the first step of each of these is as long for every parameter
     memories = [each for each in clues.numbers if 0.5 <= each < 1][::-1]
+    candidates = []
     for name, rule in RULES.items():
         if rule.search or (rule.rate_is == "multiple" and len(rule.parsed.state) < 3):
             continue
@@ -250,10 +253,14 @@ def _adaptive(steps: _Steps, reference: Reference, clues: Clues) -> Fitted | Non
         ]
         for values in islice(product(*choices), _MOST_HYPERPARAMETER_SETS):
             hyper = dict(zip(rule.hyper, values, strict=True))
-            moves = moves_under(name, hyper, steps.points, steps.gradients)
-            for pace, variation in _paces(steps, reference, clues):
-                # Where ε is put, and its size, make a small difference.
-                room = max(1.0, 2e-4 / reference.tolerance)
-                if (found := steps.factors(pace * moves, room=room)) is not None:
-                    return Fitted(reference, name, float(found[0]), hyper, variation)
+            candidates.append(
+                (name, hyper, moves_under(name, hyper, steps.points, steps.gradients))
+            )
+    # Where ε is put, and its size, make a small difference.
+    room = max(1.0, 2e-4 / max(reference.tolerance, clues.tolerance))
+    for (pace, variation), (name, hyper, moves) in product(
+        _paces(steps, reference, clues), candidates
+    ):
+        if (found := steps.factors(pace * moves, room=room)) is not None:
+            return Fitted(reference, name, float(found[0]), hyper, variation)
     return None

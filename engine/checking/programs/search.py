@@ -133,6 +133,8 @@ class Search:
         if len(points) < 3 or points.tobytes() in self._tried:
             return
         self._tried.add(points.tobytes())
+        if any(not np.ptp(points[:, at], axis=0).any() for at in replayer.places.values()):
+            return  # freezing a parameter is no fix
         for place, reference in likely:
             if (fitted := fit_rule(points, reference, clues)) and self._is_meant(fitted, reference):
                 yield place, fitted
@@ -166,6 +168,9 @@ class Search:
         rates += ((point - after)[known] / gradient[known]).tolist()
         if not all(rate > 0 for rate in rates):
             return False
+        if study.has_moments and rates:  # the first step of such a rule is as long for all
+            lengths = np.abs(point - after)[known]
+            return bool(np.ptp(lengths) < 0.2 * lengths.max())
         if study.clues.is_adaptive or len(set(study.clues.rates)) > 1 or not rates:
             return True
         is_penalised = study.has_penalty and isinstance(reference, Standard)

@@ -20,12 +20,17 @@ from descent_lab.engine.checking.programs.search import (
     ranked,
     statement_edits,
 )
+from descent_lab.engine.checking.programs.source import last_name
+from descent_lab.engine.checking.programs.study import Study
+from descent_lab.engine.checking.programs.updates import RATE_NAME
 from descent_lab.engine.checking.programs.wording import (
     about,
     mistake,
     unknown,
     wrong_parameters,
 )
+
+_NO_DESCENT = Judged("no-descent", "", "")
 
 
 def by_design(case: Case) -> Fitted | None:
@@ -60,63 +65,65 @@ def by_design(case: Case) -> Fitted | None:
 
 
 def of_steps(case: Case, targets: Sequence[Sequence[Reference]], is_sure: bool = False) -> Judged:
+    """`is_sure` says that the steps are already known to be wrong."""
     study = case.study
-    nearest = case.nearest(targets)
-    if not nearest:
-        return unknown("No cost or data was found to check its steps against.")
+    if not (nearest := case.nearest(targets)):
+        why = "No cost or data was found to check its steps against."
+        return unknown(why) if case.certain or _has_named_rate(study) else _NO_DESCENT
+    has_arrived = case.certain and case.arrival(Fitted(nearest)).is_close
+    has_gradient = study.is_torch or bool(len(blame.holds_gradient(study, nearest)))
+    # A rule that is not known here is no mistake, if it takes the right gradient to the minimum.
+    own_rule = Fitted(nearest, variation="a rule of its own")
+    may_be_right = has_arrived and has_gradient and not is_sure
+    if may_be_right and case.branches:
+        return of_ending(case, own_rule)
     wrong = wrong_parameters(case, nearest)
     suspects = blame.suspects(study, nearest, wrong) if study.measured.count else []
     shifts = dict.fromkeys(blame.lines_of_right_parameters(study, wrong) if wrong else (), 2.0)
-    shifts |= {each.lineno: -1.5 for each in suspects} | {
-        each.lineno: -2.5 for each in suspects[:1]
-    }
-    known = blame.named_mistake(study, nearest)
-    is_usual = not (study.calls & BY_DESIGN or case.branches) or study.has_moments
-    has_arrived = case.certain and case.arrival(Fitted(nearest)).is_close
-    holds = study.is_torch or bool(len(blame.holds_gradient(study, nearest)))
-    if case.branches and has_arrived and holds and not is_sure:
-        return of_ending(case, Fitted(nearest, variation="a rule of its own"))
+    for line in {each.node.lineno for each in study.updates}:  # of equals, blame the gradient
+        shifts[line] = shifts.get(line, 0) + 0.75
+    for place, statement in enumerate(suspects):
+        shifts[statement.lineno] = -1.5 if place else -2.5
     found = _across_epochs(case) or case.search(targets, shifts)
     if found and not found.edit.may_simplify:
         return mistake(case, found)
-    is_sure = is_sure or bool(known)
-    is_sure |= bool(
-        case.costs.claimed and (found or (is_usual and not study.is_torch and not has_arrived))
-    )
-    if (
-        not is_sure
-        and not found
-        and has_arrived
-        and holds
-        and (not is_usual or study.caches or study.is_torch)
-    ):
-        return of_ending(case, Fitted(nearest, variation="a rule of its own"))
-    if not is_sure and (found or (is_usual and not study.clues.is_adaptive and not study.caches)):
-        is_sure = not blame.is_conservative(study) or (
-            bool(found) and not case.arrival(Fitted(Field(study.replayer))).is_close
-        )
+    known = blame.named_mistake(study, nearest)
+    is_usual = not (study.calls & BY_DESIGN or case.branches or study.is_torch) or study.has_moments
+    is_sure = is_sure or bool(known) or _is_contradicted(case, found, is_usual, has_arrived)
     if found and is_sure:
         return mistake(case, found)
-    if not case.certain or (case.branches and not holds and not study.updates and not study.nudges):
-        return Judged("no-descent", "", "")
-    if not is_sure or not (suspects or study.updates) or (study.clues.is_adaptive and not suspects):
-        return unknown(
-            "Its steps are not those of any rule that is known here, on any cost that was found.",
-            nearest,
-        )
-    node = study.updates[-1].node if study.updates and (known or not suspects) else suspects[0]
-    headline, detail = about(case, nearest, wrong)
+    if may_be_right and not is_sure and (not is_usual or study.caches):
+        return of_ending(case, own_rule)
+    has_no_steps = case.branches and not (has_gradient or study.updates or study.nudges)
+    if has_no_steps or not (case.certain or _has_named_rate(study)):
+        return _NO_DESCENT
+    nodes = [each.node for each in study.updates[-1:]]
+    nodes = nodes + suspects if known else suspects + nodes
+    if not is_sure or not nodes or study.has_moments:
+        why = "Its steps are not those of any rule that is known here, on any cost that was found."
+        return unknown(why, nearest)
+    note = "the mistake is probably here, though no small change put it right"
     return Judged(
-        "mistake",
-        headline,
-        detail,
-        node,
-        "the mistake is probably here, though no small change put it right",
-        None,
-        nearest,
-        None,
-        wrong,
+        "mistake", *about(case, nearest, wrong), nodes[0], note, None, nearest, None, wrong
     )
+
+
+def _has_named_rate(study: Study) -> bool:
+    return any(RATE_NAME.search(last_name(each.rate)) for each in study.updates)
+
+
+def _is_contradicted(case: Case, found: Found | None, is_usual: bool, has_arrived: bool) -> bool:
+    """Whether the steps can't be right for some unusual model either."""
+    study = case.study
+    if case.costs.claimed and not has_arrived and (found or is_usual):
+        return True
+    if study.has_moments:
+        return bool(found) and not has_arrived
+    if not found and (not is_usual or study.caches):
+        return False
+    if not blame.is_conservative(study):
+        return True
+    return bool(found) and not case.arrival(Fitted(Field(study.replayer))).is_close
 
 
 def _across_epochs(case: Case) -> Found | None:

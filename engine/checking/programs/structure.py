@@ -132,6 +132,19 @@ def _makes_integers(node: Any) -> bool:
     return called_name(call) not in ("zeros", "ones") or "int" in ast.unparse(call)
 
 
+def empty_batches(study: Study) -> Any:
+    """The slice that leaves most steps with no rows."""
+    counts = [
+        [trace[span(node)].size for trace in study.measured.traces if span(node) in trace]
+        for node in study.used
+    ]
+    if not any(sizes and 2 * sizes.count(0) >= len(sizes) for sizes in counts):
+        return None
+    slices = [n for n in study.feeding if isinstance(n, ast.Slice) or called_name(n) == "slice"]
+    moving = [n for n in slices if any(isinstance(each, ast.Name) for each in ast.walk(n))]
+    return max(moving, key=lambda node: node.lineno, default=None)
+
+
 def shared_array(study: Study) -> tuple[Any, str] | None:
     """Two names for one array, as after `a = b = np.zeros(3)`, that are both changed in place."""
     stored = (each for each in study.ran if is_stored(each))

@@ -215,7 +215,7 @@ class Study:
             self.program.numbers,
             [rate for each in self.updates for rate in each.rates],
             schedules,
-            has_root or bool(self.calls & {"sqrt", "step"}),
+            has_root or bool(self.calls & {"sqrt", "step"}) or self.has_moments,
             1e-2 if rounds or self.nudges else 1e-3 if is_single else 0.0,
             self.has_penalty,
             bool(self.calls & _KINKED)
@@ -239,13 +239,11 @@ class Study:
 
     @cached_property
     def has_moments(self) -> bool:
-        """It divides by the root of something that is carried from step to step, as Adam does."""
-        roots = [
-            n
-            for n in self.used
-            if called_name(n) == "sqrt" or getattr(getattr(n, "right", 0), "value", 0) == 0.5
-        ]
-        carried = {each.last_name for each in self.replayer.at_start()} - self.names
+        """It divides by something that is carried from step to step, as Adam does."""
+        divisions = [n for n in self.used if isinstance(n, ast.BinOp) and isinstance(n.op, ast.Div)]
+        roots = [each.right for each in divisions if span(each.right) in self.varying]
+        zeros = (each for each, values in self.replayer.at_start().items() if not values.any())
+        carried = {each.last_name for each in zeros} - self.names
         stored = {last_name(n) for n in self.used if is_stored(n)}
         return bool({*map(last_name, self.flow.upstream(roots, self.names))} & carried & stored)
 

@@ -7,7 +7,7 @@ from descent_lab.engine.checking.programs.case import Case
 from descent_lab.engine.checking.programs.cost_check import against_cost
 from descent_lab.engine.checking.programs.end_check import of_ending
 from descent_lab.engine.checking.programs.fault import Judged
-from descent_lab.engine.checking.programs.form_check import of_form, of_rows
+from descent_lab.engine.checking.programs.form_check import of_forgotten, of_form, of_rows
 from descent_lab.engine.checking.programs.step_check import by_design, of_steps
 from descent_lab.engine.checking.programs.wording import unknown
 
@@ -20,7 +20,8 @@ def verdict(case: Case) -> Judged:
     if judged := structure.missing_values(study) or of_form(case):
         return judged
     if fitted := case.fitted:
-        return against_cost(case, fitted) or of_rows(case, fitted) or of_ending(case, fitted)
+        judged = against_cost(case, fitted) or of_rows(case, fitted) or of_forgotten(case)
+        return judged or of_ending(case, fitted)
     if fitted := by_design(case):
         came = case.arrival(fitted)
         if came.is_close or came.has_diverged:

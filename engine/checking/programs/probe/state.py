@@ -62,7 +62,10 @@ class State:
     def restore(self, precise: bool = False) -> None:
         """With `precise`, tensors become float64, so that they can be differentiated by nudging."""
         for restore in self._restorers:
-            restore()
+            try:  # noqa: SIM105
+                restore()
+            except Exception:  # a library's object that refuses is left as it is
+                pass
         random.setstate(self._random)
         if numpy := sys.modules.get("numpy.random"):
             numpy.set_state(self._numpy) if self._numpy else numpy.seed(0)

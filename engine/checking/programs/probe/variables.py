@@ -43,7 +43,9 @@ class Scope:
         name = path[0]
         value = self._cells[name].cell_contents if name in self._cells else self._names[name]
         for part in path[1:]:
-            value = getattr(value, part[1]) if part[0] == "attribute" else value[self._key(part)]
+            value = (
+                getattr(value, part[1]) if part[0] == "attribute" else _rows(value)[self._key(part)]
+            )
         return value
 
     def fill(self, path: Path, numbers: list[Any]) -> None:
@@ -66,12 +68,16 @@ class Scope:
             items[part[1]] = value
             self._write(path[:-1], getattr(type(owner), "_make", tuple)(items))
         else:
-            owner[self._key(part)] = value
+            _rows(owner)[self._key(part)] = value
 
     def _key(self, part: tuple[Any, ...]) -> Any:
         if part[0] != "row":
             return part[1]
         return (slice(None), part[2] + self._step) if part[1] else part[2] + self._step
+
+
+def _rows(value: Any) -> Any:
+    return value.iloc if library(value) == "pandas" else value
 
 
 def attributes(value: Any) -> dict[str, Any] | None:

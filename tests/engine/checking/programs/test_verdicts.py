@@ -1,0 +1,336 @@
+"""Right programs are left alone, and a planted mistake is found where it was planted."""
+
+import json
+import subprocess
+import sys
+from textwrap import dedent
+
+import numpy as np
+import pytest
+
+from descent_lab.engine.checking.programs import report
+from descent_lab.engine.checking.programs.discovery import Choice
+from tests.engine.checking.programs.students import (
+    ADAM,
+    BATCHES,
+    BOWL,
+    DATA,
+    LINE,
+    LISTS,
+    LOGISTIC,
+    TORCH,
+    TORCH_PYTHON,
+    changed,
+    debug,
+    write,
+)
+
+X = [0.3, 0.9, 1.4, 2.2, 2.8, 3.1, 3.9, 4.4]
+Y = [1.9, 3.2, 3.7, 5.6, 6.4, 7.4, 8.6, 9.9]
+GRADIENT = "np.array([np.mean((p[0] * x + p[1] - y) * x), np.mean(p[0] * x + p[1] - y)])"
+WITH_GRADIENT = f"{DATA}def grad(p):\n    return {GRADIENT}\n"
+
+ODD_BUT_RIGHT = {
+    "history": """
+        path = [np.zeros(2)]
+        for k in range(3000):
+            path.append(path[-1] - 0.1 * grad(path[-1]))
+    """,
+    "table": """
+        path = np.zeros((3001, 2))
+        for k in range(3000):
+            path[k + 1] = path[k] - 0.1 * grad(path[k])
+    """,
+    "recursion": """
+        def go(p, n):
+            if n == 0:
+                return p
+            return go(p - 0.2 * grad(p), n - 1)
+        go(np.zeros(2), 800)
+    """,
+    "closure": """
+        def main():
+            p = np.zeros(2)
+            def step():
+                nonlocal p
+                p = p - 0.1 * grad(p)
+            [step() for _ in range(3000)]
+        main()
+    """,
+    "cached": """
+        p = np.zeros(2)
+        g = grad(p)
+        for k in range(3000):
+            p = p - 0.1 * g
+            g = grad(p)
+    """,
+    "look ahead": """
+        p, v = np.zeros(2), np.zeros(2)
+        for k in range(900):
+            v = 0.9 * v - 0.05 * grad(p + 0.9 * v)
+            p = p + v
+    """,
+    "schedule": """
+        p = np.zeros(2)
+        for k in range(4000):
+            lr = 0.2 / (1 + 0.001 * k)
+            p -= lr * grad(p)
+    """,
+    "clipped": """
+        p = np.zeros(2)
+        for k in range(3000):
+            p -= 0.1 * np.clip(grad(p), -1, 1)
+    """,
+    "class attributes": """
+        class Line:
+            w = b = 0.0
+        for k in range(3000):
+            gw, gb = grad([Line.w, Line.b])
+            Line.w -= 0.1 * gw
+            Line.b -= 0.1 * gb
+    """,
+    "rejected steps": """
+        J = lambda p: np.mean((p[0] * x + p[1] - y) ** 2)
+        p, size = np.zeros(2), 900.0
+        for k in range(2000):
+            trial = p - size * grad(p)
+            if J(trial) < J(p):
+                p, size = trial, size * 1.1
+            else:
+                size /= 2
+    """,
+    "two rates": """
+        w = b = 0
+        lr_w, lr_b = 0.05, 0.2
+        for k in range(3000):
+            e = w * x + b - y
+            w -= lr_w * (e * x).mean()
+            b -= lr_b * e.mean()
+    """,
+    "nudging": """
+        def J(w, b):
+            return np.mean((w * x + b - y) ** 2)
+        w = b = 0
+        for k in range(3000):
+            dw = (J(w + 1e-6, b) - J(w - 1e-6, b)) / 2e-6
+            db = (J(w, b + 1e-6) - J(w, b - 1e-6)) / 2e-6
+            w, b = w - 0.05 * dw, b - 0.05 * db
+    """,
+    "pandas": """
+        import pandas as pd
+        d = pd.DataFrame({'x': x, 'y': y})
+        p = {'w': 0, 'b': 0}
+        for k in range(500):
+            d['e'] = p['w'] * d.x + p['b'] - d.y
+            p['w'] -= 0.22 * (d.e * d.x).mean()
+            p['b'] -= 0.22 * d.e.mean()
+    """,
+}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [LINE, LISTS, *(WITH_GRADIENT + dedent(each) for each in ODD_BUT_RIGHT.values())],
+    ids=["line", "lists", *ODD_BUT_RIGHT],
+)
+def test_a_right_line_is_correct_and_ends_at_least_squares(tmp_path, text):
+    result = debug(tmp_path, text)
+    assert (result.verdict, result.line) == ("correct", None), result.detail
+    assert sorted(result.theta) == pytest.approx(sorted(np.polyfit(X, Y, 1)), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (LOGISTIC, "log loss of a logistic model with an L2 penalty"),
+        (BOWL, "its own cost"),
+        (BATCHES, "momentum"),
+        (ADAM, "Adam"),
+        ("v = 5\nfor _ in range(200):\n    v -= 0.1 * (2 * v - 3)\n", "no cost"),
+    ],
+    ids=["ridge", "function", "batches", "adam", "bare"],
+)
+def test_the_rule_and_the_cost_are_named(tmp_path, text, words):
+    result = debug(tmp_path, text)
+    assert result.verdict == "correct" and words in result.detail
+
+
+PLANTED = [
+    (LINE, "np.sum(err * x)", "np.sum(err)"),
+    (LINE, "w = w - rate", "w = w + rate"),
+    (LINE, "b = b - rate * db", "b = b - rate * dw"),
+    (LINE, "b = b - rate * db", "b - rate * db"),
+    (LINE, "b = b - rate * db", "b = rate * db"),
+    (LINE, "w * x + b - y", "w * x - y"),
+    (LINE, "w * x + b - y", "w * x + b + y"),
+    (LINE, "np.sum(err) / m", "np.sum(err)"),
+    (LINE, "np.sum(err * x) / m", "np.sum(err) * x / m"),
+    (LINE, "err ** 2) / (2 * m)", "err) / (2 * m)"),
+    (LINE, "/ (2 * m)", "/ 2 * m"),
+    (LISTS, "da += miss", "da = miss"),
+    (LISTS, "range(len(xs))", "range(1, len(xs))"),
+    (LISTS, "miss * xs[i]", "miss * ys[i]"),
+    (LISTS, "    return da /", "        return da /"),
+    (LISTS, "    return a, c", "        return a, c"),
+    (LOGISTIC, "exp(-z)", "exp(z)"),
+    (LOGISTIC, " + lam * self.w)", ")"),
+    (LOGISTIC, "np.log(1 - p)", "np.log(1 + p)"),
+    (BOWL, "4 * (v + 1) + u", "2 * (v + 1) + u"),
+    (BOWL, "2 * (u - 3) + v", "2 * (u - 3)"),
+    (BOWL, "abs(f(u, v) - before)", "f(u, v) - before"),
+    (BATCHES, "0.8 * velocity + g", "0.8 * velocity - g"),
+    (ADAM, "0.001 * g ** 2", "0.001 * g"),
+    (ADAM, "-r * p[0] * t", "-r * p[0]"),
+]
+
+
+@pytest.mark.parametrize(("text", "old", "new"), PLANTED, ids=[new for *_, new in PLANTED])
+def test_a_planted_mistake_is_found_at_its_line(tmp_path, text, old, new):
+    wrong, line = changed(text, old, new)
+    result = debug(tmp_path, wrong)
+    equally_good = {"0.8 * velocity - g": line + 1}.get(new, line)
+    assert result.verdict == "mistake" and result.line in (line, equally_good), report.as_text(
+        result
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new", "lines"),
+    [
+        (LINE, "    b = b - rate * db\n", "", {8, 11, 12}),
+        (LINE, "    b = b - rate * db", "    b_new = b - rate * db", {13}),
+        (
+            LINE,
+            "    db = np.sum(err) / m\n    w = w - rate * dw",
+            "    w = w - rate * dw\n    db = np.sum(w * x + b - y) / m",
+            {11, 12},
+        ),
+        (
+            LINE,
+            "    w = w - rate * dw\n    b = b - rate * db",
+            "w = w - rate * dw\nb = b - rate * db",
+            {12, 13},
+        ),
+        (LINE, "m = len(x)", "m = len(x)\nx = x.reshape(-1, 1)", {9}),
+        (LISTS, "da, dc = slopes", "dc, da = slopes", {11, 16}),
+        (BATCHES, "ys = y[order]", "ys = y", {8, 9}),
+        (BATCHES, "at:at + 16], ys[at:at + 16]", "at:16], ys[at:16]", {11}),
+    ],
+    ids=[
+        "never updated",
+        "not kept",
+        "in turn",
+        "after the loop",
+        "shapes",
+        "swapped",
+        "unpaired",
+        "empty",
+    ],
+)
+def test_mistakes_that_span_lines(tmp_path, text, old, new, lines):
+    result = debug(tmp_path, changed(text, old, new)[0])
+    assert result.verdict == "mistake" and result.line in lines, report.as_text(result)
+
+
+def test_a_fix_that_is_shown_makes_the_program_right(tmp_path):
+    wrong, line = changed(LINE, "np.sum(err * x)", "np.sum(err)")
+    result = debug(tmp_path, wrong)
+    assert result.wrong == (0,) and result.parameters == ("w", "b")
+    assert "line" not in result.headline.lower() and (result.rate, result.rate_line) == (0.05, 6)
+    assert (tmp_path / "program.py").read_text() == wrong
+    ((number, text),) = result.fix.added
+    lines = wrong.split("\n")
+    lines[number - 1] = text
+    printed = subprocess.check_output([sys.executable, "-c", "\n".join(lines) + "print(w, b)"])
+    assert number == line
+    assert [*map(float, printed.split())] == pytest.approx(np.polyfit(X, Y, 1))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "finding"),
+    [
+        ("rate = 0.05", "rate = 0.5", "rate-too-large"),
+        ("rate = 0.05", "rate = 0.000001", "rate-too-small"),
+        ("3.7, 5.6", "np.nan, 5.6", "missing-values"),
+        (
+            "m = len(x)\nw, b = 0.0, 0.0\nrate = 0.05",
+            "m = len(x)\nx = 300 * x\nw, b = 0.0, 0.0\nrate = 1e-6",
+            "ill-conditioned",
+        ),
+    ],
+)
+def test_right_code_that_its_settings_defeat(tmp_path, old, new, finding):
+    result = debug(tmp_path, changed(LINE, old, new)[0])
+    assert (result.verdict, result.findings[0].id, result.line) == ("settings", finding, None)
+
+
+def test_an_overflow_that_raises_is_put_down_to_the_rate(tmp_path):
+    text = changed(BOWL, "0.1 * gu, v - 0.1 * gv", "0.9 * gu, v - 0.9 * gv")[0]
+    result = debug(tmp_path, text)
+    assert result.findings[0].id == "rate-too-large" and "OverflowError" in result.detail
+
+
+def test_steps_are_the_updates_that_were_made(tmp_path):
+    text = """
+        v, n = 8.0, 0
+        while True:
+            g = 2 * v
+            if abs(g) < 1e-3:
+                break
+            v -= 0.25 * g
+            n += 1
+        print(n)
+    """
+    result = debug(tmp_path, text)
+    assert result.steps == int(result.output) == 14
+    assert debug(tmp_path, BATCHES).steps == 80 * 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        DATA + "print(np.polyfit(x, y, 1))",
+        DATA + "total = 0\nfor a, b in zip(x, y):\n    total += 0.5 * (a - b) ** 2\n",
+        LISTS.replace("print(fit(0.05))", ""),
+        "",
+    ],
+    ids=["closed form", "a sum", "never called", "empty"],
+)
+def test_no_descent(tmp_path, text):
+    assert debug(tmp_path, text).verdict == "no-descent"
+
+
+def test_watch_and_a_choice_name_the_variables(tmp_path):
+    watched = "import descent_lab\n" + LINE + "    descent_lab.watch(w=w, b=b, loss=cost)\n"
+    assert debug(tmp_path, watched).parameters == ("w", "b")
+    assert debug(tmp_path, watched.replace("w=w, ", "")).parameters == ("b",)
+    assert debug(tmp_path, LINE, choice=Choice(8, ("w",))).parameters == ("w",)
+    subprocess.run([sys.executable, write(tmp_path, watched)], check=True)
+
+
+def test_a_notebook_is_blamed_by_cell_and_its_shell_lines_are_skipped(tmp_path):
+    wrong = changed(LINE, "np.sum(err * x)", "np.sum(err)")[0].removeprefix(DATA)
+    sources = [
+        "!echo hi > ran.txt\n%matplotlib inline\n" + DATA,
+        "%%bash\necho hi > ran.txt",
+        wrong,
+    ]
+    cells = [{"cell_type": "code", "source": each.splitlines(True)} for each in sources]
+    cells.insert(1, {"cell_type": "markdown", "source": "Now fit it"})
+    facts = report.as_json(debug(tmp_path, json.dumps({"cells": cells}), "fit.ipynb"))
+    assert (facts["verdict"], facts["cell"], facts["line"]) == ("mistake", 3, 6)
+    assert not (tmp_path / "ran.txt").exists()
+
+
+@pytest.mark.skipif(not TORCH_PYTHON, reason="set STUDENT_PYTHON to a Python that has torch")
+@pytest.mark.parametrize(
+    ("old", "new", "verdict", "line"),
+    [
+        ("lr=0.1", "lr=0.1, momentum=0.5", "correct", None),
+        ("    opt.zero_grad()\n", "", "mistake", 9),
+        ("net(x), y", "net(x), y.flatten()", "mistake", 9),
+    ],
+)
+def test_torch(tmp_path, old, new, verdict, line):
+    result = debug(tmp_path, changed(TORCH, old, new)[0], python=TORCH_PYTHON)
+    assert (result.verdict, result.line) == (verdict, line)
