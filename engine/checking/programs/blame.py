@@ -17,7 +17,7 @@ from descent_lab.engine.checking.judge import (
 from descent_lab.engine.checking.programs.measurements import Column, widths
 from descent_lab.engine.checking.programs.probe.syntax import span
 from descent_lab.engine.checking.programs.references import Reference, Standard
-from descent_lab.engine.checking.programs.source import is_stored
+from descent_lab.engine.checking.programs.source import is_stored, last_name
 from descent_lab.engine.checking.programs.study import Study
 
 
@@ -135,15 +135,22 @@ def suspects(study: Study, reference: Reference, wrong: Sequence[int]) -> list[A
     else:
         by_row = [c.values for each in study.residuals if (c := study.varying.get(each.key))]
     shared |= study.flow.upstream(_right_gradients(study, gradients, wrong), study.names)
+    penalties = [study.measured.points[:, at].ravel() for at in replayer.places.values()]
     found = []
     for node in study.ran:
         parent, column = program.parent(node), study.varying.get(span(node))
         is_result = isinstance(parent, ast.Return | ast.Lambda) or is_stored(node)
-        if not column or not is_result or node not in own or node in shared:
+        if (
+            not column
+            or not is_result
+            or (is_stored(node) and last_name(node) in study.names)
+            or node not in own
+            or node in shared
+        ):
             continue
         statement = program.statement(node)
         has_arithmetic = any(isinstance(n, ast.BinOp | ast.AugAssign) for n in ast.walk(statement))
-        is_known = any(is_multiple(column.values, each) for each in by_row)
+        is_known = any(is_multiple(column.values, each) for each in by_row + penalties)
         is_known |= all(
             any(is_multiple(s, g) for g in gradients.T[list(wrong)])
             for s in _by_step(column)[: 1 if len(study.traces[0].get(span(node), ())) > 1 else None]

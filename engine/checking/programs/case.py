@@ -142,7 +142,8 @@ class Case:
     @cached_property
     def targets(self) -> list[Sequence[Reference]]:
         study = self.study
-        own = [each.reference for each in self.costs.claimed][:3]
+        own = [each.reference for each in self.costs.claimed if self._reads_all(each.reference)][:3]
+        residuals = [each for each in study.residuals if self._reads_all(each)]
         seen = [each for each in study.standards if not each.is_guessed][:12]
         guessed = [each for each in study.standards if each.is_guessed][:MOST_STANDARDS]
         if "exp" in study.calls and any(each.model != "linear" for each in seen[:1]):
@@ -154,8 +155,14 @@ class Case:
                     if np.any(known.standard.l2 + known.standard.l1):
                         return [own]
         if seen:
-            return [seen, own, guessed, study.residuals]
-        return [[*own, *study.residuals], guessed] if study.residuals else [guessed, own]
+            return [seen, own, guessed, residuals]
+        return [[*own, *residuals], guessed] if residuals else [guessed, own]
+
+    def _reads_all(self, reference: Reference) -> bool:
+        """A cost that leaves a parameter out shares the mistake, and can't show it."""
+        gradients = reference.gradients(self.study.held_points)
+        places = self.study.replayer.places.values()
+        return self.study.is_torch or all(gradients[:, at].any() for at in places)
 
     def search(
         self, targets: Sequence[Sequence[Reference]], shifts: Mapping[int, float] | None = None

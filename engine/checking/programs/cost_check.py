@@ -147,7 +147,7 @@ def _of_own_cost(case: Case, fitted: Fitted) -> Judged | None:
                 if judged and not (is_bold and case.arrival(fitted).is_close):
                     return judged
         return None
-    if study.nudges or study.is_torch or fitted.optimizer != "gd" or fitted.variation:
+    if study.is_torch or fitted.optimizer != "gd" or fitted.variation:
         return None
     # With no data to average over, a constant factor is a slip in the derivative.
     is_written = np.isclose([*study.clues.numbers, *study.clues.rates], fitted.rate, 1e-3, 0).any()

@@ -66,7 +66,11 @@ class Costs:
             is_derived = any(root in study.differentiated for root in roots)
             if column.is_affine and not (is_named or is_derived):
                 continue
-            is_spent = roots[0] in study.feeding and not study.nudges and not study.is_torch
+            is_nudged = study.nudges and (not key[0] or isinstance(roots[0], ast.Call))
+            is_spent = roots[0] in study.feeding and not is_nudged and not study.is_torch
+            is_spent |= any(
+                roots[0] in ast.walk(study.program.statement(u.node)) for u in study.updates
+            )
             is_claimed = is_derived or not (is_spent or _NOT_A_COST.search(name))
             if is_claimed and not is_named and not is_derived:
                 is_claimed = not study.has_model and not self._follows_the_step(key)

@@ -150,6 +150,7 @@ def _of_scale(case: Case, fitted: Fitted, came: Arrival) -> Judged | None:
         return None
     scale = fitted.rate / rates[0]
     odd = [rows**2, 1 / rows, *([rows] if factors else [])]
+    odd += [scale / usual[1]] if study.nudges and scale < 1e-3 else []
     if np.isclose(scale, usual, 1e-3, 0).any() or not any(
         np.isclose(scale, usual * each, 1e-3, 0).any() for each in odd
     ):

@@ -323,7 +323,7 @@ class ExpressionEdits:
         if not shape or not isinstance(parent, ast.BinOp | ast.Call):
             return
         if (len(shape) == 2 and shape[0] == shape[1]) or (len(shape) == 2 and 1 in shape):
-            yield self._to(node, f"{text}.T", f"{text} is not transposed", 4)
+            yield self._to(node, f"{text}.T", f"{text} is not transposed", 4 + 2 * (1 in shape))
         if len(shape) == 2 and 1 in shape:
             yield self._to(node, f"{text}.flatten()", f"{text} is a column, not a flat array", 5)
         if len(shape) == 1:

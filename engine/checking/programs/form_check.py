@@ -80,7 +80,7 @@ def of_form(case: Case) -> Judged | None:
             if part in ast.iter_child_nodes(node)
             for e in expressions.shapes(part)
         )
-        tried = ((edit, _passes(case, edit)) for edit in edits)
+        tried = ((edit, _passes(case, edit)) for edit in sorted(edits, key=lambda edit: edit.rank))
         edit, fitted = next((each for each in tried if each[1]), (None, None))
         detail = (
             "A column and a flat array are combined, so every row meets every other row, and "
@@ -160,7 +160,7 @@ def of_rows(case: Case, fitted: Fitted) -> Judged | None:
             f"The steps use values of {rows.y_name} that belong to other rows, so they fit "
             "noise. Reorder or pick the features and the targets with the same indices.",
             node,
-            "this reorders or picks one array without the other",
+            "the features and the targets are not reordered alike here",
             None,
             reference,
             fitted,

@@ -1,6 +1,7 @@
 """Mistakes that show in a program's form or in its data, whatever its steps are."""
 
 import ast
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -191,6 +192,14 @@ def shuffles(study: Study) -> Iterator[Any]:
         for node in ast.walk(statement)
         if isinstance(node, ast.Subscript) and orders & {last_name(n) for n in ast.walk(node.slice)}
     ]
-    yield from drawing[1:] or indexed or drawing
+    copied = [
+        node
+        for statement in sorted(scope, key=span)
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Assign) and node.value in study.feeding
+        if re.fullmatch(r"\w+(\.copy\(\)|\[:\])?", program.written(node.value))
+        if any(program.parent(node) is program.parent(each) for each in indexed)
+    ]
+    yield from drawing[1:] or copied or indexed or drawing
     # pandas pairs rows by their labels, not by their order.
     yield from sorted((n for n in study.feeding if called_name(n) == "reset_index"), key=span)

@@ -172,7 +172,9 @@ class Study:
         return tuple(dict.fromkeys(self._calls_left_out()))[:_MOST_EXTRAS]
 
     def _calls_left_out(self) -> Iterator[str]:
-        program, running = self.program, {*map(self.program.function, self.ran)}
+        # A function that a step calls only at nudged points is wanted at the point itself.
+        program = self.program
+        running = set() if self.nudges else {*map(program.function, self.ran)}
         running |= {each for loop in self.loops for each in (loop, *program.above(loop))}
         parameters = [each.name for each in self.replayer.variables]
         if any(each.path[-1][0] == "row" for each in self.replayer.variables if each.path[1:]):
@@ -255,13 +257,14 @@ class Study:
     @cached_property
     def nudges(self) -> bool:
         """It finds its gradient as the difference of two values of one function."""
-        own = [each for each in self.used if isinstance(each, ast.Call)]
-        for node in self.used:
-            if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div):
+        own = [each for each in self.ran if isinstance(each, ast.Call) and self.flow.is_own(each)]
+        for node in [each for each in self.ran if isinstance(each, ast.BinOp)]:
+            is_pair = node.left in own and called_name(node.left) == called_name(node.right)
+            if is_pair and isinstance(getattr(self.program.parent(node), "op", 0), ast.Div):
+                return True
+            if isinstance(node.op, ast.Div) and node in self.feeding:
                 above = self.flow.upstream([node.left], self.names)
-                names = [
-                    called_name(each) for each in own if each in above and self.flow.is_own(each)
-                ]
+                names = [called_name(each) for each in own if each in above]
                 is_difference = isinstance(getattr(node.left, "op", 0), ast.Sub)
                 below = self.traces[0].get(
                     span(node.right), np.array(getattr(node.right, "value", 1))
