@@ -12,11 +12,14 @@ SYSTEM = "system"  # in place of a theme's name
 _ZOOMS = (0.8, 0.9, 1.0, 1.1, 1.25, 1.4, 1.6, 2.0)
 _LOWEST_SCREEN = 680  # pixels, for text of the full size
 _PROJECTOR_ZOOM, _PROJECTOR_BOLDNESS = 1.35, 1.5
+_TELLS_CONTRAST = hasattr(Qt, "ContrastPreference")  # from Qt 6.10
 
 
 def system_theme() -> str:
     hints = QGuiApplication.styleHints()
-    if hints.accessibility().contrastPreference() == Qt.ContrastPreference.HighContrast:
+    if _TELLS_CONTRAST and (
+        hints.accessibility().contrastPreference() == Qt.ContrastPreference.HighContrast
+    ):
         return "contrast"
     return "dark" if hints.colorScheme() == Qt.ColorScheme.Dark else "light"
 
@@ -41,7 +44,8 @@ class Appearance(QObject):
         apply_theme(self.theme, with_style=False)
         hints = QGuiApplication.styleHints()
         hints.colorSchemeChanged.connect(self._apply)
-        hints.accessibility().contrastPreferenceChanged.connect(self._apply)
+        if _TELLS_CONTRAST:
+            hints.accessibility().contrastPreferenceChanged.connect(self._apply)
 
     @property
     def theme(self) -> Theme:
