@@ -125,7 +125,8 @@ class MainWindow(QMainWindow):
     def show_gallery(self) -> None:
         from descent_lab.gui.dialogs.gallery import Gallery
 
-        own = [self.menus.actions[name] for name in ("open", "formula", "empty", "generate")]
+        names = "open", "debug", "formula", "empty", "generate"
+        own = [self.menus.actions[name] for name in names]
         Gallery(self.opener.open_lesson, own, self.document.origin.lesson, self).open()
 
     def _report(self, error: InputError) -> None:

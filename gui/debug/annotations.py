@@ -76,7 +76,11 @@ def rows_of(listing: Listing, trial: Trial) -> list[Row]:
 def _move(before: Value, after: Value) -> str:
     """With enough digits to see the change."""
     if before.size > 2:
-        return after.brief(_DIGITS)
+        return (
+            f"[{show(float(after.numbers[0]), _DIGITS)}, …]"
+            if before.size > 3
+            else after.brief(_DIGITS)
+        )
     digits = next((d for d in range(_DIGITS, 8) if before.brief(d) != after.brief(d)), _DIGITS)
     return f"{before.brief(digits)} → {after.brief(digits)}"
 
@@ -93,9 +97,12 @@ def _beside(visit: Visit, ink: str = "", is_counter: bool = False) -> Beside | N
         f"{v.name} = {b}" if v.name else b for v, b in zip(values, briefs, strict=True)
     )
     wordings = [named] if (len(values) > 1 or is_counter) and whole else []
-    wordings += [", ".join(dict.fromkeys(briefs) if not whole else briefs), f"{len(values)} values"]
-    if len(values) == 1:
-        wordings[-1] = f"{values[0].size:,} values" if values[0].size > 1 else briefs[0]
+    wordings.append(", ".join(briefs if whole else dict.fromkeys(briefs)))
+    if len(values) > 1:
+        wordings.append(f"{briefs[0]}, …")
+    elif values[0].size > 1:
+        first = f"[{show(float(values[0].numbers[0]), _DIGITS)}, …]"
+        wordings.append(first)
     in_full = "\n".join(value.in_full for value in values)
     if visit.moved:
         wordings.insert(0, ", ".join(_move(*pair) for pair in visit.moved))

@@ -1,12 +1,14 @@
 """Runs a student's program off the window's thread, and holds what the debugger's views show."""
 
 import threading
+import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from descent_lab.engine.base.errors import InputError
@@ -19,6 +21,7 @@ from descent_lab.engine.checking.programs.source import Program, read_program
 from descent_lab.engine.diagnosis.finding import Cure
 from descent_lab.engine.runs.conditions import Condition
 from descent_lab.engine.session.program_view import ProgramSnapshot, ProgramView
+from descent_lab.engine.settings.settings import MAX_STEPS
 from descent_lab.gui.control.jobs import Jobs
 from descent_lab.gui.control.player import Player
 from descent_lab.gui.debug.colouring import Line, coloured_lines
@@ -66,7 +69,7 @@ class Trial:
     done: set[str] = field(default_factory=set)  # work that is tried only once
     rate: float | None = None  # that is wanted, in place of the program's own
     help: Help = Help.PARAMETER
-    chosen: int | None = None  # the parameter whose numbers are worked
+    parameter: int = 0  # the one whose numbers are worked
     visit: int | None = None  # the statement that has just run, while going line by line
     cursor: int = 0
     hit: Condition | None = None
@@ -91,7 +94,6 @@ class Trial:
 
     def advance(self, target: int, seconds: float = 0, watch: Sequence[Condition] = ()) -> None:
         self.cursor, self.visit = min(max(target, 0), self.end), None
-        self.done.add("moved")
 
 
 class ProgramControl(QObject):
@@ -197,7 +199,7 @@ class ProgramControl(QObject):
             except InputError:
                 raise
             except Exception as error:  # a program may do anything; a cancelled job is ignored
-                reason = f"{type(error).__name__}: {str(error).strip().splitlines()[-1:]}"
+                reason = traceback.format_exception_only(error)[-1].strip().splitlines()[-1]
                 raise InputError(
                     f"Descent Lab could not follow this program. ({reason})"
                 ) from error
@@ -247,14 +249,21 @@ class ProgramControl(QObject):
                 return None
             return ProgramView(inspection.restated, result.parameters, record, view)
 
-        rate = trial.rate
+        def viewed_with_steps() -> tuple[ProgramView | None, dict[int, Step | None]]:
+            """Together, so that the numbers do not blink while the rate is dragged."""
+            assert inspection
+            if not (new := viewed(rate)):
+                return None, {}
+            return new, inspection.steps(new.record, min(wanted, max(new.record.last - 1, 0)))
+
+        rate, wanted = trial.rate, MAX_STEPS if view and trial.at_end else trial.cursor
         if not inspection:
             self._work(
                 lambda: Inspection(case, judged, result),
                 lambda it: setattr(trial, "inspection", it),
             )
         elif not view or view.record.rate != rate:
-            self._work(lambda: viewed(rate), self._take_view)
+            self._work(viewed_with_steps, lambda found: self._take_view(*found))
         elif trial.shown not in trial.steps:
             number = trial.shown
             self._work(lambda: inspection.steps(view.record, number), self._take_steps)
@@ -266,38 +275,43 @@ class ProgramControl(QObject):
                 lambda cures: setattr(trial, "cures", cures),
             )
 
-    def _take_view(self, view: ProgramView | None) -> None:
+    def _take_view(self, view: ProgramView | None, steps: dict[int, Step | None]) -> None:
         trial = self.trial
         if not view:
             trial.trouble = "Its loop could not be run again from where it began."
             return
-        was_at_end = trial.view and trial.at_end
-        trial.view, trial.steps, trial.fixed, trial.visit, self.step = view, {}, None, None, None
-        trial.cursor = trial.end if was_at_end else min(trial.cursor, trial.end)
+        if trial.view:
+            trial.cursor = view.record.last if trial.at_end else trial.cursor
+        else:
+            self._begin_at_the_mistake(steps)
+        trial.view, trial.steps, trial.fixed, trial.visit, self.step = view, steps, None, None, None
+        trial.cursor = min(trial.cursor, trial.end)
         trial.done.discard("fixed")
+
+    def _begin_at_the_mistake(self, steps: dict[int, Step | None]) -> None:
+        """With no mistake, the parameter that moves furthest shows the most."""
+        trial = self.trial
+        assert trial.result
+        compared = {at: step.comparison for at, step in steps.items() if step and step.comparison}
+        wrong = {at: each.differing for at, each in compared.items() if each.differing}
+        if wrong and trial.result.verdict == "mistake":
+            trial.cursor = min(wrong)
+            blamed = [place for place in wrong[trial.cursor] if place in trial.result.wrong]
+            trial.parameter = (blamed or wrong[trial.cursor])[0]
+        elif trial.result.wrong:
+            trial.parameter = trial.result.wrong[0]
+        elif 0 in compared:
+            trial.parameter = int(np.nan_to_num(np.abs(compared[0].right)).argmax())
 
     def _take_steps(self, steps: dict[int, Step | None]) -> None:
         trial = self.trial
         trial.steps = steps | (trial.steps if len(trial.steps) < _MOST_STEPS_KEPT else {})
-        if "moved" not in trial.done and trial.result and trial.result.verdict == "mistake":
-            wrong = (
-                s.number for s in steps.values() if s and s.comparison and s.comparison.differing
-            )
-            trial.advance(min(wrong, default=0))
 
     def snapshot(self) -> ProgramSnapshot | None:
         trial = self.trial
         if not (trial.view and trial.result):
             return None
         return trial.view.snapshot(trial.cursor, self.step, trial.result.wrong, trial.fixed)
-
-    @property
-    def parameter(self) -> int:
-        """The one that was chosen, or else the first that is wrong."""
-        trial, comparison = self.trial, self.step and self.step.comparison
-        wrong = [*(trial.result.wrong if trial.result else ())]
-        wrong += comparison.differing if comparison else ()
-        return next(iter(wrong), 0) if trial.chosen is None else trial.chosen
 
     def go_to(self, step: int) -> None:
         self.player.pause()
@@ -342,9 +356,11 @@ class ProgramControl(QObject):
             self._show()
 
     def choose_parameter(self, place: int) -> None:
-        self.trial.chosen = place
+        self.trial.parameter = place
         self._show()
 
     def more_help(self) -> None:
-        self.trial.help = Help(min(self.trial.help + 1, Help.FIX))
+        trial = self.trial
+        most = Help.FIX if trial.result and trial.result.fix else Help.LINE
+        trial.help = Help(min(trial.help + 1, most))
         self._show()

@@ -83,7 +83,7 @@ def _formula(control: ProgramControl, place: int) -> Term | None:
 
 
 def working_of(control: ProgramControl) -> Working | None:
-    step, result, place = control.step, control.trial.result, control.parameter
+    step, result, place = control.step, control.trial.result, control.trial.parameter
     if not (result and step and (comparison := step.comparison) and comparison.verdicts[place]):
         return None
     label, digits = result.parameters[place], digits_for(comparison, place)
@@ -102,14 +102,14 @@ def working_of(control: ProgramControl) -> Working | None:
     nudged, width, nudge = comparison.nudged[place], comparison.nudges[place], None
     caption = f"Both from your point at {at}"
     if math.isfinite(nudged) and np.isclose(nudged, right, 1e-3, 0):
-        h, name = letter("h"), name_of(label) if len(label) < 4 else letter("θ")
+        h, name = letter("h"), name_of(label) if len(name_of(label).text) < 6 else letter("θ")
         ends = (row(letter("J").of("loss"), brackets(joined(s, name, h))) for s in "+−")
         nudge = joined(
             "=", fraction(joined("−", *ends), row(numeral("2"), h)), figure(nudged, digits)
         )
         nudge = row(*nudge.parts[:-1], nudge.parts[-1].of("", bold=True))
         size = with_powers(show(width)).removeprefix("1×")
-        caption = f"Confirmed by nudging, with h = {size}"
+        caption = f"Confirmed at {at} by nudging, h = {size}"
     lines = (_own_name(step, label, yours), own_formula, own), (slope_of(label), formula, should)
     return Working(*lines, is_wrong, caption, nudge)
 

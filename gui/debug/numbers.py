@@ -1,6 +1,7 @@
 """A step's numbers as maths."""
 
 import math
+import re
 
 from descent_lab.engine.base.numerals import show
 from descent_lab.engine.checking.programs.right_steps import Comparison
@@ -21,10 +22,9 @@ def digits_for(comparison: Comparison, place: int) -> int:
 
 
 def name_of(label: str) -> Term:
-    """A short name is a letter. Any other is written just as the program has it."""
-    return (
-        letter(label) if len(label.partition("[")[0]) == 1 and label.count("[") < 2 else word(label)
-    )
+    """One letter, or an item of an array, is set as maths. Others are just as they were written."""
+    is_letter = re.fullmatch(r"[^\W\d_]|[^\W\d_]+\[[\d, ]+\]", label)
+    return letter(label) if is_letter else word(label)
 
 
 def slope_of(label: str) -> Term:

@@ -33,6 +33,7 @@ _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _HEADER, _TALL, _SHORT, _MOST_ROWS = 40, 50, 32, 4
 _EDGES = (0.28, 0.36, 0.51, 0.67)  # where the first four columns end
+_EDGES_FOR_LONG_NAMES = (0.37, 0.45, 0.58, 0.71)
 _ROUND = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
 _DECADES = 3  # each way, on the slider
 
@@ -71,7 +72,7 @@ class ParameterTable(QAbstractScrollArea):
     minimumSizeHint = sizeHint
 
     def refresh(self) -> None:
-        result, chosen = self._control.trial.result, self._control.parameter
+        result, chosen = self._control.trial.result, self._control.trial.parameter
         self._labels = result.parameters if result else ()
         if self.height() != self.sizeHint().height():
             self.updateGeometry()
@@ -96,7 +97,7 @@ class ParameterTable(QAbstractScrollArea):
         trial, step = control.trial, control.step
         if trial.view and trial.at_end:
             value = joined("=", name_of(label), figure(trial.view.record.points[-1, place], 4))
-            return value, none, none, none, word("" if place else "the last step")
+            return value, none, none, none, word("" if place else "no more steps")
         if not step:
             return name_of(label), none, none, none, none
         value = joined("=", name_of(label), figure(step.point[place], 4))
@@ -122,7 +123,10 @@ class ParameterTable(QAbstractScrollArea):
     def paintEvent(self, event: QPaintEvent) -> None:
         theme, height, width = current_theme(), self._row_height(), self.viewport().width()
         top, scrolled = theme.pixels(_HEADER), self.verticalScrollBar().value()
-        edges = [PADDING, *(round(share * width) for share in _EDGES), width - 8]
+        shares = _EDGES if max(map(len, self._labels), default=0) < 10 else _EDGES_FOR_LONG_NAMES
+        edges = [PADDING, *(round(share * width) for share in shares), width - 8]
+        trial, step = self._control.trial, self._control.step
+        at = trial.end if trial.view and trial.at_end else step.number if step else None
         with QPainter(self.viewport()) as painter:
             for first, last, text, ink, size, align in (
                 (0, 2, "Parameters", theme.text, TITLE, _LEFT),
@@ -131,6 +135,9 @@ class ParameterTable(QAbstractScrollArea):
             ):
                 area = QRectF(edges[first], 4, edges[last] - edges[first], top - 4)
                 paint_fitted(painter, words(text, theme, ink, SEMIBOLD, size), area, align)
+            if at is not None:
+                area = QRectF(edges[4], 4, edges[5] - edges[4] - 8, top - 4)
+                paint_fitted(painter, words(f"at step {at:,}", theme), area, _RIGHT)
             painter.fillRect(0, top - 1, width, 1, QColor(theme.hairline))
             painter.setClipRect(0, top, width, self.height())
             first = scrolled // height
@@ -158,12 +165,13 @@ class ParameterTable(QAbstractScrollArea):
             return QRectF(left, area.top() + 1, edges[index + 1] - left, area.height() - 3)
 
         size = 21 if is_tall else 19
-        if not is_tall and what.text:  # the name is already in the row
-            what = word("slope" if what.kind == "fraction" else "move")
+        compared = typeset(what, theme, 17)
+        if what.text and not (is_tall and compared.width < 1.2 * cell(1).width()):
+            compared = words("slope" if what.kind == "fraction" else "move", theme, size=13)
         for box, where, align in (
             (typeset(value, theme, size, theme.accent), cell(0), _LEFT),
             (
-                typeset(what, theme, 17) if is_tall else words(what.text, theme, size=13),
+                compared,
                 cell(1),
                 Qt.AlignmentFlag.AlignCenter,
             ),

@@ -99,7 +99,6 @@ class RecordPlot(OverTime):
     """Columns of a record against the step. It needs no problem of ours."""
 
     heading, upright = "Parameters", Axis("value")
-    _last = 0.0
 
     def columns(self, snapshot: ProgramSnapshot, record: Record) -> dict[str, tuple[Floats, str]]:
         """Each curve's heights and colour, by name."""
@@ -109,9 +108,6 @@ class RecordPlot(OverTime):
             snapshot.labels[p]: (record.points[:, p], theme.wrong if p in marked else theme.accent)
             for p in places
         }
-
-    def value(self, height: float) -> float:
-        return height
 
     def remark(self, snapshot: ProgramSnapshot) -> str:
         count = len(snapshot.labels)
@@ -140,9 +136,7 @@ class RecordPlot(OverTime):
         if np.abs(heights).max(initial=0) > 1e6 * (early + 1):  # it explodes, so follow the cursor
             heights = own[:, known & (record.numbers <= snapshot.cursor + 4)]
         low, high = (heights.min(), heights.max()) if heights.size else (0, 1)
-        names = [
-            words(f"{name} −0.0000", self.theme).width for name in self.columns(snapshot, record)
-        ]
+        names = [words(f"{name}   ", self.theme).width for name in self.columns(snapshot, record)]
         across = self.step_range(max(record.last, 4), max(names))
         return np.column_stack([across, padded([(0, low), (0, high)], 0.1)[:, 1]])
 
@@ -158,16 +152,13 @@ class RecordPlot(OverTime):
                 curve = self._curve(fixed, heights, record.last)
                 canvas.line(f"fixed {name}", curve, theme.run(FIXED), 1.6, dashed=True)
         for name, (heights, colour) in self.columns(snapshot, record).items():
-            canvas.line(
-                f"rest {name}", self._curve(record, heights, record.last), colour, 1.4, opacity=0.35
-            )
+            whole = self._curve(record, heights, record.last)
+            canvas.line(f"rest {name}", whole, colour, 1.6, opacity=0.45)
             if len(curve := self._curve(record, heights, snapshot.cursor)):
-                canvas.line(f"curve {name}", curve, colour, 2.6)
+                canvas.line(f"curve {name}", curve, colour, 2.8)
                 canvas.dots(f"head {name}", curve[-1], colour, 10)
-                ends.append(curve[-1])
-                names.append(
-                    words(f"{name} {rounded(self.value(curve[-1, 1]))}", theme, colour, SEMIBOLD)
-                )
+                ends.append(whole[-1] if self.screen_map.holds(whole[-1]) else curve[-1])
+                names.append(words(name, theme, colour, SEMIBOLD))
         if ends:
             canvas.labels_in_column("name", np.array(ends), names)
 
@@ -185,9 +176,6 @@ class RecordLossPlot(RecordPlot):
         self._is_log = bool(len(known) and 0 < 100 * known.min() < known.max())
         self.upright = Axis("", "J", "loss", "log" if self._is_log else "plain")
         return {"loss": (np.log10(loss) if self._is_log else loss, self.theme.loss)}
-
-    def value(self, height: float) -> float:
-        return float(np.power(10.0, height)) if self._is_log else height
 
     def remark(self, snapshot: ProgramSnapshot) -> str:
         return "log scale" if self._is_log else ""

@@ -249,7 +249,7 @@ class SourceView(QAbstractScrollArea):
             painter.drawPolyline([QPointF(start + 3 * n, low + n % 2 * 2.5) for n in range(count)])
 
     def _paint_values(self, painter: QPainter, beside: Beside, area: QRectF) -> None:
-        theme, room = current_theme(), int(area.width()) - 2
+        theme, room = current_theme(), int(area.width()) - 6
         weight = SEMIBOLD if beside.is_strong else REGULAR
         options = [
             (theme.font(size, weight), text)

@@ -129,7 +129,7 @@ class PlotTabs(Card):
         """Of two, the slope goes across. Of more, the chosen one is among them."""
         if len(snapshot.order) == 2:
             return [1, 0] if snapshot.problem.fit and snapshot.order[0] else [0, 1]
-        chosen = snapshot.order.index(self._control.parameter)
+        chosen = snapshot.order.index(self._control.trial.parameter)
         return [0, chosen or 1]
 
     def _retitle(self) -> None:

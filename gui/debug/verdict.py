@@ -38,6 +38,13 @@ def _cure_rate(control: ProgramControl, cure: Cure | None) -> float | None:
     return cure.changes["rate"] if is_rate and is_same and found.can_change else None
 
 
+def _may_be_its_python(result: Debugged) -> bool:
+    """It failed in an import or on no line at all, or it ran out of time."""
+    if result.verdict != "error":
+        return result.verdict == "unknown" and not result.parameters
+    return not result.line or "import " in result.program.lines[result.line - 1]
+
+
 def _judged(control: ProgramControl, result: Debugged) -> Said:
     trial, program = control.trial, result.program
     headline, detail, remark, offers = result.headline, result.detail, "", []
@@ -58,14 +65,15 @@ def _judged(control: ProgramControl, result: Debugged) -> Said:
     if result.verdict == "settings":
         first, stop, rest = headline.partition(". ")
         if stop:
-            headline, detail = f"{first}, but the run is not", f"{rest}. {detail}"
+            headline, detail = f"{first}, but the run goes wrong", f"{rest}. {detail}"
         if trial.cures and (cure := trial.cures[0]):
             remark = f"Tried, and it converges: {cure.label[0].lower()}{cure.label[1:]}."
             offers += ["cure"] if _cure_rate(control, cure) not in (None, trial.rate) else []
     if result.verdict in ("no-descent", "unknown") and program.loops:
         offers.append("loop")
-    if not result.parameters and result.verdict != "no-descent":
+    if _may_be_its_python(result):
         offers.append("python")
+        remark = ""
     if view := trial.view:
         record = view.record
         if record.rate:
@@ -158,8 +166,8 @@ class VerdictCard(Card):
         self._below.setVisible(bool(self._names_below & offers))
         self.progress.setVisible(control.trial.phase == "running")
         working = working_of(control)
-        if working:
+        # Numbers that agree are evidence only for a verdict that they do.
+        if working and result and (working.is_wrong or result.verdict == "correct"):
             control.trial.done.add("compared")
         self.evidence.setVisible("compared" in control.trial.done)
-        if working or control.step:
-            self.evidence.show_working(working)
+        self.evidence.show_working(working)

@@ -8,7 +8,7 @@ from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.checking.programs.case import Case
 from descent_lab.engine.checking.programs.fault import Judged
 from descent_lab.engine.checking.programs.line_values import Visit, before_the_loop, visits_by_step
-from descent_lab.engine.checking.programs.other_rate import Rate
+from descent_lab.engine.checking.programs.other_rate import find_rate
 from descent_lab.engine.checking.programs.references import Own, Standard
 from descent_lab.engine.checking.programs.replayer import Replayer
 from descent_lab.engine.checking.programs.result import Debugged
@@ -56,7 +56,7 @@ class Inspection:
         self._case, self._judged, self._result = case, judged, result
         self._replayer, reference = case.study.replayer, judged.reference
         self.restated = case.restated(reference, judged.fitted) if reference else None
-        self.rate = Rate.of(case.study, result)
+        self.rate = find_rate(case.study)
         self.before = before_the_loop(self._replayer)
         loop = case.study.loops[0]
         self.loop_lines: tuple[int, int] = loop.lineno, loop.end_lineno
