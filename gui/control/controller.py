@@ -41,7 +41,8 @@ class Controller(QObject):
         self.transport, self.editor, self.comparer = Transport(self), Editor(self), Comparer(self)
         self.checker = Checker(self)
         self.guide = Guide(self)
-        self.motion = Motion(self)
+        self.motion = Motion(self, self)
+        self.moved.connect(self.motion.follow)
         self._soon = QTimer(self, singleShot=True, interval=90)
         self._soon.timeout.connect(self.changed)
 

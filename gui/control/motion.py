@@ -2,15 +2,13 @@
 
 from dataclasses import replace
 from time import perf_counter
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from descent_lab.engine.session.snapshot import Snapshot, Trail
-
-if TYPE_CHECKING:
-    from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.control.player import Player
 
 _GLIDE_SECONDS = 0.28
 _FASTEST = 10  # steps a second; any faster, and the steps are their own animation
@@ -33,6 +31,13 @@ def _between(before: Trail, after: Trail, share: float) -> Trail:
     return replace(after, **parts)
 
 
+class Moving(Protocol):
+    """What has a cursor on show."""
+
+    snapshot: Snapshot
+    player: Player
+
+
 class Motion(QObject):
     """Plots draw `snapshot` whenever this has `moved`.
 
@@ -42,14 +47,14 @@ class Motion(QObject):
 
     moved = Signal()
 
-    def __init__(self, controller: "Controller") -> None:
-        super().__init__(controller)
+    def __init__(self, controller: Moving, parent: QObject) -> None:
+        """Call `follow` whenever the controller has a new snapshot."""
+        super().__init__(parent)
         self._controller, self.enabled = controller, True
         self._shown = self._from = self._to = controller.snapshot
         self._began, self._seconds = 0.0, _GLIDE_SECONDS
         self._timer = QTimer(self, interval=16, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
-        controller.moved.connect(self._follow)
 
     @property
     def snapshot(self) -> Snapshot:
@@ -66,7 +71,7 @@ class Motion(QObject):
         if self.active:
             self._tick()
 
-    def _follow(self) -> None:
+    def follow(self) -> None:
         before, after, player = self._to, self._controller.snapshot, self._controller.player
         self._to, playing = after, player.active and player.paced
         same_runs = before.history is after.history and (

@@ -31,7 +31,9 @@ class DebugMode(QObject):
         super().__init__(window)
         self._window, self.control = window, ProgramControl(self)
         self.control.python = window.preferences.get("python", "")
-        self.page = page = DebugPage(self.control, window.menus.actions)
+        self.page = page = DebugPage(
+            self.control, window.menus.actions, lambda: window.controller.motion.enabled
+        )
         page.hide()
         layout.addWidget(page, 1)
         self._experiment = window.toolbar, window.workspace, window.status

@@ -1,11 +1,14 @@
 """The debugger, which takes the place of the experiment in the window."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QMenu, QSplitter, QWidget
 
+from descent_lab.engine.session.program_view import ProgramSnapshot
+from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.gui.control.motion import Motion
 from descent_lab.gui.debug.control import ProgramControl
 from descent_lab.gui.debug.parameters import ParameterCard
 from descent_lab.gui.debug.source import SourceCard
@@ -22,8 +25,14 @@ _ROOM_FOR_TWO = 1700  # pixels of width, from which a second plot is on show
 class DebugPage(QWidget):
     """The program and its parameters on the left; the verdict and the plots on the right."""
 
-    def __init__(self, control: ProgramControl, actions: Mapping[str, QAction]) -> None:
+    snapshot: Snapshot  # the latest, once there has been one
+
+    def __init__(
+        self, control: ProgramControl, actions: Mapping[str, QAction], may_glide: Callable[[], bool]
+    ) -> None:
         super().__init__()
+        self.player, self._may_glide = control.player, may_glide
+        self._motion: Motion | None = None
         self.control, self.menu = control, QMenu(self)
         self.leave = button("Close", "End the program, and go back to the experiment", flat=True)
         self.leave.before = "close"
@@ -64,8 +73,24 @@ class DebugPage(QWidget):
         is_wide = self.width() >= current_theme().pixels(_ROOM_FOR_TWO)
         self.more_plots.setVisible(bool(is_wide and snapshot and not snapshot.blank))
         for plots in (self.plots, self.more_plots):
-            plots.refresh(snapshot)
+            plots.offer(snapshot)
+        if snapshot:
+            self._glide_to(snapshot)
         self.plots.setVisible(bool(self.plots.pages))
+
+    def _glide_to(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        if not self._motion:
+            self._motion = Motion(self, self)
+            self._motion.moved.connect(self._draw)
+        self._motion.enabled = self._may_glide()
+        self._motion.follow()
+
+    def _draw(self) -> None:
+        snapshot = self._motion.snapshot if self._motion else None
+        if self.control.trial.view and isinstance(snapshot, ProgramSnapshot):
+            self.plots.present(snapshot)
+            self.more_plots.present(snapshot)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         QTimer.singleShot(0, self, self.refresh)

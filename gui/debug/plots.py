@@ -72,13 +72,14 @@ class ProgramMap(ContourPlot):
     def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
         assert self.plane and isinstance(snapshot, ProgramSnapshot)
         places, history = self.plane.places, snapshot.history
-        here, best = places(snapshot.point), snapshot.best
+        here, best = places(snapshot.trail.points[-1]), snapshot.best
         rest = np.vstack([here, places(history.steps(snapshot.step, history.last).points)])
         _draw_rest(self, canvas, snapshot, rest)
         self.draw_paths(canvas, snapshot)
         if snapshot.yours is not None and self.screen_map.holds(here):
-            right = None if snapshot.right is None else places(snapshot.right)
-            _draw_steps(self, canvas, here, places(snapshot.yours), right)
+            lag = here - places(snapshot.point)  # while it glides
+            right = None if snapshot.right is None else places(snapshot.right) + lag
+            _draw_steps(self, canvas, here, places(snapshot.yours) + lag, right)
         self.draw_heads(canvas, snapshot, None if best is None else places(best))
         _label_fix(self, canvas, snapshot)
         self.draw_readout(canvas, snapshot)

@@ -77,7 +77,8 @@ class PlotTabs(Card):
             plot.retitled.connect(self._retitle)
         return self.plots[kind]
 
-    def refresh(self, snapshot: ProgramSnapshot | None) -> None:
+    def offer(self, snapshot: ProgramSnapshot | None) -> None:
+        """Sets out the tabs that suit it."""
         before, self._snapshot = self._snapshot, snapshot
         trial = self._control.trial
         pages: dict[str, QWidget] = {t: self._plot(kind) for t, kind in plots_of(snapshot).items()}
@@ -99,6 +100,10 @@ class PlotTabs(Card):
             for plot in self.plots.values():
                 plot.reframe()
         self._write()
+        self._retitle()
+
+    def present(self, snapshot: ProgramSnapshot) -> None:
+        self._snapshot = snapshot
         self._present()
 
     def _write(self) -> None:
@@ -128,7 +133,8 @@ class PlotTabs(Card):
     def _pair(self, snapshot: ProgramSnapshot) -> list[int]:
         """Of two, the slope goes across. Of more, the chosen one is among them."""
         if len(snapshot.order) == 2:
-            return [1, 0] if snapshot.problem.fit and snapshot.order[0] else [0, 1]
+            fit = snapshot.problem.fit
+            return [1, 0] if fit and fit.model.is_straight else [0, 1]
         chosen = snapshot.order.index(self._control.trial.parameter)
         return [0, chosen or 1]
 

@@ -10,6 +10,7 @@ from descent_lab.gui.files.origin import Origin
 from descent_lab.gui.launch import start_qt
 from descent_lab.gui.window import MainWindow
 from tests.gui.driver import Driver
+from tests.gui.programs import Debugging
 
 
 @pytest.fixture(scope="session")
@@ -52,3 +53,8 @@ def launch(qtbot, qapp):
 @pytest.fixture
 def app(launch):
     return launch()
+
+
+@pytest.fixture
+def debugging(app, tmp_path):
+    return Debugging(app, tmp_path)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from descent_lab.engine.base.types import Floats, Ints
+from descent_lab.engine.checking.programs.as_typed_model import restate_curve
 from descent_lab.engine.checking.programs.case import Case
 from descent_lab.engine.checking.programs.fault import Judged
 from descent_lab.engine.checking.programs.line_values import Visit, before_the_loop, visits_by_step
@@ -57,11 +58,14 @@ class Inspection:
         self._replayer, reference = case.study.replayer, judged.reference
         self.restated = case.restated(reference, judged.fitted) if reference else None
         self.rate = find_rate(case.study)
+        rate = self.rate.value if self.rate else None
+        if not self.restated and isinstance(reference, Own):
+            self.restated = restate_curve(case.study, reference, judged.fitted, rate, result.steps)
         self.before = before_the_loop(self._replayer)
         loop = case.study.loops[0]
         self.loop_lines: tuple[int, int] = loop.lineno, loop.end_lineno
         scale = self.restated.scale if self.restated else 1.0
-        self._right = RightSteps(case, judged, self.rate.value if self.rate else None, scale)
+        self._right = RightSteps(case, judged, rate, scale)
         self._block = 2 if np.size(getattr(reference, "design", 0)) > _MANY_CELLS else _BLOCK
 
     def _at(self, rate: float | None, fixed: bool = False) -> Replayer:
