@@ -14,11 +14,10 @@ def figure(value: float, digits: int = 3) -> Term:
 
 
 def digits_for(comparison: Comparison, place: int) -> int:
-    """Enough to tell a wrong number from the right one."""
-    if place not in comparison.differing:
-        return 3
+    """Enough for a wrong number to look wrong, and for one that matches to look the same."""
     yours, right = comparison.yours[place], comparison.right[place]
-    return next((d for d in range(3, 8) if rounded(yours, d) != rounded(right, d)), 3)
+    differs = place in comparison.differing
+    return next((d for d in range(3, 8) if (rounded(yours, d) != rounded(right, d)) == differs), 3)
 
 
 def name_of(label: str) -> Term:

@@ -16,10 +16,10 @@ from descent_lab.gui.debug.tabs import PlotTabs
 from descent_lab.gui.debug.verdict import VerdictCard
 from descent_lab.gui.panels.toolbar import TransportBar
 from descent_lab.gui.theme import GUTTER, current_theme
-from descent_lab.gui.widgets.basic import button, column, explain, holding, row
+from descent_lab.gui.widgets.basic import button, column, explain, holding
 
 _BUTTONS = ("open", "reset", "back", "step", "run", "into", "end")
-_ROOM_FOR_TWO = 1700  # pixels of width, from which a second plot is on show
+_ROOM_FOR_TWO = 940  # pixels of height, from which a second plot is on show
 
 
 class DebugPage(QWidget):
@@ -44,7 +44,10 @@ class DebugPage(QWidget):
         self.source, self.parameters = SourceCard(control), ParameterCard(control)
         self.verdict = VerdictCard(control)
         self.plots, self.more_plots = PlotTabs(control, "", True), PlotTabs(control, "Data", False)
-        self._plots = holding(row(self.plots, self.more_plots, gap=GUTTER))
+        both = column(self.plots, self.more_plots, gap=GUTTER)
+        both.setStretch(0, 5)
+        both.setStretch(1, 4)
+        self._plots = holding(both)
         self.splitter = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)
         self.splitter.setHandleWidth(GUTTER)
         for parts, grows, share in (
@@ -54,8 +57,6 @@ class DebugPage(QWidget):
             self.splitter.addWidget(holding(column(*parts, grow=grows, gap=GUTTER)))
             self.splitter.setStretchFactor(self.splitter.count() - 1, share // 100)
         self.splitter.setSizes([4600, 5400])
-        for each in (self.plots, self.more_plots):
-            self._plots.layout().setStretchFactor(each, 1)  # type: ignore[union-attr]
         body = column(self.splitter, margin=GUTTER)
         self.setLayout(column(self.toolbar, body, grow=body, gap=0))
         control.changed.connect(self.refresh)
@@ -70,8 +71,8 @@ class DebugPage(QWidget):
         self.toolbar.timeline.setEnabled(trial.end > 0)
         for part in (self.source, self.parameters, self.verdict):
             part.refresh()
-        is_wide = self.width() >= current_theme().pixels(_ROOM_FOR_TWO)
-        self.more_plots.setVisible(bool(is_wide and snapshot and not snapshot.blank))
+        is_tall = self.height() >= current_theme().pixels(_ROOM_FOR_TWO)
+        self.more_plots.setVisible(bool(is_tall and snapshot and not snapshot.blank))
         for plots in (self.plots, self.more_plots):
             plots.offer(snapshot)
         if snapshot:

@@ -133,7 +133,8 @@ class ParameterTable(QAbstractScrollArea):
                 (2, 3, "yours", theme.text, CONTROL, _RIGHT),
                 (3, 4, "should be", theme.text, CONTROL, _RIGHT),
             ):
-                area = QRectF(edges[first], 4, edges[last] - edges[first], top - 4)
+                left = edges[first] + 8 * bool(first)
+                area = QRectF(left, 4, edges[last] - left, top - 4)
                 paint_fitted(painter, words(text, theme, ink, SEMIBOLD, size), area, align)
             if at is not None:
                 area = QRectF(edges[4], 4, edges[5] - edges[4] - 8, top - 4)
@@ -165,6 +166,9 @@ class ParameterTable(QAbstractScrollArea):
             return QRectF(left, area.top() + 1, edges[index + 1] - left, area.height() - 3)
 
         size = 21 if is_tall else 19
+        how, room = words(verdict.text, theme, ink, MEDIUM, CONTROL), cell(4, theme.pixels(44))
+        if how.width > 1.1 * room.width():
+            how = words(verdict.text.partition(",")[0], theme, ink, MEDIUM, CONTROL)
         compared = typeset(what, theme, 17)
         if what.text and not (is_tall and compared.width < 1.2 * cell(1).width()):
             compared = words("slope" if what.kind == "fraction" else "move", theme, size=13)
@@ -177,7 +181,7 @@ class ParameterTable(QAbstractScrollArea):
             ),
             (typeset(yours, theme, size, ink if is_wrong else "", is_wrong), cell(2), _RIGHT),
             (typeset(right, theme, size, "", is_wrong), cell(3), _RIGHT),
-            (words(verdict.text, theme, ink, MEDIUM, CONTROL), cell(4, theme.pixels(44)), _LEFT),
+            (how, room, _LEFT),
         ):
             paint_fitted(painter, box, where, align)
         if right.text:

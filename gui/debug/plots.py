@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from descent_lab.engine.base.numerals import with_powers
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.checking.programs.inspection import Record
 from descent_lab.engine.session.program_view import FIXED, ProgramSnapshot
@@ -38,7 +39,7 @@ def _draw_steps(
         if np.array_equal(end, here):
             name += ": none"
         elif factor > 1:
-            name += f" × {rounded(factor)}"
+            name += with_powers(f" × {rounded(factor)}")
         text = words(name, theme, colour, SEMIBOLD)
         for share in (1, 0.5, 0.1, 0.001):
             canvas.label(f"{name} label", here + share * (tip - here), text, side, 10, chip=True)
@@ -51,7 +52,7 @@ def _draw_rest(plot: Landscape, canvas: Canvas, snapshot: Snapshot, rest: Floats
     if history.last > snapshot.step and plot.screen_map.apart(rest[0], rest[-1]) > APART:
         canvas.dots("end", rest[-1], theme.text, 10, hollow=True)
         assert isinstance(snapshot, ProgramSnapshot)
-        loss = rounded(float(history.path(history.last).loss[-1]))
+        loss = with_powers(rounded(float(history.path(history.last).loss[-1])))
         has_ended = snapshot.record.is_whole and snapshot.record.last == history.last
         text = f"your run ends here, at loss {loss}" if has_ended else f"step {history.last:,}"
         canvas.label("end label", rest[-1], canvas.words(text, theme.text), ABOVE, chip=True)

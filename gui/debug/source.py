@@ -102,9 +102,8 @@ class SourceView(QAbstractScrollArea):
 
     def show_rows(self, rows: list[Row]) -> None:
         self.rows = rows
-        lengths = sorted(len(_text_of(each).expandtabs(4)) for each in rows if each.kind != "note")
-        notes = [len(_text_of(each)) + 12 for each in rows if each.kind == "note"]
-        longest = min(max([0, *lengths[-1:], *notes]), _LONGEST_LINE)
+        lengths = (len(_text_of(each).expandtabs(4)) for each in rows if each.kind != "note")
+        longest = min(max(lengths, default=0), _LONGEST_LINE)
         code = sorted(
             sum(len(text.expandtabs(4)) for text, kind in each.pieces if kind != "comment")
             for each in rows
@@ -171,11 +170,14 @@ class SourceView(QAbstractScrollArea):
                 self._paint_gutter(painter, line, area)
                 painter.save()
                 left = theme.pixels(_GUTTER)
-                painter.setClipRect(QRectF(left, area.top(), edge - left - 4, height + 2))
-                area.setLeft(left - self.horizontalScrollBar().value())
+                beside = self.values.get((line.kind, line.line))
+                area.setRight(edge if beside or line.kind == "code" else width)
+                painter.setClipRect(QRectF(left, area.top(), area.right() - left - 4, height + 2))
+                area.setLeft(left - self.horizontalScrollBar().value() * (line.kind != "note"))
                 self._paint_code(painter, place, area)
                 painter.restore()
-                if beside := self.values.get((line.kind, line.line)):
+                if beside:
+                    area.setRight(width)
                     area.setLeft(edge + 12)
                     self._paint_values(painter, beside, area)
 
@@ -224,12 +226,14 @@ class SourceView(QAbstractScrollArea):
             return area.left() + metrics.horizontalAdvance(text[:_LONGEST_LINE].expandtabs(4))
 
         if line.kind == "note":
-            above, note = _text_of(self.rows[place - 1]), _text_of(line)
+            above, note = _text_of(self.rows[place - 1]), _text_of(line)[:_LONGEST_LINE]
             painter.setFont(theme.font(min(CONTROL, self._code_size()), MEDIUM))
             painter.setPen(QColor(theme.wrong))
-            spare = self._room() - painter.fontMetrics().horizontalAdvance(note)
+            room = int(area.width()) - 6
+            spare = room - painter.fontMetrics().horizontalAdvance(note)
             indent = left_of(above[: len(above) - len(above.lstrip())])
-            painter.drawText(QPointF(min(indent, area.left() + max(spare, 0)), baseline - 1), note)
+            at = QPointF(min(indent, area.left() + max(spare, 0)), baseline - 1)
+            painter.drawText(at, shortened(note, painter.fontMetrics(), room))
         if line.kind not in ("code", "added"):
             return
         font.setFeature(QFont.Tag("calt"), 0)  # <= and != stay as they were typed
@@ -242,7 +246,7 @@ class SourceView(QAbstractScrollArea):
                 painter.drawText(QPointF(left_of(before), baseline), shown)
                 before += text
         if line.marked:
-            start, end = (left_of(before[:at]) for at in line.marked)
+            start, end = (left_of(before[:count]) for count in line.marked)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(QColor(theme.wrong), 1.4))
             count, low = int((end - start) / 3) + 1, baseline + theme.pixels(4)
@@ -274,7 +278,7 @@ class SourceCard(Card):
         self.title, self.heading = Title(), OneLine(role=MUTED, kind="note")
         self.title.say("Your program")
         self.heading.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        header = row(self.title, self.heading, grow=self.title, gap=0)
+        header = row(self.title, self.heading, grow=self.title, gap=12)
         header.setContentsMargins(PADDING - 1, 10, 0, 10)
         layout = column(header, hairline(), self.view, grow=self.view, gap=0)
         layout.setContentsMargins(0, 0, 0, 6)

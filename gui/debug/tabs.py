@@ -34,7 +34,8 @@ def plots_of(snapshot: ProgramSnapshot | None) -> dict[str, type[Plot]]:
         is_map = snapshot.problem.size > 1
         found = {"Loss map": ProgramMap} if is_map else {"Loss curve": ProgramCurve}
         if data := plots_for(snapshot.problem).get("data"):
-            found["Data"] = data
+            # Of many parameters, a slice says less than the data do.
+            found = found | {"Data": data} if snapshot.problem.size < 4 else {"Data": data} | found
         found["Loss"] = LossPlot
     elif snapshot.record.loss is not None:
         found["Loss"] = RecordLossPlot

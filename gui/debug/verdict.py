@@ -28,6 +28,11 @@ class Said(NamedTuple):
     remark: str = ""
 
 
+def _brief(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…"
+
+
 def _cure_rate(control: ProgramControl, cure: Cure | None) -> float | None:
     """The rate of a cure that is nothing else, if our rate means what the program's does."""
     inspection = control.trial.inspection
@@ -47,16 +52,14 @@ def _may_be_its_python(result: Debugged) -> bool:
 
 def _judged(control: ProgramControl, result: Debugged) -> Said:
     trial, program = control.trial, result.program
-    headline, detail, remark, offers = result.headline, result.detail, "", []
+    headline, detail, remark, offers = result.headline, _brief(result.detail), "", []
     if result.line and trial.help < Help.LINE:
         offers.append("line")
     elif result.line:
         where = program.where(result.line).capitalize()
-        line = f"{where}: {result.note}." if result.note else f"Look at {where.lower()}."
-        ended = detail if detail.endswith((".", "?", "!")) or not detail else f"{detail}."
-        detail = (
-            line if result.verdict == "mistake" and result.note else f"{ended[:_LONGEST]} {line}"
-        )
+        line = f"{where}: {_brief(result.note)}." if result.note else f"Look at {where.lower()}."
+        ended = detail if detail.endswith((".", "?", "!", "…")) or not detail else f"{detail}."
+        detail = line if result.verdict == "mistake" and result.note else f"{ended} {line}"
         remark = "Change it in your editor and save, and it runs again."
     if result.fix and not offers:
         offers.append("fix" if trial.help < Help.FIX else "copy")
@@ -155,7 +158,7 @@ class VerdictCard(Card):
         self.badge.update()
         self.headline.say(now.headline)
         is_ours = not (control.trial.result and control.trial.result.verdict == "settings")
-        self.detail.say(now.detail[: 2 * _LONGEST] if is_ours else with_powers(now.detail))
+        self.detail.say(now.detail if is_ours else with_powers(now.detail))
         self.remark.say(with_powers(now.remark.strip()))
         result = control.trial.result
         offers = {*now.offers} - (set() if result and result.fix and result.fix.added else {"copy"})

@@ -230,4 +230,4 @@ def test_it_fits_in_every_theme(debugging, app, size):
         app.wait_until(lambda: debugging.tab("Loss map").theme == app.window.appearance.theme)
         app.window.grab()
         assert app.window.size().toTuple() == size
-    assert debugging.page.more_plots.isVisible() == (size[0] > 1700)
+    assert debugging.page.more_plots.isVisible() == (size[1] > 1000)

@@ -1,10 +1,11 @@
 """Replays a judged program for the window: its whole path, and any step statement by statement."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from descent_lab.engine.base.types import Floats, Ints
+from descent_lab.engine.checking.programs.as_settings import Restated
 from descent_lab.engine.checking.programs.as_typed_model import restate_curve
 from descent_lab.engine.checking.programs.case import Case
 from descent_lab.engine.checking.programs.fault import Judged
@@ -49,6 +50,26 @@ class Step:
     should_be: tuple[Visit, ...]  # each visit to the mistaken line, as it runs with the fix
 
 
+def _restated(case: Case, judged: Judged, rate: float | None) -> Restated | None:
+    """The program's own cost is a fit if it can be, since its data can then be drawn."""
+    reference, fitted, study = judged.reference, judged.fitted, case.study
+    if isinstance(reference, Own):
+        values = reference.values(case.samples)
+        for standard in study.standards[:4]:
+            if known := case.recognised(values, standard):
+                factor = known.factor
+                # It may be the root of that, as an RMSE is, which has other slopes.
+                is_multiple = np.allclose(
+                    values, factor * known.standard.values(case.samples), 1e-5
+                )
+                scaled = fitted and replace(fitted, rate=fitted.rate * factor)
+                if is_multiple and factor > 0 and (found := case.restated(known.standard, scaled)):
+                    return replace(found, scale=found.scale / factor)
+        if found := restate_curve(study, reference, fitted, rate, case.ending.steps):
+            return found
+    return case.restated(reference, fitted) if reference else None
+
+
 class Inspection:
     """Its methods block, and must not overlap."""
 
@@ -56,11 +77,9 @@ class Inspection:
     def __init__(self, case: Case, judged: Judged, result: Debugged) -> None:
         self._case, self._judged, self._result = case, judged, result
         self._replayer, reference = case.study.replayer, judged.reference
-        self.restated = case.restated(reference, judged.fitted) if reference else None
         self.rate = find_rate(case.study)
         rate = self.rate.value if self.rate else None
-        if not self.restated and isinstance(reference, Own):
-            self.restated = restate_curve(case.study, reference, judged.fitted, rate, result.steps)
+        self.restated = _restated(case, judged, rate)
         self.before = before_the_loop(self._replayer)
         loop = case.study.loops[0]
         self.loop_lines: tuple[int, int] = loop.lineno, loop.end_lineno
@@ -102,7 +121,7 @@ class Inspection:
         some = np.unique((shares * (len(points) - 1)).round().astype(int))
         some = some[np.isfinite(points[some]).all(axis=1)]
         if len(some):
-            losses[some] = in_parts(reference, points[some])
+            losses[some] = in_parts(reference, points[some], reference.values)
         return losses
 
     @np.errstate(all="ignore")
@@ -117,10 +136,10 @@ class Inspection:
         points = np.array([point for _, point, _, _ in own])
         pace = record.rate / self.rate.value if record.rate and self.rate else 1.0
         unthinned = record.points[record.numbers == np.arange(len(record.numbers))]
-        moves = self._right.moves(unthinned, first, points, pace)
+        moves, errors = self._right.moves(unthinned, first, points, pace)
         fixed = self._fixed_steps(record, first, points)
         for place, (at, point, after, visits) in enumerate(own):
-            move = np.full(len(point), np.nan) if moves is None else moves[place]
+            move = moves[place]
             fixed_point, should_be = fixed.get(at, (None, ()))
             if fixed_point is not None and not np.isfinite(move).any():
                 move = fixed_point - point
@@ -128,7 +147,7 @@ class Inspection:
                 should_be = ()  # the fix changes what a step is
             is_known, comparison = np.isfinite(move).any(), None
             if is_known and after is not None:
-                comparison = self._right.compared(point, after - point, move, pace)
+                comparison = self._right.compared(point, after - point, move, errors[place], pace)
             right = point + move if is_known else None
             found[at] = Step(at, point, after, right, visits, comparison, should_be)
         return found

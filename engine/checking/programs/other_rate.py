@@ -86,8 +86,9 @@ def _named(study: Study, held: dict[Variable, float]) -> Iterator[Rate | None]:
         call, target = getattr(node, "value", None), getattr(node, "targets", [None])[0]
         for given in getattr(call, "keywords", ()) if isinstance(target, ast.Name) else ():
             value = by_name.get(last_name(given.value), getattr(given.value, "value", None))
-            is_rate = given.arg == "lr" and isinstance(value, int | float)
-            if is_rate and (rate := _traced(study, [given.value], value, held)):
+            if given.arg != "lr" or not isinstance(value, int | float):
+                continue
+            if rate := _traced(study, [given.value], value, held):
                 yield replace(rate, paths=(*rate.paths, (last_name(target), *_IN_OPTIMIZER)))
 
 

@@ -1,6 +1,6 @@
 """What each of a program's steps should have been, from the point that it had reached."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -36,10 +36,9 @@ class Comparison:
         return [place for place, each in enumerate(self.verdicts) if each and not each.agrees]
 
 
-def in_parts(reference: Reference, points: Floats, gradients: bool = False) -> Floats:
-    """Values or gradients, a few points at a time. Every step must have the same cost."""
+def in_parts(reference: Reference, points: Floats, work: Callable[[Floats], Floats]) -> Floats:
+    """One of its methods, on a few points at a time. Every step must have the same cost."""
     count = max(_MOST_CELLS // len(reference.y), 1) if isinstance(reference, Standard) else 256
-    work = reference.gradients if gradients else reference.values
     return np.concatenate([work(points[at : at + count]) for at in range(0, len(points), count)])
 
 
@@ -82,32 +81,39 @@ class RightSteps:
             return bool(self.rule and getattr(self.rule.reference, "is_batched", False))
         return bool(np.ptp(reference.values(np.repeat(self._study.points[:1], 4, axis=0))))
 
-    def moves(self, path: Floats, first: int, points: Floats, pace: float) -> Floats | None:
-        """From consecutive `points`, at `pace` times the rate. `path` has the steps from 0 on."""
-        if not (self.rule and self.is_known):
-            return None
-        rule, last = self.rule, first + len(points)
-        if self.is_plain and not self.is_batched:
-            return -pace * self._factor * in_parts(rule.reference, points, gradients=True)
-        known = min(last, len(path), STEPS if self.is_batched else _MOST_REMEMBERED)
-        if known <= first:
-            return None
-        gradients = (
-            rule.reference.gradients(path[:known])
-            if self.is_batched
-            else in_parts(rule.reference, path[:known], gradients=True)
-        )
-        moves = np.full((last, path.shape[1]), np.nan)
-        moves[:known] = moves_under(rule.optimizer, rule.hyper, path[:known], gradients)
-        return np.asarray(pace * rule.rate * moves[first:])
+    def moves(self, path: Floats, first: int, points: Floats, pace: float) -> tuple[Floats, Floats]:
+        """From consecutive `points`, at `pace` times the rate, and the rounding error of each.
 
-    def compared(self, point: Floats, move: Floats, right: Floats, pace: float) -> Comparison:
+        `path` has the steps from 0 on. A move that is not known is NaN.
+        """
+        moves, noise = np.full(points.shape, np.nan), np.zeros(points.shape)
+        if not (self.rule and self.is_known):
+            return moves, noise
+        rule, reference = self.rule, self.rule.reference
+        if self.is_plain and not self.is_batched:
+            gradients = in_parts(reference, points, reference.gradients)
+            noise = in_parts(reference, points, reference.noise)
+            gradients[np.abs(gradients) < noise * (1 if isinstance(reference, Own) else 1e-6)] = 0
+            return -pace * self._factor * gradients, pace * self._factor * noise
+        known = min(first + len(points), len(path), STEPS if self.is_batched else _MOST_REMEMBERED)
+        if known > first:
+            path = path[:known]
+            work = reference.gradients
+            gradients = work(path) if self.is_batched else in_parts(reference, path, work)
+            moves[: known - first] = moves_under(rule.optimizer, rule.hyper, path, gradients)[
+                first:
+            ]
+        return pace * rule.rate * moves, noise
+
+    def compared(
+        self, point: Floats, move: Floats, right: Floats, error: Floats, pace: float
+    ) -> Comparison:
         study, size = self._study, np.fmax(np.abs(move), np.abs(right))
         is_single = any("32" in each.kind or study.is_torch for each in study.replayer.variables)
         # A rule's memory, and where it puts its ε, leave small differences of their own.
         share = max(2e-4 if self.is_plain else 1e-2, study.clues.tolerance, 2e-3 * is_single)
         noise = share * (size + 1e-3 * np.nanmax(size, initial=0) + 1e-3 * self._first_move * pace)
-        noise += (4e-7 if is_single else 1e-14) * np.abs(point) + 1e-300
+        noise += (4e-7 if is_single else 1e-14) * np.abs(point) + 3 * error + 1e-300
         is_judged = np.isfinite(right) & np.isfinite(move)
         steps = compare(move[None], right[None], noise[None])
         verdicts = tuple(s if judged else None for s, judged in zip(steps, is_judged, strict=True))
@@ -130,7 +136,8 @@ class RightSteps:
             widths = 1e-6 * 10 ** np.floor(np.log10(np.maximum(np.abs(point), 1)))
             offsets = np.zeros((len(places), len(point)))
             offsets[range(len(places)), places] = widths[places]
-            values = in_parts(self.rule.reference, np.vstack([point + offsets, point - offsets]))
+            reference, nudged = self.rule.reference, np.vstack([point + offsets, point - offsets])
+            values = in_parts(reference, nudged, reference.values)
             high, low = np.split(self._scale * values, 2)
             slopes[places] = (high - low) / (2 * widths[places])
         return widths, slopes

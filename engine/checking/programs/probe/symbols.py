@@ -45,6 +45,10 @@ class Symbol:
     def __abs__(self) -> Symbol:
         return Symbol(f"abs({self.text})")
 
+    def __round__(self, digits: int = 0) -> Symbol:
+        """It is usually for printing, and a formula is checked against the real values anyway."""
+        return self
+
     def __getattr__(self, name: str) -> Callable[[], Symbol]:
         """numpy calls `.exp()` on an object that it does not know."""
         if name not in _FUNCTIONS:
