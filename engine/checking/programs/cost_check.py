@@ -141,6 +141,7 @@ def _of_own_cost(case: Case, fitted: Fitted) -> Judged | None:
         if study.differentiated or study.nudges:
             values = reference.values(case.samples)
             is_usual = any(case.recognised(values, each) for each in study.standards[:8])
+            is_usual |= any(fit_rule(study.points, each, study.clues) for each in study.residuals)
             for standard in study.standards[: 0 if is_usual or not study.has_model else 1]:
                 judged = _of_cost(case, cost, fitted, False, standard)
                 is_bold = judged and judged.fix and judged.fix.may_simplify

@@ -60,7 +60,7 @@ def standard_references(
             [] if is_doubtful or any(whole for _, whole in designs) else _guesses(read, measured)
         )
         for design, is_whole in (*designs, *((each, False) for each in guesses)):
-            others = [y for y in targets if not any(_same(y, x) for x in design.T)]
+            others = [y for y in targets if not any(_same(y, x) or _same(y, -x) for x in design.T)]
             for y in others[:_MOST_TARGETS]:
                 reference = _shared_rows(Standard(design, y, sizes, is_guessed=not is_whole))
                 found.setdefault(design.tobytes() + y.tobytes(), reference)
@@ -239,5 +239,5 @@ def _with_losses(reference: Standard, program: Program) -> Iterator[Standard]:
         yield reference.but(cost="poisson")
     if words & {"sign", "copysign", "abs", "where", "clip"}:
         yield reference.but(cost="mae")
-        for delta in [each for each in program.numbers if 0.1 <= each <= 10][:6]:
+        for delta in [each for each in program.numbers if 0.01 <= each <= 100][:8]:
             yield reference.but(cost="huber", delta=delta)

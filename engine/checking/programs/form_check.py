@@ -34,9 +34,7 @@ def of_form(case: Case) -> Judged | None:
         return None
     if node := structure.early_exit(study):
         word = "return" if isinstance(node, ast.Return) else "break"
-        edit = next(
-            (e for e in statement_edits(study).moves(node) if "after the loop" in e.note), None
-        )
+        edit = next(statement_edits(study).dedents(node), None)
         fitted = _passes(case, edit) if edit and word == "return" else None
         detail = f"A {word} is reached on its first pass, whatever happens."
         return Judged(
@@ -166,11 +164,7 @@ def of_rows(case: Case, fitted: Fitted) -> Judged | None:
             fitted,
         )
     if not reference.is_batched and len(reference.y) + 1 == len(rows.whole.y):
-        edits = [
-            each
-            for each in step_edits(study)
-            if "off by one" in each.note or "does not belong" in each.note or each.rank == 3
-        ]
+        edits = step_edits(study)
         if found := Search(study, [[rows.whole]]).among(ranked(edits, study.program.text)):
             judged = mistake(case, found)
             return replace(judged, headline="One row is left out of the gradient")

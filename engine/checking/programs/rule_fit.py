@@ -108,6 +108,11 @@ def fit_rule(points: Floats, reference: Reference, clues: Clues) -> Fitted | Non
     steps = _Steps(points, reference, clues)
     if not len(steps.points) or not steps.columns.any():
         return None
+    move, gradient = steps.moves[0, steps.columns], steps.gradients[0, steps.columns]
+    is_along = -move @ gradient > 0.99 * np.linalg.norm(move) * np.linalg.norm(gradient)
+    may_differ = clues.is_adaptive or clues.has_kinks or clues.has_penalty or points[0].any()
+    if not is_along and move.any() and not may_differ and len(set(clues.rates)) < 2:
+        return None
     for fit in (_linear, _penalised, _several_rates, _look_ahead, _adaptive):
         if (found := fit(steps, reference, clues)) and _is_plausible(found, clues):
             return found

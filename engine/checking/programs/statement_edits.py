@@ -12,6 +12,7 @@ _SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Return, ast.B
 _LOOPS = (ast.For, ast.While)
 _AUGMENTED: dict[type, str] = {ast.Add: "+=", ast.Sub: "-=", ast.Mult: "*="}
 _LONGEST_RUN = 4
+_NOT_INDENTED = "this belongs inside the loop, but is not indented"
 
 
 class StatementEdits:
@@ -24,7 +25,10 @@ class StatementEdits:
     def of(self, statement: Any) -> Iterator[Edit]:
         if isinstance(statement, _SIMPLE) and self._has_own_lines(statement):
             yield from self._forms(statement)
-            yield from self.moves(statement)
+            yield from self.aliases(statement)
+            yield from self.dedents(statement)
+            yield from self._other_moves(statement)
+            yield from self.reorderings(statement)
             yield from self._together(statement)
             yield from self._renamed(statement)
 
@@ -60,31 +64,51 @@ class StatementEdits:
         for end in range(first + 1, min(first + _LONGEST_RUN, len(block)) + 1):
             yield block[first:end]
 
-    def moves(self, statement: Any) -> Iterator[Edit]:
-        program = self._program
-        block, owner = program.block(statement), program.parent(statement)
+    def dedents(self, statement: Any) -> Iterator[Edit]:
+        """It is put after the loop or the test that it is in, with any that follow it."""
+        block, owner = self._program.block(statement), self._program.parent(statement)
+        for run in self._runs(statement) if isinstance(owner, (*_LOOPS, ast.If)) else ():
+            kind = "test" if isinstance(owner, ast.If) else "loop"
+            if not isinstance(run[-1], _LOOPS) and (len(run) < len(block) or kind == "test"):
+                note = f"this belongs after the {kind}, but is indented inside it"
+                yield self._move(run, owner, True, note, 1 if run[-1] is block[-1] else 5)
+
+    def _other_moves(self, statement: Any) -> Iterator[Edit]:
+        block, owner = self._program.block(statement), self._program.parent(statement)
         place = block.index(statement)
         for run in self._runs(statement):
-            if isinstance(owner, (*_LOOPS, ast.If)) and not isinstance(run[-1], _LOOPS):
-                kind = "loop" if isinstance(owner, _LOOPS) else "test"
-                note = f"this belongs after the {kind}, but is indented inside it"
-                is_last = run[-1] is block[-1]
-                if len(run) < len(block) or isinstance(owner, ast.If):
-                    yield self._move(run, owner, True, note, 1 if is_last else 5)
-                if isinstance(owner, _LOOPS) and not _read(run) & stored_in([owner]):
-                    yield self._move(run, owner, False, "this belongs before the loop", 2)
+            if isinstance(owner, _LOOPS) and not _read(run) & stored_in([owner]):
+                yield self._move(run, owner, False, "this belongs before the loop", 2)
             if place and isinstance(loop := block[place - 1], _LOOPS):
-                note = "this belongs inside the loop, but is not indented"
-                yield self._move(run, loop.body[-1], True, note, 2)
+                yield self._move(run, loop.body[-1], True, _NOT_INDENTED, 2)
+        yield Edit(statement, (self._removal([statement]),), "this line does harm", 5, True)
+
+    def reorderings(self, statement: Any) -> Iterator[Edit]:
+        block = self._program.block(statement)
+        place = block.index(statement)
+        adjusted = stored_in([statement]) & _read([statement]) - {*self._parameters}
         for later in block[place + 1 : place + 6]:
-            if stored_in([statement]) & _read([later]) - {*self._parameters} and _read(
-                [statement]
-            ) & stored_in([statement]):
-                break  # it would have no effect
+            if adjusted & _read([later]):
+                break  # after its use, it would have no effect
             yield self._move([statement], later, True, "this comes too early", 2)
         for earlier in block[max(place - 5, 0) : place - 1]:
             yield self._move([statement], earlier, False, "this comes too late", 3)
-        yield Edit(statement, (self._removal([statement]),), "this line does harm", 5, True)
+
+    def aliases(self, statement: Any) -> Iterator[Edit]:
+        """Two names for one array, where one was meant to keep the old values."""
+        program = self._program
+        if not isinstance(statement, ast.Assign | ast.AugAssign):
+            return
+        target, text = program.written(_targets(statement)[0]), program.written(statement.value)
+        if sign := _AUGMENTED.get(type(getattr(statement, "op", None))):
+            new, note = (
+                f"{target} {sign[0]} ({text})",
+                f"{sign} also changes what shares this array",
+            )
+            yield replacing(program, statement, f"{target} = {new}", note, 4)
+        elif isinstance(statement.value, ast.Name | ast.Attribute):
+            note = f"{target} and {text} are one and the same"
+            yield replacing(program, statement, f"{target} = {text}.copy()", note, 1)
 
     def into_loop(self, wanted: Collection[Any]) -> Iterator[Edit]:
         """Statements just outside a loop that it needs in every pass. Each is among `wanted`."""
@@ -94,18 +118,13 @@ class StatementEdits:
                 for run in self._runs(first):
                     if not all(isinstance(each, _SIMPLE) for each in run):
                         break
-                    if not {last_name(t) for each in run for t in _targets(each)} & {
-                        *self._parameters
-                    }:
+                    is_before = first.lineno < loop.lineno
+                    if stored_in(run).isdisjoint(self._parameters):
                         note = "this is done once, but must be done in every step"
-                        is_before = first.lineno < loop.lineno
-                        edit = self._move(
-                            run, loop.body[0 if is_before else -1], not is_before, note, len(run)
-                        )
-                        yield edit
-                    elif first.lineno > loop.lineno:
-                        note = "this belongs inside the loop, but is not indented"
-                        yield self._move(run, loop.body[-1], True, note, 1)
+                        beside = loop.body[0 if is_before else -1]
+                        yield self._move(run, beside, not is_before, note, len(run))
+                    elif not is_before:
+                        yield self._move(run, loop.body[-1], True, _NOT_INDENTED, 1)
 
     def resets(self, statement: Any) -> Iterator[Edit]:
         """A total that is begun far from the loop, as in `__init__`, and never begun again."""
@@ -149,11 +168,6 @@ class StatementEdits:
         if isinstance(value, ast.UnaryOp) or text.startswith(("-", "+")):  # as in `w =- step`
             new = f"{target} {text[0]}= {text[1:].strip()}"
             yield to(new, f"={text[0]} should be {text[0]}=", 0)
-        if sign == "=" and isinstance(value, ast.Name | ast.Attribute):
-            yield to(f"{target} = {text}.copy()", f"{target} and {text} are one and the same", 2)
-        if sign in ("+=", "-="):
-            new = f"{target} = {target} {sign[0]} ({text})"
-            yield to(new, f"{sign} also changes what shares this array", 4)
 
     def _discarded(self, statement: Any) -> Iterator[Edit]:
         program, value = self._program, statement.value

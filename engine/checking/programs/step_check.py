@@ -20,9 +20,9 @@ from descent_lab.engine.checking.programs.search import (
     ranked,
     statement_edits,
 )
-from descent_lab.engine.checking.programs.source import last_name
+from descent_lab.engine.checking.programs.source import last_name, stored_in
 from descent_lab.engine.checking.programs.study import Study
-from descent_lab.engine.checking.programs.updates import RATE_NAME
+from descent_lab.engine.checking.programs.updates import RATE_NAME, factors, sums
 from descent_lab.engine.checking.programs.wording import (
     about,
     mistake,
@@ -94,7 +94,12 @@ def of_steps(case: Case, targets: Sequence[Sequence[Reference]], is_sure: bool =
         return mistake(case, found)
     if may_be_right and not is_sure and (not is_usual or study.caches):
         return of_ending(case, own_rule)
-    has_no_steps = case.branches and not (has_gradient or study.updates or study.nudges)
+    is_scaled = any(
+        len([*factors(change)]) > 1
+        for _, base, change in sums(study.program)
+        if last_name(base) in study.names and not isinstance(getattr(change, "op", 0), ast.Div)
+    )
+    has_no_steps = case.branches and not (has_gradient or is_scaled or study.nudges)
     if has_no_steps or not (case.certain or _has_named_rate(study)):
         return _NO_DESCENT
     nodes = [each.node for each in study.updates[-1:]]
@@ -130,16 +135,6 @@ def _across_epochs(case: Case) -> Found | None:
     """An update that is indented into the loop that adds up the gradient."""
     if not (study := per_epoch(case.study)) or not case.study.updates:
         return None
-    totals = (
-        [s for s in case.study.loops[0].body if isinstance(s, ast.AugAssign | ast.Assign)]
-        if isinstance(case.study.loops[0], ast.For)
-        else []
-    )
-    edits = [
-        e for s in totals for e in statement_edits(study).moves(s) if "after the loop" in e.note
-    ]
-    return (
-        Search(study, [study.standards[:12]]).among(ranked(edits, study.program.text))
-        if edits
-        else None
-    )
+    body = [each for each in getattr(case.study.loops[0], "body", ()) if stored_in([each])]
+    edits = [edit for each in body for edit in statement_edits(study).dedents(each)]
+    return Search(study, [study.standards[:12]]).among(ranked(edits, study.program.text))

@@ -47,12 +47,9 @@ def _edits(study: Study, test: Any, at_once: bool) -> Iterator[Edit]:
                     yield replacing(program, side, f"abs({text})", note, 0)
     for statement in dict.fromkeys(map(program.statement, parts)):
         if statement in study.statements and statement is not test:
-            edits = [
-                e
-                for e in statements.of(statement)
-                if not e.may_simplify and "the loop" not in e.note
-            ]
-            yield from (e for e in edits if at_once or "same" in e.note)
+            yield from statements.aliases(statement)
+            if at_once and isinstance(statement, ast.Assign):
+                yield from statements.reorderings(statement)
     for node in ast.walk(test.test) if at_once else ():
         if isinstance(node, ast.Compare) and (sign := _FLIPPED.get(type(node.ops[0]))):
             new = f"{program.written(node.left)} {sign} {program.written(node.comparators[0])}"

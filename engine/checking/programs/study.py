@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -23,7 +24,7 @@ STEPS = 8
 COST_NAME = re.compile(r"(?i)cost|loss|mse|sse|objective|risk|nll|entropy|^j\d*(_|$)|^e$|^l$")
 _PENALTY = re.compile(r"(?i)lam|lmb|lbd|λ|reg(?!res)|ridge|lasso|penal|decay|shrink|\bl[12]|\bwd\b")
 _KINKED = {"sign", "copysign", "abs", "clip", "max", "maximum", "where"}
-_MOST_EXTRAS = 16
+_MOST_EXTRAS, _MOST_SCHEDULES = 16, 4
 
 
 class Study:
@@ -34,6 +35,9 @@ class Study:
         self.walk = replayer.walk(STEPS)
         self.points = finite_part(self.walk.points)
         self.names = {each.last_name for each in replayer.variables}
+        # An entry of a dictionary may be written as p["w"] or as p[name].
+        entries = [v for v in replayer.variables if v.path[1:] and v.path[-1][0] == "item"]
+        self.names |= {replace(each, path=each.path[:-1]).last_name for each in entries}
 
     @cached_property
     def flow(self) -> Flow:
@@ -202,21 +206,21 @@ class Study:
 
     @cached_property
     def clues(self) -> Clues:
-        schedules = []
+        schedules: dict[bytes, Floats] = {}
         for node in self.used:
             column = self.measured.columns.get(span(node))
             if column and column.slopes is None and not column.is_constant:
                 values = column.values[column.ends]
                 is_falling = (np.diff(values) <= 0).all()
                 if (values > 0).all() and (is_falling or RATE_NAME.search(last_name(node))):
-                    schedules.append(values)
+                    schedules.setdefault((values / values[0]).round(9).tobytes(), values)
         has_root = any(getattr(getattr(each, "right", 0), "value", 0) == 0.5 for each in self.used)
         rounds = bool(self.calls & {"round", "around"})
         is_single = any(each.kind == "float32" for each in self.replayer.variables)
         return Clues(
             self.program.numbers,
             [rate for each in self.updates for rate in each.rates],
-            schedules,
+            [*schedules.values()][-_MOST_SCHEDULES:],
             has_root or bool(self.calls & {"sqrt", "step"}) or self.has_moments,
             1e-2 if rounds or self.nudges else 1e-3 if is_single else 0.0,
             self.has_penalty,
