@@ -3,12 +3,35 @@
 import gc
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import ModuleType
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    from descent_lab.engine.cli.console import complain
+
+    return _main(words, complain)
+
+
+def window(words: Sequence[str] | None = None) -> int:
+    """For a menu entry or a double-click, where there is no console to complain in."""
+    return _main(words, _alert)
+
+
+def _alert(text: str) -> None:
+    from descent_lab.engine.base.errors import InputError
+    from descent_lab.engine.cli.console import complain
+    from descent_lab.gui.system import alert_without_qt
+
+    complain(text)
+    try:
+        _launcher().show_refusal(text)
+    except InputError:
+        alert_without_qt(text)
+
+
+def _main(words: Sequence[str] | None, complain: Callable[[str], None]) -> int:
     # The matrices here are small: more threads only cost start-up time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
@@ -16,7 +39,7 @@ def main(words: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)
 
     from descent_lab.engine.base.errors import InputError, describe
-    from descent_lab.engine.cli.console import complain, make_output_safe, say
+    from descent_lab.engine.cli.console import make_output_safe, say
 
     make_output_safe()
     try:
@@ -81,12 +104,12 @@ def _is_program(path: Path) -> bool:
 
 def _launcher() -> ModuleType:
     from descent_lab.engine.base.errors import InputError
-    from descent_lab.gui.system import QT_HINT
+    from descent_lab.gui.system import qt_hint
 
     try:
         import PySide6.QtWidgets  # noqa: F401
     except ImportError as error:  # a system library is missing
-        raise InputError(f"{error}\n{QT_HINT}") from None
+        raise InputError(f"{error}\n{qt_hint()}") from None
     from descent_lab.gui import launch
 
     return launch

@@ -1,5 +1,6 @@
 """Every command, declared once: its label, keys, effect, and when it applies."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 from descent_lab.engine.session.comparisons import ALL_RACERS, FOUR_RACERS
 from descent_lab.gui.appearance import SYSTEM
 from descent_lab.gui.dialogs.go_to import GoToDialog
-from descent_lab.gui.dialogs.help import ShortcutsDialog, show_about
+from descent_lab.gui.dialogs.help import AboutDialog, ShortcutsDialog
 from descent_lab.gui.theme import THEMES
 
 if TYPE_CHECKING:
@@ -150,8 +151,9 @@ def _run(window: "MainWindow") -> dict[str, Command]:
             "Ctrl+B",
             enabled=has_run,
         ),
-        "faster": Command("&Faster", lambda: window.toolbar.change_speed(1), "]"),
-        "slower": Command("S&lower", lambda: window.toolbar.change_speed(-1), "["),
+        # Many keyboards have no key for a square bracket.
+        "faster": Command("&Faster", lambda: window.toolbar.change_speed(1), "Ctrl+Up ]"),
+        "slower": Command("S&lower", lambda: window.toolbar.change_speed(-1), "Ctrl+Down ["),
     }
 
 
@@ -223,7 +225,10 @@ def _view(window: "MainWindow") -> dict[str, Command]:
     }
     return themes | {
         "projector": Command(
-            "&Projector mode", window.toggle_projector, "F11", checked=lambda: appearance.projector
+            "&Projector mode",
+            window.toggle_projector,
+            "Ctrl+Shift+F" if sys.platform == "darwin" else "F11 Ctrl+Shift+F",  # macOS takes F11
+            checked=lambda: appearance.projector,
         ),
         "panel": Command(
             "Settings p&anel",
@@ -284,5 +289,7 @@ def _view(window: "MainWindow") -> dict[str, Command]:
             lambda: ShortcutsDialog(window.menus.actions.values(), window).open(),
             "F1",
         ),
-        "about": Command("&About Descent Lab", lambda: show_about(window)),
+        "about": Command(
+            "&About Descent Lab", lambda: AboutDialog(appearance.theme, window).open()
+        ),
     }

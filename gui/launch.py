@@ -19,8 +19,9 @@ from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.runs.conditions import Condition
 from descent_lab.engine.session.session import Session
+from descent_lab.gui.application import Application, FileRequests
 from descent_lab.gui.dialogs.dialog import message_box
-from descent_lab.gui.system import QT_HINT
+from descent_lab.gui.system import alert_without_qt, qt_hint
 from descent_lab.gui.theme import THEMES, apply_theme
 
 
@@ -28,7 +29,7 @@ def start_qt() -> QApplication:
     if isinstance(running := QApplication.instance(), QApplication):
         return running
     qInstallMessageHandler(_explain_platform_failure)
-    application = QApplication(["descent-lab"])
+    application = Application(["descent-lab"])
     qInstallMessageHandler(None)
     application.setStyle("Fusion")  # the only style that obeys a palette everywhere
     return application
@@ -36,8 +37,9 @@ def start_qt() -> QApplication:
 
 def _explain_platform_failure(kind: QtMsgType, context: QMessageLogContext, text: str) -> None:
     """Qt aborts when it can't open a display, so this is the last chance to help."""
-    print(QT_HINT if kind == QtMsgType.QtFatalMsg else text, file=sys.stderr, flush=True)
+    print(qt_hint() if kind == QtMsgType.QtFatalMsg else text, file=sys.stderr, flush=True)
     if kind == QtMsgType.QtFatalMsg:
+        alert_without_qt(qt_hint())
         os._exit(2)
 
 
@@ -57,6 +59,13 @@ def report_surprise(
     box.setObjectName("surprise")
     box.setDetailedText(details)
     box.open()
+
+
+def show_refusal(text: str) -> None:
+    """For a launch that has no console to say it in."""
+    start_qt()
+    apply_theme(THEMES["light"])
+    message_box(None, text).exec()
 
 
 def keep_responsive() -> None:
@@ -95,6 +104,7 @@ def open_window(
     window = MainWindow(session, origin, source.experiment)
     window.show_notes(session.opens_on_lesson)
     window.reopener.start(resume)
+    FileRequests(window)
     if listing:
         window.programs.show(listing)
     window.show()

@@ -31,6 +31,7 @@ _CONTENTS = {
     "&Lessons": "gallery, next stage, previous stage, -",
     "&Help": "shortcuts, about",
 }
+_ROLES = {"about": QAction.MenuRole.AboutRole, "quit": QAction.MenuRole.QuitRole}
 
 
 def _describe(action: QAction, command: Command) -> None:
@@ -62,10 +63,13 @@ class Menus(QObject):
             window.menuBar().addMenu(self._menu(title))
         self.menus["&Lessons"].aboutToShow.connect(self._list_lessons)
         self.menus["Open &recent"].aboutToShow.connect(self._list_recent)
+        self._list_recent()  # macOS hides an empty menu, which is then never about to show
 
     def _action(self, name: str, command: Command) -> QAction:
         action = QAction(command.label, self._window, checkable=command.checked is not None)
         action.setShortcuts([QKeySequence(keys) for keys in command.keys.split()])
+        # Or macOS would go by the label, and take "Settings panel" for the preferences.
+        action.setMenuRole(_ROLES.get(name, QAction.MenuRole.NoRole))
         _describe(action, command)
         action.triggered.connect(lambda: self._carry_out(self._commands[name]))
         self._window.addAction(action)  # so that the keys work with the menu bar hidden

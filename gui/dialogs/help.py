@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from html import escape
 
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMessageBox, QTextBrowser, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QTextBrowser, QWidget
 
 from descent_lab.engine.base.version import VERSION
-from descent_lab.gui.dialogs.dialog import Dialog, message_box
-from descent_lab.gui.widgets.basic import explain
+from descent_lab.engine.files.lessons import RESOURCES
+from descent_lab.gui.dialogs.dialog import Dialog
+from descent_lab.gui.theme import Theme
+from descent_lab.gui.widgets.basic import Label, explain, row
 
 
 class ShortcutsDialog(Dialog):
@@ -36,11 +38,24 @@ class ShortcutsDialog(Dialog):
         self.arrange(self.text, lines=(34, 42))
 
 
-def show_about(parent: QWidget) -> None:
-    text = (
-        f"Descent Lab {VERSION}\n\nA classroom tool and step debugger for gradient descent.\n\n"
-        "Built on Qt for Python, pyqtgraph and numpy."
-    )
-    box = message_box(parent, text, QMessageBox.Icon.NoIcon)
-    box.setIconPixmap(parent.windowIcon().pixmap(64))
-    box.open()
+def _notices() -> str:
+    """A built app holds other people's code, and so has each licence in full."""
+    built = RESOURCES / "ALL-NOTICES.txt"
+    own = [RESOURCES / "NOTICES.txt", *sorted(RESOURCES.glob("fonts/LICENCE*"))]
+    return "\n\n".join(file.read_text("utf-8") for file in ([built] if built.exists() else own))
+
+
+class AboutDialog(Dialog):
+    """The version, and the third-party notices."""
+
+    def __init__(self, theme: Theme, parent: QWidget) -> None:
+        super().__init__("About Descent Lab", parent, asks=False)
+        icon = Label()
+        icon.setPixmap(parent.windowIcon().pixmap(48))
+        self.heading = Label(
+            f"Descent Lab {VERSION}\nA classroom tool and step debugger for gradient descent."
+        )
+        self.text = QPlainTextEdit(_notices(), readOnly=True)
+        self.text.document().setDefaultFont(theme.code_font())
+        explain(self.text, "Third-party notices")
+        self.arrange(row(icon, self.heading, grow=self.heading, gap=12), self.text, lines=(46, 32))

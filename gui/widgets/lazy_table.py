@@ -213,7 +213,7 @@ class LazyTable(QWidget):
         beside = self.current + steps.get(event.key(), 0)
         if event.matches(QKeySequence.StandardKey.Copy):
             self.copy_asked.emit()
-        elif event.matches(QKeySequence.StandardKey.Delete):
+        elif event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):  # a Mac has only the second
             self.delete_asked.emit()
         elif (
             self.current >= 0 and beside in range(self.count) and beside not in self.grid.rows.page

@@ -151,7 +151,9 @@ def test_the_shortcut_list_and_about(app):
     assert "PgDown" in app.dialog().text.toPlainText()
     app.dialog().reject()
     app.menu("about")
-    assert "Descent Lab 1" in app.dismiss()
+    assert "Descent Lab 1" in app.dialog().heading.text()
+    notices = app.dialog().text.toPlainText()
+    assert "Lesser General Public License" in notices and "SIL OPEN FONT LICENSE" in notices
 
 
 def test_an_unexpected_exception_shows_a_dialog_and_the_window_lives(app, monkeypatch):

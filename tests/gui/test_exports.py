@@ -112,7 +112,8 @@ def test_a_platform_that_cannot_load_names_the_packages():
         text=True,
     )
     assert done.returncode == 2
-    assert "libxcb-cursor0" in done.stderr
+    assert ("libxcb-cursor0" in done.stderr) == (sys.platform == "linux")
+    assert "Qt could not start" in done.stderr
 
 
 def test_the_readme_names_the_same_packages():

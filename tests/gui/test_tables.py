@@ -46,13 +46,14 @@ def test_gentle_trackpad_scrolling_adds_up(squares):
     assert 5 <= int(table.texts()[0][0]) <= 15
 
 
-def test_dragging_selects_rows(app):
+@pytest.mark.parametrize("delete", [Key.Key_Delete, Key.Key_Backspace])
+def test_dragging_selects_rows(app, delete):
     table = app.tab(app.tabs.data).table
     app.window.area.enlarge(app.tabs)
     app.settle()
     app.mouse(table.grid.viewport(), [QPointF(centre(table, row)) for row in (1, 2, 3)])
     assert table.selection == range(1, 4)
-    QTest.keyClick(table.grid, Key.Key_Delete)
+    QTest.keyClick(table.grid, delete)
     assert list(app.session.settings.table.columns[0].values) == [150, 350, 400, 600]
 
 

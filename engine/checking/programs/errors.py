@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from descent_lab.engine.checking.programs.interpreters import BUNDLED_PACKAGES, imports, is_bundled
 from descent_lab.engine.checking.programs.result import Debugged
 from descent_lab.engine.checking.programs.source import Program
 
@@ -17,6 +18,14 @@ def raised(program: Program, python: str, error: dict[str, Any]) -> Debugged:
     elif kind == "ModuleNotFoundError":
         headline = "A module is missing"
         detail = f"{message} in {python}. Install it there, or choose the Python that you use."
+        if is_bundled(python):
+            needed = imports(program)
+            detail = (
+                f"{message}. It was run with Descent Lab's own Python, which has only numpy. "
+                "Choose the Python that you use, or install one from python.org"
+            )
+            is_known = set(needed) - BUNDLED_PACKAGES
+            detail += f" and give it {', '.join(needed)}." if is_known else "."
     elif kind == "FileNotFoundError":
         detail = (
             f"{message.rstrip('.')}. The program is run in its own folder, {program.path.parent}."

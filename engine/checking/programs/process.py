@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from descent_lab.engine.base.errors import Cancelled, InputError
-from descent_lab.engine.checking.programs.interpreters import NO_WINDOW
+from descent_lab.engine.checking.programs.interpreters import NO_WINDOW, environment
 from descent_lab.engine.checking.programs.source import Program
 
 # The probe is loaded by its path, as the student's Python may not have Descent Lab.
@@ -52,7 +52,7 @@ class Process:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 cwd=program.path.parent,
-                env=os.environ | _SETTINGS,
+                env=environment() | _SETTINGS,
                 start_new_session=True,
                 creationflags=NO_WINDOW,
             )
