@@ -69,7 +69,7 @@ def test_closing_with_unsaved_edits_asks_first(app, tmp_path):
     assert not app.window.close()
     app.answering("Save", tmp_path / "kept.descent")
     assert app.window.close()
-    assert "2e-06" in (tmp_path / "kept.descent").read_text()
+    assert "2e-06" in (tmp_path / "kept.descent").read_text("utf-8")
 
 
 def test_stepping_is_not_an_edit_but_a_pin_is(app):

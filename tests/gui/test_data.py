@@ -158,8 +158,8 @@ def test_the_table_is_edited_and_saved_elsewhere_never_over_the_file(app, tmp_pa
     app.through_file_dialog("save data", source)
     assert "input file" in app.dismiss()
     app.through_file_dialog("save data", tmp_path / "copy")
-    assert source.read_text() == "=x,y\n1,2\n2,4\n3,6\n"
-    assert (tmp_path / "copy.csv").read_text().split() == ["'=x,y", "1,2", "2,4", "3,9"]
+    assert source.read_text("utf-8") == "=x,y\n1,2\n2,4\n3,6\n"
+    assert (tmp_path / "copy.csv").read_text("utf-8").split() == ["'=x,y", "1,2", "2,4", "3,9"]
 
 
 def test_the_line_is_dragged_and_descent_starts_from_the_guess(app):
@@ -207,7 +207,7 @@ def test_large_data_is_a_density_image_that_shows_an_outlier(app, tmp_path):
 
 
 def test_reading_can_be_cancelled(app, tmp_path):
-    (tmp_path / "big.csv").write_text("1.5,2.5\n3.5,4\n" * 300_000)
+    (tmp_path / "big.csv").write_text("1.5,2.5\n3.5,4\n" * 300_000, "utf-8")
     app.window.opener.open_file(tmp_path / "big.csv")
     app.window.status.job_bar.cancel.click()
     app.controller.jobs.close()

@@ -21,7 +21,7 @@ ENDLESS = f"{LEAVES_A_MARK}while True:\n    pass\n"
 
 def runs(debugging):
     mark = debugging.folder / "ran.txt"
-    return [*map(int, mark.read_text().split())] if mark.exists() else []
+    return [*map(int, mark.read_text("utf-8").split())] if mark.exists() else []
 
 
 def test_nothing_runs_until_it_is_allowed(debugging, app, launch):
@@ -76,7 +76,7 @@ def test_every_way_in(debugging, app):
 
 
 def test_the_command_line_opens_a_program(tmp_path, monkeypatch, capsys):
-    (path := tmp_path / "my_gd.py").write_text(BUGGY)
+    (path := tmp_path / "my_gd.py").write_text(BUGGY, "utf-8")
     opened = []
     monkeypatch.setattr(launching, "open_window", lambda *_, program: opened.append(program) or 0)
     assert (main([str(path)]), opened) == (0, [path])
@@ -108,7 +108,7 @@ def test_a_lesson_opens_a_copy_of_its_sample(debugging, app):
     copy.write_text("# mine\n")
     app.click(app.window.lesson.sample)
     app.settle()
-    assert (copy.read_text(), app.window.programs.path.name) == ("# mine\n", "fit_2.py")
+    assert (copy.read_text("utf-8"), app.window.programs.path.name) == ("# mine\n", "fit_2.py")
     app.window.lesson.sample_asked.emit("../../main")
     assert "no sample program" in app.dismiss()
 
@@ -147,7 +147,7 @@ def test_saving_runs_it_again(debugging, app):
     path = debugging.run(BUGGY)
     for text, verdict in ((line_fit(), "correct"), (BUGGY, "mistake"), ("1 / 0\n", "error")):
         if verdict == "error":
-            path.write_text(text)
+            path.write_text(text, "utf-8")
         else:
             debugging.write(text, "saving.tmp").replace(path)
         app.wait_until(lambda v=verdict: getattr(debugging.control.trial.result, "verdict", 0) == v)

@@ -34,7 +34,7 @@ def test_help_comes_in_stages(debugging):
     assert debugging.mark("Loss map", "pin 0")[-1] == pytest.approx(by_hand(50))
     debugging.ask("copy")
     assert QApplication.clipboard().text() == added
-    assert path.read_text() == BUGGY
+    assert path.read_text("utf-8") == BUGGY
 
 
 def test_each_step_is_set_beside_the_right_one(debugging):
@@ -142,7 +142,7 @@ def test_the_slider_replays_at_another_rate(debugging, app, text, line):
     app.click(card.put_back)
     debugging.settle()
     assert debugging.mark("Loss map", "point")[0] == pytest.approx(by_hand(4))
-    assert path.read_text() == text
+    assert path.read_text("utf-8") == text
 
 
 def test_no_slider_where_a_replay_would_miss_a_use_of_the_rate(debugging):

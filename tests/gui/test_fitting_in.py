@@ -132,7 +132,8 @@ sys.exit(main.main([]))
 def test_the_first_window_leaves_room_for_its_title_bar(tmp_path, screen, scale):
     (tmp_path / "screen.json").write_text(
         '{"screens": [{"name": "a", "x": 0, "y": 0, "width": %d, "height": %d, '  # noqa: UP031
-        '"logicalDpi": 96, "logicalBaseDpi": 96, "dpr": 1}]}' % screen
+        '"logicalDpi": 96, "logicalBaseDpi": 96, "dpr": 1}]}' % screen,
+        "utf-8",
     )
     platform = {
         "QT_QPA_PLATFORM": "offscreen:configfile=screen.json",

@@ -34,7 +34,7 @@ def test_the_students_line_follows_the_step(app):
 def test_a_folder_is_marked_and_its_gradebook_saved(app, tmp_path):
     (folder := tmp_path / "class").mkdir()
     for name, rate in (("ana.txt", 1e-6), ("bo.txt", -1e-6), ("cy.txt", -1e-6)):
-        (folder / name).write_text(printed(rate))
+        (folder / name).write_text(printed(rate), "utf-8")
     tab = app.tab(app.tabs.check)
     app.answering(folder)
     app.click(tab.mark)

@@ -25,7 +25,7 @@ def best_logistic(x, y):
 
 def previewed(app, path, text=None):
     if text:
-        path.write_text(text)
+        path.write_text(text, "utf-8")
     app.through_file_dialog("open", path)
     return app.dialog()
 

@@ -48,7 +48,7 @@ def test_every_model_steps_breaks_undoes_and_saves(app, case, tmp_path):
             assert not app.tab(app.tabs.widget(place)).grab().isNull()
     app.through_file_dialog("save as", tmp_path / "fit.descent")
     app.through_file_dialog("picture", tmp_path / "fit.svg")
-    assert "<svg" in (tmp_path / "fit.svg").read_text()
+    assert "<svg" in (tmp_path / "fit.svg").read_text("utf-8")
     app.type("steps", "3")
     app.menu("undo")
     app.settle()

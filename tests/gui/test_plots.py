@@ -238,7 +238,7 @@ def test_a_costly_map_takes_bounded_work_and_is_exact_at_the_best_point(app, tmp
     x = random.normal(size=20_000)
     y = x + random.logistic(size=len(x)) > 0
     rows = (f"{a:.4f},{int(b)}\n" for a, b in zip(x, y, strict=True))
-    (tmp_path / "many.csv").write_text("x,y\n" + "".join(rows))
+    (tmp_path / "many.csv").write_text("x,y\n" + "".join(rows), "utf-8")
     app.through_file_dialog("open", tmp_path / "many.csv")
     app.dialog().buttons.buttons()[0].click()  # the preview, which suggests the logistic model
     app.settle()

@@ -48,7 +48,7 @@ sys.exit(main.main(["--lesson", "rosenbrock", "--steps", "1e9", "--stop", "none"
     "action", ["window.controller.transport.to_end()", "window.opener.open_file(Path(sys.argv[1]))"]
 )
 def test_closing_while_running_or_loading_exits_cleanly(tmp_path, action):
-    (tmp_path / "big.csv").write_text("1.5,2.5\n3.5,4\n" * 500_000)
+    (tmp_path / "big.csv").write_text("1.5,2.5\n3.5,4\n" * 500_000, "utf-8")
     done = subprocess.run(
         [sys.executable, "-c", CLOSE_SOON.format(action=action), tmp_path / "big.csv"],
         cwd=Path(__file__).parents[2],

@@ -200,7 +200,7 @@ def test_a_file_that_has_gone_leaves_the_first_lesson(app, launch, tmp_path):
 
 
 def test_a_large_table_is_reopened_after_the_window_is_up(app, launch, tmp_path):
-    (path := tmp_path / "d.csv").write_text("x,y\n" + "1.5,2.5\n3.5,4\n" * 50_000)
+    (path := tmp_path / "d.csv").write_text("x,y\n" + "1.5,2.5\n3.5,4\n" * 50_000, "utf-8")
     app.window.opener.open_file(path)
     app.settle()
     assert app.window.close()

@@ -78,13 +78,13 @@ def test_a_name_with_a_dot_gets_its_ending_and_that_name_is_asked_about(
     app.answering(typed, "No", tmp_path / "rate 0.02")
     app.menu(command)
     app.settle()
-    assert final.read_text() == "precious"
+    assert final.read_text("utf-8") == "precious"
     assert (tmp_path / f"rate 0.02{suffix}").stat().st_size > 100
     app.answering(typed, "Yes")
     app.menu(command)
     app.settle()
     assert final.stat().st_size > 100
-    assert typed.read_text() == "another file"
+    assert typed.read_text("utf-8") == "another file"
 
 
 def test_save_includes_a_cell_that_is_still_being_typed(app, saved):

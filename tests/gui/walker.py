@@ -126,7 +126,7 @@ class Walker:
         self.random = random.Random(seed)
         self.window.document.may_discard = lambda closing=False: True
         for name, text in FILES.items():
-            (folder / name).write_text(text)
+            (folder / name).write_text(text, "utf-8")
         self.weights = {
             self.move: 30,
             self.command: 14,

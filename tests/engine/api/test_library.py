@@ -117,7 +117,8 @@ print(state() == before, any("PySide6" in name for name in sys.modules))
 
 def test_show_returns_at_once_and_its_window_holds_the_run(tmp_path, monkeypatch):
     """The window is the real one, with a timer added that reports what it shows and quits."""
-    (tmp_path / "probe.py").write_text(f"""
+    (tmp_path / "probe.py").write_text(
+        f"""
 import sys
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
@@ -131,10 +132,12 @@ def look():
     QTimer.singleShot(20, look)
 launch.keep_responsive = lambda: QTimer.singleShot(20, look)
 sys.exit(main.main())
-""")
+""",
+        "utf-8",
+    )
     monkeypatch.setattr("descent_lab.engine.api.other_process._MAIN", tmp_path / "probe.py")
     result = descent_lab.run(HOUSES, until="step = 7")
     window = descent_lab.show(result)
     assert window.poll() is None
     assert window.wait(60) == 0
-    assert (tmp_path / "seen").read_text() == "7"
+    assert (tmp_path / "seen").read_text("utf-8") == "7"

@@ -22,13 +22,15 @@ HANDED_IN = {
 def folder(tmp_path):
     (folder := tmp_path / "class" / "Zoë, late").mkdir(parents=True)
     for name, bug in HANDED_IN.items():
-        (folder.parent / name).write_text(as_csv(descend(5, bug)))
+        (folder.parent / name).write_text(as_csv(descend(5, bug)), "utf-8")
     (folder.parent / "photo.png").write_bytes(bytes(range(256)) * 9)
     (folder.parent / "empty.txt").touch()
     (folder.parent / ".DS_Store").write_bytes(b"\0")
-    (folder.parent / "eve.py").write_text(f"w = 0.1\nb = 0.2\nopen({str(tmp_path / 'ran')!r}, 'w')")
+    (folder.parent / "eve.py").write_text(
+        f"w = 0.1\nb = 0.2\nopen({str(tmp_path / 'ran')!r}, 'w')", "utf-8"
+    )
     (folder.parent / "towns.csv").write_text(
-        "".join(f"{x},{y}\n" for x, y in zip(X, Y, strict=True))
+        "".join(f"{x},{y}\n" for x, y in zip(X, Y, strict=True)), "utf-8"
     )
     return folder.parent
 

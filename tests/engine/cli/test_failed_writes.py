@@ -44,7 +44,7 @@ def test_a_full_disk_leaves_the_good_file(tmp_path, option, name):
         env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
     )
     assert f"Can't write {path}" in refusal(done)
-    assert path.read_text() == "good"
+    assert path.read_text("utf-8") == "good"
     assert list(tmp_path.iterdir()) == [path]
 
 

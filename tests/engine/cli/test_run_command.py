@@ -129,7 +129,7 @@ def test_a_saved_experiment_needs_no_data_file(report, houses, tmp_path):
     houses.unlink()
     assert report(saved) == first
     assert load_experiment(saved).step == 30
-    assert len(history.read_text().splitlines()) == 5
+    assert len(history.read_text("utf-8").splitlines()) == 5
 
 
 @pytest.mark.parametrize(("encoding", "name"), [("ascii", "area"), ("cp1252", "área")])

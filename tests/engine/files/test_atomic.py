@@ -9,7 +9,7 @@ def test_a_failed_write_leaves_the_old_file_whole(tmp_path):
     with pytest.raises(InputError, match="No space left"), writing(path) as file:
         file.write("half of the n")
         raise OSError(28, "No space left")
-    assert path.read_text() == "old"
+    assert path.read_text("utf-8") == "old"
     assert list(tmp_path.iterdir()) == [path]
 
 
@@ -17,7 +17,7 @@ def test_a_finished_write_replaces_it(tmp_path):
     (path := tmp_path / "kept.txt").write_text("old")
     with writing(path) as file:
         file.write("new")
-    assert path.read_text() == "new"
+    assert path.read_text("utf-8") == "new"
     assert list(tmp_path.iterdir()) == [path]
 
 

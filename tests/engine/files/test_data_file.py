@@ -13,7 +13,7 @@ def test_a_table_is_saved_exactly_and_its_text_stays_text(tmp_path):
         Column("a, b", np.full(2, np.nan), "text", {0: "@cmd", 1: "-"}),
     )
     write_table(tmp_path / "data.csv", Table("data", columns, np.arange(2)))
-    assert (tmp_path / "data.csv").read_text().splitlines() == [
+    assert (tmp_path / "data.csv").read_text("utf-8").splitlines() == [
         '\'=1+1,day,"a, b"',
         "0.30000000000000004,2022-01-08 12:00:00,'@cmd",
         "-2,,-",

@@ -67,7 +67,7 @@ RUNS = [*map(json.loads, FIXTURE.with_name("format-1-runs.jsonl").read_text("utf
 @pytest.mark.parametrize("saved", RUNS, ids=range(len(RUNS)))
 def test_format_1_runs_keep_their_automatic_choices(tmp_path, saved):
     """Each line is a format 1 file, with the numbers that the release which saved it gave."""
-    (path := tmp_path / "old.descent").write_text(json.dumps(saved["file"]))
+    (path := tmp_path / "old.descent").write_text(json.dumps(saved["file"]), "utf-8")
     for _ in ("as it was", "saved again"):
         experiment = load_experiment(path)
         run = Run(experiment.settings).finish()

@@ -41,7 +41,7 @@ WRITERS = {
 def test_replays_write_nothing_a_second_time(tmp_path, before, each_step):
     result = debug(tmp_path, f"{before}\n{WRONG}    {each_step}\n")
     assert (result.verdict, result.line) == ("mistake", 11) and result.fix
-    assert len((tmp_path / "log").read_text().split()) == 20
+    assert len((tmp_path / "log").read_text("utf-8").split()) == 20
 
 
 def test_replays_remove_nothing_and_leave_the_last_file_as_it_was(tmp_path):
@@ -124,7 +124,9 @@ def test_closing_ends_the_program_and_what_it_started(tmp_path):
     def cancel():
         while not (tmp_path / "ids").exists():
             time.sleep(0.02)
-        started.extend(psutil.Process(int(each)) for each in (tmp_path / "ids").read_text().split())
+        started.extend(
+            psutil.Process(int(each)) for each in (tmp_path / "ids").read_text("utf-8").split()
+        )
         debugger.close()
 
     threading.Thread(target=cancel, daemon=True).start()

@@ -17,8 +17,8 @@ AGES, HEIGHTS = "1.5\n2.5\n4\n7\n", "3\n5\n9\n14\n"
 @pytest.fixture
 def files(tmp_path):
     def write(ages, heights):
-        (tmp_path / "age.txt").write_text(ages)
-        (tmp_path / "height.txt").write_text(heights)
+        (tmp_path / "age.txt").write_text(ages, "utf-8")
+        (tmp_path / "height.txt").write_text(heights, "utf-8")
         return [tmp_path / "age.txt", tmp_path / "height.txt"]
 
     return write
