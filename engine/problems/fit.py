@@ -326,7 +326,15 @@ class Fit(Problem):
         found = self.optimum(start)
         if found.point is None or self.lasso or not self.is_convex:
             return found.point
-        return found.point + found.flat @ (found.flat.T @ (start - found.point))
+        return np.asarray(self._nearest_ties(found, start[None])[0])
+
+    def _nearest_ties(self, found: Optimum, points: Floats) -> Floats:
+        """For each point, an optimum near it. A loss that levels off is flat only so far."""
+        assert found.point is not None
+        ties = found.point + (points - found.point) @ found.flat @ found.flat.T
+        if self.cost.levels_off and found.flat.size:
+            ties[self.losses(ties) > found.loss + 1e-8 * abs(found.loss)] = found.point
+        return np.asarray(ties)
 
     def lowest_loss(self, start: Floats) -> float | None:
         if self.quadratic:
@@ -337,8 +345,7 @@ class Fit(Problem):
         """How far each point is from the optimum, where 1 just counts as converged."""
         if (found := self.optimum(start)).point is None:
             return np.full(len(points), np.inf)
-        offsets = points - found.point
-        return self.tolerances(found.point, offsets - offsets @ found.flat @ found.flat.T, start)
+        return self.tolerances(found.point, points - self._nearest_ties(found, points), start)
 
     def is_minimum(self, point: Floats, start: Floats) -> bool:
         found = self.optimum(start)

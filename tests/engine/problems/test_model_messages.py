@@ -123,3 +123,14 @@ def test_batches_of_a_classifier_are_called_noisy_once_they_have_arrived(rate, s
     settings = Settings(table=TABLE, x=("a", "b"), y="passed", scale="auto", batch=3)
     _, diagnosis = judged(settings.but(rate=rate, steps=steps))
     assert [finding.id for finding in diagnosis.findings] == [expected]
+
+
+@pytest.mark.parametrize("cost", [{"cost": "mae"}, {"cost": "huber", "delta": 0.1}])
+def test_fits_that_tie_under_an_absolute_loss_do_so_only_between_the_rows(cost):
+    table = table_of("ties", {"x": np.array([0, 0, 1, 1.0]), "y": np.array([0, 1, 3, 7.0])})
+    run = Run(Settings(table=table, x=("x",), y="y", start=(10.0, 0.0), **cost))
+    problem, start = run.problem, run.plan.start
+    b, w = problem.exact(start)
+    assert 0 <= b <= 1 and 3 <= b + w <= 7
+    assert not run.converged(0)
+    assert problem.is_minimum(np.array([0.3, 6]), start)
