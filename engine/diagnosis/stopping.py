@@ -75,7 +75,7 @@ def unexplained(facts: Evidence) -> Finding:
         return Finding("stuck", headline, seen, first_that_works(facts, []))
     if not facts.step:
         headline = "The start is not a minimum."
-    elif facts.loss < before and not facts.trend.stalled:
+    elif facts.loss < before and not facts.trend.stalled and facts.trend.rises < 0.1:
         headline = "The loss was still falling."
     else:
         headline = "The loss was not falling steadily."

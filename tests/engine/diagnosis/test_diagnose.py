@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from descent_lab.engine.diagnosis.diagnose import diagnose
+from descent_lab.engine.files.lessons import load_lesson
 from descent_lab.engine.models.losses import LOSSES, Loss
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.settings.settings import Settings
@@ -239,3 +240,9 @@ def test_too_large_a_rate_in_a_curved_valley_is_cured_by_a_smaller_one(rate):
     assert changes.keys() == {"rate"}
     cured = Run(valley.but(**changes)).finish()
     assert cured.steps(cured.last, cured.last).theta[0] == pytest.approx([1, 1])
+
+
+def test_a_short_run_that_jitters_at_the_bottom_is_not_said_to_be_still_falling():
+    run = Run(load_lesson("batches").settings.but(batch=10)).finish()
+    assert (np.diff(run.steps(75, 150).loss) > 0).mean() > 0.3
+    assert not any("still falling" in each.headline for each in diagnose(run, run.last).findings)
