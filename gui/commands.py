@@ -247,6 +247,11 @@ def _view(window: "MainWindow") -> dict[str, Command]:
             lambda: controller.set_view(hide_best=not controller.snapshot.view.hide_best),
             checked=lambda: controller.snapshot.view.hide_best,
         ),
+        "plain": Command(
+            "Pla&in data plot",
+            lambda: controller.set_view(plain=not controller.snapshot.view.plain),
+            checked=lambda: controller.snapshot.view.plain,
+        ),
         "hide answers": Command(
             "Hide the answers until a &Check",
             lambda: controller.checker.hide_answers(not controller.snapshot.view.hide_answers),

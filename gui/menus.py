@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
-from descent_lab.engine.files.lessons import lesson_files, load_lesson
+from descent_lab.engine.files.lessons import course, lesson_number, load_lesson
 from descent_lab.gui.appearance import SYSTEM
 from descent_lab.gui.commands import Command
 from descent_lab.gui.files.opener import Opener
@@ -26,7 +26,7 @@ _CONTENTS = {
     "&Run": "run, step, into, back, end, -, rewind, reset, go to, breakpoints, -, faster, slower",
     "&Compare": "four, optimizers, rates, batches, -, pin, race, unpin, -, sweep, basins",
     "&View": "projector, &Theme, larger, smaller, normal, motion, -, panel, lesson, enlarge, "
-    "restore, -, hide best, hide answers, weight names",
+    "restore, -, plain, hide best, hide answers, weight names",
     "&Theme": ", ".join(f"theme {name}" for name in (SYSTEM, *THEMES)),
     "&Lessons": "gallery, next stage, previous stage, -",
     "&Help": "shortcuts, about",
@@ -110,17 +110,14 @@ class Menus(QObject):
         menu = self.menus["&Lessons"]
         if "Landscapes" in self.menus:
             return
-        for place, name in enumerate(lesson_files("lessons")):
-            menu.addAction(
-                f"{place}. {load_lesson(name).lesson.title}",
-                partial(self._opener.open_lesson, name),
-            )
-        menu.addSeparator()
-        self.menus["Landscapes"] = landscapes = menu.addMenu("Landscapes")
-        for name in lesson_files("landscapes"):
-            landscapes.addAction(
-                load_lesson(name).lesson.title, partial(self._opener.open_lesson, name)
-            )
+        for part, names in course().items():
+            self.menus[part] = menu.addMenu(part)
+            for name in names:
+                title, number = load_lesson(name).lesson.title, lesson_number(name)
+                self.menus[part].addAction(
+                    title if number is None else f"{number}. {title}",
+                    partial(self._opener.open_lesson, name),
+                )
 
     def _list_recent(self) -> None:
         menu = self.menus["Open &recent"]

@@ -9,6 +9,12 @@ from descent_lab.engine.session.experiment import Experiment
 
 RESOURCES = Path(__file__).parents[2] / "resources"
 FIRST_LESSON = "line"
+# The parts of the course, by the lesson that each begins with.
+_PARTS = {
+    FIRST_LESSON: "How descent works",
+    "minima": "Descent in practice",
+    "outliers": "Choosing a model",
+}
 
 
 def lesson_files(*folders: str) -> dict[str, Path]:
@@ -18,6 +24,15 @@ def lesson_files(*folders: str) -> dict[str, Path]:
         for folder in folders or ("lessons", "landscapes")
         for path in sorted((RESOURCES / folder).glob(f"*{SUFFIX}"))
     }
+
+
+def course() -> dict[str, list[str]]:
+    """The names under each part's title, and then the landscapes."""
+    parts: dict[str, list[str]] = {}
+    title = ""
+    for name in lesson_files("lessons"):
+        parts.setdefault(title := _PARTS.get(name, title), []).append(name)
+    return parts | {"Landscapes": [*lesson_files("landscapes")]}
 
 
 def lesson_number(name: str) -> int | None:

@@ -51,6 +51,7 @@ class ViewOptions:
     before_scaling: bool = False  # a second loss map, in the data's own units
     surface: bool = False  # beside a fit's loss map; a formula always has one
     squares: bool = False
+    plain: bool = False  # a regression's plot has no equation, earlier fits or best fit
     split_arrows: bool = False
     basins: bool = False  # a map of the minimum that each start reaches
     beta_sweep: bool = False  # a map of the steps needed at each rate and β

@@ -8,7 +8,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING
 from zlib import crc32
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.types import Progress
@@ -23,6 +23,7 @@ from descent_lab.engine.session.lesson_numbers import (
     without_numbers,
 )
 from descent_lab.engine.session.session import stage_runs
+from descent_lab.engine.settings.settings import Settings
 from descent_lab.gui.preferences import Preferences
 
 if TYPE_CHECKING:
@@ -69,6 +70,7 @@ class Guide(QObject):
         self._is_prepared = self._is_draft = False
         self._arriving_at: int | None = None  # the step of the set-up, or of the answer
         self._untouched: object = None
+        self._finished: Settings | None = None  # the last run shown, if the stage shows its end
         self._own_speed: float | None = None
         controller.opened.connect(self._opened)
         controller.moved.connect(self._watch)
@@ -114,11 +116,10 @@ class Guide(QObject):
                 return
             controller.player.pause()
             self._forget()
-            if runs and session.cursor < min(stage.step, session.end):
-                self._arriving_at = stage.step
             self.entered.emit()
             controller.announce()
-            if self._arriving_at:
+            if runs and session.cursor < min(stage.step, session.end):
+                self._arriving_at = stage.step
                 controller.player.seek(stage.step)
             self._remember()
             self._start_watching()
@@ -158,7 +159,7 @@ class Guide(QObject):
     def _forget(self) -> None:
         self._controller.jobs.cancel("numbers")
         self._give_speed_back()
-        self.guess = self.marked = self.explanation = self._arriving_at = None
+        self.guess = self.marked = self.explanation = self._arriving_at = self._finished = None
         self._numbers = StageNumbers(stage) if (stage := self.stage) else None
         self.fault, self._is_prepared, self._is_draft = "", False, False
         self._controller.session.revealed = False
@@ -226,7 +227,10 @@ class Guide(QObject):
         session, snapshot = controller.session, controller.snapshot
         if not controller.player.active:
             self._give_speed_back()
-        if not (stage and numbers and session.following) or self.explanation is not None:
+        if not (stage and numbers and session.following):
+            return
+        self._stay_at_the_end(stage)
+        if self.explanation is not None:
             return
         if self._arriving_at is not None:
             if not controller.player.active:  # it has arrived, or the student has taken over
@@ -237,6 +241,23 @@ class Guide(QObject):
             busy = snapshot.dragging or snapshot.blank or "numbers" in controller.jobs.running
             if not busy:
                 self._prepare(numbers.in_expression(stage.until, "now", True), self._test)
+
+    def _stay_at_the_end(self, stage: Stage) -> None:
+        """A task that begins at the end of its run is about where runs end, so each goes there."""
+        controller, session = self._controller, self._controller.session
+
+        def go_on() -> None:
+            is_waiting = session is controller.session and not controller.player.active
+            if is_waiting and self._finished == session.settings and not session.at_end:
+                controller.player.seek(session.settings.steps)
+
+        if self._finished is None:
+            is_set_up = session.settings == stage.settings and 0 < session.cursor <= stage.step
+            if stage.until and is_set_up and session.at_end:
+                self._finished = stage.settings
+        elif session.settings != self._finished and not controller.snapshot.dragging:
+            self._finished = session.settings
+            QTimer.singleShot(0, self, go_on)
 
     def _test(self) -> None:
         assert self.stage and self._numbers

@@ -7,7 +7,7 @@ from PySide6.QtCore import QRect, QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QColor, QImage, QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from descent_lab.engine.files.lessons import lesson_files, lesson_number, load_lesson
+from descent_lab.engine.files.lessons import course, lesson_files, lesson_number, load_lesson
 from descent_lab.gui.control.guide import progress_in
 from descent_lab.gui.dialogs.dialog import Dialog
 from descent_lab.gui.dialogs.thumbnail import thumbnail
@@ -17,7 +17,7 @@ from descent_lab.gui.widgets.button import Button
 from descent_lab.gui.widgets.icons import draw_icon
 
 _PICTURE, _EDGE = QSize(150, 76), 5
-_MOST_COLUMNS = 7
+_MOST_COLUMNS = 8
 
 
 class Tile(Button):
@@ -84,10 +84,11 @@ class Gallery(Dialog):
         tile = next(iter(self.tiles.values())).sizeHint()
         across = min(max((room.width() - 44) // tile.width(), 1), _MOST_COLUMNS)
         shelves = column()
-        for folder, title in (("lessons", "Lessons"), ("landscapes", "Landscapes")):
+        for title, names in course().items():
             grid = QGridLayout()
             grid.setSpacing(0)
-            for place, name in enumerate(lesson_files(folder)):
+            grid.setColumnStretch(across, 1)
+            for place, name in enumerate(names):
                 self.tiles[name].setChecked(name == current)
                 self.tiles[name].clicked.connect(partial(self._leave, partial(open_lesson, name)))
                 grid.addWidget(self.tiles[name], *divmod(place, across))

@@ -17,6 +17,7 @@ _WORDS = {
     "gradient": r"\b(?:gradient\b(?! descent)|(?:downhill )?arrows?\b|partial derivatives?\b)",
 }
 _NAMED = re.compile("|".join(f"(?P<{colour}>{words})" for colour, words in _WORDS.items()))
+_UNBROKEN = re.compile(r" [=×÷] |\([^()]{1,9}\)")  # so that a line does not end inside a term
 _NUMBERS = {"loss": r".*loss|change", "gradient": r"gradient.*|g.", "accent": r"theta\d+|[bwxy]\d*"}
 
 
@@ -34,7 +35,7 @@ def _html(pieces: Sequence[Piece], theme: Theme) -> str:
 
     html = ""
     for piece in pieces:
-        text = escape(with_powers(piece.text)).replace(" = ", "&nbsp;=&nbsp;")
+        text = _UNBROKEN.sub(lambda s: s[0].replace(" ", "&nbsp;"), escape(with_powers(piece.text)))
         if piece.quantity:
             kinds = (c for c, names in _NUMBERS.items() if re.fullmatch(names, piece.quantity))
             html += strong(text.replace("×", "\u2060×\u2060"), next(kinds, "text"))

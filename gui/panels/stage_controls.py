@@ -54,6 +54,8 @@ class StageControls(Card):
             wanted += [f for key, f in self._panel.form.fields.items() if setting_of(key) == name]
             wanted += [self._panel.rate.note] if name == "rate" else []
         if wanted != list(self._borrowed):
+            if focused := self.focusWidget():
+                focused.clearFocus()  # or Qt would pass it on to a stage's dot
             for widget, keeper in self._borrowed.items():
                 self._swap(keeper, widget)
                 keeper.deleteLater()

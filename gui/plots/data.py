@@ -69,7 +69,8 @@ class DataPlot(RowsPlot):
     def frame(self, snapshot: Snapshot) -> Floats | None:
         fit, data, screen = snapshot.fit, snapshot.fit.data, self.screen_map
         fresh = self.unzoom_for((data.table.name, data.x_names, data.y_name))
-        resized = self.is_new("height", (screen.size[1], self.theme)) and not self.editing
+        room = screen.size[1], self.theme, snapshot.view.plain
+        resized = self.is_new("height", room) and not self.editing
         if not (self.is_new("framed", data) or fresh or resized):
             return None
         extremes = [[(p.x.min(), p.y.min()), (p.x.max(), p.y.max())] for p in parts_of(data)]
@@ -82,6 +83,8 @@ class DataPlot(RowsPlot):
         line = fit.predict(ends, snapshot.plan.start)
         near = (line > corners[0, 1] - spread) & (line < corners[1, 1] + spread)
         box = padded([*corners, *np.column_stack([ends, line])[near]], 0.1)
+        if snapshot.view.plain:
+            return box
         some = np.vstack([self.places(p, some_rows(len(p.y), MOST_DOTS)) for p in parts_of(data)])
         return self._card.make_room(box, some, screen.size, self.theme, fit.size)
 
@@ -130,7 +133,7 @@ class DataPlot(RowsPlot):
             lit = self.places(fit.data, batch[:MOST_RESIDUALS])
             canvas.dots("batch", lit, theme.gradient, size + 9, hollow=True, of="gradient")
             canvas.dots("batch dots", lit, theme.text, size, outlined=False)
-        if not (snapshot.pins or fit.data.validation or as_classes):
+        if not (snapshot.pins or fit.data.validation or as_classes or snapshot.view.plain):
             self._draw_earlier(canvas, snapshot, colour)
         self._draw_errors(canvas, snapshot)
         self._draw_other_lines(canvas, snapshot, colour)
@@ -148,7 +151,8 @@ class DataPlot(RowsPlot):
             chosen = self.places(fit.data, np.array([snapshot.row]))
             canvas.dots("chosen", chosen, theme.wrong, size + 9, hollow=True)
             canvas.dots("chosen dot", chosen, theme.text, size)
-        self._card.draw(canvas, snapshot, with_errors="residuals" in canvas.marks)
+        if not snapshot.view.plain:
+            self._card.draw(canvas, snapshot, with_errors="residuals" in canvas.marks)
         what = "line" if fit.model.is_straight else "curve"
         if not len(known := line[~np.isnan(line[:, 1]), 1]):
             canvas.remark(f"The {what} is undefined here", below=True)
@@ -199,8 +203,9 @@ class DataPlot(RowsPlot):
     def _draw_other_lines(self, canvas: Canvas, snapshot: Snapshot, colour: str) -> None:
         theme, fit, screen = self.theme, snapshot.fit, self.screen_map
         x = np.linspace(screen.low[0], screen.high[0], 60)
-        validation = None if snapshot.dragging else snapshot.validation
-        if (best := snapshot.best) is not None and not (validation and validation.has_risen):
+        validation = None if snapshot.dragging or snapshot.view.plain else snapshot.validation
+        best = None if snapshot.view.plain else snapshot.best
+        if best is not None and not (validation and validation.has_risen):
             curve = self._fitted(fit, best)
             canvas.line("best", curve, theme.secondary, 1.4, dashed=True)
             if (end := self._end_of(curve, x[:-2])) is not None:

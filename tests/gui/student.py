@@ -82,6 +82,26 @@ class Student:
             QTest.keyClick(slider, Qt.Key.Key_Up)
         self.app.settle()
 
+    def drag_slider(self, name, value):
+        """With the mouse, to the nearest value on offer."""
+        slider = self.control(name).findChild(MarkedSlider)
+        self._drag_handle(slider, round(slider.position_of(value)))
+
+    def drag_timeline(self, share):
+        slider = self.app.window.toolbar.timeline.slider
+        self._drag_handle(slider, share * slider.maximum())
+
+    def _drag_handle(self, slider, position):
+        self.app.mouse(slider, [QPointF(slider.x_of(at), 10) for at in (slider.value(), position)])
+        self.app.settle()
+
+    def drag_threshold(self, share):
+        plot = self.plot("data")
+        scale = plot.legend.scale.translated(0, plot.height() - plot.footer_height)
+        end = scale.center() + QPointF((share - 0.5) * scale.width(), 0)
+        self.app.mouse(plot, [scale.center(), end])
+        self.app.settle()
+
     def drag(self, name, mark, to, which=0):
         plot = self.plot(name)
         start = drawn(plot, mark)[which]

@@ -20,27 +20,57 @@ def start_on_the_right(student):
     student.run()
 
 
-def to_the_end_with(change):
-    return lambda student: (change(student.app), student.press("end", 1))
+def typing(name, text):
+    return lambda student: student.app.type(name, text)
+
+
+def choosing(name, key):
+    return lambda student: student.app.choose(name, key)
+
+
+def drag_the_dot_to(*place):
+    return lambda student: student.drag("landscape", "point", lambda _: np.array(place))
+
+
+def dragging(name, value):
+    return lambda student: student.drag_slider(name, value)
 
 
 # How each task is done, by its lesson and its stage's title. One that begins "Press Run", "Press
 # Step" or "Press Step into" needs no entry.
 TASKS = {
-    ("line", "A line is a place"): lambda s: s.drag(
-        "landscape", "point", lambda _: np.array([3, 2])
-    ),
-    ("line", "Choose the stride"): lambda s: s.slide("rate", 1.2),
+    ("line", "A line is a place"): drag_the_dot_to(3, 2),
+    ("line", "The learning rate"): lambda s: s.slide("rate", 1.2),
     ("loss", "Fit it by hand"): fit_by_hand,
     ("bowl", "From anywhere"): lambda s: (s.app.mouse_on(s.plot("landscape"), (-70, 60)), s.run()),
-    ("bowl", "The gradient"): lambda s: s.drag("landscape", "point", lambda _: np.array([11, -60])),
+    ("bowl", "The gradient"): drag_the_dot_to(11, -60),
     ("rates", "Find the border"): lambda s: s.slide("rate", 2),
     ("scaling", "Scale the feature"): lambda s: s.app.click(s.control("scaled").control),
+    ("minima", "Every start at once"): dragging("rate", 0.24),
     ("minima", "Start elsewhere"): start_on_the_right,
-    ("batches", "It never settles"): to_the_end_with(lambda app: app.type("batch", "20")),
-    ("batches", "Or slow down"): to_the_end_with(lambda app: app.choose("schedule", "inverse")),
-    ("momentum", "Too much of it"): lambda s: s.slide("hyper beta", 0.92),
+    ("batches", "It never settles"): typing("batch", "20"),
+    ("batches", "Or slow down"): choosing("schedule", "inverse"),
+    ("momentum", "More of it"): lambda s: s.slide("hyper beta", 0.92),
+    ("schedules", "Just right"): typing("decay", "0.97"),
+    ("schedules", "Warm up"): typing("warmup", "10"),
     ("find-the-bug", "Let Check find it"): lambda s: s.app.click_named(s.app.tabs.check, "Check"),
+    ("outliers", "Don't square"): choosing("cost", "mae"),
+    ("outliers", "Huber's blend"): dragging("delta", 2),
+    ("curve", "A line won't do"): dragging("degree", 2),
+    ("curve", "Say what you know"): drag_the_dot_to(68, 0.08),
+    ("curve", "A better guess"): lambda s: (
+        s.app.mouse_on(s.plot("landscape"), (1.5, 2.2)),
+        s.press("end", 1),
+    ),
+    ("overfitting", "A perfect fit"): dragging("degree", 11),
+    ("overfitting", "Validation"): typing("degree", "5"),
+    ("overfitting", "Stop early"): lambda s: s.drag_timeline(0.45),
+    ("penalties", "A price on weights"): dragging("l2", 0.02),
+    ("penalties", "Lasso"): dragging("l1", 80),
+    ("sigmoid", "Shape it"): drag_the_dot_to(-4, 1),
+    ("sigmoid", "How sure?"): lambda s: s.drag_threshold(0.85),
+    ("two-moons", "Bend it"): dragging("degree", 3),
+    ("two-moons", "Noisy moons"): dragging("l2", 0.2),
 }
 BUTTONS = {"Press Step into": "into", "Press Step": "step", "Press To end": "end"}
 
@@ -95,3 +125,44 @@ def test_every_stage_can_be_played(app, name, rightly):
             app.click(student.pane.on)
             app.settle()
     assert not app.window.document.has_unsaved_work()
+
+
+def test_a_stage_set_far_into_its_run_gets_there(app):
+    student = Student(app)
+    student.begin("overfitting")
+    student.go_to(4)
+    assert app.session.cursor == student.guide.stage.step == 50_000
+    assert not student.is_done
+
+
+def test_a_task_at_the_end_of_a_run_shows_the_end_of_each_try_but_can_be_rewound(app):
+    student = Student(app)
+    student.begin("schedules")
+    student.go_to(3)
+    for decay, is_done in (("0.6", False), ("0.98", True), ("0.7", True)):
+        app.type("decay", decay)
+        app.settle()
+        assert (app.session.cursor, student.is_done) == (300, is_done)
+    app.press("reset")
+    app.settle()
+    assert app.session.cursor == 0
+
+
+def test_a_plain_data_plot_has_only_the_current_fit(app):
+    app.press("step", 10)
+    extras = {"equation", "best", "earlier 0"}
+    assert extras <= {*Student(app).plot("data").marks}
+    app.menu("plain")
+    marks = {*Student(app).plot("data").marks}
+    assert "line" in marks and not extras & marks
+
+
+def test_the_menu_has_the_whole_course_in_order(app):
+    menu = app.window.menus.menus["&Lessons"]
+    menu.aboutToShow.emit()
+    listed = [each for part in menu.actions() if part.menu() for each in part.menu().actions()]
+    titles = [load_lesson(name).lesson.title for name in lesson_files()]
+    assert [re.sub(r"^\d+\. ", "", each.text()) for each in listed] == titles
+    listed[19].trigger()
+    app.settle()
+    assert app.window.document.origin.lesson == "sigmoid"

@@ -93,7 +93,7 @@ def test_the_launch_does_not_import_the_debugger():
 
 
 def test_a_lesson_opens_a_copy_of_its_sample(debugging, app):
-    app.window.opener.open_lesson("find-the-bug")
+    app.window.opener.open_lesson("debugging")
     app.controller.guide.enter(len(app.session.lesson.stages) - 1)
     app.settle()
     app.click(app.window.lesson.sample)

@@ -5,6 +5,7 @@ values. It also asserts whatever the lesson claims in words.
 """
 
 import re
+import runpy
 from decimal import Decimal
 
 import numpy as np
@@ -13,7 +14,7 @@ from pytest import approx
 
 from descent_lab.engine.checking.check import check
 from descent_lab.engine.diagnosis.diagnose import diagnose
-from descent_lab.engine.files.lessons import lesson_files, load_lesson
+from descent_lab.engine.files.lessons import RESOURCES, lesson_files, load_lesson
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.session.answers import answer
 from descent_lab.engine.session.lesson_numbers import StageNumbers, without_numbers
@@ -98,7 +99,6 @@ def rates(lesson):
     assert race.theta(1, race.pins[2]) == approx([2])
     slow, half, one = (run.settings.rate for run in race.pins)
     return {
-        "border is 2 divided": lesson.run.plan.stable_limit * lesson.quadratic.curvatures[0],
         "after 5 steps": race.question.step,
         "Rate 0.02": slow,
         "Rate 0.5": half,
@@ -111,7 +111,7 @@ def houses(lesson):
     data = lesson.run.problem.data
     assert (1700 + 60 * data.x[:, 0] > data.y).all() and lesson.settings.rate == 1e-6
     assert lesson.loss(60) < 1.001 * lesson.quadratic.lowest_loss
-    return {"area of 150": data.x.min(), "really cost 6450": data.y[data.x.argmin()]}
+    return {"area of 150": data.x.min(), "price is 6450": data.y[data.x.argmin()]}
 
 
 def scaling(lesson):
@@ -138,6 +138,9 @@ def minima(lesson):
     (right,) = left.pins
     assert left.run.converged(left.run.last) and right.converged(right.last)
     assert left.theta()[0] < 0 < left.theta(None, right)[0] and left.loss(None, right) < left.loss()
+    for start, settles in (((-0.3, 1.4), True), ((0.3, 1.4), False)):
+        bold = left.rerun(start=start, rate=0.211, steps=5000)
+        assert bold.converged(bold.last) == settles
     nudged, stalled = lesson.stage("A tiny nudge"), 25
     assert abs(nudged.loss(stalled)) < 1e-3 and nudged.loss() == approx(left.loss(None, right))
     return {"At step 25": stalled}
@@ -148,15 +151,15 @@ def batches(lesson):
         run = lesson.rerun(**changes)
         return run.steps(100, 150).loss.mean() - lesson.quadratic.lowest_loss
 
-    large = 20
+    large = 10
     assert jitter(batch=1) > 5 * jitter(batch=large)
     assert jitter(batch=1, schedule="inverse") < jitter(batch=1) / 2
     assert lesson.stage("The same work").question.step == lesson.run.plan.batches.per_epoch
-    return {"a batch of 20": large}
+    return {}
 
 
 def momentum(lesson):
-    (plain,), (heavy,) = lesson.pins, lesson.stage("Too much of it").pins
+    (plain,), (heavy,) = lesson.pins, lesson.stage("More of it").pins
     assert heavy.steps(0, 100).theta[:, 0].max() > 1
     assert heavy.last > plain.last > 2 * lesson.run.last
     beta = lesson.settings.hyperparameters["beta"]
@@ -173,39 +176,145 @@ def find_the_bug(lesson):
     return {"printed b = 0.5": b, "printed w = 1.3": w}
 
 
-def two_moons(lesson):
-    def accuracy(run):
-        return run.problem.fit.classifier.accuracy(lesson.at(None, run).points[0])
+def debugging(lesson):
+    assert (np.diff(lesson.stage("Print the loss").run.steps(0, 30).loss) > 0).all()
+    assert (np.diff(lesson.rerun(rate=0.01).steps(0, 30).loss) < 0).all()
+    data, (b, w) = lesson.run.problem.data, lesson.theta(0)
+    errors = b + w * data.x[:, 0] - data.y
+    assert lesson.at(0).gradient[0] == approx([errors.mean(), (errors * data.x[:, 0]).mean()])
+    assert (lesson.at(0).gradient < 0).all()
+    program = runpy.run_path(str(RESOURCES / "samples" / "fit.py"))
+    assert (program["xs"], program["ys"]) == (data.x[:, 0].tolist(), data.y.tolist())
+    assert program["w"] - w == approx(program["b"] - b)
+    assert 2 * lesson.quadratic.lowest_loss < program["loss"] < lesson.loss(0)
+    return {}
 
-    straight = 1
-    assert lesson.loss(0) == approx(np.log(2))
-    assert accuracy(lesson.run) > 0.97
-    unpenalised = lesson.rerun(l2=0.0)
-    assert "separable" in lesson.findings(unpenalised) and accuracy(unpenalised) == 1
-    percent = 100 * accuracy(lesson.rerun(degree=straight))
-    return {
-        "These 150": lesson.run.problem.rows,
-        "up to degree 3": lesson.settings.degree,
-        "degree to 1": straight,
-        "only 85%": percent,
-    }
+
+def adaptive(lesson):
+    plain, tired = lesson.stage("One rate for two"), lesson.stage("A long memory")
+    assert plain.rerun(rate=1.0, steps=10**4).ending.status == "diverged"
+    assert tired.theta(1)[0] - tired.theta(0)[0] == approx(tired.settings.rate)
+    assert lesson.stage("RMSProp forgets").run.steps(0, 100).loss.min() < 1e-5
+    adam, steeper = lesson.stage("Adam"), lesson.stage("A steeper valley")
+    assert adam.run.steps(0, 120).theta[:, 0].max() > 0.1 > 100 * adam.loss(120)
+    assert steeper.loss(0) == approx(1000 * adam.loss(0))
+    assert steeper.run.steps(0, 200).theta == approx(adam.run.steps(0, 200).theta, abs=1e-6)
+    assert steeper.loss(1, steeper.rerun(optimizer="gd")) > steeper.loss(0)
+    return {}
+
+
+def schedules(lesson):
+    def usual(**changes):
+        """So that no claim rests on the lesson's own seed."""
+        return np.median([lesson.loss(None, lesson.rerun(seed=n, **changes)) for n in range(15)])
+
+    large, small = (usual(schedule="constant", rate=rate) for rate in (0.4, 0.02))
+    assert max(small, usual()) < large / 10
+    stalls, settles, jitters = (usual(schedule="exponential", decay=d) for d in (0.5, 0.98, 0.999))
+    assert stalls > 0.03 > settles and jitters > 0.03
+    halved, cold = lesson.stage("Halve it"), lesson.stage("Warm up")
+    assert halved.run.plan.rate(halved.question.step) == halved.settings.rate / 2**4
+    assert cold.run.ending.status == "diverged"
+    assert cold.loss(None, cold.rerun(start=(1.0,))) < 1e-6
+    return {"at step 175": halved.question.step}
+
+
+def outliers(lesson):
+    data, worse = lesson.run.problem.data, lesson.stage("A worse typo").run.problem.data
+    (b, w), x = lesson.theta(0), data.x[:, 0]
+    errors = np.abs(b + w * x - data.y)
+    assert (x[errors.argmax()], data.y.max()) == (8, 39.3) and np.sort(errors)[-2] < 1
+    assert worse.y[7] - b - 8 * w == approx(3 * errors.max(), rel=0.01)
+    assert lesson.theta() == approx(np.polyfit(x, data.y, 1)[::-1])
+    huber = lesson.stage("Huber's blend")
+    assert huber.theta() == approx(lesson.theta())
+    assert huber.run.plan.settings.delta > errors.max()
+    assert Run(lesson.stage("Don't square").settings.but(cost="mae")).plan.settings.rate_varies
+    return {}
+
+
+def curve(lesson):
+    x, y = lesson.run.problem.data.x[:, 0], lesson.run.problem.data.y
+    errors = np.polyval(np.polyfit(x, y, 1), x) - y
+    assert errors[0] < 0 < errors[len(x) // 2] and errors[-1] < 0
+    assert lesson.stage("An hour later").theta() == approx(np.polyfit(x, y, 2)[::-1])
+    a, k = lesson.theta()
+    (room,) = {*(lesson.run.problem.predict(x[:, None], lesson.at(None).points[0])
+                 - a * np.exp(-k * x)).round(9)}  # fmt: skip
+    wave = lesson.stage("A wave")
+    assert wave.run.converged(wave.run.last)
+    assert wave.theta(None, wave.rerun(start=(1.0, 2.3))) == approx([3, 2], abs=0.05)
+    return {"at 20 degrees": room, "model 20": room, "at 60 minutes": 60}
 
 
 def overfitting(lesson):
-    data, simpler = lesson.run.problem.fit.data, 4
     assert "overfitting" in lesson.findings()
-    curve = np.polynomial.Polynomial.fit(data.x[:, 0], data.y, simpler)
-    losses = [((curve(d.x[:, 0]) - d.y) ** 2).mean() / 2 for d in (data, data.validation)]
-    assert lesson.at(None, lesson.rerun(degree=simpler)).validation_loss[0] == approx(losses[1])
-    best = lesson.run.steps(0, lesson.run.last).validation_loss.argmin()
+    held = lesson.stage("Validation")
+    data, seen = held.run.problem.fit.data, lesson.stage("A perfect fit").run.problem.data
+    assert (data.y == seen.y).all()
+    curves = (np.polynomial.Polynomial.fit(data.x[:, 0], data.y, n) for n in range(1, 12))
+    losses = [((f(data.validation.x[:, 0]) - data.validation.y) ** 2).mean() / 2 for f in curves]
+    assert held.at(None).validation_loss[0] == approx(losses[-1])
+    assert [n for n, loss in enumerate(losses, 1) if loss < 0.2] == [5]
+    slow = lesson.stage("Watch it happen")
+    assert slow.loss() < slow.loss(0) / 50
+    more = lesson.stage("More data").run.problem.fit.data
+    assert (more.validation.y == data.validation.y).all()
+    return {}
+
+
+def penalties(lesson):
+    assert np.abs(lesson.stage("A price on weights").at(None).points).max() > 100
+    flat = lesson.stage("A higher price")
+    data, point = flat.run.problem.data, flat.at(None).points[0]
+    assert flat.run.problem.predict(data.x, point) == approx(data.y.mean(), abs=0.1)
+    exact = lesson.stage("In each step")
+    (b, w), data = exact.theta(0), exact.run.problem.data
+    assert b + w * data.x[:, 0] == approx(data.y)
+    data, plain = lesson.run.problem.data, lesson.rerun(l1=0.0)
+    assert lesson.stage("Useless features").theta(0) == approx(lesson.theta(None, plain), abs=0.01)
+    assert (data.y - data.x[:, :2] @ [3, 1.5]).std() < 3
+    kept = [lesson.theta(None, lesson.rerun(l1=l1))[1:] != 0 for l1 in np.arange(5.0, 200, 5)]
+    assert {tuple(np.compress(k, data.x_names)) for k in kept if sum(k) == 2} == {("sun", "water")}
+    return {}
+
+
+def sigmoid(lesson):
+    data, keen = lesson.run.problem.data, lesson.stage("Keen students")
+    hours, extra = data.x[:, 0], keen.run.problem.data.x[len(data.y) :, 0]
+    assert keen.theta(0) == approx(np.polyfit(hours, data.y, 1)[::-1], abs=1e-3)
+    assert lesson.stage("Keen again").theta(0) == approx(lesson.theta(), abs=1e-3)
+    assert len(extra) == 3 and lesson.stage("Squash it").theta(0)[1] == 1
+    assert hours[data.y == 0].max() == 5 and ((hours > 4) & (hours < 5) & (data.y == 1)).any()
     return {
-        "to 16 of them. The other 8": [len(data.y), len(data.validation.y)],
-        "At degree 12": lesson.settings.degree,
-        "falls to 0.005": lesson.loss(),
-        "lowest at step 14": best,
-        "degree to 4": simpler,
-        "at 0.35, yet the validation loss is only 1.39": losses,
+        "a pass is 1 and a fail is 0": [data.y.max(), data.y.min()],
+        "about 20 hours": extra.mean(),
+        "1 ÷ (1 + exp(−z))": [1, 1],
+        "at 6 hours": 6,
+        "12 hours": 12,
     }
+
+
+def log_loss(lesson):
+    data, sure = lesson.run.problem.data, lesson.stage("Sure, and wrong")
+    assert sure.theta(0, sure.pins[0]) == approx(2 * sure.theta(0))
+    assert ((data.x[:, 0] < 0) == data.y).sum() == 1
+    stuck, freed = (lesson.stages[t].settings for t in ("Can it recover?", "A second chance"))
+    assert stuck.but(cost="auto") == freed
+    return {
+        "ln 2": np.exp(lesson.stage("Log loss").loss(0)),
+        "6 have y = 1 and the rest y = 0": [data.y.sum(), data.y.max(), data.y.min()],
+    }
+
+
+def two_moons(lesson):
+    def accuracy(stage, step=None):
+        return stage.run.problem.fit.classifier.accuracy(stage.at(step).points[0])
+
+    unpenalised, noisy = lesson.stage("All correct"), lesson.stage("Noisy moons")
+    assert accuracy(unpenalised, lesson.stages["All correct"].step) == 1 == accuracy(noisy)
+    assert "separable" in unpenalised.findings() and not unpenalised.settings.l2
+    return {}
 
 
 def double_well(lesson):
@@ -287,9 +396,17 @@ def test_every_number_that_a_lesson_states(name):
         ("rates", "A timid rate", [2 - 2 * 0.98**25]),
         ("rates", "A little bolder", [2]),
         ("houses", "A first guess", [10_700]),
-        ("minima", "On the ridge", [2]),
+        ("minima", "On the crest", [2]),
         ("batches", "An epoch", [15]),
+        ("adaptive", "One rate for two", [20 / 0.8]),
+        ("adaptive", "AdaGrad", [1.5]),
+        ("schedules", "Halve it", [0.4 / 16]),
         ("find-the-bug", "Now the slope", [0.1 * 57 / 4]),
+        ("penalties", "In each step", [2 * (1 - 0.1 * 5 / 5)]),
+        ("penalties", "Useless features", [0]),
+        ("sigmoid", "Squash it", [1 / (1 + np.exp(-2))]),
+        ("log-loss", "Log loss", [np.log(2)]),
+        ("log-loss", "The same gradient", [0.5 - 0.6]),
     ],
 )
 def test_answers_come_from_the_engine(name, title, expected):
