@@ -93,7 +93,7 @@ def open_window(
         Condition(until, session.run.problem)  # a bad one is refused like any other bad argument
     listing = None
     if program:
-        from descent_lab.gui.debug.control import Listing
+        from descent_lab.gui.debug.trial import Listing
 
         listing = Listing.read(program)
     application = start_qt()

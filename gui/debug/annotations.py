@@ -9,7 +9,8 @@ from descent_lab.engine.base.numerals import show, with_powers
 from descent_lab.engine.checking.programs.line_values import Value, Visit
 from descent_lab.engine.checking.programs.study import COST_NAME
 from descent_lab.gui.debug.colouring import Line, coloured_lines
-from descent_lab.gui.debug.control import Help, Listing, ProgramControl, Trial
+from descent_lab.gui.debug.control import ProgramControl
+from descent_lab.gui.debug.trial import Help, Listing, Trial
 
 Kind = Literal["code", "cell", "note", "added"]
 _DIGITS = 3
@@ -81,8 +82,11 @@ def _move(before: Value, after: Value) -> str:
             if before.size > 3
             else after.brief(_DIGITS)
         )
-    digits = next((d for d in range(_DIGITS, 8) if before.brief(d) != after.brief(d)), _DIGITS)
-    return f"{before.brief(digits)} → {after.brief(digits)}"
+    for digits in range(_DIGITS, 7):
+        if before.brief(digits) != after.brief(digits):
+            return f"{before.brief(digits)} → {after.brief(digits)}"
+    change = Value("", after.shape, after.numbers - before.numbers)
+    return f"moves {change.brief(2)}"
 
 
 def _beside(visit: Visit, ink: str = "", is_counter: bool = False) -> Beside | None:
@@ -151,7 +155,7 @@ def _should_be(own: Visit, right: Visit) -> Beside | None:
     pairs = zip(own.values, right.values, strict=False)
     if all(_are_alike(*pair) for pair in pairs) or not (should := _beside(right)):
         return None
-    ends = [each for each in should.wordings if "→" not in each]
+    ends = [each for each in should.wordings if "→" not in each and "moves" not in each]
     if not (yours := _beside(own)) or ends[0] in yours.wordings:
         return Beside(("should differ",), should.in_full, "text", True)
     numbers = [each for each in ends if "values" not in each] or ends

@@ -2,11 +2,8 @@
 
 import threading
 import traceback
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from enum import IntEnum
-from pathlib import Path
-from typing import Any, Literal
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -17,83 +14,15 @@ from descent_lab.engine.checking.programs.discovery import Choice
 from descent_lab.engine.checking.programs.inspection import Inspection, Step
 from descent_lab.engine.checking.programs.process import Ended
 from descent_lab.engine.checking.programs.result import Debugged
-from descent_lab.engine.checking.programs.source import Program, read_program
-from descent_lab.engine.diagnosis.finding import Cure
-from descent_lab.engine.runs.conditions import Condition
 from descent_lab.engine.session.program_view import ProgramSnapshot, ProgramView
 from descent_lab.engine.settings.settings import MAX_STEPS
 from descent_lab.gui.control.jobs import Jobs
 from descent_lab.gui.control.player import Player
-from descent_lab.gui.debug.colouring import Line, coloured_lines
 from descent_lab.gui.debug.file_watch import FileWatch
+from descent_lab.gui.debug.trial import Help, Listing, Phase, Trial
 
-Phase = Literal["asking", "running", "cancelled", "failed", "judged"]
 _MOST_STEPS_KEPT = 1000
 _WORK, _READING = "program", "reading"
-
-
-class Help(IntEnum):
-    """How much of a mistake has been given away."""
-
-    PARAMETER = 0
-    LINE = 1
-    FIX = 2
-
-
-@dataclass(frozen=True, eq=False)
-class Listing:
-    """A program that has been read, and not run."""
-
-    program: Program
-    lines: list[Line]
-
-    @staticmethod
-    def read(path: Path) -> "Listing":
-        program = read_program(path)
-        _ = program.loops
-        return Listing(program, coloured_lines(program.text))
-
-
-@dataclass(eq=False)
-class Trial:
-    """One run of the program, and all that has been found out about it since."""
-
-    phase: Phase = "asking"
-    result: Debugged | None = None
-    trouble: str = ""  # why it could not be run, or replayed
-    inspection: Inspection | None = None
-    cures: list[Cure | None] | None = None
-    view: ProgramView | None = None
-    fixed: ProgramView | None = None
-    steps: dict[int, Step | None] = field(default_factory=dict)
-    done: set[str] = field(default_factory=set)  # work that is tried only once
-    rate: float | None = None  # that is wanted, in place of the program's own
-    help: Help = Help.PARAMETER
-    parameter: int = 0  # the one whose numbers are worked
-    visit: int | None = None  # the statement that has just run, while going line by line
-    cursor: int = 0
-    hit: Condition | None = None
-    refitting: bool = False
-    is_large = False
-
-    @property
-    def end(self) -> int:
-        return self.view.record.last if self.view else 0
-
-    @property
-    def at_end(self) -> bool:
-        return self.cursor >= self.end
-
-    @property
-    def shown(self) -> int:
-        """The step whose values are wanted: at the end, the last that was taken."""
-        return min(self.cursor, max(self.end - 1, 0))
-
-    def armed(self) -> list[Condition]:
-        return []
-
-    def advance(self, target: int, seconds: float = 0, watch: Sequence[Condition] = ()) -> None:
-        self.cursor, self.visit = min(max(target, 0), self.end), None
 
 
 class ProgramControl(QObject):
@@ -113,7 +42,7 @@ class ProgramControl(QObject):
         self.player.speed = 5
         self.player.moved.connect(self._show)
         self.watch = FileWatch(self)
-        self.watch.saved.connect(self._reread)
+        self.watch.saved.connect(lambda: self.reread(asked=False))
         self._debugger: Debugger | None = None
         self._closing: list[threading.Thread] = []
 
@@ -167,13 +96,14 @@ class ProgramControl(QObject):
         self._begin("cancelled")
         self._show()
 
-    def _reread(self) -> None:
+    def reread(self, asked: bool = True) -> None:
+        """And run it again, if it has been allowed to run."""
         assert self.listing
         before = self.listing.program
 
         def read(listing: Listing) -> None:
             is_same = (listing.program.text, listing.program.cells) == (before.text, before.cells)
-            if is_same and before.cells and self.trial.phase != "failed":
+            if is_same and before.cells and not asked and self.trial.phase != "failed":
                 return  # a notebook saves itself now and then
             self.listing = listing
             self.opened.emit()

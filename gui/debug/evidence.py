@@ -22,9 +22,10 @@ from descent_lab.engine.formulas.terms import (
     summation,
     word,
 )
-from descent_lab.gui.debug.control import Help, ProgramControl
+from descent_lab.gui.debug.control import ProgramControl
 from descent_lab.gui.debug.numbers import digits_for, figure, move_of, name_of, slope_of
 from descent_lab.gui.debug.parameters import paint_fitted
+from descent_lab.gui.debug.trial import Help
 from descent_lab.gui.maths.box import Box, Placed, gathered
 from descent_lab.gui.maths.typeset import typeset
 from descent_lab.gui.plots.text import words

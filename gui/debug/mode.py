@@ -11,9 +11,10 @@ from PySide6.QtWidgets import QBoxLayout
 
 from descent_lab.engine.session.experiment import Experiment
 from descent_lab.gui.commands import Command, commands_of
-from descent_lab.gui.debug.control import Listing, ProgramControl
+from descent_lab.gui.debug.control import ProgramControl
 from descent_lab.gui.debug.dialogs import LoopDialog, PythonDialog
 from descent_lab.gui.debug.page import DebugPage
+from descent_lab.gui.debug.trial import Listing
 from descent_lab.gui.files.origin import Origin
 
 if TYPE_CHECKING:
@@ -100,6 +101,7 @@ class DebugMode(QObject):
             "end": (lambda: control.go_to(control.trial.end), can_go_on),
             "rewind": (lambda: control.go_to(0), can_go_back),
             "reset": (control.reset, lambda: bool(control.trial.view)),
+            "restore": (self._window.toggle_projector, lambda: self._window.appearance.projector),
             "faster": (lambda: toolbar.change_speed(1), has_run),
             "slower": (lambda: toolbar.change_speed(-1), has_run),
         }
@@ -111,6 +113,7 @@ class DebugMode(QObject):
             commands[name] = replace(usual[name], act=act, enabled=enabled)
         for name, label, meaning in (
             ("into", "&Next line", "Go through a step line by line"),
+            ("restore", "Leave p&rojector mode", ""),
             ("end", "To &end", "Go to the last step"),
             ("reset", "Rese&t", "Back to step 0, at the program's own rate"),
         ):
@@ -130,7 +133,7 @@ class DebugMode(QObject):
             return bool(control.trial.view and control.trial.view.run)
 
         return [
-            ("Run it again", control.run, has_run),
+            ("Run it again", control.reread, has_run),
             ("Pick the loop and variables…", self._pick_loop, has_loops),
             ("Choose Python…", self._pick_python, lambda: True),
             ("Show its folder", self._show_folder, lambda: True),

@@ -13,8 +13,8 @@ from descent_lab.engine.files.lessons import RESOURCES
 from descent_lab.gui.preferences import windows_folder
 
 if TYPE_CHECKING:
-    from descent_lab.gui.debug.control import Listing
     from descent_lab.gui.debug.mode import DebugMode
+    from descent_lab.gui.debug.trial import Listing
     from descent_lab.gui.window import MainWindow
 
 
@@ -58,7 +58,7 @@ class ProgramOpener(QObject):
 
     def _read(self, find: Callable[[], Path]) -> None:
         def work(_: object) -> "Listing":
-            from descent_lab.gui.debug.control import Listing
+            from descent_lab.gui.debug.trial import Listing
 
             return Listing.read(find())
 

@@ -18,21 +18,23 @@ from descent_lab.gui.plots.plot import padded
 from descent_lab.gui.plots.text import rounded, words
 from descent_lab.gui.theme import SEMIBOLD
 
-_SHORTEST = 30  # pixels, of an arrow that shows its direction
+_SHORTEST = 48  # pixels, of an arrow that shows its direction
 _MOST_LINES = 12
 
 
 def _draw_steps(
     plot: Landscape, canvas: Canvas, here: Floats, yours: Floats, right: Floats | None
 ) -> None:
-    """Short steps are drawn longer, both by the same factor, which is written beside them."""
+    """Short steps that differ are both drawn longer, by a factor that is written on them."""
     theme, screen = plot.theme, plot.screen_map
     steps = [("your step", yours, theme.gradient if right is None else theme.wrong, LEFT)]
     steps += [] if right is None else [("right step", right, theme.text, RIGHT)]
     longest = max(screen.apart(here, end) for _, end, _, _ in steps)
     factor = 1.0
-    if 1e-9 < longest < _SHORTEST and isinstance(plot, ContourPlot):
-        factor = round_end(2.4 * _SHORTEST / longest)
+    if right is None and longest < APART:
+        return  # drawn longer, a right step would seem to overshoot
+    if right is not None and 1e-9 < longest < _SHORTEST and isinstance(plot, ContourPlot):
+        factor = round_end(1.6 * _SHORTEST / longest)
     for name, end, colour, side in reversed(steps):
         tip = here + factor * (end - here)
         canvas.arrows(name, [here, tip], colour, 3.6)

@@ -311,7 +311,9 @@ class SourceCard(Card):
             *([f"values in step {step.number:,}", f"step {step.number:,}"] if step else [""])
         )
         remark = f"has just run {program.where(view.current)}" if view.current else ""
-        if trial.steps.get(trial.shown, True) is None:
+        if trial.view and trial.shown not in trial.steps and not trial.trouble:
+            remark = "replaying…" if abs(trial.shown - (step.number if step else 0)) > 1 else remark
+        elif trial.steps.get(trial.shown, True) is None:
             remark = "this step could not be replayed" if trial.shown else ""
         self.title.remark = remark or ("point at a value to see it all" if step else "")
         self.title.update()

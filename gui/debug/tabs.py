@@ -85,8 +85,7 @@ class PlotTabs(Card):
         pages: dict[str, QWidget] = {t: self._plot(kind) for t, kind in plots_of(snapshot).items()}
         if self._has_text and trial.result and trial.result.findings:
             pages["Findings"] = self.findings
-        is_due = trial.result and trial.result.parameters and not (trial.view or trial.trouble)
-        if self._has_text and trial.result and not is_due:
+        if self._has_text and trial.result and not trial.is_replaying:
             pages["Output"] = self.output
         if pages != self.pages:
             self.pages = pages

@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QApplication, QProgressBar
 from descent_lab.engine.base.numerals import counted, show, with_powers
 from descent_lab.engine.checking.programs.result import Debugged
 from descent_lab.engine.diagnosis.finding import Cure
-from descent_lab.gui.debug.control import Help, ProgramControl
+from descent_lab.gui.debug.control import ProgramControl
 from descent_lab.gui.debug.evidence import Evidence, working_of
+from descent_lab.gui.debug.trial import Help
 from descent_lab.gui.panels.status import Badge
 from descent_lab.gui.theme import PADDING
 from descent_lab.gui.widgets.basic import Card, Label, button, column, explain, holding, note, row
@@ -133,7 +134,7 @@ class VerdictCard(Card):
         }
         below = {
             "run": button("Run it", "In its own folder", control.run, look="tinted"),
-            "again": button("Run it again", "In its own folder", control.run, look="tinted"),
+            "again": button("Run it again", "In its own folder", control.reread, look="tinted"),
             "loop": button("Pick the loop and variables…", "", self.loop_asked.emit, look="tinted"),
             "python": button("Choose Python…", "And the time limit", self.python_asked.emit),
         }
@@ -167,7 +168,7 @@ class VerdictCard(Card):
                 self.setFocus()  # or a second press of Space would land on the next button
             each.setVisible(name in offers)
         self._below.setVisible(bool(self._names_below & offers))
-        self.progress.setVisible(control.trial.phase == "running")
+        self.progress.setVisible(control.trial.phase == "running" or control.trial.is_replaying)
         working = working_of(control)
         # Numbers that agree are evidence only for a verdict that they do.
         if working and result and (working.is_wrong or result.verdict == "correct"):

@@ -158,6 +158,15 @@ def test_saving_runs_it_again(debugging, app):
     assert debugging.control.trial.result is result
 
 
+def test_a_save_that_cannot_be_read_does_not_run_the_old_text(debugging, app):
+    path = debugging.run(LEAVES_A_MARK + BUGGY)
+    path.write_bytes(b"name = '\xe9'\n")
+    app.wait_until(lambda: debugging.headline == "It could not be run")
+    debugging.ask("again")
+    assert "UTF-8" in debugging.words
+    assert len(runs(debugging)) == 1
+
+
 def test_an_error_is_shown_at_its_line_with_its_shapes_and_output(debugging):
     debugging.run(
         "import numpy as np\nprint('so far')\nX, w = np.ones((5, 2)), np.ones(3)\nX @ w\n"

@@ -75,6 +75,8 @@ class Inspection:
 
     @np.errstate(all="ignore")
     def __init__(self, case: Case, judged: Judged, result: Debugged) -> None:
+        if judged.verdict == "unknown" and not judged.fitted:
+            judged = replace(judged, reference=None)  # its cost is only a guess
         self._case, self._judged, self._result = case, judged, result
         self._replayer, reference = case.study.replayer, judged.reference
         self.rate = find_rate(case.study)
