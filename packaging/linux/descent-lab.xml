@@ -1,0 +1,8 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<mime-info xmlns="http://www.freedesktop.org/standards/shared-mime-info">
+  <mime-type type="application/x-descent-lab">
+    <comment>Descent Lab experiment</comment>
+    <icon name="descent-lab"/>
+    <glob pattern="*.descent"/>
+  </mime-type>
+</mime-info>
