@@ -178,7 +178,7 @@ def _matlab(data: bytes, tick: Tick) -> Mapping[str, object]:
 
     cells = sum(math.prod(shape) for _, shape, _ in whosmat(io.BytesIO(data)))
     check_bytes(8 * cells, " once unpacked")
-    return dict(variables(loadmat(io.BytesIO(data), simplify_cells=True)))
+    return dict(variables(loadmat(io.BytesIO(data), simplify_cells=True, spmatrix=False)))
 
 
 def _numpy(data: bytes, tick: Tick) -> Mapping[str, object]:
