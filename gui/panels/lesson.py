@@ -171,8 +171,8 @@ class LessonPane(Card):
             way_on.updateGeometry()
             way_on.update()
         self._lower.setMaximumHeight(max(self._below.totalHeightForWidth(self.width() - 2), 40))
-        if layout := self.layout():
-            layout.activate()
+        for layout in filter(None, (self.asking.layout(), self.layout())):
+            layout.activate()  # or the room would be measured with the last stage's question
         room = self.scroller.size()
         for size in _SIZES:
             self.text.show_words(words, size)

@@ -83,6 +83,7 @@ class ParameterPanel(Card):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         form.synced.connect(self._sync)
         controller.opened.connect(self._unfold_if_used)
+        controller.guide.entered.connect(self._forget_the_model)
         self._fold()
 
     def set_brief(self, brief: bool) -> None:
@@ -119,8 +120,12 @@ class ParameterPanel(Card):
         self.flexibility.show_only_those_in_use(self._brief and not unfolded)
         self.more_button.after = "up" if unfolded else "down"
 
+    def _forget_the_model(self) -> None:
+        self._model_kind = ""
+
     def _unfold_if_used(self) -> None:
-        settings, self._model_kind = self.form.controller.snapshot.settings, ""
+        self._forget_the_model()
+        settings = self.form.controller.snapshot.settings
         used = settings.rate_varies or settings.batch is not None or bool(settings.noise)
         self.more_button.setChecked(used and not self._brief)
 

@@ -7,6 +7,7 @@ import pytest
 
 from descent_lab.engine.files.lessons import lesson_files, load_lesson
 from descent_lab.gui.panels.stage_controls import OTHER_CONTROLS, setting_of
+from descent_lab.gui.theme import LESSON, current_theme
 from tests.gui.student import Student
 
 
@@ -146,6 +147,16 @@ def test_a_task_at_the_end_of_a_run_shows_the_end_of_each_try_but_can_be_rewound
     app.press("reset")
     app.settle()
     assert app.session.cursor == 0
+
+
+def test_a_stage_is_not_set_smaller_for_the_answer_before_it(app):
+    student = Student(app)
+    student.begin("rates")
+    student.go_to(2)
+    student.reply(rightly=False)
+    app.click(student.pane.on)
+    app.settle()
+    assert f"font-size:{current_theme().pixels(LESSON)}px" in student.pane.text.text()
 
 
 def test_a_plain_data_plot_has_only_the_current_fit(app):

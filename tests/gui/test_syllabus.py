@@ -108,7 +108,6 @@ def a_line_as_a_model(t):
 def the_cost_function(t):
     t.app.click(t.options.solid)
     assert all(map(t.plot, ("data", "landscape", "surface")))
-    yield
     t.set(fixed="b=4")
     w, loss = t.mark("curve", "curve").T
     assert loss == approx(((4 + np.outer(w, t.data.x) - t.data.y) ** 2).mean(axis=1) / 2)
@@ -142,7 +141,6 @@ def engineered_features(t):
     t.finish()
     assert t.data.x[:, 0] == approx(np.exp(-np.arange(0, 33, 3) / 12))
     assert t.app.theta == approx(t.least_squares()) and t.now.loss < 1
-    yield
     t.app.menu("undo")
     t.set(degree=13)
     t.finish()
@@ -279,7 +277,6 @@ def from_a_score_to_a_probability(t):
 def log_loss_and_why_to_regularise_it(t):
     t.finish()
     assert "separa" in t.app.verdict.lower()
-    yield
     t.app.click(t.app.window.status.cure)
     t.app.settle()
     assert t.now.settings.l2 > 0
@@ -296,6 +293,7 @@ def generalisation(t):
 
 
 def model_complexity(t):
+    assert t.app.window.panel.form.fields["degree"].isVisible()
     losses = []
     for degree in (1, 5, 11):
         t.drag_slider("degree", degree)
@@ -332,7 +330,6 @@ def convexity_and_constraints(t):
     t.own_rule("Projected descent")
     t.finish()
     assert t.app.theta == approx([1])
-    yield
     t.app.window.document.may_discard = lambda closing=False: True
     t.start_from(8, 6)
     t.drag("landscape", "chord ends", lambda _: np.array([-1, 0]))
@@ -419,5 +416,4 @@ def test_every_unit_is_listed_with_lessons_that_exist():
 def test_a_unit_can_be_shown(app, tmp_path, title, lessons, lesson, stage):
     teacher = Teacher(app, tmp_path)
     teacher.start_from(int(lesson), int(stage))
-    for _ in globals()[re.sub(r"\W+", "_", title.lower())](teacher) or ():
-        pass
+    globals()[re.sub(r"\W+", "_", title.lower())](teacher)
