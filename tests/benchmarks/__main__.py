@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-PARTS = ("engine", "models", "maps", "processes", "window")
+PARTS = ("engine", "models", "maps", "programs", "processes", "window")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--only", choices=PARTS)
@@ -14,7 +14,14 @@ arguments = parser.parse_args()
 
 # numpy reads this once, as it loads. The peers then start with their own defaults.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
-from tests.benchmarks import engine_speed, map_speed, model_speed, process_speed, window_speed  # noqa: E402
+from tests.benchmarks import (  # noqa: E402
+    debug_speed,
+    engine_speed,
+    map_speed,
+    model_speed,
+    process_speed,
+    window_speed,
+)
 
 del os.environ["OPENBLAS_NUM_THREADS"]
 
@@ -23,6 +30,7 @@ with tempfile.TemporaryDirectory() as folder:
         "engine": engine_speed.run_all,
         "models": model_speed.run_all,
         "maps": lambda: map_speed.run_all(Path(folder)),
+        "programs": lambda: debug_speed.run_all(Path(folder)),
         "processes": lambda: process_speed.run_all(Path(folder), arguments.peers),
         "window": lambda: window_speed.run_all(Path(folder)),
     }

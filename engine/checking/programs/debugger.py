@@ -3,6 +3,7 @@
 import ast
 import difflib
 from dataclasses import replace
+from time import perf_counter
 from typing import Any, Self
 
 import numpy as np
@@ -49,6 +50,7 @@ class Debugger:
         self._choice = choice or watched(program)
         self._process: Process | None = None
         self._closed = False
+        self.ran_until = perf_counter()  # when the real run ended, and the replays began
         self.case: Case | None = None
         self.judged: Judged | None = None
 
@@ -73,6 +75,7 @@ class Debugger:
             raise Cancelled
         try:
             facts = process.reply(self._limit + _BEFORE_THE_LOOP)
+            self.ran_until = perf_counter()
             return replace(self._decide(process, facts), python=python, output=facts["output"])
         except Ended as ended:
             return replace(errors.died(self.program, python, ended.status), python=python)

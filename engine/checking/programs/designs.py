@@ -20,6 +20,8 @@ _READS = (ast.Name, ast.Subscript, ast.Attribute)
 
 
 def _same(a: Floats, b: Floats) -> bool:
+    if len(a) > 1000 and np.abs(a[:100] - b[:100]).max() > 1e-3 * np.abs(b[:1000]).max() + 1e-6:
+        return False  # told apart at once, as nearly all are
     return bool(np.abs(a - b).max() <= 1e-6 * np.abs(b).max())
 
 
@@ -41,6 +43,7 @@ def standard_references(
         if not column.is_constant and not is_counter and np.isfinite(column.values).all():
             data[column.sizes].append(column)
     found: dict[bytes, Standard] = {}
+    has_model = False
     groups = sorted(data.items(), key=lambda g: -sum(c.key in used and not c.table for c in g[1]))
     for sizes, columns in groups:
         columns.sort(key=lambda column: (column.key not in used, bool(column.table)))
@@ -56,9 +59,8 @@ def standard_references(
         scores.sort(key=lambda column: column.key not in used)
         is_doubtful = sizes[0] in own_sizes
         designs = _designs(program, scores, features, is_doubtful)
-        guesses = (
-            [] if is_doubtful or any(whole for _, whole in designs) else _guesses(read, measured)
-        )
+        has_model |= not is_doubtful and any(whole for _, whole in designs)
+        guesses = [] if is_doubtful or has_model else _guesses(read, measured)
         for design, is_whole in (*designs, *((each, False) for each in guesses)):
             others = [y for y in targets if not any(_same(y, x) or _same(y, -x) for x in design.T)]
             for y in others[:_MOST_TARGETS]:
@@ -228,7 +230,7 @@ def _with_losses(reference: Standard, program: Program) -> Iterator[Standard]:
     if reference.classes:
         yield reference
         return
-    labels = set(np.unique(reference.y).tolist())
+    labels = set(np.unique(reference.y[:5000]).tolist())
     if len(labels) <= 2:
         y = (reference.y + 1) / 2 if labels == {-1, 1} else reference.y
         for each in _distinct([y, reference.y]):

@@ -38,15 +38,18 @@ def _tables(study: Study) -> dict[int, list[tuple[str, Floats]]]:
     return found
 
 
-def _keys(columns: list[Floats]) -> set[bytes]:
-    return {row.tobytes() for row in np.column_stack(columns) + 0.0}
+def _keys(columns: list[Floats]) -> Floats:
+    """One number for each row, which other rows are most unlikely to share."""
+    weights = np.random.default_rng(5).uniform(1, 2, len(columns))
+    return np.asarray(sum(weight * each for weight, each in zip(weights, columns, strict=True)))
 
 
 def _found_in(column: Floats, values: Floats) -> Floats | None:
     """The column's own numbers for these, which nudging may have left slightly off."""
     ordered, room = np.sort(column), 1e-6 * np.abs(values).max()
     near = ordered[np.minimum(np.searchsorted(ordered, values - room), len(ordered) - 1)]
-    near = np.where(np.isin(values, ordered), values, near)
+    exact = ordered[np.minimum(np.searchsorted(ordered, values), len(ordered) - 1)]
+    near = np.where(exact == values, values, near)
     return near if (np.abs(near - values) <= room).all() else None
 
 
@@ -75,7 +78,7 @@ def find_rows(study: Study, reference: Standard) -> Rows | None:
             fitting = (
                 (name, column, own)
                 for name, column, own in holding
-                if _keys([*read, own]) <= _keys([*chosen, column])
+                if np.isin(_keys([*read, own]), _keys([*chosen, column])).all()
             )
             if not (match := next(fitting, None)):
                 if holding and place == len(seen) - 1:

@@ -24,6 +24,7 @@ STEPS = 8
 COST_NAME = re.compile(r"(?i)cost|loss|mse|sse|objective|risk|nll|entropy|^j\d*(_|$)|^e$|^l$")
 _PENALTY = re.compile(r"(?i)lam|lmb|lbd|λ|reg(?!res)|ridge|lasso|penal|decay|shrink|\bl[12]|\bwd\b")
 _KINKED = {"sign", "copysign", "abs", "clip", "max", "maximum", "where"}
+_MANY_NUMBERS = 100_000  # in one step's expressions, above which two steps must do
 _MOST_EXTRAS, _MOST_SCHEDULES = 16, 4
 
 
@@ -126,7 +127,10 @@ class Study:
 
     @cached_property
     def measured(self) -> Measurements:
-        return Measurements(self.replayer, self.held_points, extras=self.extras)
+        is_large = sum(each.size for each in self.traces[0].values()) > _MANY_NUMBERS
+        return Measurements(
+            self.replayer, self.held_points[: 2 if is_large else STEPS], extras=self.extras
+        )
 
     @cached_property
     def varying(self) -> dict[Span, Column]:
@@ -146,7 +150,8 @@ class Study:
 
     def own(self, key: Span, form: Any = "last") -> Own:
         reference = Own(self.replayer, key, self.extras, form)
-        return reference.learn(self.held_points, self.measured)
+        is_whole = self.measured.count == len(self.held_points)
+        return reference.learn(self.held_points, self.measured) if is_whole else reference
 
     @cached_property
     def residuals(self) -> list[Own]:

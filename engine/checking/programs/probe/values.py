@@ -38,10 +38,12 @@ def packed(value: Any) -> Packed | None:
         if kind := library(value):
             if kind == "torch":
                 value = value.detach().cpu().double()
+                if value.numel() > 100 and "numpy" in sys.modules:
+                    return packed(value.numpy())
                 return tuple(value.shape), array("d", value.reshape(-1).tolist()).tobytes()
             value = value.to_numpy() if kind == "pandas" else value
             if value.dtype.kind in "fiubO" and value.size <= _MOST:
-                return value.shape, value.astype(float).tobytes()
+                return value.shape, value.astype(float, copy=False).tobytes()
         elif isinstance(value, Number):
             return (), array("d", [float(value)]).tobytes()  # type: ignore[arg-type]
     except (TypeError, ValueError, OverflowError, RuntimeError):
