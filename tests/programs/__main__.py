@@ -47,7 +47,8 @@ def score(path, python):
     print(
         f"{path.stem}: {tally['right']} of {len(times)}; {tally['accused']} right programs called "
         f"mistaken; {tally['passed']} mistaken ones called right; {median(times):.2f} s to a "
-        f"verdict at the median, {sum(each > 1 for each in times)} over 1 s, {max(times):.1f} s at most"
+        "verdict at the median, "
+        f"{sum(each > 1 for each in times)} over 1 s, {max(times):.1f} s at most"
     )
 
 

@@ -67,13 +67,19 @@ class Costs:
             if column.is_affine and not (is_named or is_derived):
                 continue
             is_nudged = study.nudges and (not key[0] or isinstance(roots[0], ast.Call))
-            is_spent = roots[0] in study.feeding and not is_nudged and not study.is_torch
+            results = [e for f in study.program.functions.get(name, []) for e in returned(f)]
+            is_spent = (
+                not study.feeding.isdisjoint([roots[0], *results])
+                and not is_nudged
+                and not study.is_torch
+            )
             is_spent |= any(
                 roots[0] in ast.walk(study.program.statement(u.node)) for u in study.updates
             )
             is_claimed = is_derived or not (is_spent or _NOT_A_COST.search(name))
             if is_claimed and not is_named and not is_derived:
-                is_claimed = not study.has_model and not self._follows_the_step(key)
+                is_call = isinstance(roots[0], ast.Call) and study.flow.is_own(roots[0])
+                is_claimed = not study.has_model and (is_call or not self._follows_the_step(key))
             if is_claimed and not is_derived and _OTHER_MEASURE.search(name):
                 is_claimed = False
             form = "sum" if is_derived else "last"

@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import math
 from dataclasses import replace
 from time import perf_counter
 from typing import Any, Self
@@ -17,13 +18,14 @@ from descent_lab.engine.checking.programs.edits import Edit, tidied
 from descent_lab.engine.checking.programs.fault import Judged
 from descent_lab.engine.checking.programs.interpreters import choose_python
 from descent_lab.engine.checking.programs.probe.syntax import span
-from descent_lab.engine.checking.programs.process import Ended, Process
+from descent_lab.engine.checking.programs.process import Ended, Process, TooSlow
 from descent_lab.engine.checking.programs.result import Debugged, Fix
 from descent_lab.engine.checking.programs.source import Program
 from descent_lab.engine.checking.programs.verdict import verdict
 
 TIME_LIMIT = 20.0  # seconds from the start of the first loop
 _BEFORE_THE_LOOP = 120.0  # for imports and reading the data
+_JUDGING = 30.0
 _MOST_DESCENTS = 4
 # What a diverging run raises in plain Python, where numpy would give inf or nan.
 _OF_DIVERGENCE = ("OverflowError", "FloatingPointError")
@@ -76,7 +78,16 @@ class Debugger:
         try:
             facts = process.reply(self._limit + _BEFORE_THE_LOOP)
             self.ran_until = perf_counter()
-            return replace(self._decide(process, facts), python=python, output=facts["output"])
+            process.deadline = self.ran_until + _JUDGING
+            try:
+                result = self._decide(process, facts)
+            except TooSlow:
+                detail = (
+                    "Its steps are too slow to try out. Give it fewer rows, and debug it again."
+                )
+                result = Debugged(self.program, "unknown", "It could not be decided", detail)
+            process.deadline = math.inf
+            return replace(result, python=python, output=facts["output"])
         except Ended as ended:
             return replace(errors.died(self.program, python, ended.status), python=python)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from descent_lab.engine.base.numerals import counted, show
-from descent_lab.engine.checking.programs import stopping
+from descent_lab.engine.checking.programs import stopping, structure
 from descent_lab.engine.checking.programs.arrival import Arrival, Field, plain_finding
 from descent_lab.engine.checking.programs.case import Case
 from descent_lab.engine.checking.programs.fault import Judged
@@ -84,6 +84,17 @@ def of_ending(case: Case, fitted: Fitted) -> Judged:
         return replace(right, headline="The descent is right", detail=f"{steps} {close}".strip())
     if isinstance(reference, Field) and came.has_diverged and came.steepest < 0:
         return _of_bare_ascent(case)
+    if not came.has_diverged and not came.is_close and (node := structure.compounding_rate(study)):
+        detail = "The schedule is applied to the last step's rate, not the first, so it compounds."
+        note = "this should start from the first rate each time"
+        return replace(
+            right,
+            verdict="mistake",
+            headline="The rate dies away",
+            detail=detail,
+            node=node,
+            note=note,
+        )
     if _should_have_arrived(case, fitted, came):
         return unknown(
             (

@@ -30,6 +30,7 @@ _MEANT = {
 _SIMILAR = [("sum", "mean"), ("sin", "cos"), ("log10", "log"), ("log2", "log"), ("exp", "log")]
 _SIMILAR += [("multiply", "dot"), ("min", "max"), ("int", "float"), ("cumsum", "sum")]
 _READS = (ast.Name, ast.Attribute, ast.Subscript)
+_FLIPPED: dict[type, str] = {ast.Lt: ">", ast.LtE: ">", ast.Gt: "<", ast.GtE: "<"}
 _MOST_NAMES = 14
 
 
@@ -328,6 +329,18 @@ class ExpressionEdits:
             yield self._to(node, f"{text}.flatten()", f"{text} is a column, not a flat array", 5)
         if len(shape) == 1:
             yield self._to(node, f"{text}.reshape(-1, 1)", f"{text} is flat, not a column", 5)
+
+
+def comparison_edits(program: Program, test: Any) -> Iterator[Edit]:
+    for node in ast.walk(test):
+        if isinstance(node, ast.Compare) and (sign := _FLIPPED.get(type(node.ops[0]))):
+            left, right = map(program.written, (node.left, node.comparators[0]))
+            for side, text in ((node.left, left), (node.comparators[0], right)):
+                if not isinstance(side, ast.Constant) and "abs" not in text:
+                    note = "this can be negative, so it needs abs()"
+                    yield replacing(program, side, f"abs({text})", note, 0)
+            note = "this comparison is the wrong way round"
+            yield replacing(program, node, f"{left} {sign} {right}", note, 3)
 
 
 def _is_exponential(node: Any) -> bool:

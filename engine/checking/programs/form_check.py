@@ -4,6 +4,9 @@ import ast
 import re
 from dataclasses import replace
 
+import numpy as np
+
+from descent_lab.engine.base.numerals import show
 from descent_lab.engine.checking.programs import blame, structure
 from descent_lab.engine.checking.programs.case import Case
 from descent_lab.engine.checking.programs.discovery import Descent
@@ -11,6 +14,7 @@ from descent_lab.engine.checking.programs.edits import Edit
 from descent_lab.engine.checking.programs.fault import Judged
 from descent_lab.engine.checking.programs.probe.syntax import span
 from descent_lab.engine.checking.programs.references import Standard
+from descent_lab.engine.checking.programs.rows import Rows
 from descent_lab.engine.checking.programs.rule_fit import Fitted
 from descent_lab.engine.checking.programs.search import (
     Search,
@@ -143,6 +147,18 @@ def of_forgotten(case: Case) -> Judged | None:
     return None
 
 
+def _overlap(case: Case, reference: Standard, rows: Rows) -> bool:
+    """The batches that should make up the first epoch repeat rows, and not by chance."""
+    if not reference.is_batched or structure.is_random(case.study):
+        return False
+    read, held = (
+        np.column_stack([each.design, each.y]).round(6) for each in (reference, rows.whole)
+    )
+    read = read[: len(held)]
+    is_distinct = len(np.unique(held, axis=0)) == len(held)
+    return is_distinct and len(np.unique(read, axis=0)) < 0.6 * len(read)
+
+
 def of_rows(case: Case, fitted: Fitted) -> Judged | None:
     reference, study = fitted.reference, case.study
     if not isinstance(reference, Standard) or not (rows := case.rows(reference)):
@@ -162,6 +178,19 @@ def of_rows(case: Case, fitted: Fitted) -> Judged | None:
             None,
             reference,
             fitted,
+        )
+    labels = np.unique(reference.y)
+    if reference.cost == "cross-entropy" and (labels.min() < 0 or labels.max() > 1):
+        node = structure.assignment_of(study, rows.y_name.partition("[")[0])
+        detail = f"They are {' and '.join(map(show, labels))}, but this gradient needs 0 and 1."
+        note = "these labels must be turned into 0 and 1"
+        return Judged(
+            "mistake" if node else "unknown", "The labels are not 0 and 1", detail, node, note
+        )
+    if _overlap(case, reference, rows) and (node := structure.batch_slice(study)):
+        detail = "One batch after another reads the same rows, so much of the data is never used."
+        return Judged(
+            "mistake", "The batches overlap", detail, node, "this starts at the wrong row"
         )
     if not reference.is_batched and len(reference.y) + 1 == len(rows.whole.y):
         edits = step_edits(study)

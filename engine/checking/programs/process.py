@@ -1,5 +1,6 @@
 """The process that a student's program runs in."""
 
+import math
 import os
 import pickle
 import queue
@@ -8,6 +9,7 @@ import subprocess
 import threading
 from contextlib import suppress
 from pathlib import Path
+from time import perf_counter
 from typing import Any
 
 from descent_lab.engine.base.errors import Cancelled, InputError
@@ -34,6 +36,10 @@ class Ended(Exception):
         self.status = status  # None if it had to be stopped
 
 
+class TooSlow(Exception):
+    """The replays have used up their time."""
+
+
 class _PlainData(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         raise pickle.UnpicklingError("the probe sends only numbers, text and containers")
@@ -44,6 +50,7 @@ class Process:
 
     def __init__(self, program: Program, python: str, limit: float) -> None:
         self.python, self._closed = python, False
+        self.deadline = math.inf  # after which no more requests are made
         self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
         try:
             self._child = subprocess.Popen(
@@ -89,6 +96,8 @@ class Process:
         return reply
 
     def ask(self, name: str, request: Any, seconds: float = 30) -> Any:
+        if perf_counter() > self.deadline:
+            raise TooSlow
         self._send((name, request))
         return self.reply(seconds)
 

@@ -62,7 +62,7 @@ def find_rows(study: Study, reference: Standard) -> Rows | None:
     for length, columns in sorted(_tables(study).items()):
         if length < max(reference.sizes) or length < 2:
             continue
-        pool = [("1", np.ones(length)), *columns]
+        pool = [("1", np.ones(length)), *sorted(columns, key=lambda each: "[" in each[0])]
         pool += [
             (f"{name}^{k}", c**k) for name, c in columns[:8] for k in range(2, len(seen) - 1)[:8]
         ]

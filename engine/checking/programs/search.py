@@ -11,7 +11,7 @@ import numpy as np
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.checking.programs.edits import Edit, repeated
-from descent_lab.engine.checking.programs.expression_edits import ExpressionEdits
+from descent_lab.engine.checking.programs.expression_edits import ExpressionEdits, comparison_edits
 from descent_lab.engine.checking.programs.references import Reference, Standard
 from descent_lab.engine.checking.programs.replayer import Replayer
 from descent_lab.engine.checking.programs.rule_fit import Fitted, fit_rule
@@ -20,7 +20,7 @@ from descent_lab.engine.checking.programs.study import STEPS, Study, finite_part
 from descent_lab.engine.optimizers.rules import RULES
 
 MOST_EDITS = 2500
-SECONDS = 3.0  # for a program whose steps are slow
+SECONDS = 6.0  # for a program whose steps are slow
 _FURTHER = 120  # edits tried after one that fits a less likely cost
 
 
@@ -74,6 +74,8 @@ def step_edits(study: Study) -> Iterator[Edit]:
     wanted = {program.statement(node) for node in study.feeding if program.parent(node)}
     for statement in study.statements:
         is_call = isinstance(statement, ast.Expr) and "print" not in program.written(statement)
+        if isinstance(statement, ast.If) and not wanted.isdisjoint(ast.walk(statement)):
+            yield from comparison_edits(program, statement.test)
         if statement not in wanted and not is_call and not isinstance(statement, ast.Return):
             continue
         yield from statements.of(statement)

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from descent_lab.engine.checking.programs.edits import Change, Edit, replacing
@@ -71,7 +72,8 @@ class StatementEdits:
             kind = "test" if isinstance(owner, ast.If) else "loop"
             if not isinstance(run[-1], _LOOPS) and (len(run) < len(block) or kind == "test"):
                 note = f"this belongs after the {kind}, but is indented inside it"
-                yield self._move(run, owner, True, note, 1 if run[-1] is block[-1] else 5)
+                edit = self._move(run, owner, True, note, 1 if run[-1] is block[-1] else 5)
+                yield replace(edit, rank=4, may_simplify=True) if kind == "test" else edit
 
     def _other_moves(self, statement: Any) -> Iterator[Edit]:
         block, owner = self._program.block(statement), self._program.parent(statement)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from descent_lab.engine.checking.programs import blame
+from descent_lab.engine.checking.programs import blame, structure
 from descent_lab.engine.checking.programs.arrival import Field
 from descent_lab.engine.checking.programs.case import BY_DESIGN, MOST_STANDARDS, Case
 from descent_lab.engine.checking.programs.end_check import of_ending
@@ -44,7 +44,8 @@ def by_design(case: Case) -> Fitted | None:
         for each in study.used
     )
     by_part = bool(study.calls & BY_DESIGN - {"sqrt", "norm", "hypot"}) or case.branches
-    if not (by_part or divides or study.calls & BY_DESIGN) or len(study.points) < 3:
+    is_designed = by_part or divides or study.calls & BY_DESIGN
+    if not is_designed or study.has_moments or len(study.points) < 3:
         return None
     for reference in [each for group in case.targets for each in group][:MOST_STANDARDS]:
         steps, gradients = blame.observed(study, reference)
@@ -70,7 +71,8 @@ def of_steps(case: Case, targets: Sequence[Sequence[Reference]], is_sure: bool =
     if not (nearest := case.nearest(targets)):
         why = "No cost or data was found to check its steps against."
         return unknown(why) if case.certain or _has_named_rate(study) else _NO_DESCENT
-    has_arrived = case.certain and case.arrival(Fitted(nearest)).is_close
+    meant = [nearest, *(each.reference for each in case.costs.claimed[:1])]
+    has_arrived = case.certain and any(case.arrival(Fitted(each)).is_close for each in meant)
     has_gradient = study.is_torch or bool(len(blame.holds_gradient(study, nearest)))
     # A rule that is not known here is no mistake, if it takes the right gradient to the minimum.
     own_rule = Fitted(nearest, variation="a rule of its own")
@@ -102,15 +104,32 @@ def of_steps(case: Case, targets: Sequence[Sequence[Reference]], is_sure: bool =
     has_no_steps = case.branches and not (has_gradient or is_scaled or study.nudges)
     if has_no_steps or not (case.certain or _has_named_rate(study)):
         return _NO_DESCENT
+    if judged := _of_still(case, nearest):
+        return judged
     nodes = [each.node for each in study.updates[-1:]]
     nodes = nodes + suspects if known else suspects + nodes
-    if not is_sure or not nodes or study.has_moments:
+    if not is_sure or not nodes or study.has_moments or (has_arrived and not known):
         why = "Its steps are not those of any rule that is known here, on any cost that was found."
         return unknown(why, nearest)
     note = "the mistake is probably here, though no small change put it right"
     return Judged(
         "mistake", *about(case, nearest, wrong), nodes[0], note, None, nearest, None, wrong
     )
+
+
+def _of_still(case: Case, reference: Reference) -> Judged | None:
+    """A tensor that the cost depends on, but that the optimizer was never given."""
+    study, end = case.study, case.ending.point
+    for variable, at in study.replayer.places.items() if study.is_torch and end is not None else ():
+        assert end is not None
+        has_gradient = np.nan_to_num(reference.gradients(study.held_points)[:, at]).any()
+        node = structure.assignment_of(study, variable.last_name)
+        if node and has_gradient and np.allclose(end[at], study.points[0, at], 1e-6, 0):
+            detail = "The cost depends on it, yet it ends where it began."
+            note = "the optimizer is never given this tensor"
+            headline = f"{variable.name} is never updated"
+            return Judged("mistake", headline, detail, node, note, None, reference, None, tuple(at))
+    return None
 
 
 def _has_named_rate(study: Study) -> bool:

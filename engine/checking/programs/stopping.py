@@ -6,11 +6,12 @@ from typing import Any
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.checking.programs.edits import Edit, replacing
+from descent_lab.engine.checking.programs.expression_edits import comparison_edits
+from descent_lab.engine.checking.programs.probe.syntax import span
 from descent_lab.engine.checking.programs.search import in_time, statement_edits
 from descent_lab.engine.checking.programs.study import Study
 
 _TRIAL_STEPS, _TRIAL_SECONDS = 200_000, 0.25
-_FLIPPED: dict[type, str] = {ast.Lt: ">", ast.LtE: ">", ast.Gt: "<", ast.GtE: "<"}
 
 
 def stop_test(study: Study, left_at: int) -> Any:
@@ -33,34 +34,33 @@ def unmet_test(study: Study) -> Any:
 
 
 def _edits(study: Study, test: Any, at_once: bool) -> Iterator[Edit]:
+    """Any test can be made to run on, so most edits count only for one that ends `at_once`."""
     program, statements = study.program, statement_edits(study)
-    above = study.flow.upstream([test.test], study.names)
-    parts = sorted(
-        (each for each in above if program.parent(each)), key=lambda n: -getattr(n, "lineno", 0)
-    )
-    for node in parts:
-        if isinstance(node, ast.Compare) and isinstance(node.ops[0], tuple(_FLIPPED)):
-            for side in (node.left, node.comparators[0]):
-                text = program.written(side)
-                if not isinstance(side, ast.Constant) and "abs" not in text:
-                    note = "this can be negative, so it needs abs()"
-                    yield replacing(program, side, f"abs({text})", note, 0)
-    for statement in dict.fromkeys(map(program.statement, parts)):
-        if statement in study.statements and statement is not test:
-            yield from statements.aliases(statement)
-            if at_once and isinstance(statement, ast.Assign):
-                yield from statements.reorderings(statement)
-    for node in ast.walk(test.test) if at_once else ():
-        if isinstance(node, ast.Compare) and (sign := _FLIPPED.get(type(node.ops[0]))):
-            new = f"{program.written(node.left)} {sign} {program.written(node.comparators[0])}"
-            yield replacing(program, node, new, "this comparison is the wrong way round", 3)
+    above = [each for each in study.flow.upstream([test.test], study.names) if program.parent(each)]
+    for node in above:
+        if isinstance(node, ast.Compare):
+            yield from (e for e in comparison_edits(program, node) if at_once or e.node is not node)
+        elif isinstance(node, ast.BoolOp) and all(_is_varying(study, each) for each in node.values):
+            old, new = ("and", "or") if isinstance(node.op, ast.And) else ("or", "and")
+            text = f" {new} ".join(map(program.written, node.values))
+            yield replacing(program, node, text, f"this {old} should be {new}", 1)
+    for statement in sorted({*map(program.statement, above)} & {*study.statements}, key=span):
+        yield from statements.aliases(statement)
+        if at_once and isinstance(statement, ast.Assign):
+            yield from statements.reorderings(statement)
+
+
+def _is_varying(study: Study, node: Any) -> bool:
+    return any(span(each) in study.varying for each in ast.walk(node) if isinstance(each, ast.expr))
 
 
 def fix_stop(
     study: Study, test: Any, steps: int, is_close: Callable[[Floats], bool]
 ) -> Edit | None:
     """An edit with which the same steps go on, and arrive."""
-    for edit in in_time(sorted(_edits(study, test, steps <= 2), key=lambda edit: edit.rank)):
+    for edit in in_time(
+        sorted(_edits(study, test, steps <= 2), key=lambda edit: (edit.rank, edit.changes))
+    ):
         edited = study.replayer.with_text(edit.applied(study.program.text))
         first = edited.walk(3, ignore_stops=False).points
         if len(first) < 4 or (abs(first - study.walk.points[:4]) > 1e-9 * abs(first)).any():

@@ -10,7 +10,7 @@ import numpy as np
 from descent_lab.engine.base.numerals import counted
 from descent_lab.engine.checking.programs.fault import Judged
 from descent_lab.engine.checking.programs.probe.syntax import called_name, span
-from descent_lab.engine.checking.programs.source import is_stored, last_name
+from descent_lab.engine.checking.programs.source import is_stored, last_name, stored_in
 from descent_lab.engine.checking.programs.study import Study
 from descent_lab.engine.diagnosis.finding import Finding
 
@@ -141,9 +141,42 @@ def empty_batches(study: Study) -> Any:
     ]
     if not any(sizes and 2 * sizes.count(0) >= len(sizes) for sizes in counts):
         return None
+    return batch_slice(study)
+
+
+def batch_slice(study: Study) -> Any:
     slices = [n for n in study.feeding if isinstance(n, ast.Slice) or called_name(n) == "slice"]
     moving = [n for n in slices if any(isinstance(each, ast.Name) for each in ast.walk(n))]
     return max(moving, key=lambda node: node.lineno, default=None)
+
+
+def is_random(study: Study) -> bool:
+    return any(called_name(node) in _SHUFFLING for node in study.program.nodes.values())
+
+
+def compounding_rate(study: Study) -> Any:
+    """A schedule in terms of the step's number that is applied to the rate of the last step."""
+    rates = {last_name(each.rate) for each in study.updates}
+    for loop in [each for each in study.loops if isinstance(each, ast.For)]:
+        for statement in loop.body:
+            read = {last_name(node) for node in ast.walk(getattr(statement, "value", ast.Pass()))}
+            changed = stored_in([statement]) & rates
+            is_own = isinstance(statement, ast.AugAssign) or changed & read
+            if changed and is_own and last_name(loop.target) in read:
+                return statement
+    return None
+
+
+def assignment_of(study: Study, name: str) -> Any:
+    """The last statement that sets a variable, other than those in a step."""
+    found = [
+        node
+        for node in ast.walk(study.program.tree)
+        if isinstance(node, ast.Assign)
+        and node not in study.statements
+        and name in stored_in([node])
+    ]
+    return max(found, key=span, default=None)
 
 
 def shared_array(study: Study) -> tuple[Any, str] | None:

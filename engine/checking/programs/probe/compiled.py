@@ -106,6 +106,8 @@ class _Version:
         (node, is_own), line = self._one_liners.get(changed[0], (None, False)), changed[0]
         if node is None or "yield" in lines[line - 1] or ";" in lines[line - 1]:
             return None
+        if len(lines[line - 1]) - len(lines[line - 1].lstrip()) != node.col_offset:
+            return None  # it has moved into a loop, or out of one
         (new,) = ast.parse("\n" * (line - 1) + lines[line - 1].strip()).body
         old = node.__class__, node.__dict__
         node.__class__, node.__dict__ = new.__class__, new.__dict__

@@ -113,6 +113,8 @@ class Replay:
         inner = self._run.scopes[asked["tick"]] if asked["tick"] != asked["outer"] else None
         cells = {**self._entry.cells, **cells_of(inner)} if inner else self._entry.cells
         self._scope = scope = Scope(cells, self._run.names, step)
+        if step == asked["first"] and asked["start"]:
+            scope.separate([path for path, _ in (*asked["start"], *(asked["held"] or [[]])[0])])
         for path, numbers in asked["start"] if step == asked["first"] else ():
             scope.fill(path, numbers)
         for path, numbers in asked["restarts"].get(step, ()):

@@ -53,6 +53,13 @@ class Scope:
         if (new := filled(old, iter(numbers))) is not old:
             self._write(path, new)
 
+    def separate(self, paths: list[Path]) -> None:
+        """Gives each its own array, after `old = new = np.zeros(3)`, so that they can differ."""
+        values = [self.read(path) for path in paths]
+        for place, value in enumerate(values):
+            if library(value) == "numpy" and any(value is each for each in values[:place]):
+                self._write(paths[place], value.copy())
+
     def _write(self, path: Path, value: Any) -> None:
         if len(path) == 1:
             if path[0] in self._cells:

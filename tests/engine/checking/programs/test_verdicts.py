@@ -168,6 +168,7 @@ PLANTED = [
     (LINE, "err ** 2) / (2 * m)", "err) / (2 * m)"),
     (LINE, "/ (2 * m)", "/ 2 * m"),
     (LISTS, "da += miss", "da = miss"),
+    (LISTS, "        dc += miss", "    dc += miss"),
     (LISTS, "range(len(xs))", "range(1, len(xs))"),
     (LISTS, "miss * xs[i]", "miss * ys[i]"),
     (LISTS, "    return da /", "        return da /"),
