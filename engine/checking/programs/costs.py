@@ -159,7 +159,7 @@ class Costs:
             kept = (
                 last_name(getattr(call.func, "value", 0)) if called_name(call) == "append" else ""
             )
-            return (node,), last_name(node) or kept
+            return (node,), getattr(parent, "arg", None) or last_name(node) or kept
         return (), ""
 
     def _follows_the_step(self, key: Span) -> bool:

@@ -53,7 +53,8 @@ class Replay:
             _dl_see=self._see,
             _dl_after=self._after,
             _dl_extra=self._extra,
-            _dl_refused=(OSError, ValueError),  # the second is for a file that is now closed
+            # A file may now be closed, or never have been opened.
+            _dl_refused=(OSError, ValueError, NameError),
         )
         warnings.simplefilter("ignore")
         self._entry.before.restore(asked["precise"])

@@ -173,9 +173,11 @@ def skip_refused(node: Any, caught: str, kinds: tuple[type, ...] = (ast.Expr, as
         block: list[Any] = getattr(node, field, [])
         for place, statement in enumerate(block):
             skip_refused(statement, caught, kinds)
-            if type(statement) in kinds and not _is_hook(statement):
+            is_call = type(statement) is ast.Assign and isinstance(statement.value, ast.Call)
+            if (type(statement) in kinds or is_call) and not _is_hook(statement):
+                error = caught if type(statement) in kinds else "PermissionError"
                 at = dict(zip(("lineno", "col_offset"), span(statement)))
-                handler = ast.ExceptHandler(ast.Name(caught, ast.Load(), **at), None, [], **at)
+                handler = ast.ExceptHandler(ast.Name(error, ast.Load(), **at), None, [], **at)
                 handler.body = [ast.Pass(**at)]
                 block[place] = ast.copy_location(ast.Try([statement], [handler], [], []), statement)
 
