@@ -100,7 +100,8 @@ class ProgramView:
             if fixed and fixed.run:
                 whole = fixed.run.path(fixed.run.last)
                 parts["pins"] = (Trail.of(whole, run.problem, "with the fix", FIXED),)
-            if step and step.number == cursor == path.numbers[-1] and step.after is not None:
+            is_here = step and step.number == cursor == path.numbers[-1] and not self.record.strays
+            if step and is_here and step.after is not None:
                 parts["yours"] = step.after[self._order]
                 if step.right is not None and step.comparison and step.comparison.differing:
                     parts["right"] = step.right[self._order]

@@ -82,6 +82,8 @@ def _judged(control: ProgramControl, result: Debugged) -> Said:
         record = view.record
         if record.rate:
             remark = f"Replaying at rate {show(record.rate)}. The verdict is for your file's own."
+        elif record.strays:
+            remark = "Each replay differs from the real run, as with unseeded random numbers."
         elif not record.is_whole and trial.help < Help.FIX:
             taken = counted(result.steps, "step")
             remark = f"There was time to replay the first {record.last:,} of its {taken}. {remark}"

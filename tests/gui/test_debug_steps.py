@@ -205,6 +205,11 @@ def test_a_cost_that_we_have_no_problem_for_is_still_plotted(debugging):
     assert debugging.mark("Parameters", "head z[0]")[0, 1] == 10
 
 
+def test_a_run_that_cannot_be_repeated_says_so(debugging):
+    debugging.run(line_fit("np.mean(err * x) + 0.01 * np.random.default_rng().normal()"))
+    assert "Each replay differs" in debugging.words
+
+
 def test_a_notebook_has_its_cells_marked(debugging):
     head, loop = BUGGY.split("for step")
     debugging.run(notebook(f"%matplotlib inline\n{head}", f"for step{loop}"), "my_gd.ipynb")

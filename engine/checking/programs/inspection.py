@@ -31,6 +31,7 @@ class Record:
     loss: Floats | None  # where there is a cost that is not one of the engine's problems
     is_whole: bool  # the replay did not run out of time
     rate: float | None  # unless it is the program's own
+    strays: bool  # it should have ended where the real run did, and has not
 
     @property
     def last(self) -> int:
@@ -108,7 +109,12 @@ class Inspection:
             return None
         has_ended = bool(walk.ended or walk.error or walk.reshaped)
         is_whole = has_ended or (is_own and numbers[-1] >= steps)
-        return Record(numbers, points, self._losses(points), is_whole, rate)
+        end = self._result.theta
+        is_comparable = is_own and numbers[-1] == steps and len(end) == points.shape[1]
+        # A loop that was stopped for time may be in the middle of a step.
+        strays = is_comparable and not self._case.ending.timed_out
+        strays = strays and not np.allclose(points[-1], end, 1e-6, 0, equal_nan=True)
+        return Record(numbers, points, self._losses(points), is_whole, rate, bool(strays))
 
     def _losses(self, points: Floats) -> Floats | None:
         reference = self._judged.reference
