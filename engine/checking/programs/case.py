@@ -11,14 +11,10 @@ from descent_lab.engine.base.types import Floats
 from descent_lab.engine.checking.programs import blame
 from descent_lab.engine.checking.programs.arrival import Arrival, Field, arrival
 from descent_lab.engine.checking.programs.as_settings import Restated, restate
-from descent_lab.engine.checking.programs.costs import (
-    Costs,
-    Recognised,
-    recognise,
-    sample_points,
-)
+from descent_lab.engine.checking.programs.costs import Costs
 from descent_lab.engine.checking.programs.discovery import Descent
 from descent_lab.engine.checking.programs.probe.syntax import span
+from descent_lab.engine.checking.programs.recognition import Recognised, recognise, sample_points
 from descent_lab.engine.checking.programs.references import Reference, Standard
 from descent_lab.engine.checking.programs.rows import Rows, find_rows
 from descent_lab.engine.checking.programs.rule_fit import Fitted, fit_rule

@@ -40,6 +40,9 @@ def standard_references(
     data: dict[tuple[int, ...], list[Column]] = defaultdict(list)
     for column in measured.data():
         is_counter = getattr(program.nodes.get(column.key), "id", "") in counters
+        is_counter &= column.sizes[0] == 1 or column.values.size == sum(
+            len(t[column.key]) for t in measured.traces
+        )
         if not column.is_constant and not is_counter and np.isfinite(column.values).all():
             data[column.sizes].append(column)
     found: dict[bytes, Standard] = {}
@@ -92,12 +95,13 @@ def _is_read(program: Program, column: Column, measured: Measurements) -> bool:
 
 
 def _counters(program: Program) -> set[str]:
+    """Variables that change from step to step, as a batch of one row does, but are no data."""
     names = set()
     for node in ast.walk(program.tree):
         if isinstance(node, ast.For | ast.comprehension):
             if called_name(node.iter) in ("range", "enumerate", "count"):
                 names.add(last_name(getattr(node.target, "elts", [node.target])[0]))
-        elif isinstance(node, ast.AugAssign) and getattr(node.value, "value", 0) == 1:
+        elif isinstance(node, ast.AugAssign) and isinstance(node.value, ast.Constant):
             names.add(last_name(node.target))
     return names - {""}
 

@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -11,17 +10,18 @@ import numpy as np
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.checking.programs.designs import standard_references
-from descent_lab.engine.checking.programs.flow import Flow, argument_names, returned
+from descent_lab.engine.checking.programs.flow import Flow
 from descent_lab.engine.checking.programs.measurements import Column, Measurements
 from descent_lab.engine.checking.programs.probe.syntax import Span, called_name, span
 from descent_lab.engine.checking.programs.references import Own, Standard
 from descent_lab.engine.checking.programs.replayer import Replayer, Trace, Variable, surveyed
 from descent_lab.engine.checking.programs.rule_fit import Clues
 from descent_lab.engine.checking.programs.source import is_stored, last_name
+from descent_lab.engine.checking.programs.uncalled import calls_left_out
 from descent_lab.engine.checking.programs.updates import RATE_NAME, updates_in
 
 STEPS = 8
-COST_NAME = re.compile(r"(?i)cost|loss|mse|sse|objective|risk|nll|entropy|^j\d*(_|$)|^e$|^l$")
+COST_NAME = re.compile(r"(?i)cost|loss|mse|sse|objective|risk|nll|entropy|^j\d*_|^(?-i:J)\d*$")
 _PENALTY = re.compile(r"(?i)lam|lmb|lbd|λ|reg(?!res)|ridge|lasso|penal|decay|shrink|\bl[12]|\bwd\b")
 _KINKED = {"sign", "copysign", "abs", "clip", "max", "maximum", "where"}
 _MANY_NUMBERS = 100_000  # in one step's expressions, above which two steps must do
@@ -157,57 +157,31 @@ class Study:
     def residuals(self) -> list[Own]:
         """Least squares on the program's own model, where that is not linear."""
         found = []
-        for node in self.used:
-            if isinstance(node, ast.AugAssign) or last_name(getattr(node, "left", 0)) in self.names:
-                continue
+        for node in self._operations(ast.Sub):
             column = self.varying.get(span(node))
-            if (
-                column
-                and not (column.is_affine and self.has_model)
-                and isinstance(getattr(node, "op", 0), ast.Sub)
-            ):
-                sides = (
-                    self.measured.columns.get(span(each))
-                    for each in ast.iter_child_nodes(node)
-                    if isinstance(each, ast.expr)
-                )
-                if any(each and each.slopes is None and not each.is_constant for each in sides):
-                    found.append(self.own(span(node), "residual"))
+            sides = [self.measured.columns.get(span(each)) for each in (node.left, node.right)]
+            has_data = any(each and each.slopes is None and not each.is_constant for each in sides)
+            is_update = last_name(node.left) in self.names
+            if column and has_data and not is_update and not (column.is_affine and self.has_model):
+                found.append(self.own(span(node), "residual"))
         return found
+
+    def _operations(self, kind: type) -> list[ast.BinOp]:
+        return [n for n in self.used if isinstance(n, ast.BinOp) and isinstance(n.op, kind)]
 
     @cached_property
     def extras(self) -> tuple[str, ...]:
         """Calls of the functions that a step does not run, any of which may be the cost."""
-        return tuple(dict.fromkeys(self._calls_left_out()))[:_MOST_EXTRAS]
-
-    def _calls_left_out(self) -> Iterator[str]:
-        # A function that a step calls only at nudged points is wanted at the point itself.
         program = self.program
+        # A function that a step calls only at nudged points is wanted at the point itself.
         running = set() if self.nudges else {*map(program.function, self.ran)}
         running |= {each for loop in self.loops for each in (loop, *program.above(loop))}
-        parameters = [each.name for each in self.replayer.variables]
-        if any(each.path[-1][0] == "row" for each in self.replayer.variables if each.path[1:]):
-            return
-        known = {each.path[0] for each in self.visible}
-        functions = sorted(program.functions.items(), key=lambda f: not COST_NAME.search(f[0]))
-        for name, (*_, function) in functions:
-            is_idle = any(isinstance(each, ast.While) for each in ast.walk(function))
-            if function in running or not returned(function) or is_idle or name.startswith("__"):
-                continue
-            called, wanted = name, argument_names(function)
-            if isinstance(program.parent(function), ast.ClassDef):
-                called = f"{parameters[0].partition('.')[0]}.{name}"
-            unknown = [each for each in wanted if each not in known]
-            if len(unknown) in (0, len(parameters)):
-                given = iter(parameters)
-                yield f"{called}({', '.join(a if a in known else next(given) for a in wanted)})"
-            if len(wanted) == len(parameters):
-                yield f"{called}({', '.join(parameters)})"
-            elif len(parameters) == 1 and len(wanted) == self.replayer.size:
-                yield f"{called}(*{parameters[0]})"
-            for node in program.nodes.values():
-                if called_name(node) == name and not program.function(node) and len(wanted) > 1:
-                    yield ast.unparse(node)
+        calls = calls_left_out(self.replayer, running, {each.path[0] for each in self.visible})
+        return tuple(
+            sorted(
+                dict.fromkeys(calls), key=lambda call: not COST_NAME.search(call.partition("(")[0])
+            )
+        )[:_MOST_EXTRAS]
 
     @cached_property
     def clues(self) -> Clues:
@@ -219,20 +193,18 @@ class Study:
                 is_falling = (np.diff(values) <= 0).all()
                 if (values > 0).all() and (is_falling or RATE_NAME.search(last_name(node))):
                     schedules.setdefault((values / values[0]).round(9).tobytes(), values)
-        has_root = any(getattr(getattr(each, "right", 0), "value", 0) == 0.5 for each in self.used)
-        rounds = bool(self.calls & {"round", "around"})
+        has_root = any(getattr(each.right, "value", 0) == 0.5 for each in self._operations(ast.Pow))
+        is_rough = self.nudges or bool(self.calls & {"round", "around"})
         is_single = any(each.kind == "float32" for each in self.replayer.variables)
+        parts = (node for each in self.statements for node in ast.walk(each))
         return Clues(
-            self.program.numbers,
-            [rate for each in self.updates for rate in each.rates],
-            [*schedules.values()][-_MOST_SCHEDULES:],
-            has_root or bool(self.calls & {"sqrt", "step"}) or self.has_moments,
-            1e-2 if rounds or self.nudges else 1e-3 if is_single else 0.0,
-            self.has_penalty,
-            bool(self.calls & _KINKED)
-            or any(
-                isinstance(n, ast.IfExp | ast.Compare) for s in self.statements for n in ast.walk(s)
-            ),
+            numbers=self.program.numbers,
+            rates=[rate for each in self.updates for rate in each.rates],
+            schedules=[*schedules.values()][-_MOST_SCHEDULES:],
+            is_adaptive=has_root or bool(self.calls & {"sqrt", "step"}) or self.has_moments,
+            tolerance=1e-2 if is_rough else 1e-3 if is_single else 0.0,
+            has_penalty=self.has_penalty,
+            has_kinks=bool(self.calls & _KINKED) or any(isinstance(n, ast.Compare) for n in parts),
         )
 
     @cached_property
@@ -251,8 +223,9 @@ class Study:
     @cached_property
     def has_moments(self) -> bool:
         """It divides by something that is carried from step to step, as Adam does."""
-        divisions = [n for n in self.used if isinstance(n, ast.BinOp) and isinstance(n.op, ast.Div)]
-        roots = [each.right for each in divisions if span(each.right) in self.varying]
+        roots = [
+            each.right for each in self._operations(ast.Div) if span(each.right) in self.varying
+        ]
         zeros = (each for each, values in self.replayer.at_start().items() if not values.any())
         carried = {each.last_name for each in zeros} - self.names
         stored = {last_name(n) for n in self.used if is_stored(n)}
@@ -271,20 +244,14 @@ class Study:
             is_pair = node.left in own and called_name(node.left) == called_name(node.right)
             if is_pair and isinstance(getattr(self.program.parent(node), "op", 0), ast.Div):
                 return True
-            if isinstance(node.op, ast.Div) and node in self.feeding:
-                above = self.flow.upstream([node.left], self.names)
-                names = [called_name(each) for each in own if each in above]
-                is_difference = isinstance(getattr(node.left, "op", 0), ast.Sub)
-                below = self.traces[0].get(
-                    span(node.right), np.array(getattr(node.right, "value", 1))
-                )
-                if (
-                    is_difference
-                    and len(names) > len(set(names))
-                    and below.dtype != object
-                    and (np.abs(below) < 0.3).all()
-                ):
-                    return True
+        for node in self._operations(ast.Div):  # the two values may be kept in variables
+            above = self.flow.upstream([node.left], self.names)
+            names = [called_name(each) for each in own if each in above]
+            is_difference = isinstance(getattr(node.left, "op", 0), ast.Sub)
+            width = self.traces[0].get(span(node.right), getattr(node.right, "value", 1))
+            is_narrow = isinstance(width, np.ndarray | float) and np.all(np.abs(width) < 0.3)
+            if is_difference and is_narrow and len(names) > len(set(names)):
+                return True
         return False
 
 
