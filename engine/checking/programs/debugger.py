@@ -1,6 +1,5 @@
 """Runs a student's program once, and gives the verdict."""
 
-import ast
 import difflib
 import math
 from dataclasses import replace
@@ -176,11 +175,6 @@ def _fix(program: Program, edit: Edit) -> Fix:
 
 def _result(case: Case, judged: Judged) -> Debugged:
     study, ending = case.study, case.ending
-    rates = [each.rates[0] for each in study.updates]
-    above = study.flow.upstream([each.rate for each in study.updates[:1]])
-    written = [
-        n.lineno for n in above if isinstance(n, ast.Constant) and rates and n.value == rates[0]
-    ]
     return Debugged(
         study.program,
         judged.verdict,
@@ -195,6 +189,4 @@ def _result(case: Case, judged: Judged) -> Debugged:
         () if ending.point is None else tuple(ending.point.tolist()),
         ending.steps,
         judged.findings,
-        rates[0] if rates else None,
-        max(written, default=None),
     )

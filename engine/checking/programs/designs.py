@@ -25,8 +25,13 @@ def _same(a: Floats, b: Floats) -> bool:
     return bool(np.abs(a - b).max() <= 1e-6 * np.abs(b).max())
 
 
+def _summary(values: Floats) -> bytes:
+    """Stands for an array, and is short however long that is."""
+    return values[:: len(values) // 2000 + 1].tobytes() + np.array([values.sum()]).tobytes()
+
+
 def _distinct(columns: list[Floats]) -> list[Floats]:
-    return list({each.tobytes(): each for each in columns}.values())
+    return list({_summary(each): each for each in columns}.values())
 
 
 def standard_references(
@@ -36,46 +41,66 @@ def standard_references(
 
     `own_sizes` are those of the parameters' arrays, which are easily taken for data.
     """
+    data = _data_by_sizes(program, measured, used)
+    reads = {sizes: [c for c in data[sizes] if _is_read(program, c, measured)] for sizes in data}
+    reads = {sizes: read for sizes, read in reads.items() if _may_be_rows(read)}
+    scores = sorted(
+        (each for each in measured.columns.values() if each.is_affine),
+        key=lambda column: column.key not in used,
+    )
+    found: list[Standard] = []
+    for sizes, read in reads.items():
+        if alike := [each for each in scores if each.sizes == sizes]:
+            features = _distinct([np.ones(sum(sizes)), *(each.values for each in data[sizes])])
+            bases = _distinct([each.values for each in read])[:4]
+            features += [
+                x**power for x in bases for power in range(2, min(6, len(measured.followed) + 2))
+            ]
+            for design, is_whole in _designs(program, alike, features, sizes[0] in own_sizes):
+                found += _with_targets(design, read, not is_whole)
+    if all(each.is_guessed or each.sizes[0] in own_sizes for each in found):
+        for sizes, read in reads.items():
+            for design in () if sizes[0] in own_sizes else _guesses(read, measured):
+                found += _with_targets(design, read, True)
+    if _EXPONENTIAL.search(program.text):
+        found += [each for score in scores for each in _softmaxes(score, measured, data)]
+    found.sort(key=lambda each: (each.is_guessed, not each.classes, each.sizes[0] == 1))
+    distinct: dict[object, Standard] = {}
+    for each in found:
+        distinct.setdefault((_summary(each.design), _summary(each.y), each.classes), each)
+    return [variant for each in distinct.values() for variant in _with_losses(each, program)]
+
+
+def _data_by_sizes(
+    program: Program, measured: Measurements, used: set[Span]
+) -> dict[tuple[int, ...], list[Column]]:
+    """Columns of one length are of one table. Those that the update reads come first."""
     counters = _counters(program)
     data: dict[tuple[int, ...], list[Column]] = defaultdict(list)
-    for column in measured.data():
-        is_counter = getattr(program.nodes.get(column.key), "id", "") in counters
-        is_counter &= column.sizes[0] == 1 or column.values.size == sum(
-            len(t[column.key]) for t in measured.traces
-        )
+    for column in sorted(measured.data(), key=lambda c: (c.key not in used, bool(c.table))):
+        is_number = measured.traces[0][column.key].ndim == 1
+        is_counter = is_number and getattr(program.nodes.get(column.key), "id", "") in counters
         if not column.is_constant and not is_counter and np.isfinite(column.values).all():
             data[column.sizes].append(column)
-    found: dict[bytes, Standard] = {}
-    has_model = False
-    groups = sorted(data.items(), key=lambda g: -sum(c.key in used and not c.table for c in g[1]))
-    for sizes, columns in groups:
-        columns.sort(key=lambda column: (column.key not in used, bool(column.table)))
-        read = [each for each in columns if _is_read(program, each, measured)]
-        targets = _distinct([each.values for each in read])
-        if len(targets) < 2 or (sizes[0] < 3 and all(map(_repeats, read))):
-            continue
-        if min(sizes) < 5 and all(each.table for each in read):
-            continue  # the parts of some array, and no row of data
-        features = _distinct([np.ones(sum(sizes)), *(each.values for each in columns)])
-        features += [x**power for x in targets[:4] for power in range(2, 6)]
-        scores = [c for c in measured.columns.values() if c.sizes == sizes and c.is_affine]
-        scores.sort(key=lambda column: column.key not in used)
-        is_doubtful = sizes[0] in own_sizes
-        designs = _designs(program, scores, features, is_doubtful)
-        has_model |= not is_doubtful and any(whole for _, whole in designs)
-        guesses = [] if is_doubtful or has_model else _guesses(read, measured)
-        for design, is_whole in (*designs, *((each, False) for each in guesses)):
-            others = [y for y in targets if not any(_same(y, x) or _same(y, -x) for x in design.T)]
-            for y in others[:_MOST_TARGETS]:
-                reference = _shared_rows(Standard(design, y, sizes, is_guessed=not is_whole))
-                found.setdefault(design.tobytes() + y.tobytes(), reference)
-    for score in measured.columns.values() if _EXPONENTIAL.search(program.text) else ():
-        for each in _softmaxes(score, measured, data):
-            found.setdefault(each.design.tobytes() + each.y.tobytes() + b"classes", each)
-    ordered = sorted(
-        found.values(), key=lambda each: (each.is_guessed, not each.classes, each.sizes[0] == 1)
+    return dict(
+        sorted(data.items(), key=lambda g: -sum(c.key in used and not c.table for c in g[1]))
     )
-    return [variant for each in ordered for variant in _with_losses(each, program)]
+
+
+def _may_be_rows(read: list[Column]) -> bool:
+    """They could be features and a target, and are not just the parts of some small array."""
+    if len(_distinct([each.values for each in read])) < 2:
+        return False
+    sizes = read[0].sizes
+    is_too_short = sizes[0] < 3 and all(map(_repeats, read))
+    return not is_too_short and not (min(sizes) < 5 and all(each.table for each in read))
+
+
+def _with_targets(design: Floats, read: list[Column], is_guessed: bool) -> list[Standard]:
+    targets = _distinct([each.values for each in read])
+    others = [y for y in targets if not any(_same(y, x) or _same(y, -x) for x in design.T)]
+    references = (Standard(design, y, read[0].sizes, is_guessed=is_guessed) for y in others)
+    return [*map(_shared_rows, islice(references, _MOST_TARGETS))]
 
 
 def _repeats(column: Column) -> bool:

@@ -33,7 +33,5 @@ class Debugged:
     theta: tuple[float, ...] = ()  # as the real run left them
     steps: int = 0
     findings: tuple[Finding, ...] = ()
-    rate: float | None = None  # as the program has it
-    rate_line: int | None = None  # where that number is written
     python: str = ""
     output: str = ""  # the end of what it printed

@@ -237,7 +237,7 @@ def test_a_fix_that_is_shown_makes_the_program_right(tmp_path):
     wrong, line = changed(LINE, "np.sum(err * x)", "np.sum(err)")
     result = debug(tmp_path, wrong)
     assert result.wrong == (0,) and result.parameters == ("w", "b")
-    assert "line" not in result.headline.lower() and (result.rate, result.rate_line) == (0.05, 6)
+    assert "line" not in result.headline.lower()
     assert (tmp_path / "program.py").read_text("utf-8") == wrong
     ((number, text),) = result.fix.added
     lines = wrong.split("\n")
