@@ -5,7 +5,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_submodules
+from PyInstaller.building import build_main
 
 HERE = Path(SPECPATH)
 STAGED = HERE.parent / "build" / "app"
@@ -24,7 +24,7 @@ UNUSED_STANDARD |= {"_gdbm", "_dbm", "nis"}
 # Optional imports of our dependencies, which may be installed where the app is built.
 UNUSED = (
     "OpenGL PyQt5 PyQt6 PySide2 IPython matplotlib pandas sympy numba cupy h5py colorcet psutil "
-    "pytest _pytest hypothesis mypy setuptools pkg_resources yaml openpyxl rich colorama "
+    "pytest _pytest hypothesis mypy setuptools pkg_resources yaml openpyxl rich "
     "PIL.ImageTk PIL.ImageQt PIL._avif PIL._webp PIL._imagingft PIL._imagingcms "
     "PySide6.QtNetwork PySide6.QtTest PySide6.QtDBus PySide6.QtUiTools "
     "scipy.stats scipy.optimize scipy.integrate scipy.interpolate scipy.signal scipy.ndimage "
@@ -43,21 +43,20 @@ def is_used(name):
     return not UNUSED_FILES.search(Path(name).as_posix())
 
 
-def without_tests(name):
-    unused = {"test", "tests", "__main__", "_pyinstaller", "distutils", "conftest"}
-    return unused.isdisjoint(name.split("."))
-
-
 def modules_of(name):
-    spec = find_spec(name)
-    if spec and spec.submodule_search_locations:
-        return collect_submodules(name, without_tests, on_error="ignore")
-    return [name] if spec else []
+    """A module and all below it, without the tests."""
+    if not (spec := find_spec(name)):
+        return
+    yield name
+    unused = {"test", "tests", "conftest", "__main__", "_pyinstaller", "distutils", "_examples"}
+    for folder in map(Path, spec.submodule_search_locations or ()):
+        for file in folder.rglob("*.py"):
+            parts = file.relative_to(folder).with_suffix("").parts
+            if unused.isdisjoint(parts):
+                yield ".".join([name, *parts]).removesuffix(".__init__")
 
 
 # Unused plugins are dropped before their libraries are looked for, so that those stay out too.
-from PyInstaller.building import build_main
-
 find_libraries = build_main.find_binary_dependencies
 build_main.find_binary_dependencies = lambda binaries, *rest: find_libraries(
     [each for each in binaries if is_used(each[0])], *rest

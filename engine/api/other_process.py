@@ -26,6 +26,7 @@ def _start(words: Sequence[str], experiment: Experiment) -> "subprocess.Popen[by
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             start_new_session=True,  # interrupting a notebook must not close the window
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # nor on Windows
         )
 
 
