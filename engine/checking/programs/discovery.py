@@ -18,7 +18,7 @@ from descent_lab.engine.checking.programs.process import Process
 from descent_lab.engine.checking.programs.replayer import (
     Replayer,
 )
-from descent_lab.engine.checking.programs.source import Program
+from descent_lab.engine.checking.programs.source import Program, stored_in
 from descent_lab.engine.checking.programs.updates import (
     assigned_sums,
 )
@@ -99,7 +99,9 @@ def _examine(replayer: Replayer, names: Sequence[str]) -> Descent | None:
     surveys = replayer.ask(_PASSES, survey=True)["surveys"]
     if not surveys:
         return None
-    history = histories(surveys)
+    # What the loop hands out, pass by pass, is no parameter.
+    items = stored_in([getattr(replayer.program.loops[replayer.tick], "target", ast.Pass())])
+    history = {v: values for v, values in histories(surveys).items() if v.path[0] not in items}
     ends = replayer.but(variables=tuple(history)).each_at_end()
     changed = [
         each

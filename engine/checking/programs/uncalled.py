@@ -7,6 +7,7 @@ from typing import Any
 from descent_lab.engine.checking.programs.flow import argument_names, returned
 from descent_lab.engine.checking.programs.probe.syntax import called_name
 from descent_lab.engine.checking.programs.replayer import Replayer
+from descent_lab.engine.checking.programs.updates import RATE_NAME
 
 
 def calls_left_out(
@@ -17,8 +18,9 @@ def calls_left_out(
     if any(part[0] == "row" for each in replayer.variables for part in each.path[1:]):
         return  # the program has no name for the row
     for name, (*_, function) in program.functions.items():
-        may_not_end = any(isinstance(each, ast.While) for each in ast.walk(function))
-        if function in running or not returned(function) or may_not_end or name.startswith("__"):
+        trains = any(map(RATE_NAME.search, argument_names(function)))
+        is_slow = trains or any(isinstance(each, ast.While) for each in ast.walk(function))
+        if function in running or not returned(function) or is_slow or name.startswith("__"):
             continue
         called, wanted = name, argument_names(function)
         if isinstance(program.parent(function), ast.ClassDef):
