@@ -117,6 +117,9 @@ class Debugger:
                 descent.certain and judged.verdict != "no-descent"
             ):
                 cases.append((case, judged))
+        if not descents and self._choice and self._choice.names and not failure:
+            detail = f"No loop that ran starts with numbers in {' or '.join(self._choice.names)}."
+            return Debugged(program, "unknown", "The variables were not found", detail)
         if not cases:
             return failure or idle_loops.no_descent(program, self._limit, facts)
         self.case, self.judged = min(cases, key=lambda pair: _SEVERITY.index(pair[1].verdict))

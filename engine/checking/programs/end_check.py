@@ -34,6 +34,8 @@ def of_ending(case: Case, fitted: Fitted) -> Judged:
     came = case.arrival(fitted)
     right = Judged("correct", "", "", reference=reference, fitted=fitted)
     steps = f"The steps are right for {method(fitted)} on {described(reference)}."
+    if not fitted.rate:
+        steps = f"The gradient of {described(reference)} is right, and the rule is your own."
     taken = counted(ending.steps, "step")
     if ending.timed_out:
         if isinstance(study.loops[-1], ast.While) and came.is_close:

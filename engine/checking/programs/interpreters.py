@@ -137,7 +137,9 @@ def choose_python(program: Program, given: str | None = None) -> str:
     if given:
         if not (found := shutil.which(os.path.expanduser(given))):  # noqa: PTH111
             raise InputError(f"There is no Python at {given}.", "python")
-        return str(Path(found).absolute())
+        if _missing(found := str(Path(found).absolute()), []) is None:
+            raise InputError(f"{given} is not Python 3.9 or later.", "python")
+        return found
     needed, lacking = imports(program), {}
     for python in dict.fromkeys(_candidates(program)):
         if (missing := _missing(python, needed)) == []:

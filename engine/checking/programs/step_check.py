@@ -61,7 +61,7 @@ def by_design(case: Case) -> Fitted | None:
                 and (study.replayer.size > 1 or not study.clues.is_adaptive)
                 and not blame.named_mistake(study, reference)
             ):
-                return Fitted(reference, variation="a step length of its own choosing")
+                return Fitted(reference, variation="a step length of your own")
     return None
 
 
@@ -75,7 +75,7 @@ def of_steps(case: Case, targets: Sequence[Sequence[Reference]], is_sure: bool =
     has_arrived = case.certain and any(case.arrival(Fitted(each)).is_close for each in meant)
     has_gradient = study.is_torch or bool(len(blame.holds_gradient(study, nearest)))
     # A rule that is not known here is no mistake, if it takes the right gradient to the minimum.
-    own_rule = Fitted(nearest, variation="a rule of its own")
+    own_rule = Fitted(nearest, variation="a rule of your own")
     may_be_right = has_arrived and has_gradient and not is_sure
     if may_be_right and case.branches:
         return of_ending(case, own_rule)

@@ -79,7 +79,7 @@ def unknown(why: str, reference: Reference | None = None, fitted: Fitted | None 
 def described(reference: Reference) -> str:
     if not isinstance(reference, Standard):
         is_residual = getattr(reference, "form", "") == "residual"
-        return "the squared error of its own model" if is_residual else "its own cost"
+        return "the squared error of your model" if is_residual else "your cost"
     loss = {
         "half-mse": "squared error",
         "cross-entropy": "log loss",

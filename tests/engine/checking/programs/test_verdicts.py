@@ -143,7 +143,7 @@ def test_a_right_line_is_correct_and_ends_at_least_squares(tmp_path, text):
     ("text", "words"),
     [
         (LOGISTIC, "log loss of a logistic model with an L2 penalty"),
-        (BOWL, "its own cost"),
+        (BOWL, "your cost"),
         (BATCHES, "momentum"),
         (ADAM, "Adam"),
         ("v = 5\nfor _ in range(200):\n    v -= 0.1 * (2 * v - 3)\n", "no cost"),
@@ -306,6 +306,7 @@ def test_watch_and_a_choice_name_the_variables(tmp_path):
     assert debug(tmp_path, watched).parameters == ("w", "b")
     assert debug(tmp_path, watched.replace("w=w, ", "")).parameters == ("b",)
     assert debug(tmp_path, LINE, choice=Choice(8, ("w",))).parameters == ("w",)
+    assert "numbers in v." in debug(tmp_path, LINE, choice=Choice(8, ("v",))).detail
     subprocess.run([sys.executable, write(tmp_path, watched)], check=True)
 
 
