@@ -112,7 +112,7 @@ def integer_parameters(study: Study) -> tuple[Any, str] | None:
                 node
                 for node in ast.walk(study.program.tree)
                 if isinstance(node, ast.Assign | ast.Call)
-                and node not in study.statements
+                and study.program.statement(node) not in study.statements
                 and _makes_integers(node)
                 and (node in study.feeding or getattr(node, "value", 0) in study.feeding)
             )

@@ -233,6 +233,67 @@ def test_mistakes_that_span_lines(tmp_path, text, old, new, lines):
     assert result.verdict == "mistake" and result.line in lines, report.as_text(result)
 
 
+@pytest.mark.parametrize(
+    ("text", "old", "new", "headline", "below"),
+    [
+        (BATCHES, "range(0, 60, 16)", "range(4)", "overlap", 1),
+        (
+            BATCHES,
+            "    for at in range(0, 60, 16):\n",
+            "    rate = rate * 0.5 ** epoch\n    for at in range(0, 60, 16):\n",
+            "dies away",
+            0,
+        ),
+        (LOGISTIC, "> 0) * 1.0", "> 0) + 1.0", "not 0 and 1", 0),
+        (BOWL, "abs(f(u, v) - before) < 1e-12", "abs(gu) < 1e-6 or abs(gv) < 4.1", "too soon", 0),
+    ],
+    ids=["overlap", "compounding", "labels", "or"],
+)
+def test_right_steps_in_a_wrong_run(tmp_path, text, old, new, headline, below):
+    if headline == "overlap":
+        text = text.replace("np.random.permutation(60)", "np.arange(60)")
+    text = text.replace("0.02 * v", "rate * v").replace(
+        "np.random.seed(1)", "np.random.seed(1); rate = 0.002"
+    )
+    text = text.replace("np.log(1 - p))", "np.log(1 - p + 1e-12))")
+    wrong, line = changed(text, old, new)
+    result = debug(tmp_path, wrong)
+    assert headline in result.headline and result.line == line + below, report.as_text(result)
+
+
+@pytest.mark.parametrize(
+    ("start", "headline"),
+    [
+        ("p, a, b = np.array([0, 0]), np.zeros(1), np.zeros(1)", "array of integers"),
+        ("p = np.zeros(2); a = b = np.zeros(1)", "share one array"),
+    ],
+)
+def test_mistakes_in_how_arrays_are_made(tmp_path, start, headline):
+    loop = """
+        for k in range(500):
+            g = grad(p)
+            a *= 0.5
+            b *= 0.5
+            a += g[0]
+            b += g[1]
+            p[0] = p[0] - 0.05 * a[0]
+            p[1] = p[1] - 0.05 * b[0]
+    """
+    result = debug(tmp_path, WITH_GRADIENT + start + dedent(loop))
+    assert headline in result.headline and result.line == 7, report.as_text(result)
+
+
+def test_an_iterator_lasts_one_epoch(tmp_path):
+    loop = """
+        w, rows = 0.0, zip(x, y)
+        for epoch in range(50):
+            for a, b in rows:
+                w -= 0.01 * (w * a - b) * a
+    """
+    result = debug(tmp_path, DATA + dedent(loop))
+    assert (result.headline, result.line) == ("The rows are used up", 8)
+
+
 def test_a_fix_that_is_shown_makes_the_program_right(tmp_path):
     wrong, line = changed(LINE, "np.sum(err * x)", "np.sum(err)")
     result = debug(tmp_path, wrong)
