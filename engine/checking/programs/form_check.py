@@ -29,6 +29,7 @@ from descent_lab.engine.checking.programs.wording import (
     mistake,
 )
 
+_UNPAIRED = "The rows are paired with the wrong targets"
 _FOR_AN_UPDATE = re.compile(r"(?i)^d|grad|deriv|new|te?mp|step|sum")
 
 
@@ -147,6 +148,19 @@ def of_forgotten(case: Case) -> Judged | None:
     return None
 
 
+def _variable(column: str) -> str:
+    """X for the column `self.X[:, 1]`."""
+    return re.split(r"[\[^]", column)[0].rpartition(".")[2]
+
+
+def _explains_little(case: Case, rows: Rows) -> bool:
+    """The final scores are no more related to the targets than chance could make them."""
+    if (end := case.ending.point) is None:
+        return False
+    correlation = np.corrcoef(rows.whole.design @ end, rows.whole.y)[0, 1]
+    return bool(correlation**2 < min(0.5, (len(end) + 8) / len(rows.whole.y)))
+
+
 def _overlap(case: Case, reference: Standard, rows: Rows) -> bool:
     """The batches that should make up the first epoch repeat rows, and not by chance."""
     if not reference.is_batched or structure.is_random(case.study):
@@ -170,7 +184,7 @@ def of_rows(case: Case, fitted: Fitted) -> Judged | None:
         node = next(structure.shuffles(study), None)
         return Judged(
             "mistake" if node else "unknown",
-            "The rows are paired with the wrong targets",
+            _UNPAIRED,
             f"The steps use values of {rows.y_name} that belong to other rows, so they fit "
             "noise. Reorder or pick the features and the targets with the same indices.",
             node,
@@ -179,9 +193,17 @@ def of_rows(case: Case, fitted: Fitted) -> Judged | None:
             reference,
             fitted,
         )
+    x_names, y_name = [*map(_variable, rows.x_names)], _variable(rows.y_name)
+    if _explains_little(case, rows) and (node := structure.lone_shuffle(study, x_names, y_name)):
+        detail = (
+            f"Only one of the features and {y_name} is reordered, and the fit explains next to "
+            "nothing."
+        )
+        note = "the features and the targets are not reordered alike here"
+        return Judged("mistake", _UNPAIRED, detail, node, note, None, reference, fitted)
     labels = np.unique(reference.y)
     if reference.cost == "cross-entropy" and (labels.min() < 0 or labels.max() > 1):
-        node = structure.assignment_of(study, rows.y_name.partition("[")[0])
+        node = structure.assignment_of(study, y_name)
         detail = f"They are {' and '.join(map(show, labels))}, but this gradient needs 0 and 1."
         note = "these labels must be turned into 0 and 1"
         return Judged(

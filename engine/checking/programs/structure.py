@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ _SQUASHING = (
     ({"sigmoid", "Sigmoid"}, ("BCEWithLogitsLoss", "binary_cross_entropy_with_logits")),
     ({"softmax", "Softmax"}, ("CrossEntropyLoss", "cross_entropy")),
 )
+_REORDERING = ("shuffle", "permutation", "randperm", "sample", "sort_values")
 _SHUFFLING = ("shuffle", "permutation", "randperm", "sample", "choice", "randint")
 
 
@@ -148,6 +149,25 @@ def batch_slice(study: Study) -> Any:
     slices = [n for n in study.feeding if isinstance(n, ast.Slice) or called_name(n) == "slice"]
     moving = [n for n in slices if any(isinstance(each, ast.Name) for each in ast.walk(n))]
     return max(moving, key=lambda node: node.lineno, default=None)
+
+
+def lone_shuffle(study: Study, x_names: Collection[str], y_name: str) -> Any:
+    """Before the loop, the features are reordered and the targets are not, or the reverse."""
+    calls = [n for n in study.program.nodes.values() if called_name(n) in _REORDERING]
+
+    counts = {each.last_name for each in study.replayer.at_start() if not each.shape}
+
+    def reordering(names: Collection[str]) -> set[Any]:
+        above = study.flow.feeding(names, counts)
+        found = {each for each in calls if each in above}
+        for call in (each for each in calls if called_name(each) == "shuffle"):  # in place
+            later = {last_name(n) for n in above if getattr(n, "lineno", 0) > call.lineno}
+            if {*map(last_name, call.args)} & {*names, *later} - {""}:
+                found.add(call)
+        return found
+
+    of_x, of_y = reordering(x_names), reordering([y_name])
+    return min(of_x ^ of_y, key=span, default=None)
 
 
 def is_random(study: Study) -> bool:

@@ -283,6 +283,20 @@ def test_mistakes_in_how_arrays_are_made(tmp_path, start, headline):
     assert headline in result.headline and result.line == 7, report.as_text(result)
 
 
+@pytest.mark.parametrize(
+    ("shuffling", "verdict"),
+    [
+        ("rng.shuffle(X)", "mistake"),
+        ("y = y[rng.permutation(50)]", "mistake"),
+        ("order = rng.permutation(50); X, y = X[order], y[order]", "correct"),
+    ],
+)
+def test_rows_that_are_shuffled_before_the_loop(tmp_path, shuffling, verdict):
+    text, line = changed(LOGISTIC, "Model().fit", f"{shuffling}\nModel().fit")
+    result = debug(tmp_path, text)
+    assert (result.verdict, result.line) == (verdict, line if verdict == "mistake" else None)
+
+
 def test_an_iterator_lasts_one_epoch(tmp_path):
     loop = """
         w, rows = 0.0, zip(x, y)
