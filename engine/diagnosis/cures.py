@@ -115,9 +115,7 @@ def _also_needed(settings: Settings, allowance: float) -> dict[str, object] | No
             more["stop"] = None
     limit = settings.steps
     if limit < trial.last and not (limit >= trial.arrival and trial.run.converged(limit)):
-        ended = trial.run.ending_at(trial.last)
-        enough = min(steps, int(round_down(2 * trial.last))) if ended else trial.last
-        return more | {"steps": enough}
+        return more | {"steps": min(steps, trial.enough_steps(limit))}
     return None if trial.may_leave_by(limit) else more
 
 
@@ -127,6 +125,16 @@ class _Trial(NamedTuple):
     run: Run
     arrival: int
     last: int
+
+    def enough_steps(self, too_few: int) -> int:
+        """A round number of steps, with some to spare, after which it is converged."""
+        if self.run.ending_at(self.last) and self.last < self.run.settings.steps:
+            return int(round_down(2 * self.last))  # so that its stop rule can still end it
+        steps = max(self.arrival, too_few, 1)
+        while (steps := int(round_down(2 * steps))) < self.last:
+            if self.run.converged(steps):
+                return steps
+        return self.last
 
     def may_leave_by(self, step: int) -> bool:
         """Steps of a fixed length can burst out of a minimum long after they reached it."""

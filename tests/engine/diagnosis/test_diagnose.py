@@ -246,3 +246,12 @@ def test_a_short_run_that_jitters_at_the_bottom_is_not_said_to_be_still_falling(
     run = Run(load_lesson("batches").settings.but(batch=10)).finish()
     assert (np.diff(run.steps(75, 150).loss) > 0).mean() > 0.3
     assert not any("still falling" in each.headline for each in diagnose(run, run.last).findings)
+
+
+@pytest.mark.parametrize("rate", [0.14, 0.05])
+def test_a_cure_asks_for_about_the_steps_that_it_needs_with_no_stop_rule(rate):
+    settings = formula("x^2 + 8y^2 - 4x", 5, 1, rate=rate, steps=30, stop=())
+    changes = at_end(finished(settings)).findings[0].cure.changes
+    needed = np.log(1e-3) / np.log(1 - 2 * changes.get("rate", rate))
+    assert needed < changes["steps"] < 4 * needed
+    assert at_end(finished(settings, **changes)).converged
