@@ -5,6 +5,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from descent_lab.engine.base.numerals import show, with_powers
+from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.summary import run_name
 from descent_lab.engine.session.snapshot import Racer
 from descent_lab.gui.control.controller import Controller
@@ -13,6 +14,10 @@ from descent_lab.gui.panels.sliding import ValueSlider
 from descent_lab.gui.theme import CONTROL, MEDIUM, SEMIBOLD, current_theme
 from descent_lab.gui.widgets.basic import MUTED, Label, column, explain, note, row, shortened, tip
 from descent_lab.gui.widgets.icons import draw_shape
+
+
+def _besides_the_rate(plan: Plan) -> list[str]:
+    return [part for part in run_name(plan).split(", ") if not part.startswith("rate ")]
 
 
 class RacerHeading(QWidget):
@@ -60,14 +65,14 @@ class RacerRow(QWidget):
         self.heading.rate = with_powers(show(rate, 3))
         self.heading.update()
 
-    def present(self, racer: Racer) -> None:
+    def present(self, racer: Racer, shared: set[str]) -> None:
         plan, name = racer.history.plan, racer.trail.name
         self._place = racer.place
         self.heading.colour = self.slider.run = racer.trail.colour
-        # The rate is beside the name, so an automatic name need not repeat it.
+        # An automatic name need not repeat the rate beside it, or what every racer has.
         self.heading.name = name
         if name in (run_name(plan), run_name(plan, among_optimizers=True)):
-            rest = [part for part in run_name(plan).split(", ") if not part.startswith("rate ")]
+            rest = [part for part in _besides_the_rate(plan) if part not in shared]
             self.heading.name = ", ".join(rest) or plan.rule.title
         self.heading.setToolTip(tip(name))
         explain(self.slider, f"Rate of {name}", "Drag to preview this racer's whole path")
@@ -94,8 +99,10 @@ class RacersControl(QWidget):
         while len(self.rows) < len(racers):
             self.rows.append(RacerRow(self._controller))
             self._column.addWidget(self.rows[-1])
+        parts = [set(_besides_the_rate(racer.history.plan)) for racer in racers]
+        shared = set.intersection(*parts) if parts else set()
         for place, each in enumerate(self.rows):
             each.setVisible(place < len(racers))
             if place < len(racers):
-                each.present(racers[place])
+                each.present(racers[place], shared)
         self.note.say(self._controller.comparer.note)

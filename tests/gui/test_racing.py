@@ -112,3 +112,14 @@ def test_a_click_on_the_handle_keeps_a_typed_rate(app):
     slide(app, app.window.panel.rate.slider, 1.2345e-6)
     assert app.session.settings.rate == 1.2345e-6
     assert not app.controller.snapshot.dragging
+
+
+def test_racers_are_not_named_after_what_they_all_share(app):
+    app.lesson("overfitting")
+    race(app, "rates")
+    headings = [row.heading for row in app.window.panel.racers.rows]
+    assert [each.name for each in headings] == ["Gradient descent"] * 3
+    assert [each.rate for each in headings] == ["0.05", "0.015", "0.15"]
+    app.type("l2", "2")
+    app.settle()
+    assert [each.name for each in headings] == ["L2 2", "Gradient descent", "Gradient descent"]
