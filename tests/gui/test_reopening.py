@@ -211,9 +211,10 @@ def test_a_large_table_is_reopened_after_the_window_is_up(app, launch, tmp_path)
     assert len(relaunch(launch).session.settings.table) == 100_000
 
 
-def test_the_user_is_told_once_if_no_copy_can_be_kept(app, home):
-    home.mkdir(parents=True, exist_ok=True)
-    (home / "windows").write_text("in the way")
+def test_the_user_is_told_once_if_no_copy_can_be_kept(launch, home):
+    home.mkdir(parents=True)
+    (home / "windows").write_text("in the way")  # before a window can make the folder
+    app = launch()
     app.controller.set_lesson(Lesson("", "work"))
     assert "No recovery copy" in app.dismiss()
     app.controller.set_lesson(Lesson("", "more work"))

@@ -91,8 +91,9 @@ def test_a_refused_entry_stays_to_be_corrected(app):
     def enter(text):
         QTest.mouseClick(grid.viewport(), LEFT, pos=centre(tab.table, 1, 2))
         app.key(Key.Key_F2)
-        app.type(QApplication.focusWidget(), text)
-        spin(20)
+        app.type(first := QApplication.focusWidget(), text)
+        # The entry is refused, and then an editor opens afresh, over several turns of the loop.
+        app.wait_until(lambda: QApplication.focusWidget() not in (first, grid, None))
         return QApplication.focusWidget()
 
     editor = enter("7451o")
@@ -102,7 +103,8 @@ def test_a_refused_entry_stays_to_be_corrected(app):
     assert app.session.settings.table is before
     for key in (Key.Key_End, Key.Key_Backspace, Key.Key_Return):
         app.key(key)
-    spin(20)
+    app.wait_until(lambda: app.session.settings.table is not before)
+    app.settle()
     assert app.session.settings.table.columns[1].values[1] == 7451
 
     enter("oops")
@@ -112,7 +114,7 @@ def test_a_refused_entry_stays_to_be_corrected(app):
 
     enter("12..5")
     QTest.mouseClick(grid.viewport(), LEFT, pos=centre(tab.table, 0, 1))
-    spin(20)
+    app.settle()
     assert QApplication.focusWidget() is grid
     assert grid.model().index(1, 2).data() == "12..5"
     app.menu("undo")
