@@ -1,6 +1,7 @@
 """Checks a folder of a class's printed outputs."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -70,7 +71,7 @@ def mark(
     """Every file in the folder and those within it. They are only read, never run."""
     if not folder.exists():
         raise InputError(f"Cannot read {folder}: there is no such file or folder.", "trace")
-    paths = sorted(islice(_files(folder), MAX_FILES + 1)) if folder.is_dir() else [folder]
+    paths = list(islice(_files(folder), MAX_FILES + 1)) if folder.is_dir() else [folder]
     if len(paths) > MAX_FILES:
         raise InputError(f"{folder} has more than {MAX_FILES:,} files, the most to mark.", "trace")
     paths = [
@@ -79,7 +80,7 @@ def mark(
     if not paths:
         raise InputError(f"There are no files to mark in {folder}.", "trace")
     programs, marks = Programs(Plan(settings)), list[Mark]()
-    for path in paths:
+    for path in sorted(paths, key=_as_in_a_class_list):
         try:
             text = read_trace(path) if path.is_file() else ""  # a pipe would never end
             checked = check_against(programs, text, lambda _: progress(len(marks) / len(paths)))
@@ -99,6 +100,11 @@ def is_gradebook(path: Path) -> bool:
     with suppress(OSError), path.open("rb") as file:
         return ",".join(COLUMNS).encode() in file.read(100)
     return False
+
+
+def _as_in_a_class_list(path: Path) -> tuple[list[str], Path]:
+    """ana comes before Zoe, and s2 before s10."""
+    return [re.sub(r"\d+", lambda n: n[0].zfill(20), part.casefold()) for part in path.parts], path
 
 
 def _files(folder: Path) -> Iterator[Path]:

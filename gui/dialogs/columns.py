@@ -46,7 +46,8 @@ class ColumnsDialog(Dialog):
         super().__init__(title, parent)
         self._chosen, self._jobs = chosen, jobs
         self.table: Table | None = None
-        self.rows, self.summary = LazyTable("The table, as it was read"), Label(role=MUTED)
+        self.rows = LazyTable("The table, as it was read", as_typed=True)
+        self.summary = Label(role=MUTED)
         self.x_picker, self.y_picker, self.model_picker = QListWidget(), Choice(), Choice(_TITLES)
         self.formulas = QLineEdit(placeholderText="Formula, such as log(a)")
         explain(self.x_picker, "Features", "Tick the columns to predict from")

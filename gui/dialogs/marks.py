@@ -25,7 +25,8 @@ class MarksDialog(Dialog):
         super().__init__("Marks", parent, asks=False)
         self._folder, self._marks = folder, marks
         self.heading = Label(f"{counted(len(marks), 'file')} in {folder.name}", kind="strong")
-        self.tally, self.files = LazyTable("The class's results"), LazyTable("Each file's result")
+        self.tally = LazyTable("The class's results")
+        self.files = LazyTable("Each file's result", as_typed=True)
         self.feedback, self.saved = QTextBrowser(), Label(kind="note")
         self.feedback.setFrameShape(QFrame.Shape.NoFrame)
         explain(self.feedback, "Feedback")

@@ -26,12 +26,13 @@ class LazyTable(QWidget):
     copy_asked = Signal()
     delete_asked = Signal()
 
-    def __init__(self, name: str, editable: bool = False) -> None:
+    def __init__(self, name: str, editable: bool = False, as_typed: bool = False) -> None:
         super().__init__()
         self.count = 0
         self._fetch: Fetch = lambda rows: []
         self._widths: list[int] = []
-        self.grid, self.footer, self.pages = TableGrid(editable), TableGrid(False), Choice()
+        self.grid = TableGrid(editable, as_typed)
+        self.footer, self.pages = TableGrid(False), Choice()
         grid, footer = self.grid, self.footer
         explain(grid, name)
         explain(footer, f"{name}: totals")

@@ -57,9 +57,9 @@ class TableGrid(QTableView):
     row_chosen = Signal()
     edit_cancelled = Signal()
 
-    def __init__(self, editable: bool) -> None:
+    def __init__(self, editable: bool, as_typed: bool = False) -> None:
         super().__init__()
-        self.rows, self._editable = TableModel(editable), editable
+        self.rows, self._as_typed = TableModel(editable), editable or as_typed
         self.rows.setParent(self)
         self.restyle()
         self.setModel(self.rows)
@@ -85,8 +85,8 @@ class TableGrid(QTableView):
         self.verticalHeader().setDefaultSectionSize(self.metrics.height() + 4)
 
     def written(self, text: str) -> str:
-        """What can be edited is shown as it would be typed."""
-        return text if self._editable or "e" not in text else with_powers(text)
+        """What can be edited, and the user's own text, are shown as they would be typed."""
+        return text if self._as_typed or "e" not in text else with_powers(text)
 
     def keyboardSearch(self, search: str) -> None:
         pass

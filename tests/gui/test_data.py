@@ -12,6 +12,7 @@ from descent_lab.gui.plots.coefficients import CoefficientsPlot
 from descent_lab.gui.plots.contours import ContourPlot
 from descent_lab.gui.plots.data import DataPlot
 from descent_lab.gui.plots.predictions import PredictionsPlot
+from descent_lab.gui.widgets.lazy_table import LazyTable
 from tests.gui.driver import AREAS, LEFT, PRICES, RIGHT, spin
 
 
@@ -264,3 +265,15 @@ def test_a_drag_ends_when_something_else_is_opened(app, lesson):
     spin(20)
     QApplication.sendEvent(plot, QMouseEvent(QEvent.Type.MouseMove, spot, spot, *held))
     assert app.session.settings == settings
+
+
+def test_a_label_that_looks_like_a_power_of_ten_is_previewed_as_it_is(app, tmp_path):
+    (path := tmp_path / "rooms.csv").write_text(
+        "room,x,y\nroom 2e3,1,2\nhall,2,5\nroom 2e3,3,7\nhall,4,8\n", "utf-8"
+    )
+    app.window.opener.open_file(path)
+    app.settle()
+    if not QApplication.activeModalWidget():
+        app.menu("columns")
+    rows = app.dialog().findChild(LazyTable)
+    assert rows.grid.written(rows.texts()[0][1]) == "room 2e3"

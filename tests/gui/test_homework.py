@@ -73,3 +73,16 @@ def test_a_handout_hides_the_answers_until_a_check(app, tmp_path):
     app.menu("step")
     app.settle()
     assert app.theta == approx(by_hand([1e-6] * 2))
+
+
+def test_marked_files_keep_their_names_and_come_in_a_class_lists_order(app, tmp_path):
+    names = ["2e3.txt", "ana.txt", "group 2e-1.txt", "s2.txt", "s10.txt", "Zoe.txt"]
+    for name in names:
+        (tmp_path / name).write_text(printed(1e-6), "utf-8")
+    tab = app.tab(app.tabs.check)
+    app.answering(tmp_path)
+    app.click(tab.mark)
+    app.settle()
+    dialog = tab.findChild(MarksDialog)
+    assert [dialog.files.grid.written(name) for name, _ in dialog.files.texts()] == names
+    dialog.reject()
