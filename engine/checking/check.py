@@ -195,6 +195,8 @@ class _Check:
             notes = [wording.ONLY_THE_LOSS if fit else wording.ONLY_THE_FORMULA]
             return self._checked("unknown", wording.LOSS_DIFFERS, notes, right)
         hints = {
+            wording.OWN_NOISE: self._settings.noise,
+            wording.OWN_ORDER: self._plan.batches and self._settings.shuffle,
             wording.AT_BEST_FIT: right.is_at_minimum,
             wording.OVERFLOWED: not np.isfinite(layout.values[layout.printed]).all(),
             f"Your program may treat these otherwise. {skipped}": skipped,

@@ -15,7 +15,6 @@ from descent_lab.engine.runs.loop import Loop
 from descent_lab.engine.runs.plan import Plan
 
 _ARRAY_STEP_COST = 25  # a step on arrays, counted in steps on floats
-_FAR_STEPS = np.array([0, 1, 1000, 10**6])
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +69,7 @@ class Program:
     def is_steady(self) -> bool:
         """A step depends on the state alone, whatever its number."""
         plan = self.plan
-        varies = plan.is_noisy or plan.settings.rate_changes or np.ptp(plan.rates_at(_FAR_STEPS))
+        varies = plan.is_noisy or plan.settings.rate_varies
         return not (varies or self.update.stale or "t" in plan.equations.names)
 
     @cached_property

@@ -50,6 +50,14 @@ LOSS_DIFFERS = "Your parameters are right, but your loss differs."
 ONLY_LOSS_PRINTED = "Only the loss was compared. Print the parameters for a surer check."
 NOT_THE_LOSS = "That explains your parameters but not your loss, so check that too."
 NO_STEP = "No number of steps is set, and none of the steps that were tried has your values."
+OWN_NOISE = (
+    "There is random noise on the gradient here, and your program's will not be the same. Turn "
+    "the noise off on both sides."
+)
+OWN_ORDER = (
+    "The rows are shuffled here, and your program's order will not be the same. Turn shuffling "
+    "off on both sides."
+)
 NO_RATE = "No rate is set, so one was chosen automatically. Set the rate that you used."
 
 

@@ -157,3 +157,30 @@ def test_a_run_that_leaves_the_domain():
     with np.errstate(all="ignore"):
         path = optimise("gd", lambda x, _: 0.5 / np.sqrt(x), (1,), lambda _: 1, 5)
     assert check(settings, as_csv(path, header="step,x")).verdict == "match"
+
+
+def test_a_warm_up():
+    path = optimise(
+        "gd", lambda at, _: line_gradient(at), (0, 0), lambda k: 0.01 * min((k + 1) / 5, 1), 10
+    )
+    assert check(towns(warmup=5), as_csv(path)).verdict == "match"
+    assert check(towns(warmup=4), as_csv(path)).verdict != "match"
+
+
+def test_a_rate_that_first_drops_after_a_million_steps():
+    drop = {"schedule": "step", "decay_every": 1_100_000, "steps": 1_200_000}
+    settings = Settings(formula="x^2", start=(1.0,), rate=1e-6, **drop)
+    x = (1 - 2e-6) ** 1_100_000 * (1 - 1e-6) ** 100_000
+    assert check(settings, f"step 1200000: x={x:.8f}").verdict == "match"
+
+
+def test_random_numbers_that_cannot_be_the_same_are_named_as_a_cause():
+    noisy = VALLEY.but(noise=0.5, steps=10)
+    for ours, hint in ((noisy, "noise off"), (towns(batch=4, steps=10), "shuffling off")):
+        same, other = (
+            check(ours, as_csv(Run(each).finish().steps(0, 10).theta, form=""))
+            for each in (ours, ours.but(seed=7))
+        )
+        assert (same.verdict, other.verdict) == ("match", "unknown")
+        assert hint in other.detail
+        assert hint not in same.detail
