@@ -79,9 +79,12 @@ def noisy(facts: Evidence) -> Finding | None:
     if not slope < noise or facts.exploded:
         return None
     advice = " A falling rate calms it." if facts.settings.schedule == "constant" else ""
+    headline = "The noise is now larger than the slope, and the point jitters instead of settling."
+    if facts.cause == "settled" or not facts.rate:
+        headline = "The rate died away, and left the point where the noise had pushed it."
     return Finding(
         "noisy",
-        "The noise is now larger than the slope, and the point jitters instead of settling.",
+        headline,
         f"Over the last {counted(len(trend.late) - 1, 'step')} the slope was about "
         f"{show(slope, 2)}, and the noise's deviation is {show(noise)}.{advice}",
         first_that_works(facts, [NO_NOISE]),

@@ -86,3 +86,11 @@ def test_rows_seen_counts_short_batches():
     seen = np.cumsum([0, *(len(plan.batches.rows(step)) for step in range(8))])
     assert plan.rows_seen(np.arange(9)).tolist() == seen.tolist()
     assert plan.rows_seen(np.array([2.5])) == [21.5]
+
+
+def test_a_point_whose_rate_has_died_away_is_not_said_to_jitter():
+    run = Run(BOWL.but(schedule="cosine", decay_steps=200)).finish()
+    assert np.ptp(run.steps(200, run.last).theta, axis=0) == approx([0, 0])
+    verdict = diagnose(run, run.last).verdict
+    assert "rate died away" in verdict
+    assert "jitters" not in verdict
