@@ -12,6 +12,7 @@ from descent_lab.engine.settings.settings import Settings
 
 # With equal curvatures, each step covers this share of the way. All would leave nothing to see.
 _SHARE = 0.3
+WITH_INERTIA = 0.3  # the share of plain descent's rate that momentum gets
 _TOO_MANY_TO_WATCH = 50_000  # rows, whose steps are slow enough as it is
 
 
@@ -52,7 +53,7 @@ def auto_rate(problem: Problem, settings: Settings, start: Floats) -> float:
     ):
         rate = _for_batches(fit, settings.batch, rate, start) * (1 - settings.inertia)
     elif rule.inertia:
-        rate *= _SHARE
+        rate *= WITH_INERTIA
     return round_down(min(rate / gain, rule.usual_rate or np.inf))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from descent_lab.engine.base.types import Progress, no_progress
 from descent_lab.engine.optimizers.rules import Hyper
+from descent_lab.engine.runs.auto_rate import WITH_INERTIA
 from descent_lab.engine.runs.forecast import steps_needed
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.run import Run
@@ -30,7 +31,10 @@ class Trial:
 
 def rates_to_try(plan: Plan, count: int = RATES) -> list[float]:
     """Four decades, the last of which holds the rate at which things go wrong."""
-    edge = plan.stable_limit or 6 * plan.suited_rate
+    edge = 6 * plan.suited_rate
+    if plan.stable_product and plan.rule.inertia:  # it is given a lower rate, yet bears a higher
+        edge *= plan.stable_product / 2 / WITH_INERTIA
+    edge = plan.stable_limit or edge
     top = math.floor(math.log10(min(max(edge * 1.3, 1e-300), 1e300))) + 1
     return [float(f"{rate:.3g}") for rate in np.logspace(top - 4, top, count)]
 

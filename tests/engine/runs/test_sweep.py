@@ -41,3 +41,11 @@ def test_a_sweep_can_be_cancelled():
 
     with pytest.raises(Cancelled):
         sweep(Plan(HOUSES), progress=cancel)
+
+
+@pytest.mark.parametrize("optimizer", ["gd", "momentum", "nesterov"])
+def test_the_range_reaches_a_rate_that_is_too_large(optimizer):
+    settings = formula("(x^2+y-11)^2 + (x+y^2-7)^2", 0, 0, optimizer=optimizer)
+    trials = sweep(Plan(settings))
+    assert trials[-1].loss == math.inf
+    assert sum(trial.needed < math.inf for trial in trials) > 15
