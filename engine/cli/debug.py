@@ -3,10 +3,9 @@
 import json
 from pathlib import Path
 
-from descent_lab.engine.api.report import strict
 from descent_lab.engine.checking.programs import report
+from descent_lab.engine.checking.programs.choice import Choice
 from descent_lab.engine.checking.programs.debugger import TIME_LIMIT, Debugger, parse_time_limit
-from descent_lab.engine.checking.programs.discovery import Choice
 from descent_lab.engine.checking.programs.source import read_program
 
 
@@ -23,5 +22,7 @@ def debug_command(
     with Debugger(read_program(program), python, choice, limit) as debugger:
         result = debugger.run()
     if as_json:
+        from descent_lab.engine.api.report import strict  # it loads the engine, so it comes last
+
         return json.dumps(strict(report.as_json(result)), indent=2)
     return report.as_text(result)

@@ -9,8 +9,8 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.checking.programs.choice import Choice
 from descent_lab.engine.checking.programs.debugger import TIME_LIMIT, Debugger
-from descent_lab.engine.checking.programs.discovery import Choice
 from descent_lab.engine.checking.programs.inspection import Inspection, Step
 from descent_lab.engine.checking.programs.process import Ended
 from descent_lab.engine.checking.programs.result import Debugged

@@ -11,7 +11,7 @@ from descent_lab.engine.checking.programs import blame
 from descent_lab.engine.checking.programs.case import Case
 from descent_lab.engine.checking.programs.costs import Cost
 from descent_lab.engine.checking.programs.edits import Edit
-from descent_lab.engine.checking.programs.fault import Judged
+from descent_lab.engine.checking.programs.judged import Judged
 from descent_lab.engine.checking.programs.probe.syntax import called_name, span
 from descent_lab.engine.checking.programs.recognition import Recognised
 from descent_lab.engine.checking.programs.references import Own, Standard

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from descent_lab.engine.checking.programs.choice import Choice
 from descent_lab.engine.checking.programs.histories import changes, counts, histories, in_turns
 from descent_lab.engine.checking.programs.parameters import (
     parameters_among,
@@ -28,28 +29,11 @@ _MOST_CANDIDATES = 40
 
 
 @dataclass(frozen=True)
-class Choice:
-    """The loop and the variables that the student has named."""
-
-    line: int  # any line of the loop
-    names: tuple[str, ...] = ()  # as the program writes them; none leaves them to be found
-
-
-@dataclass(frozen=True)
 class Descent:
     """A loop that updates parameters."""
 
     replayer: Replayer
     certain: bool  # the parameters feed back into their own steps, or the student named them
-
-
-def watched(program: Program) -> Choice | None:
-    """What a call to `descent_lab.watch` names."""
-    for node in ast.walk(program.tree):
-        if isinstance(node, ast.Call) and called_name(node) == "watch" and node.keywords:
-            names = [ast.unparse(each.value) for each in node.keywords if each.arg != "loss"]
-            return Choice(node.lineno, tuple(names))
-    return None
 
 
 def find_descents(

@@ -9,7 +9,7 @@ from descent_lab.engine.base.numerals import counted, show
 from descent_lab.engine.checking.programs import stopping, structure
 from descent_lab.engine.checking.programs.arrival import Arrival, Field, plain_finding
 from descent_lab.engine.checking.programs.case import Case
-from descent_lab.engine.checking.programs.fault import Judged
+from descent_lab.engine.checking.programs.judged import Judged
 from descent_lab.engine.checking.programs.references import Standard
 from descent_lab.engine.checking.programs.rule_fit import Fitted
 from descent_lab.engine.checking.programs.search import (

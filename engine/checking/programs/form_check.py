@@ -11,7 +11,7 @@ from descent_lab.engine.checking.programs import blame, structure
 from descent_lab.engine.checking.programs.case import Case
 from descent_lab.engine.checking.programs.discovery import Descent
 from descent_lab.engine.checking.programs.edits import Edit
-from descent_lab.engine.checking.programs.fault import Judged
+from descent_lab.engine.checking.programs.judged import Judged
 from descent_lab.engine.checking.programs.probe.syntax import span
 from descent_lab.engine.checking.programs.references import Standard
 from descent_lab.engine.checking.programs.rows import Rows

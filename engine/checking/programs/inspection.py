@@ -8,7 +8,7 @@ from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.checking.programs.as_settings import Restated
 from descent_lab.engine.checking.programs.as_typed_model import restate_curve
 from descent_lab.engine.checking.programs.case import Case
-from descent_lab.engine.checking.programs.fault import Judged
+from descent_lab.engine.checking.programs.judged import Judged
 from descent_lab.engine.checking.programs.line_values import Visit, before_the_loop, visits_by_step
 from descent_lab.engine.checking.programs.other_rate import find_rate
 from descent_lab.engine.checking.programs.references import Own, Standard

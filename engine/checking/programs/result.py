@@ -1,11 +1,13 @@
 """What debugging a program found."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-from descent_lab.engine.checking.programs.fault import Verdict
 from descent_lab.engine.checking.programs.probe.syntax import Span
 from descent_lab.engine.checking.programs.source import Program
 from descent_lab.engine.diagnosis.finding import Finding
+
+Verdict = Literal["correct", "settings", "mistake", "error", "no-descent", "unknown"]
 
 
 @dataclass(frozen=True)

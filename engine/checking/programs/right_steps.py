@@ -10,7 +10,7 @@ from descent_lab.engine.base.types import Floats
 from descent_lab.engine.checking.judge import ParameterStep, compare
 from descent_lab.engine.checking.programs import blame
 from descent_lab.engine.checking.programs.case import Case
-from descent_lab.engine.checking.programs.fault import Judged
+from descent_lab.engine.checking.programs.judged import Judged
 from descent_lab.engine.checking.programs.references import Own, Reference, Standard
 from descent_lab.engine.checking.programs.rule_fit import Fitted, moves_under
 from descent_lab.engine.checking.programs.study import STEPS

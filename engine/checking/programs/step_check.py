@@ -9,7 +9,7 @@ from descent_lab.engine.checking.programs import blame, structure
 from descent_lab.engine.checking.programs.arrival import Field
 from descent_lab.engine.checking.programs.case import BY_DESIGN, MOST_STANDARDS, Case
 from descent_lab.engine.checking.programs.end_check import of_ending
-from descent_lab.engine.checking.programs.fault import Judged
+from descent_lab.engine.checking.programs.judged import Judged
 from descent_lab.engine.checking.programs.probe.syntax import span
 from descent_lab.engine.checking.programs.references import Reference
 from descent_lab.engine.checking.programs.rule_fit import Fitted

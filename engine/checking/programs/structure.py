@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from descent_lab.engine.base.numerals import counted
-from descent_lab.engine.checking.programs.fault import Judged
+from descent_lab.engine.checking.programs.judged import Judged
 from descent_lab.engine.checking.programs.probe.syntax import called_name, span
 from descent_lab.engine.checking.programs.source import is_stored, last_name, stored_in
 from descent_lab.engine.checking.programs.study import Study

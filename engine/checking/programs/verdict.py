@@ -6,8 +6,8 @@ from descent_lab.engine.checking.programs import structure
 from descent_lab.engine.checking.programs.case import Case
 from descent_lab.engine.checking.programs.cost_check import against_cost
 from descent_lab.engine.checking.programs.end_check import of_ending
-from descent_lab.engine.checking.programs.fault import Judged
 from descent_lab.engine.checking.programs.form_check import of_forgotten, of_form, of_rows
+from descent_lab.engine.checking.programs.judged import Judged
 from descent_lab.engine.checking.programs.step_check import by_design, of_steps
 from descent_lab.engine.checking.programs.wording import unknown
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from descent_lab.engine.checking.programs import blame
 from descent_lab.engine.checking.programs.case import Case
-from descent_lab.engine.checking.programs.fault import Judged
+from descent_lab.engine.checking.programs.judged import Judged
 from descent_lab.engine.checking.programs.references import Reference, Standard
 from descent_lab.engine.checking.programs.rule_fit import Fitted
 from descent_lab.engine.checking.programs.search import (

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from descent_lab.engine.checking.programs import report
-from descent_lab.engine.checking.programs.discovery import Choice
+from descent_lab.engine.checking.programs.choice import Choice
 from tests.engine.checking.programs.students import (
     ADAM,
     BATCHES,

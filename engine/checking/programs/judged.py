@@ -1,14 +1,13 @@
 """What is said about a program, before it is put with the facts of the run."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from descent_lab.engine.checking.programs.edits import Edit
 from descent_lab.engine.checking.programs.references import Reference
+from descent_lab.engine.checking.programs.result import Verdict
 from descent_lab.engine.checking.programs.rule_fit import Fitted
 from descent_lab.engine.diagnosis.finding import Finding
-
-Verdict = Literal["correct", "settings", "mistake", "error", "no-descent", "unknown"]
 
 
 @dataclass(frozen=True, eq=False)
