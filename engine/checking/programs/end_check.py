@@ -28,6 +28,8 @@ from descent_lab.engine.diagnosis.diagnose import diagnose
 from descent_lab.engine.diagnosis.finding import Finding
 from descent_lab.engine.runs.run import Run
 
+_SECONDS = 0.3  # for the engine to repeat the run
+
 
 def of_ending(case: Case, fitted: Fitted) -> Judged:
     study, ending, reference = case.study, case.ending, fitted.reference
@@ -194,18 +196,16 @@ def _findings(case: Case, fitted: Fitted, came: Arrival, was_stopped: bool) -> t
     is_classifier = getattr(fitted.reference, "model", "") == "logistic"
     if came.is_close and not is_classifier:
         return ()
-    restated = case.restated(fitted.reference, fitted)
     found: tuple[Finding, ...] = ()
-    if restated:
-        run = Run(
-            restated.settings
-            if restated.is_same_run and not came.is_close
-            else restated.settings.but(steps=min(case.ending.steps, 200))
-        ).finish(0.3)
-        found = diagnose(run, run.last).findings
-        separable = tuple(each for each in found if each.id == "separable")
-        if came.is_close or not restated.is_same_run or not run.ending:
-            found = separable
+    if restated := case.restated(fitted.reference, fitted):
+        settings, clues = restated.settings, case.study.clues
+        # Our findings quote the rate, so it must be the program's own number, not a multiple.
+        is_written = np.isclose([*clues.numbers, *clues.rates], settings.rate or 0, 1e-4, 0).any()
+        is_repeated = restated.is_same_run and is_written and not came.is_close
+        run = Run(settings if is_repeated else settings.but(steps=min(settings.steps, 200)))
+        found = diagnose(run.finish(_SECONDS), run.last).findings
+        if not is_repeated or not run.ending:
+            found = tuple(each for each in found if each.id == "separable")
         found = tuple(each for each in found if each.id not in ("labels-as-numbers", "collinear"))
     if found or came.is_close:
         return found

@@ -340,6 +340,15 @@ def test_right_code_that_its_settings_defeat(tmp_path, old, new, finding):
     assert (result.verdict, result.findings[0].id, result.line) == ("settings", finding, None)
 
 
+def test_a_finding_quotes_no_rate_that_the_program_does_not_have(tmp_path):
+    # This form of momentum at rate 9 is ours at rate 1.8.
+    loop = (
+        "p = v = np.zeros(2)\nfor k in range(60):\n v = 0.8 * v + 0.2 * grad(p)\n p = p - 9 * v\n"
+    )
+    result = debug(tmp_path, WITH_GRADIENT + loop)
+    assert result.findings[0].id == "rate-too-large" and "1.8" not in report.as_text(result)[:200]
+
+
 def test_an_overflow_that_raises_is_put_down_to_the_rate(tmp_path):
     text = changed(BOWL, "0.1 * gu, v - 0.1 * gv", "0.9 * gu, v - 0.9 * gv")[0]
     result = debug(tmp_path, text)
