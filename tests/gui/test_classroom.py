@@ -24,7 +24,7 @@ from tests.gui.driver import by_hand
 def test_the_course_is_taught_from_the_menu(app):
     menu, pane = app.window.menus.menus["&Lessons"], app.window.lesson
     menu.aboutToShow.emit()
-    menu.actions()[4].menu().actions()[0].trigger()
+    app.window.menus.menus[menu.actions()[4].text()].actions()[0].trigger()
     for name in lesson_files("lessons"):
         assert app.window.document.origin.lesson == name
         while pane.on.isVisible():

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from PySide6.QtWidgets import QMenu
 
 from descent_lab.engine.files.lessons import lesson_files, load_lesson
 from descent_lab.gui.panels.stage_controls import OTHER_CONTROLS, setting_of
@@ -171,7 +172,7 @@ def test_a_plain_data_plot_has_only_the_current_fit(app):
 def test_the_menu_has_the_whole_course_in_order(app):
     menu = app.window.menus.menus["&Lessons"]
     menu.aboutToShow.emit()
-    listed = [each for part in menu.actions() if part.menu() for each in part.menu().actions()]
+    listed = [each for part in menu.findChildren(QMenu) for each in part.actions()]
     titles = [load_lesson(name).lesson.title for name in lesson_files()]
     assert [re.sub(r"^\d+\. ", "", each.text()) for each in listed] == titles
     listed[19].trigger()

@@ -94,6 +94,7 @@ def test_a_workbook_offers_its_sheets_and_columns_can_change_later(app, tmp_path
     assert app.drawn_line(DataPlot, "best") == approx(best_line(rows[:, 1], rows[:, 2]))
 
 
+@pytest.mark.filterwarnings("ignore:.*QDragEnterEvent")  # Qt 6.9 takes only a QPoint
 def test_paste_and_drop(app, tmp_path):
     QApplication.clipboard().setText("<b>x</b>\ty\n1,5\t2\n2,5\t4\n3,5\t6\n")
     app.key(Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
@@ -104,7 +105,7 @@ def test_paste_and_drop(app, tmp_path):
     offered = QMimeData()
     offered.setUrls([QUrl.fromLocalFile(tmp_path / "drop.txt")])
     details = Qt.DropAction.CopyAction, offered, LEFT, Qt.KeyboardModifier.NoModifier
-    QApplication.sendEvent(app.window, QDragEnterEvent(QPointF(9, 9), *details))
+    QApplication.sendEvent(app.window, QDragEnterEvent(QPointF(9, 9).toPoint(), *details))
     QApplication.sendEvent(app.window, QDropEvent(QPointF(9, 9), *details))
     app.settle()
     assert app.drawn_line(DataPlot, "best") == approx([2, 3])

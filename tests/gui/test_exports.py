@@ -98,7 +98,9 @@ def test_the_command_line_draws_with_no_display(tmp_path, lesson, plot):
         *files,
     ]
     done = subprocess.run(command, env=bare, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    # Qt says this where Windows describes no monitor, as under Wine.
+    said = [line for line in done.stderr.splitlines() if "monitor interface" not in line]
+    assert (done.returncode, said) == (0, [])
     with Image.open(tmp_path / "p.png") as png, Image.open(tmp_path / "a.gif") as gif:
         assert len(run_coloured(png)) > 3
         assert gif.n_frames == 4
