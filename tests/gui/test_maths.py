@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import pytest
 from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QAccessible, QColor, QImage, QPainter
+from PySide6.QtGui import QAccessible, QColor, QImage, QMouseEvent, QPainter
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -177,7 +177,17 @@ def test_pointing_goes_both_ways(app):
     plain = board.grab().toImage()
     for quantity in ("model", "loss", "gradient", "next"):
         area = [area for name, area in board.regions() if name == quantity][-1]
-        QTest.mouseMove(board.viewport(), area.center().toPoint())
+        # Sent directly: on a real display, QTest moves the pointer and the event comes later.
+        spot, none = area.center(), Qt.MouseButton.NoButton
+        move = QMouseEvent(
+            QEvent.Type.MouseMove,
+            spot,
+            board.viewport().mapToGlobal(spot),
+            none,
+            none,
+            Qt.KeyboardModifier.NoModifier,
+        )
+        QApplication.sendEvent(board.viewport(), move)
         assert app.controller.lit == quantity
     QApplication.sendEvent(board.viewport(), QEvent(QEvent.Type.Leave))
     assert app.controller.lit == ""

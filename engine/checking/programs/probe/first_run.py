@@ -7,6 +7,7 @@ import ast
 import builtins
 import io
 import linecache
+import signal
 import sys
 import threading
 import time
@@ -69,6 +70,7 @@ class FirstRun:
         self.code = compile("", path, "exec")
         self.passes: list[int] = []
         self.scopes: list[Any] = []
+        self._may_stop = False
         self._saving, self._began, self._timed_out = 0.0, 0.0, False
 
     def run(self, limit: float) -> dict[str, Any]:
@@ -77,12 +79,15 @@ class FirstRun:
         sys.stdout = sys.stderr = stream = io.TextIOWrapper(
             io.BufferedWriter(output), "utf-8", "replace"
         )
+        signal.signal(signal.SIGINT, self._stop)
         threading.Thread(target=self._interrupt, args=(limit, done), daemon=True).start()
         try:
             try:
                 self._prepare()
+                self._may_stop = True
                 exec(self.code, self.names)
             finally:
+                self._may_stop = False
                 done.set()
         except SystemExit:
             pass
@@ -104,6 +109,14 @@ class FirstRun:
             if self._began and time.perf_counter() > self._began + limit:
                 self._timed_out = True
                 _thread.interrupt_main()
+
+    def _stop(self, _: int, frame: Any) -> None:
+        """Not while a state is being saved, nor once the program has ended."""
+        hooks = (self._enter.__code__, self._leave.__code__)
+        if self._may_stop and not any(
+            each.f_code in hooks for each, _ in traceback.walk_stack(frame)
+        ):
+            raise KeyboardInterrupt
 
     def _prepare(self) -> None:
         tree = ast.parse(self.source, self.path)
@@ -153,7 +166,7 @@ class FirstRun:
         entry.last_cells = [*map(cells_of, self.scopes)]
         cells = [cell for each in entry.last_cells for cell in each.values()]
         entry.after, entry.left_at = State(self.names, cells), self._left[loop]
-        entry.finished = sys.exc_info()[0] in (None, GeneratorExit, SystemExit)
+        entry.finished = not self._timed_out
         self._saving += time.perf_counter() - began
 
     def _each(self, loop: int, items: Iterable[Any]) -> Iterator[Any]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import pickle
 import queue
-import signal
 import sys
 import threading
 import traceback
@@ -21,7 +20,6 @@ def serve() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for stream in (0, 1, 2):  # the program gets streams that lead nowhere
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     waiting: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
     def listen() -> None:
@@ -40,7 +38,6 @@ def serve() -> None:
     sys.path.insert(0, os.path.dirname(path))  # noqa: PTH120
     run = FirstRun(source, path)
     facts = run.run(limit)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     sandbox.seal([replies, replies.raw])
     compiler = Compiler(run)
     send(facts)
