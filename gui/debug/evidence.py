@@ -28,7 +28,7 @@ from descent_lab.gui.debug.parameters import paint_fitted
 from descent_lab.gui.debug.trial import Help
 from descent_lab.gui.maths.box import Box, Placed, gathered
 from descent_lab.gui.maths.typeset import typeset
-from descent_lab.gui.plots.text import words
+from descent_lab.gui.plots.drawing.text import words
 from descent_lab.gui.theme import CONTROL, PADDING, SEMIBOLD, TICK, current_theme
 
 _HEIGHT, _LINE = 118, 54

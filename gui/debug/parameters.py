@@ -12,7 +12,7 @@ from descent_lab.gui.debug.control import ProgramControl
 from descent_lab.gui.debug.numbers import digits_for, figure, move_of, name_of, slope_of
 from descent_lab.gui.maths.box import Box
 from descent_lab.gui.maths.typeset import typeset
-from descent_lab.gui.plots.text import words
+from descent_lab.gui.plots.drawing.text import words
 from descent_lab.gui.theme import CONTROL, MEDIUM, PADDING, SEMIBOLD, TITLE, current_theme
 from descent_lab.gui.widgets.basic import (
     MUTED,

@@ -7,15 +7,15 @@ from descent_lab.engine.base.types import Floats
 from descent_lab.engine.checking.programs.inspection import Record
 from descent_lab.engine.session.program_view import FIXED, ProgramSnapshot
 from descent_lab.engine.session.snapshot import Snapshot
-from descent_lab.gui.plots.axis import Axis
-from descent_lab.gui.plots.canvas import Canvas
-from descent_lab.gui.plots.contours import ContourPlot
-from descent_lab.gui.plots.curve import CurvePlot
-from descent_lab.gui.plots.labels import ABOVE, BELOW, LEFT, RIGHT
-from descent_lab.gui.plots.landscape import APART, Landscape
-from descent_lab.gui.plots.over_time import OverTime, is_l_shaped, round_end
+from descent_lab.gui.plots.drawing.axis import Axis
+from descent_lab.gui.plots.drawing.canvas import Canvas
+from descent_lab.gui.plots.drawing.labels import ABOVE, BELOW, LEFT, RIGHT
+from descent_lab.gui.plots.drawing.text import rounded, words
+from descent_lab.gui.plots.landscapes.contours import ContourPlot
+from descent_lab.gui.plots.landscapes.curve import CurvePlot
+from descent_lab.gui.plots.landscapes.landscape import APART, Landscape
 from descent_lab.gui.plots.plot import padded
-from descent_lab.gui.plots.text import rounded, words
+from descent_lab.gui.plots.progress.over_time import OverTime, is_l_shaped, round_end
 from descent_lab.gui.theme import SEMIBOLD
 
 _SHORTEST = 48  # pixels, of an arrow that shows its direction

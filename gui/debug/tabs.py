@@ -8,8 +8,8 @@ from descent_lab.engine.session.program_view import ProgramSnapshot
 from descent_lab.gui.debug.control import ProgramControl
 from descent_lab.gui.debug.plots import ProgramCurve, ProgramMap, RecordLossPlot, RecordPlot
 from descent_lab.gui.plots.catalogue import plots_for
-from descent_lab.gui.plots.loss import LossPlot
 from descent_lab.gui.plots.plot import Plot
+from descent_lab.gui.plots.progress.loss import LossPlot
 from descent_lab.gui.theme import PADDING, TICK, current_theme
 from descent_lab.gui.widgets.basic import (
     MUTED,

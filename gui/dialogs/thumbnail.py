@@ -9,7 +9,7 @@ from descent_lab.engine.data.table import Table
 from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.session.experiment import Experiment
 from descent_lab.engine.session.first_steps import first_steps
-from descent_lab.gui.plots.ramp import ramp_colours
+from descent_lab.gui.plots.landscapes.ramp import ramp_colours
 from descent_lab.gui.theme import Theme, mix
 
 _MOST_STEPS, _BANDS = 400, 8

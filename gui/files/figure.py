@@ -21,13 +21,13 @@ from descent_lab.engine.formulas.terms import joined, letter, numeral, prose, ro
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.maths.box import Box, beside
 from descent_lab.gui.maths.typeset import typeset
-from descent_lab.gui.plots.accuracy import AccuracyPlot
-from descent_lab.gui.plots.contours import ContourPlot
-from descent_lab.gui.plots.marks import pen
+from descent_lab.gui.plots.classifiers.accuracy import AccuracyPlot
+from descent_lab.gui.plots.drawing.marks import pen
+from descent_lab.gui.plots.drawing.text import words
+from descent_lab.gui.plots.fits.weights import WeightsPlot
+from descent_lab.gui.plots.landscapes.contours import ContourPlot
 from descent_lab.gui.plots.plot import Plot
 from descent_lab.gui.plots.surface.plot import Surface
-from descent_lab.gui.plots.text import words
-from descent_lab.gui.plots.weights import WeightsPlot
 from descent_lab.gui.theme import GUTTER, PADDING, RADIUS, SEMIBOLD, TITLE, Theme
 
 _ALONE, _AMONG_OTHERS, _LOW_ROW = QSize(800, 520), QSize(520, 440), 280

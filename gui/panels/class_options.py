@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QMenu
 
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
-from descent_lab.gui.plots.classes import ClassesPlot
-from descent_lab.gui.plots.legend import class_name
+from descent_lab.gui.plots.classifiers.classes import ClassesPlot
+from descent_lab.gui.plots.drawing.legend import class_name
 from descent_lab.gui.widgets.basic import button, menu_button
 
 

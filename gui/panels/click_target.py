@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QWidget
 
 from descent_lab.engine.session.answers import Guess
 from descent_lab.gui.control.guide import Guide
-from descent_lab.gui.plots.canvas import Canvas
-from descent_lab.gui.plots.labels import ABOVE, BELOW
+from descent_lab.gui.plots.drawing.canvas import Canvas
+from descent_lab.gui.plots.drawing.labels import ABOVE, BELOW
 from descent_lab.gui.plots.plot import Plot
 
 

@@ -10,7 +10,7 @@ from descent_lab.engine.optimizers.rules import Hyper, all_hyperparameters
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.gui.panels.form import Changes, Form
 from descent_lab.gui.panels.sliding import PreviewSlider, decades_around, log_values, shares
-from descent_lab.gui.plots.axis import round_up
+from descent_lab.gui.plots.drawing.axis import round_up
 from descent_lab.gui.widgets.basic import OneLine, column, explain
 
 

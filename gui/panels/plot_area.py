@@ -9,15 +9,15 @@ from descent_lab.gui.panels.arrangement import Splitters, arranged, staged
 from descent_lab.gui.panels.click_target import ClickTarget
 from descent_lab.gui.panels.pane import Pane
 from descent_lab.gui.panels.plot_options import PlotOptions
-from descent_lab.gui.plots.accuracy import AccuracyPlot
 from descent_lab.gui.plots.blank import BlankPlot
 from descent_lab.gui.plots.catalogue import plots_for
-from descent_lab.gui.plots.contours import ContourPlot
-from descent_lab.gui.plots.data import DataPlot
-from descent_lab.gui.plots.loss import LossPlot
+from descent_lab.gui.plots.classifiers.accuracy import AccuracyPlot
+from descent_lab.gui.plots.fits.data import DataPlot
+from descent_lab.gui.plots.fits.weights import WeightsPlot
+from descent_lab.gui.plots.landscapes.contours import ContourPlot
 from descent_lab.gui.plots.plot import Plot
+from descent_lab.gui.plots.progress.loss import LossPlot
 from descent_lab.gui.plots.surface.plot import Surface
-from descent_lab.gui.plots.weights import WeightsPlot
 from descent_lab.gui.theme import Theme
 from descent_lab.gui.widgets.basic import Card, column
 

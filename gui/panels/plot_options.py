@@ -10,19 +10,19 @@ from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.panels.class_options import ClassOptions
 from descent_lab.gui.plots.basins.plots import BasinPlot
 from descent_lab.gui.plots.catalogue import PLOTS
-from descent_lab.gui.plots.classes import ClassesPlot
-from descent_lab.gui.plots.contours import ContourPlot
-from descent_lab.gui.plots.curve import CurvePlot
-from descent_lab.gui.plots.data import DataPlot
-from descent_lab.gui.plots.landscape import Landscape, parameter_axis
-from descent_lab.gui.plots.line_as_classifier import has_two_labels
-from descent_lab.gui.plots.loss import LossPlot
-from descent_lab.gui.plots.loss_axes import LossAxes, choose_axes
-from descent_lab.gui.plots.other_loss import has_other_loss
+from descent_lab.gui.plots.classifiers.classes import ClassesPlot
+from descent_lab.gui.plots.fits.data import DataPlot
+from descent_lab.gui.plots.fits.line_as_classifier import has_two_labels
+from descent_lab.gui.plots.fits.rows_plot import RowsPlot
+from descent_lab.gui.plots.fits.weights import WeightsPlot
+from descent_lab.gui.plots.landscapes.contours import ContourPlot
+from descent_lab.gui.plots.landscapes.curve import CurvePlot
+from descent_lab.gui.plots.landscapes.landscape import Landscape, parameter_axis
+from descent_lab.gui.plots.landscapes.other_loss import has_other_loss
 from descent_lab.gui.plots.plot import Plot
-from descent_lab.gui.plots.rows_plot import RowsPlot
+from descent_lab.gui.plots.progress.loss import LossPlot
+from descent_lab.gui.plots.progress.loss_axes import LossAxes, choose_axes
 from descent_lab.gui.plots.surface.plot import Surface
-from descent_lab.gui.plots.weights import WeightsPlot
 from descent_lab.gui.widgets.basic import Button, button, menu_button
 
 _ON_THE_MAP = {

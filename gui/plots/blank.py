@@ -6,10 +6,10 @@ from descent_lab.engine.base.types import Floats
 from descent_lab.engine.data.edits import add_row
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.engine.settings.settings import Settings
-from descent_lab.gui.plots.axis import column_axis
-from descent_lab.gui.plots.canvas import Canvas
+from descent_lab.gui.plots.drawing.axis import column_axis
+from descent_lab.gui.plots.drawing.canvas import Canvas
+from descent_lab.gui.plots.drawing.text import words
 from descent_lab.gui.plots.plot import Plot
-from descent_lab.gui.plots.text import words
 from descent_lab.gui.theme import MEDIUM, TITLE
 
 

@@ -5,25 +5,25 @@ from typing import NamedTuple
 
 from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.session.experiment import ViewOptions
-from descent_lab.gui.plots.accuracy import AccuracyPlot
 from descent_lab.gui.plots.basins.plots import BasinPlot, StartAndRatePlot
 from descent_lab.gui.plots.basins.sweep import RateAndBetaPlot
-from descent_lab.gui.plots.boundary import BoundaryPlot
-from descent_lab.gui.plots.coefficients import CoefficientsPlot
-from descent_lab.gui.plots.confusion import ConfusionPlot
-from descent_lab.gui.plots.contours import ContourPlot, UnscaledPlot
-from descent_lab.gui.plots.curve import CurvePlot
-from descent_lab.gui.plots.data import DataPlot
-from descent_lab.gui.plots.landscape import free_parameters
-from descent_lab.gui.plots.loss import LossPlot
-from descent_lab.gui.plots.other_loss import OtherLossPlot, has_other_loss
+from descent_lab.gui.plots.classifiers.accuracy import AccuracyPlot
+from descent_lab.gui.plots.classifiers.boundary import BoundaryPlot
+from descent_lab.gui.plots.classifiers.confusion import ConfusionPlot
+from descent_lab.gui.plots.classifiers.probability import ProbabilityPlot
+from descent_lab.gui.plots.fits.data import DataPlot
+from descent_lab.gui.plots.fits.predictions import PredictionsPlot
+from descent_lab.gui.plots.fits.weights import WeightsPlot
+from descent_lab.gui.plots.landscapes.contours import ContourPlot, UnscaledPlot
+from descent_lab.gui.plots.landscapes.curve import CurvePlot
+from descent_lab.gui.plots.landscapes.landscape import free_parameters
+from descent_lab.gui.plots.landscapes.other_loss import OtherLossPlot, has_other_loss
+from descent_lab.gui.plots.landscapes.slices import SecondSlicePlot, SlicePlot
 from descent_lab.gui.plots.plot import Plot
-from descent_lab.gui.plots.predictions import PredictionsPlot
-from descent_lab.gui.plots.probability import ProbabilityPlot
-from descent_lab.gui.plots.rate import RatePlot
-from descent_lab.gui.plots.slices import SecondSlicePlot, SlicePlot
+from descent_lab.gui.plots.progress.coefficients import CoefficientsPlot
+from descent_lab.gui.plots.progress.loss import LossPlot
+from descent_lab.gui.plots.progress.rate import RatePlot
 from descent_lab.gui.plots.surface.plot import Surface
-from descent_lab.gui.plots.weights import WeightsPlot
 
 _MANY = 6  # parameters, from which bars say more than a slice of the loss does
 

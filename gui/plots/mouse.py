@@ -9,7 +9,7 @@ from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from descent_lab.engine.base.types import Floats
-from descent_lab.gui.plots.screen import Screen
+from descent_lab.gui.plots.drawing.screen import Screen
 
 # Told the mouse's place, whether this is the drag's first move, and whether it is the last.
 Dragger = Callable[[Floats, bool, bool], None]

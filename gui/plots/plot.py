@@ -9,11 +9,11 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPixmap
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.session.snapshot import Snapshot
-from descent_lab.gui.plots.axis import Axes, Axis
-from descent_lab.gui.plots.canvas import Canvas
-from descent_lab.gui.plots.marks import Mark
+from descent_lab.gui.plots.drawing.axis import Axes, Axis
+from descent_lab.gui.plots.drawing.canvas import Canvas
+from descent_lab.gui.plots.drawing.marks import Mark
+from descent_lab.gui.plots.drawing.screen import Screen, as_points
 from descent_lab.gui.plots.mouse import MouseView
-from descent_lab.gui.plots.screen import Screen, as_points
 from descent_lab.gui.theme import Theme
 
 GRAB_PIXELS = 12

@@ -8,8 +8,8 @@ from PySide6.QtCore import Signal
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.runs.sweep import STEPS, Trial
 from descent_lab.engine.session.snapshot import Snapshot
-from descent_lab.gui.plots.axis import Axis
-from descent_lab.gui.plots.canvas import Canvas
+from descent_lab.gui.plots.drawing.axis import Axis
+from descent_lab.gui.plots.drawing.canvas import Canvas
 from descent_lab.gui.plots.plot import Plot, padded
 from descent_lab.gui.theme import Theme
 

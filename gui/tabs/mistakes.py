@@ -4,8 +4,8 @@ from PySide6.QtCore import QSignalBlocker
 
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
-from descent_lab.gui.plots.confusion import ConfusionPlot
-from descent_lab.gui.plots.legend import class_name
+from descent_lab.gui.plots.classifiers.confusion import ConfusionPlot
+from descent_lab.gui.plots.drawing.legend import class_name
 from descent_lab.gui.theme import Theme
 from descent_lab.gui.widgets.basic import Label, OneLine, column, explain, holding, row
 from descent_lab.gui.widgets.follower import Follower

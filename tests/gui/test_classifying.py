@@ -12,14 +12,14 @@ from descent_lab.engine.session.experiment import Experiment
 from descent_lab.engine.session.session import Session
 from descent_lab.engine.settings.settings import Settings
 from descent_lab.gui.files.figure import Figure
-from descent_lab.gui.plots.accuracy import AccuracyPlot
-from descent_lab.gui.plots.boundary import BoundaryPlot
 from descent_lab.gui.plots.catalogue import plots_for
-from descent_lab.gui.plots.contours import ContourPlot
-from descent_lab.gui.plots.data import DataPlot
-from descent_lab.gui.plots.loss import LossPlot
-from descent_lab.gui.plots.probability import ProbabilityPlot
-from descent_lab.gui.plots.weights import WeightsPlot
+from descent_lab.gui.plots.classifiers.accuracy import AccuracyPlot
+from descent_lab.gui.plots.classifiers.boundary import BoundaryPlot
+from descent_lab.gui.plots.classifiers.probability import ProbabilityPlot
+from descent_lab.gui.plots.fits.data import DataPlot
+from descent_lab.gui.plots.fits.weights import WeightsPlot
+from descent_lab.gui.plots.landscapes.contours import ContourPlot
+from descent_lab.gui.plots.progress.loss import LossPlot
 from tests.gui.driver import RIGHT, drawn
 
 A, B, C, NOISE = np.random.default_rng(1).normal(size=(4, 80)).round(2)

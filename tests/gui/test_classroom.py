@@ -17,7 +17,7 @@ from descent_lab.engine.files.lessons import lesson_files
 from descent_lab.gui.dialogs.lesson_editor import LessonEditor
 from descent_lab.gui.launch import report_surprise
 from descent_lab.gui.panels.pane import Pane
-from descent_lab.gui.plots.data import DataPlot
+from descent_lab.gui.plots.fits.data import DataPlot
 from tests.gui.driver import by_hand
 
 

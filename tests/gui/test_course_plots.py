@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 from descent_lab.engine.files.lessons import load_lesson
-from descent_lab.gui.plots.boundary import BoundaryPlot
-from descent_lab.gui.plots.contours import ContourPlot
-from descent_lab.gui.plots.curve import CurvePlot
-from descent_lab.gui.plots.data import DataPlot
-from descent_lab.gui.plots.loss import LossPlot
-from descent_lab.gui.plots.other_loss import OtherLossPlot
-from descent_lab.gui.plots.probability import ProbabilityPlot
-from descent_lab.gui.plots.slices import SecondSlicePlot, SlicePlot
+from descent_lab.gui.plots.classifiers.boundary import BoundaryPlot
+from descent_lab.gui.plots.classifiers.probability import ProbabilityPlot
+from descent_lab.gui.plots.fits.data import DataPlot
+from descent_lab.gui.plots.landscapes.contours import ContourPlot
+from descent_lab.gui.plots.landscapes.curve import CurvePlot
+from descent_lab.gui.plots.landscapes.other_loss import OtherLossPlot
+from descent_lab.gui.plots.landscapes.slices import SecondSlicePlot, SlicePlot
+from descent_lab.gui.plots.progress.loss import LossPlot
 from tests.engine.examples import data, formula
 from tests.gui.driver import AREAS, PRICES
 from tests.gui.test_classifying import LOGISTIC, X, Y, descend, show, sigmoid, text_of

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QApplication
 from pytest import approx
 
 from descent_lab.gui.plots.blank import BlankPlot
-from descent_lab.gui.plots.coefficients import CoefficientsPlot
-from descent_lab.gui.plots.contours import ContourPlot
-from descent_lab.gui.plots.data import DataPlot
-from descent_lab.gui.plots.predictions import PredictionsPlot
+from descent_lab.gui.plots.fits.data import DataPlot
+from descent_lab.gui.plots.fits.predictions import PredictionsPlot
+from descent_lab.gui.plots.landscapes.contours import ContourPlot
+from descent_lab.gui.plots.progress.coefficients import CoefficientsPlot
 from descent_lab.gui.widgets.lazy_table import LazyTable
 from tests.gui.driver import AREAS, LEFT, PRICES, RIGHT, spin
 

@@ -14,7 +14,7 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 from pytest import approx
 
-from descent_lab.gui.plots.loss import LossPlot
+from descent_lab.gui.plots.progress.loss import LossPlot
 from descent_lab.gui.system import DEBIAN_PACKAGES
 from descent_lab.gui.theme import THEMES
 from tests.gui.driver import by_hand

@@ -3,9 +3,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QTextDocument
 
 from descent_lab.engine.files.lessons import lesson_files
-from descent_lab.gui.plots.contours import ContourPlot
-from descent_lab.gui.plots.data import DataPlot
-from descent_lab.gui.plots.loss import LossPlot
+from descent_lab.gui.plots.fits.data import DataPlot
+from descent_lab.gui.plots.landscapes.contours import ContourPlot
+from descent_lab.gui.plots.progress.loss import LossPlot
 from descent_lab.gui.theme import THEMES
 from tests.gui.driver import notes, spin
 

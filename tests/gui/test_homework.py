@@ -5,7 +5,7 @@ from pytest import approx
 from descent_lab.engine.files.experiment_file import load_experiment
 from descent_lab.engine.session.session import Session
 from descent_lab.gui.dialogs.marks import MarksDialog
-from descent_lab.gui.plots.data import DataPlot
+from descent_lab.gui.plots.fits.data import DataPlot
 from tests.gui.driver import by_hand
 
 

@@ -9,7 +9,7 @@ from scipy.optimize import curve_fit
 from descent_lab.engine.session.experiment import Experiment
 from descent_lab.engine.session.session import Session
 from descent_lab.gui.files.origin import Origin
-from descent_lab.gui.plots.curve import CurvePlot
+from descent_lab.gui.plots.landscapes.curve import CurvePlot
 from descent_lab.gui.widgets.sliders import MarkedSlider
 from tests.engine.problems.models import AMOUNT, CASES, PLAIN, A
 from tests.engine.problems.test_models import by_hand

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from descent_lab.gui.plots.contours import ContourPlot
-from descent_lab.gui.plots.data import DataPlot
+from descent_lab.gui.plots.fits.data import DataPlot
+from descent_lab.gui.plots.landscapes.contours import ContourPlot
 from tests.gui.driver import by_hand
 from tests.gui.test_plots import label
 

@@ -6,10 +6,10 @@ from pytest import approx
 from descent_lab.engine.session.experiment import Experiment, Lesson, Stage
 from descent_lab.engine.session.session import Session
 from descent_lab.gui.dialogs.dialog import Button
-from descent_lab.gui.plots.contours import ContourPlot
-from descent_lab.gui.plots.curve import CurvePlot
-from descent_lab.gui.plots.loss import LossPlot
-from descent_lab.gui.plots.rate import RatePlot
+from descent_lab.gui.plots.landscapes.contours import ContourPlot
+from descent_lab.gui.plots.landscapes.curve import CurvePlot
+from descent_lab.gui.plots.progress.loss import LossPlot
+from descent_lab.gui.plots.progress.rate import RatePlot
 from tests.engine.examples import NARROW, formula, textbook
 
 BOWL = formula("x^2 + 3y^2", 2, 1, rate=0.1)

@@ -3,10 +3,10 @@ import pytest
 from PySide6.QtCore import QPointF
 from pytest import approx
 
-from descent_lab.gui.plots.contours import ContourPlot
-from descent_lab.gui.plots.curve import CurvePlot
-from descent_lab.gui.plots.data import DataPlot
-from descent_lab.gui.plots.loss import LossPlot
+from descent_lab.gui.plots.fits.data import DataPlot
+from descent_lab.gui.plots.landscapes.contours import ContourPlot
+from descent_lab.gui.plots.landscapes.curve import CurvePlot
+from descent_lab.gui.plots.progress.loss import LossPlot
 from tests.gui.driver import by_hand
 
 

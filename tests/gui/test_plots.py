@@ -11,16 +11,16 @@ from PySide6.QtWidgets import QApplication
 from pytest import approx
 
 from descent_lab.gui.files.figure import Figure
-from descent_lab.gui.plots.axis import ticks
-from descent_lab.gui.plots.coefficients import CoefficientsPlot
-from descent_lab.gui.plots.contours import ContourPlot, UnscaledPlot
-from descent_lab.gui.plots.data import DataPlot
-from descent_lab.gui.plots.labels import spread
-from descent_lab.gui.plots.loss import LossPlot, short_names
-from descent_lab.gui.plots.loss_slice import Slice
-from descent_lab.gui.plots.ramp import roundest
+from descent_lab.gui.plots.drawing.axis import ticks
+from descent_lab.gui.plots.drawing.labels import spread
+from descent_lab.gui.plots.drawing.text import Text, words
+from descent_lab.gui.plots.fits.data import DataPlot
+from descent_lab.gui.plots.landscapes.contours import ContourPlot, UnscaledPlot
+from descent_lab.gui.plots.landscapes.loss_slice import Slice
+from descent_lab.gui.plots.landscapes.ramp import roundest
+from descent_lab.gui.plots.progress.coefficients import CoefficientsPlot
+from descent_lab.gui.plots.progress.loss import LossPlot, short_names
 from descent_lab.gui.plots.surface.plot import Surface
-from descent_lab.gui.plots.text import Text, words
 from tests.gui.driver import AREAS, PRICES, by_hand
 
 NO_BUTTON, NO_KEY = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier

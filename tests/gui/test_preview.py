@@ -2,7 +2,7 @@ import json
 
 from pytest import approx
 
-from descent_lab.gui.plots.data import DataPlot
+from descent_lab.gui.plots.fits.data import DataPlot
 
 
 def previewed(app, path, data):

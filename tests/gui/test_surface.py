@@ -11,9 +11,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from pytest import approx
 
-from descent_lab.gui.plots.contours import ContourPlot
+from descent_lab.gui.plots.drawing.text import Text
+from descent_lab.gui.plots.landscapes.contours import ContourPlot
 from descent_lab.gui.plots.surface.plot import Surface
-from descent_lab.gui.plots.text import Text
 
 Key = Qt.Key
 

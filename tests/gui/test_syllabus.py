@@ -13,7 +13,7 @@ from pytest import approx
 from descent_lab.engine.files.lessons import lesson_files
 from descent_lab.gui.dialogs.dialog import Button
 from descent_lab.gui.plots.basins.sweep import RateAndBetaPlot
-from descent_lab.gui.plots.contours import UnscaledPlot
+from descent_lab.gui.plots.landscapes.contours import UnscaledPlot
 from descent_lab.gui.widgets.lazy_table import LazyTable
 from tests.engine.examples import textbook
 from tests.gui.driver import drawn

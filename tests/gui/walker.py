@@ -17,9 +17,9 @@ from descent_lab.engine.session.session import Session
 from descent_lab.engine.settings.settings import Settings
 from descent_lab.gui.dialogs.lesson_editor import LessonEditor
 from descent_lab.gui.dialogs.stage_form import Ticks
-from descent_lab.gui.plots.classes import ClassesPlot
-from descent_lab.gui.plots.contours import ContourPlot
-from descent_lab.gui.plots.curve import CurvePlot
+from descent_lab.gui.plots.classifiers.classes import ClassesPlot
+from descent_lab.gui.plots.landscapes.contours import ContourPlot
+from descent_lab.gui.plots.landscapes.curve import CurvePlot
 from descent_lab.gui.plots.plot import Plot
 from descent_lab.gui.widgets.basic import Choice
 from descent_lab.gui.widgets.lazy_table import LazyTable

@@ -10,9 +10,9 @@ from descent_lab.engine.base.types import Bools, Ints
 from descent_lab.engine.runs.basins.basin_map import Cells, Span
 from descent_lab.engine.runs.basins.minima import Minimum
 from descent_lab.engine.runs.basins.outcomes import DIVERGES, STUCK, UNDEFINED, UNFINISHED
-from descent_lab.gui.plots.marks import pen
-from descent_lab.gui.plots.screen import Screen
-from descent_lab.gui.plots.text import words
+from descent_lab.gui.plots.drawing.marks import pen
+from descent_lab.gui.plots.drawing.screen import Screen
+from descent_lab.gui.plots.drawing.text import words
 from descent_lab.gui.theme import PADDING, Theme, mix
 
 SHADES = 6

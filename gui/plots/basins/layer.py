@@ -19,9 +19,9 @@ from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.engine.settings.settings import Settings
 from descent_lab.gui.maths.box import below
 from descent_lab.gui.plots.basins.colouring import KEY_LINE, Colouring
-from descent_lab.gui.plots.canvas import Canvas
+from descent_lab.gui.plots.drawing.canvas import Canvas
+from descent_lab.gui.plots.drawing.text import words
 from descent_lab.gui.plots.plot import Plot
-from descent_lab.gui.plots.text import words
 from descent_lab.gui.theme import MEDIUM
 
 _FIRST_SECONDS, _SLICE_SECONDS, _EXPORT_SECONDS = 0.012, 0.005, 0.05

@@ -10,14 +10,14 @@ from descent_lab.engine.base.numerals import show
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.runs.sweep import rates_to_try
 from descent_lab.engine.session.snapshot import Snapshot, Trail
-from descent_lab.gui.plots.axis import Axis
 from descent_lab.gui.plots.basins.layer import BasinLayer, letter_of, shown_settings
-from descent_lab.gui.plots.canvas import Canvas
-from descent_lab.gui.plots.contours import map_box
-from descent_lab.gui.plots.labels import ABOVE
-from descent_lab.gui.plots.landscape import Landscape, free_parameters, parameter_axis
+from descent_lab.gui.plots.drawing.axis import Axis
+from descent_lab.gui.plots.drawing.canvas import Canvas
+from descent_lab.gui.plots.drawing.labels import ABOVE
+from descent_lab.gui.plots.drawing.text import words
+from descent_lab.gui.plots.landscapes.contours import map_box
+from descent_lab.gui.plots.landscapes.landscape import Landscape, free_parameters, parameter_axis
 from descent_lab.gui.plots.plot import Plot
-from descent_lab.gui.plots.text import words
 from descent_lab.gui.theme import SEMIBOLD, Theme
 
 _MOST_NAMED = 12  # minima

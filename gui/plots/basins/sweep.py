@@ -11,10 +11,10 @@ from descent_lab.engine.base.types import Floats
 from descent_lab.engine.runs.sweep import rates_to_try, second_setting
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.engine.settings.settings import Settings
-from descent_lab.gui.plots.axis import Axis
 from descent_lab.gui.plots.basins.layer import BasinLayer, shown_settings
-from descent_lab.gui.plots.canvas import Canvas
-from descent_lab.gui.plots.labels import LEFT
+from descent_lab.gui.plots.drawing.axis import Axis
+from descent_lab.gui.plots.drawing.canvas import Canvas
+from descent_lab.gui.plots.drawing.labels import LEFT
 from descent_lab.gui.plots.plot import Plot
 from descent_lab.gui.theme import Theme
 

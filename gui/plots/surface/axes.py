@@ -8,13 +8,13 @@ from PySide6.QtCore import QRectF
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.gui.maths.box import Box
-from descent_lab.gui.plots.axis import Axis, numerals, ticks
-from descent_lab.gui.plots.canvas import Canvas
-from descent_lab.gui.plots.polylines import with_gaps
-from descent_lab.gui.plots.ramp import roundest
+from descent_lab.gui.plots.drawing.axis import Axis, numerals, ticks
+from descent_lab.gui.plots.drawing.canvas import Canvas
+from descent_lab.gui.plots.drawing.polylines import with_gaps
+from descent_lab.gui.plots.drawing.text import Text, number
+from descent_lab.gui.plots.landscapes.ramp import roundest
 from descent_lab.gui.plots.surface.camera import CORNERS, Camera
 from descent_lab.gui.plots.surface.heights import HeightField, LossAxis
-from descent_lab.gui.plots.text import Text, number
 from descent_lab.gui.theme import TICK, Theme
 
 _TICK_PIXELS, _GAP = 5, 4

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from PySide6.QtGui import QColor
 
 from descent_lab.engine.base.types import Floats, Ints
-from descent_lab.gui.plots.ramp import ramp_colours, ramp_shares
+from descent_lab.gui.plots.landscapes.ramp import ramp_colours, ramp_shares
 from descent_lab.gui.plots.surface.heights import LossAxis
 from descent_lab.gui.theme import Theme
 

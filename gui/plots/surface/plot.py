@@ -9,15 +9,15 @@ from PySide6.QtGui import QPainter
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.session.snapshot import Snapshot, Trail
-from descent_lab.gui.plots.axis import Axis
-from descent_lab.gui.plots.canvas import Canvas
-from descent_lab.gui.plots.contours import ContourPlot
-from descent_lab.gui.plots.landscape import Landscape
-from descent_lab.gui.plots.loss_slice import Slice
-from descent_lab.gui.plots.marks import pen
+from descent_lab.gui.plots.drawing.axis import Axis
+from descent_lab.gui.plots.drawing.canvas import Canvas
+from descent_lab.gui.plots.drawing.marks import pen
+from descent_lab.gui.plots.drawing.polylines import evenly_spaced
+from descent_lab.gui.plots.landscapes.contours import ContourPlot
+from descent_lab.gui.plots.landscapes.landscape import Landscape
+from descent_lab.gui.plots.landscapes.loss_slice import Slice
 from descent_lab.gui.plots.mouse import Dragger
 from descent_lab.gui.plots.plot import Plot
-from descent_lab.gui.plots.polylines import evenly_spaced
 from descent_lab.gui.plots.surface.camera import Camera, Viewpoint, clearest_viewpoint
 from descent_lab.gui.plots.surface.colouring import Colouring
 from descent_lab.gui.plots.surface.heights import HeightField, LossAxis, in_box

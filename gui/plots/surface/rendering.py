@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QObject, QRectF, QTimer, Signal
 from PySide6.QtGui import QImage
 
-from descent_lab.gui.plots.marks import Picture
+from descent_lab.gui.plots.drawing.marks import Picture
 from descent_lab.gui.plots.surface.camera import Camera
 from descent_lab.gui.plots.surface.colouring import Colouring
 from descent_lab.gui.plots.surface.heights import HeightField

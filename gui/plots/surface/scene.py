@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtCore import QRectF
 
 from descent_lab.engine.base.types import Floats
-from descent_lab.gui.plots.axis import Axis
-from descent_lab.gui.plots.canvas import Canvas
-from descent_lab.gui.plots.marks import Picture
+from descent_lab.gui.plots.drawing.axis import Axis
+from descent_lab.gui.plots.drawing.canvas import Canvas
+from descent_lab.gui.plots.drawing.marks import Picture
 from descent_lab.gui.plots.surface.axes import SurfaceAxes
 from descent_lab.gui.plots.surface.camera import CORNERS, Camera
 from descent_lab.gui.plots.surface.heights import HeightField, in_box

@@ -1,0 +1,1 @@
+"""A fit's rows, predictions and weights."""

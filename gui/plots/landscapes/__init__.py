@@ -1,0 +1,1 @@
+"""The loss against one parameter or two."""
