@@ -13,7 +13,7 @@ SOURCE = STAGED / "source"
 sys.path[:0] = [str(HERE), str(SOURCE)]
 
 from descent_lab.engine.base.version import VERSION
-from descent_lab.engine.checking.programs.interpreters import BUNDLED_PACKAGES
+from descent_lab.engine.checking.programs.running.interpreters import BUNDLED_PACKAGES
 from notices import write_notices
 
 # A student's program may import any of the standard library that needs no Tk.

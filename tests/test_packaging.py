@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from descent_lab.engine.checking.programs import errors, interpreters
+from descent_lab.engine.checking.programs.running import interpreters
 from descent_lab.engine.checking.programs.source import read_program
+from descent_lab.engine.checking.programs.verdicts import errors
 
 PACKAGING = Path(__file__).parents[1] / "packaging"
 edited = runpy.run_path(str(PACKAGING / "user_path.py"))["edited"]

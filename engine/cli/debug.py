@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from descent_lab.engine.checking.programs import report
-from descent_lab.engine.checking.programs.choice import Choice
+from descent_lab.engine.checking.programs.choice import LoopChoice
 from descent_lab.engine.checking.programs.debugger import TIME_LIMIT, Debugger, parse_time_limit
 from descent_lab.engine.checking.programs.source import read_program
 
@@ -18,7 +18,7 @@ def debug_command(
     time_limit: str | None,
 ) -> str:
     limit = TIME_LIMIT if time_limit is None else parse_time_limit(time_limit)
-    choice = Choice(loop or 0, tuple(watch or ())) if loop or watch else None
+    choice = LoopChoice(loop or 0, tuple(watch or ())) if loop or watch else None
     with Debugger(read_program(program), python, choice, limit) as debugger:
         result = debugger.run()
     if as_json:

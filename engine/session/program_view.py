@@ -8,8 +8,8 @@ import numpy as np
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.types import Floats
-from descent_lab.engine.checking.programs.as_settings import Restated
-from descent_lab.engine.checking.programs.inspection import Record, Step
+from descent_lab.engine.checking.programs.evidence.as_settings import Restated
+from descent_lab.engine.checking.programs.showing.inspection import Record, Step
 from descent_lab.engine.explain.symbols import Symbols
 from descent_lab.engine.runs.history import RecordedRun
 from descent_lab.engine.runs.step_details import StepDetails

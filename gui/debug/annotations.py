@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 
 from descent_lab.engine.base.numerals import show, with_powers
-from descent_lab.engine.checking.programs.line_values import Value, Visit
-from descent_lab.engine.checking.programs.study import COST_NAME
+from descent_lab.engine.checking.programs.evidence.study import COST_NAME
+from descent_lab.engine.checking.programs.showing.line_values import Value, Visit
 from descent_lab.gui.debug.colouring import Line, coloured_lines
 from descent_lab.gui.debug.control import ProgramControl
 from descent_lab.gui.debug.trial import Help, Listing, Trial

@@ -9,11 +9,11 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from descent_lab.engine.base.errors import InputError
-from descent_lab.engine.checking.programs.choice import Choice
+from descent_lab.engine.checking.programs.choice import LoopChoice
 from descent_lab.engine.checking.programs.debugger import TIME_LIMIT, Debugger
-from descent_lab.engine.checking.programs.inspection import Inspection, Step
-from descent_lab.engine.checking.programs.process import Ended
 from descent_lab.engine.checking.programs.result import Debugged
+from descent_lab.engine.checking.programs.running.process import Ended
+from descent_lab.engine.checking.programs.showing.inspection import Inspection, Step
 from descent_lab.engine.session.program_view import ProgramSnapshot, ProgramView
 from descent_lab.engine.settings.settings import MAX_STEPS
 from descent_lab.gui.control.jobs import Jobs
@@ -82,7 +82,7 @@ class ProgramControl(QObject):
         self._begin("running")
         program, choice = self.listing.program, None
         if self.choice and self.choice[0] < len(program.loops):
-            choice = Choice(program.loops[self.choice[0]].lineno, self.choice[1])
+            choice = LoopChoice(program.loops[self.choice[0]].lineno, self.choice[1])
         self._debugger = debugger = Debugger(program, self.python or None, choice, self.limit)
 
         def judged(result: Debugged) -> None:

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QListWidget, QListWidgetIt
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import exact_text
 from descent_lab.engine.checking.programs.debugger import parse_time_limit
-from descent_lab.engine.checking.programs.interpreters import choose_python
-from descent_lab.engine.checking.programs.source import Program, is_stored
+from descent_lab.engine.checking.programs.running.interpreters import choose_python
+from descent_lab.engine.checking.programs.source import Script, is_stored
 from descent_lab.gui.debug.control import ProgramControl
 from descent_lab.gui.dialogs.dialog import Dialog
 from descent_lab.gui.preferences import Preferences
@@ -33,7 +33,7 @@ def _assigned_in(loop: ast.AST) -> list[str]:
 class LoopDialog(Dialog):
     """Runs the program again, with the loop and the parameters named."""
 
-    def __init__(self, control: ProgramControl, program: Program, parent: QWidget) -> None:
+    def __init__(self, control: ProgramControl, program: Script, parent: QWidget) -> None:
         super().__init__("Pick the loop and variables", parent)
         self._control, self._program = control, program
         titles = {

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from descent_lab.engine.base.numerals import show, with_powers
-from descent_lab.engine.checking.programs.inspection import Step
+from descent_lab.engine.checking.programs.showing.inspection import Step
 from descent_lab.engine.formulas.terms import (
     Term,
     brackets,

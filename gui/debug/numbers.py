@@ -4,7 +4,7 @@ import math
 import re
 
 from descent_lab.engine.base.numerals import show
-from descent_lab.engine.checking.programs.right_steps import Comparison
+from descent_lab.engine.checking.programs.showing.right_steps import Comparison
 from descent_lab.engine.formulas.terms import Term, fraction, letter, numeral, row, word
 from descent_lab.gui.plots.drawing.text import rounded
 

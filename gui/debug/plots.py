@@ -4,7 +4,7 @@ import numpy as np
 
 from descent_lab.engine.base.numerals import with_powers
 from descent_lab.engine.base.types import Floats
-from descent_lab.engine.checking.programs.inspection import Record
+from descent_lab.engine.checking.programs.showing.inspection import Record
 from descent_lab.engine.session.program_view import FIXED, ProgramSnapshot
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.plots.drawing.axis import Axis

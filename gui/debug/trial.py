@@ -6,9 +6,9 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Literal
 
-from descent_lab.engine.checking.programs.inspection import Inspection, Step
 from descent_lab.engine.checking.programs.result import Debugged
-from descent_lab.engine.checking.programs.source import Program, read_program
+from descent_lab.engine.checking.programs.showing.inspection import Inspection, Step
+from descent_lab.engine.checking.programs.source import Script, read_program
 from descent_lab.engine.diagnosis.finding import Cure
 from descent_lab.engine.runs.conditions import Condition
 from descent_lab.engine.session.program_view import ProgramView
@@ -29,7 +29,7 @@ class Help(IntEnum):
 class Listing:
     """A program that has been read, and not run."""
 
-    program: Program
+    program: Script
     lines: list[Line]
 
     @staticmethod

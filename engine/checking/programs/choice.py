@@ -4,21 +4,21 @@ import ast
 from dataclasses import dataclass
 
 from descent_lab.engine.checking.programs.probe.syntax import called_name
-from descent_lab.engine.checking.programs.source import Program
+from descent_lab.engine.checking.programs.source import Script
 
 
 @dataclass(frozen=True)
-class Choice:
+class LoopChoice:
     """The loop and the variables that the student has named."""
 
     line: int  # any line of the loop
     names: tuple[str, ...] = ()  # as the program writes them; none leaves them to be found
 
 
-def watched(program: Program) -> Choice | None:
+def watched(program: Script) -> LoopChoice | None:
     """What a call to `descent_lab.watch` names."""
     for node in ast.walk(program.tree):
         if isinstance(node, ast.Call) and called_name(node) == "watch" and node.keywords:
             names = [ast.unparse(each.value) for each in node.keywords if each.arg != "loss"]
-            return Choice(node.lineno, tuple(names))
+            return LoopChoice(node.lineno, tuple(names))
     return None

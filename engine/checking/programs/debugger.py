@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Self
 
 from descent_lab.engine.base.errors import Cancelled, InputError
 from descent_lab.engine.base.numerals import parse_number
-from descent_lab.engine.checking.programs import errors
-from descent_lab.engine.checking.programs.choice import Choice, watched
-from descent_lab.engine.checking.programs.interpreters import choose_python
-from descent_lab.engine.checking.programs.process import Ended, Process, TooSlow
+from descent_lab.engine.checking.programs.choice import LoopChoice, watched
 from descent_lab.engine.checking.programs.result import Debugged
-from descent_lab.engine.checking.programs.source import Program
+from descent_lab.engine.checking.programs.running.interpreters import choose_python
+from descent_lab.engine.checking.programs.running.process import Ended, Process, TooSlow
+from descent_lab.engine.checking.programs.source import Script
+from descent_lab.engine.checking.programs.verdicts import errors
 
 if TYPE_CHECKING:
-    from descent_lab.engine.checking.programs.case import Case
-    from descent_lab.engine.checking.programs.judged import Judged
+    from descent_lab.engine.checking.programs.verdicts.case import Case
+    from descent_lab.engine.checking.programs.verdicts.judged import Judged
 
 TIME_LIMIT = 20.0  # seconds from the start of the first loop
 _BEFORE_THE_LOOP = 120.0  # for imports and reading the data
@@ -34,9 +34,9 @@ class Debugger:
 
     def __init__(
         self,
-        program: Program,
+        program: Script,
         python: str | None = None,
-        choice: Choice | None = None,
+        choice: LoopChoice | None = None,
         limit: float = TIME_LIMIT,
     ) -> None:
         self.program, self._python, self._limit = program, python, limit
@@ -66,7 +66,7 @@ class Debugger:
             process.close()
             raise Cancelled
         # numpy and the engine load while the program runs.
-        from descent_lab.engine.checking.programs.decision import decide
+        from descent_lab.engine.checking.programs.verdicts.decision import decide
 
         try:
             facts = process.reply(self._limit + _BEFORE_THE_LOOP)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from descent_lab.engine.checking.programs.probe.syntax import Span
-from descent_lab.engine.checking.programs.source import Program
+from descent_lab.engine.checking.programs.source import Script
 from descent_lab.engine.diagnosis.finding import Finding
 
 Verdict = Literal["correct", "settings", "mistake", "error", "no-descent", "unknown"]
@@ -22,7 +22,7 @@ class Fix:
 class Debugged:
     """Help comes in stages: the headline and detail, then the line and its note, then the fix."""
 
-    program: Program
+    program: Script
     verdict: Verdict
     headline: str
     detail: str

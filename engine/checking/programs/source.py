@@ -29,7 +29,7 @@ def is_program(path: Path) -> bool:
 
 
 @dataclass(frozen=True)
-class Program:
+class Script:
     """Lines count from 1 through the whole text, in which a notebook's code cells are joined."""
 
     path: Path
@@ -124,8 +124,8 @@ class Program:
     def written(self, node: Any) -> str:
         return self.text[slice(*self.extent(node))]
 
-    def changed(self, text: str) -> "Program":
-        return Program(self.path, text, self.cells)
+    def changed(self, text: str) -> "Script":
+        return Script(self.path, text, self.cells)
 
 
 def last_name(node: Any) -> str:
@@ -149,7 +149,7 @@ def stored_in(statements: Iterable[Any]) -> set[str]:
     return {last_name(node) for each in statements for node in ast.walk(each) if is_stored(node)}
 
 
-def read_program(path: Path) -> Program:
+def read_program(path: Path) -> Script:
     """Reads it, and runs nothing."""
     if not is_program(path):
         raise InputError(f"{path.name} is not a Python program (.py) or a notebook (.ipynb).")
@@ -167,7 +167,7 @@ def read_program(path: Path) -> Program:
         raise InputError(f"{path.name} is not a notebook that Jupyter can open.") from None
     if len(text) > MOST_CHARACTERS:
         raise InputError(f"{path.name} has more than {MOST_CHARACTERS:,} characters of code.")
-    return Program(path.resolve(), text.rstrip("\n") + "\n", cells)
+    return Script(path.resolve(), text.rstrip("\n") + "\n", cells)
 
 
 def _notebook(data: bytes) -> tuple[str, tuple[int, ...]]:

@@ -13,7 +13,7 @@ import pytest
 import descent_lab
 from descent_lab.engine.base.errors import Cancelled, InputError
 from descent_lab.engine.checking.programs.debugger import Debugger
-from descent_lab.engine.checking.programs.interpreters import choose_python, imports
+from descent_lab.engine.checking.programs.running.interpreters import choose_python, imports
 from descent_lab.engine.checking.programs.source import read_program
 from descent_lab.main import main
 from tests.engine.checking.programs.students import BOWL, DATA, LINE, changed, debug, write

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from descent_lab.engine.checking.programs import report
-from descent_lab.engine.checking.programs.choice import Choice
+from descent_lab.engine.checking.programs.choice import LoopChoice
 from tests.engine.checking.programs.students import (
     ADAM,
     BATCHES,
@@ -389,8 +389,8 @@ def test_watch_and_a_choice_name_the_variables(tmp_path):
     watched = "import descent_lab\n" + LINE + "    descent_lab.watch(w=w, b=b, loss=cost)\n"
     assert debug(tmp_path, watched).parameters == ("w", "b")
     assert debug(tmp_path, watched.replace("w=w, ", "")).parameters == ("b",)
-    assert debug(tmp_path, LINE, choice=Choice(8, ("w",))).parameters == ("w",)
-    assert "numbers in v." in debug(tmp_path, LINE, choice=Choice(8, ("v",))).detail
+    assert debug(tmp_path, LINE, choice=LoopChoice(8, ("w",))).parameters == ("w",)
+    assert "numbers in v." in debug(tmp_path, LINE, choice=LoopChoice(8, ("v",))).detail
     subprocess.run([sys.executable, write(tmp_path, watched)], check=True)
 
 

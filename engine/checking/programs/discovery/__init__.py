@@ -1,0 +1,1 @@
+"""Finds the loop that descends, and its parameters."""

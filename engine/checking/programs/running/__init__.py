@@ -1,0 +1,1 @@
+"""Starts the student's Python, and asks it for replays."""

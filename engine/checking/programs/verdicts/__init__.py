@@ -1,0 +1,1 @@
+"""Weighs the evidence, and says what is wrong."""
