@@ -1,11 +1,10 @@
 """Geometry that keeps lines cheap. A polyline is rows of pixels, with a row of NaN for each gap."""
 
 from collections.abc import Iterable
-from typing import cast
 
 import numpy as np
-from pyqtgraph.functions import arrayToQPolygonF
 from PySide6.QtGui import QPolygonF
+from shiboken6 import VoidPtr
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.gui.plots.drawing.screen import UNPLACEABLE
@@ -14,7 +13,12 @@ _GAP = np.full((1, 2), np.nan)
 
 
 def polygon(pixels: Floats) -> QPolygonF:
-    return cast(QPolygonF, arrayToQPolygonF(*pixels.T)) if len(pixels) else QPolygonF()
+    """Filled through its memory, since making a QPointF for each corner would cost a frame."""
+    made = QPolygonF()
+    if len(pixels):
+        made.resize(len(pixels))
+        np.frombuffer(VoidPtr(made.data(), 16 * len(pixels), True))[:] = pixels.ravel()
+    return made
 
 
 def with_gaps(pieces: Floats) -> Floats:

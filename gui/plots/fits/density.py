@@ -3,7 +3,6 @@
 from typing import cast
 
 import numpy as np
-from pyqtgraph.functions import ndarray_to_qimage
 from PySide6.QtGui import QColor, QImage
 
 from descent_lab.engine.base.types import Floats
@@ -15,6 +14,8 @@ _AT_ONCE = 65536  # keeps the work in the processor's cache
 
 def density_image(screen: Screen, x: Floats, y: Floats, colour: str) -> QImage:
     """It covers the view."""
+    from pyqtgraph.functions import ndarray_to_qimage  # loaded just after the launch
+
     across, up = np.maximum(screen.size // _CELL_PIXELS, 1).astype(int)
     per_unit = np.array([across, up]) / (screen.high - screen.low)
     counts = np.zeros((across + 2) * (up + 2), dtype=int)

@@ -1,10 +1,8 @@
 """The levels and colours that the loss map and the surface share."""
 
 import math
-from functools import cache
 
 import numpy as np
-from pyqtgraph import ColorMap
 from PySide6.QtGui import QColor
 
 from descent_lab.engine.base.types import Floats
@@ -54,12 +52,9 @@ def ramp_shares(levels: Floats, losses: Floats) -> Floats:
 
 def ramp_colours(theme: Theme, shares: Floats) -> Floats:
     """Red, green and blue from 0 to 1, along a new last axis."""
-    return np.asarray(_colour_map(theme).map(shares, ColorMap.FLOAT)[..., :3])
-
-
-@cache
-def _colour_map(theme: Theme) -> ColorMap:
-    return ColorMap(None, theme.ramp)
+    stops = np.array([QColor(colour).getRgbF() for colour in theme.ramp])
+    places = np.linspace(0, 1, len(stops))
+    return np.stack([np.interp(shares, places, part) for part in stops.T[:3]], axis=-1)
 
 
 def band_colours(theme: Theme, levels: Floats) -> list[str]:
