@@ -1,6 +1,7 @@
 """A column's values as categories: class labels, or 0/1 features."""
 
 from collections import defaultdict
+from itertools import islice
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -8,11 +9,12 @@ import numpy as np
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import exact_text
-from descent_lab.engine.base.types import Ints
+from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.data.table import Column
 
 MAX_CLASSES = 20
 NO_LABEL = -1
+_BLOCK = 1 << 16  # rows at a time, so that the window's thread gets its turn
 _GAPS = {"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"}
 _DASHES = {"-", "--", "–", "—"}
 # Ways to write two classes. They are merged only in a column that holds nothing else.
@@ -60,7 +62,8 @@ def _of_text(column: Column) -> Categories:
         cells[row] = text
     for row in np.flatnonzero(np.isfinite(column.values)).tolist():
         cells[row] = exact_text(column.values[row])
-    keys = {cell: _key(cell) for cell in dict.fromkeys(cells)}
+    blocks = [slice(first, first + _BLOCK) for first in range(0, len(cells), _BLOCK)]
+    keys = {cell: _key(cell) for block in blocks for cell in dict.fromkeys(cells[block])}
     found = set(keys.values()) - _GAPS
     if len(found - _DASHES) > 1 and "+" not in found:
         found -= _DASHES
@@ -70,9 +73,11 @@ def _of_text(column: Column) -> Categories:
     keys = {cell: same.get(key, key) for cell, key in keys.items() if key in found}
     written = {key: cell.strip() for cell, key in reversed(keys.items())}
     places = {key: place for place, key in enumerate(sorted(written))}
-    codes = defaultdict(lambda: NO_LABEL, {cell: places[key] for cell, key in keys.items()})
-    labels = tuple(written[key] for key in places)
-    return Categories(labels, np.fromiter(map(codes.__getitem__, cells), np.int64, len(cells)))
+    code_of = defaultdict(lambda: NO_LABEL, {cell: places[key] for cell, key in keys.items()})
+    codes = np.empty(len(cells), np.int64)
+    for block in blocks:
+        codes[block] = list(map(code_of.__getitem__, cells[block]))
+    return Categories(tuple(written[key] for key in places), codes)
 
 
 def _key(cell: str) -> str:
@@ -83,13 +88,21 @@ def _key(cell: str) -> str:
 def looks_like_classes(column: Column) -> bool:
     """Text whose values repeat, or numbers that are all 0 or 1, or all −1 or 1."""
     if column.kind == "text":
+        first_keys = {_key(text) for _, text in islice(column.texts.items(), 1000)}
+        if len(first_keys - _GAPS - _DASHES) > MAX_CLASSES:  # spares sorting a million names
+            return False
         return 2 <= len(categories(column).labels) <= min(MAX_CLASSES, len(column.values) // 2)
-    if (np.abs(column.values[:1000]) > 1).any():  # spares most columns a pass
-        return False
-    values = column.values[np.isfinite(column.values)]
-    if len(values) < 4 or (low := values.min()) not in (0, -1) or values.max() != 1:
-        return False
-    return bool(((values == low) | (values == 1)).all())
+    return two_labels(column.values) in ((0, 1), (-1, 1))
+
+
+def two_labels(values: Floats) -> tuple[float, float] | None:
+    """0 and 1, −1 and 1, or 1 and 2, if four or more numbers are all one or the other."""
+    if (np.abs(values[:1000]) > 2).any():  # spares most columns a pass
+        return None
+    values = values[np.isfinite(values)]
+    if len(values) < 4 or (pair := (values.min(), values.max())) not in ((0, 1), (-1, 1), (1, 2)):
+        return None
+    return pair if ((values == pair[0]) | (values == pair[1])).all() else None
 
 
 def classes(column: Column, rows: Ints) -> Categories:

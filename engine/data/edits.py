@@ -9,6 +9,7 @@ import numpy as np
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import exact_text, parse_number
+from descent_lab.engine.data.edited_texts import EditedTexts
 from descent_lab.engine.data.table import Column, Table
 
 _EPOCH = datetime(1970, 1, 1)
@@ -47,10 +48,8 @@ def set_cells(table: Table, row: int, values: Mapping[str, float | str]) -> Tabl
     def changed(column: Column) -> Column:
         numbers, cell, texts = column.values.copy(), values[column.name], column.texts
         numbers[row] = math.nan if isinstance(cell, str) else cell
-        if isinstance(cell, str):
-            texts = {**dict(texts.items()), row: cell}
-        elif row in texts:
-            texts = {at: text for at, text in texts.items() if at != row}
+        if isinstance(cell, str) or row in texts:
+            texts = EditedTexts.of(texts).with_text(row, cell if isinstance(cell, str) else "")
         return replace(column, values=numbers, texts=texts)
 
     return replace(
@@ -62,7 +61,7 @@ def add_row(table: Table, values: Mapping[str, float | str]) -> Table:
     def longer(column: Column) -> Column:
         cell, texts = values.get(column.name, math.nan), column.texts
         if isinstance(cell, str) and column.kind == "text":
-            texts = {**dict(texts.items()), len(table): cell}
+            texts = EditedTexts.of(texts).with_text(len(table), cell)
             cell = math.nan
         return replace(column, values=np.append(column.values, float(cell)), texts=texts)
 
@@ -75,14 +74,10 @@ def add_row(table: Table, values: Mapping[str, float | str]) -> Table:
 def delete_rows(table: Table, rows: Collection[int]) -> Table:
     kept = np.ones(len(table), dtype=bool)
     kept[list(rows)] = False
-    places = np.cumsum(kept) - 1
+    gone = np.flatnonzero(~kept)
     columns = tuple(
-        replace(
-            column,
-            values=column.values[kept],
-            texts={int(places[row]): text for row, text in column.texts.items() if kept[row]},
-        )
-        for column in table.columns
+        replace(c, values=c.values[kept], texts=EditedTexts.of(c.texts).without(gone))
+        for c in table.columns
     )
-    totals = frozenset(int(places[row]) for row in table.totals if kept[row])
+    totals = frozenset(row - int(np.searchsorted(gone, row)) for row in table.totals if kept[row])
     return replace(table, columns=columns, lines=table.lines[kept], totals=totals)

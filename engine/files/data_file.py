@@ -25,7 +25,8 @@ def _cells(column: Column, rows: range) -> list[str]:
     if column.kind == "number":
         cells = [text.removesuffix(".0") for text in map(repr, values.tolist())]
     else:
-        cells = [cell_text(column, row) for row in rows]
+        numbers = zip(rows, np.isfinite(values).tolist(), strict=True)
+        cells = [cell_text(column, row) if is_number else "" for row, is_number in numbers]
     for gap in np.flatnonzero(np.isnan(values)).tolist():
         cells[gap] = as_spreadsheet_text(column.texts.get(rows[gap], ""))
     return cells
@@ -34,7 +35,7 @@ def _cells(column: Column, rows: range) -> list[str]:
 def write_table(path: Path, table: Table, progress: Progress = no_progress) -> None:
     size = max(1, _BLOCK_CELLS // len(table.columns))
     # Without the byte-order mark, Excel garbles text that is not ASCII.
-    texts = chain(table.names, *(column.texts.values() for column in table.columns))
+    texts = chain(table.names, (text for c in table.columns for _, text in c.texts.items()))
     with writing(path, "utf-8" if all(map(str.isascii, texts)) else "utf-8-sig") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(map(as_spreadsheet_text, table.names))

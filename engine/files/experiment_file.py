@@ -1,6 +1,7 @@
 """The .descent file: one JSON document that holds an experiment and its data."""
 
 import json
+import json.scanner
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -22,6 +23,14 @@ SUFFIX = ".descent"
 FORMAT = 3
 MAX_BYTES = 2 * 10**9  # the largest table that can be read, written out at full precision
 _KEY = "descent_lab_format"
+
+
+class _Decoder(json.JSONDecoder):
+    """Works in Python: the C parser would stall the window for a second on a million labels."""
+
+    def __init__(self) -> None:
+        super().__init__(object_pairs_hook=lambda pairs: dict(pair for pair in pairs))  # noqa: C402
+        self.scan_once = json.scanner.py_make_scanner(self)  # type: ignore[attr-defined]
 
 
 def is_experiment(path: Path) -> bool:
@@ -62,7 +71,7 @@ def load_experiment(path: Path, progress: Progress = no_progress) -> Experiment:
 
 def read_experiment(text: bytes, name: str, progress: Progress = no_progress) -> Experiment:
     try:
-        document = json.loads(text)
+        document = json.loads(text, cls=_Decoder)
         del text
     except json.JSONDecodeError as error:
         raise _damaged(name, f"it stops making sense at line {error.lineno}") from None

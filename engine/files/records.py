@@ -27,6 +27,8 @@ def to_json(value: Any, table_number: Callable[[Table], int]) -> Any:
 
 
 def from_json(kind: Any, value: Any, tables: Sequence[Table], where: str) -> Any:
+    if type(value) is kind and kind in (str, bool, NoneType):
+        return value
     origin, parts = get_origin(kind), get_args(kind)
     if origin in (Union, UnionType):
         first_fault = None
@@ -53,8 +55,6 @@ def from_json(kind: Any, value: Any, tables: Sequence[Table], where: str) -> Any
         return float(value)
     elif kind is int and type(value) is int and abs(value) < 2**53:
         return int(value)
-    elif kind in (bool, str, NoneType) and type(value) is kind:
-        return value
     raise _WrongType(where)
 
 

@@ -155,7 +155,7 @@ class Body:
         layout, pattern = self._layout, self._layout.pattern
         cells = grid.ragged.get(index)
         if cells is None:
-            cells = [str(column[index]) for column in grid.columns]
+            cells = [c[index] if isinstance(c, list) else _text(c[index]) for c in grid.columns]
         if not any(cells):
             return False
         line = int(grid.lines[index])
@@ -212,6 +212,10 @@ class Body:
         return not shifted and not pattern.count_labels(row)
 
 
+def _text(value: float) -> str:
+    return "" if np.isnan(value) else str(value)
+
+
 def _overwrite(grid: Grid, index: int, cells: Sequence[str]) -> None:
     for column, cell in zip(grid.columns, cells, strict=True):
         column[index] = cell
@@ -219,5 +223,5 @@ def _overwrite(grid: Grid, index: int, cells: Sequence[str]) -> None:
 
 def _rows_of_kinds(piece: Piece, kinds: str) -> set[int]:
     if not isinstance(piece, Cells):
-        return set()
+        return set(np.flatnonzero(np.isnan(piece)).tolist() if EMPTY in kinds else ())
     return piece.rows_shaped({s for s in piece.shape_counts if kind_of_shape(s) in kinds})

@@ -92,7 +92,7 @@ def _confirms_early_pieces(
         return True
     if not isinstance(style, NumberColumn) or style.doubt or style.decimal != assumed:
         return False
-    return style.has_marks or file_has_proof or all((np.rint(p) == p).all() for p in early)
+    return style.has_marks or file_has_proof or not any((p % 1 > 0).any() for p in early)
 
 
 def _is_empty(piece: Piece) -> bool:

@@ -5,7 +5,8 @@ from descent_lab.engine.data.reading.formats import NOT_TEXT
 
 # A table has too few words to judge an encoding by: left to itself, charset-normalizer takes
 # UTF-8 prices for Cyrillic or for noise. So it chooses from these, by which can decode the bytes.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "gb2312", "cp1252", "latin_1"]
+# ASCII is left to UTF-8, since the library would copy a large file twice more to confirm it.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb2312", "cp1252", "latin_1"]
 
 
 def decode(data: bytes, encoding: str | None) -> tuple[str, str]:

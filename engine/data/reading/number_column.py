@@ -30,7 +30,9 @@ class NumberColumn:
         self._counts = raw.shape_counts()
         forms = {s: number_form(s) for s in self._counts if kind_of_shape(s) != DATE}
         self._forms = {shape: form for shape, form in forms.items() if form}
-        self._early = sum(len(p) for p in raw.pieces if not isinstance(p, Cells))
+        self._early = sum(
+            int(np.count_nonzero(np.isfinite(p))) for p in raw.pieces if not isinstance(p, Cells)
+        )
         self.decimal = "point"
         self.doubt = ""
         self.note = ""

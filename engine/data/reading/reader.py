@@ -78,7 +78,7 @@ def read_file(
             if not labels_alone or not text.strip():
                 raise
             reading = reader.labels(text)
-    if not options.encoding and not encoding.startswith(("ascii", "utf")):
+    if not options.encoding and not encoding.startswith("utf"):
         reading = reading.noting(
             f"The text is not Unicode, so {encoding} was assumed. "
             "If names look garbled, choose another with --encoding."

@@ -85,6 +85,7 @@ class Source(Protocol):
         """The rows from line `start` on.
 
         `plain` gives the decimal mark of the columns that have held only plain numbers so far,
-        and may change between grids. A grid of nothing but whole rows may hold those as floats.
+        and may change between grids. A grid of nothing but whole rows may hold those as floats,
+        with NaN for an empty cell.
         """
         ...

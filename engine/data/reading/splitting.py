@@ -12,6 +12,8 @@ import numpy as np
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.data.reading.cells import DATE, TEXT, kinds_of
+from descent_lab.engine.data.reading.number_forms import MARKS
+from descent_lab.engine.data.reading.plain_numbers import plain_numbers
 
 CHARACTERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "spaces": " ", "comma": ","}
 
@@ -56,6 +58,14 @@ class Splitter:
         return starts, [
             "\n".join(lines[i : ends[i] + 1]) if i in ends else lines[i] for i in starts
         ]
+
+    def numbers(self, text: str, width: int, plain: Mapping[int, str]) -> Floats | None:
+        """The quickest way, where every column is plain numbers: (width, lines), or None."""
+        marks = {MARKS[decimal] for decimal in plain.values()}
+        delimiter = CHARACTERS[self.separator]
+        if self.regroup or len(plain) < width or len(marks) > 1 or delimiter in (" ", *marks):
+            return None
+        return plain_numbers(text, delimiter, marks.pop(), width)
 
     def columns(
         self, lines: list[str], text: str, width: int, plain: Mapping[int, str]

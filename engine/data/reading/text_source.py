@@ -40,7 +40,11 @@ class TextSource:
         self.splitter, self.top = best_split(first, lines, separator, bool(header))
 
     def grids(self, start: int, width: int, plain: Mapping[int, str]) -> Iterator[Grid]:
-        for first, text, lines in self._chunks(start, max(_CHUNK, 1000 * width)):
+        for first, text in self._chunks(start, max(_CHUNK, 1000 * width)):
+            if (values := self.splitter.numbers(text, width, plain)) is not None:
+                yield Grid(np.arange(first, first + values.shape[1]), list(values))
+                continue
+            lines = text.split("\n")
             numbers = np.arange(first, first + len(lines))
             if '"' not in text and "" in lines:
                 numbers = numbers[np.array(list(map(bool, lines)))]
@@ -54,8 +58,8 @@ class TextSource:
     def _top_lines(self, start: int) -> tuple[int, list[str]]:
         top: list[str] = []
         rows = size = 0
-        for _, text, lines in self._chunks(start, _FIRST_CHUNK):
-            top += lines
+        for _, text in self._chunks(start, _FIRST_CHUNK):
+            top += (lines := text.split("\n"))
             counted = [line for line in lines if line and not COMMENT.match(line)]
             rows += len(counted)
             size += len(text) if counted else 0
@@ -64,8 +68,8 @@ class TextSource:
                 break
         return start, top
 
-    def _chunks(self, start: int, size: int) -> Iterator[tuple[int, str, list[str]]]:
-        """Whole lines from line `start` on: the first one's number, their text, and the lines."""
+    def _chunks(self, start: int, size: int) -> Iterator[tuple[int, str]]:
+        """Whole lines from line `start` on: the first one's number, and their text."""
         position, line, wanted = 0, 1, _FIRST_CHUNK
         while position < len(self._text):
             self._progress(position / len(self._text))
@@ -73,13 +77,13 @@ class TextSource:
             text = _cleaned(self._text[position:end]).removesuffix("\n")
             if self._wide_commas:  # as East Asian keyboards type them
                 text = text.replace("，", ",")
-            lines = text.split("\n")
+            following = line + text.count("\n") + 1
             if line >= start:
-                yield line, text, lines
+                yield line, text
                 wanted = size
-            elif rest := lines[start - line :]:
-                yield start, "\n".join(rest), rest
-            position, line = end, line + len(lines)
+            elif following > start:
+                yield start, text.split("\n", start - line)[-1]
+            position, line = end, following
 
     def _chunk_end(self, position: int, size: int) -> int:
         end = self._line_end(position + size)

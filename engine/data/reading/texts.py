@@ -1,5 +1,6 @@
 """What was written in the cells of a column that hold no number."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -39,30 +40,23 @@ class Texts(Mapping[int, str]):
             if unpacked[0] != start:
                 unpacked = self._unpacked = start, self.text_pieces[start].unpack()
             cells = unpacked[1]
-            is_gap = row - start < len(cells) and np.isnan(self._values[row])
+            is_gap = row - start < len(cells) and math.isnan(self._values[row])
             if is_gap and (text := as_written(cells[row - start])):
                 return text
         raise KeyError(row)
 
     def __iter__(self) -> Iterator[int]:
-        for start, piece in self.text_pieces.items():
-            cells = piece.unpack()
-            gaps = np.flatnonzero(np.isnan(self._values[start : start + len(cells)]))
-            yield from (start + index for index in gaps.tolist() if cells[index].strip())
+        return (row for row, _ in self.items())
 
     def items(self) -> Any:
         """As a mapping's, without a search for each row."""
         for start, piece in self.text_pieces.items():
             cells = piece.unpack()
             written = {cell: as_written(cell) for cell in set(cells)}
-            for index in np.flatnonzero(
-                np.isnan(self._values[start : start + len(cells)])
-            ).tolist():
+            gaps = np.flatnonzero(np.isnan(self._values[start : start + len(cells)]))
+            for index in gaps.tolist():
                 if text := written[cells[index]]:
                     yield start + index, text
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
-
-    def __bool__(self) -> bool:
-        return next(iter(self), None) is not None

@@ -37,3 +37,24 @@ def test_a_cell_reads_back_as_shown():
     assert math.isnan(parse_cell(X, " "))
     with pytest.raises(InputError, match="2024-03-31"):
         parse_cell(DAY, "soon")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_labels_follow_any_edits_as_a_list_would(seed):
+    random = np.random.default_rng(seed)
+    labels = [f"label {row}" for row in range(60)]
+    column = Column("kind", np.full(60, np.nan), "text", dict(enumerate(labels)))
+    table = Table("data", (column,), np.arange(60))
+    for edit in range(60):
+        row, text = int(random.integers(len(labels))), f"typed {edit}" if edit % 5 else ""
+        action, cell = random.integers(3), {"kind": parse_cell(column, text)}
+        if action == 0:
+            table, labels[row] = set_cells(table, row, cell), text
+        elif action == 1:
+            table, labels = add_row(table, cell), [*labels, text]
+        else:
+            gone = {row, row // 2}
+            table = delete_rows(table, gone)
+            labels = [label for at, label in enumerate(labels) if at not in gone]
+        assert cells(table) == labels
+        assert dict(table.columns[0].texts.items()) == {r: t for r, t in enumerate(labels) if t}
