@@ -140,8 +140,8 @@ class MainWindow(QMainWindow):
             edit.selectAll()
 
     def show_notes(self, shown: bool) -> None:
-        self.workspace.show_parts(notes=shown)
         self.controller.guide.follow(shown)
+        self.workspace.show_parts(notes=shown)
 
     def toggle_lesson(self) -> None:
         """Out to the full window, or back to the stage, which is set up again if need be."""
@@ -197,7 +197,8 @@ class MainWindow(QMainWindow):
         self.toolbar.set_speed(preferences.get("speed", self.toolbar.speed.currentIndex()))
         motion, digits = self.controller.motion, self.tabs.this_step.digits
         motion.set_enabled(preferences.get("motion", motion.enabled))
-        digits.setValue(preferences.get("least digits", digits.value()))
+        if (least := preferences.get("least digits", digits.value())) != digits.value():
+            digits.setValue(least)
 
     def _remember(self) -> None:
         if self.appearance.projector:

@@ -1,10 +1,9 @@
 """The stage of a lesson that is on show."""
 
-from PySide6.QtCore import QEvent, QTimer, Signal
+from PySide6.QtCore import QEvent, Signal
 
-from descent_lab.engine.session.lesson_numbers import Piece, load_grammar
+from descent_lab.engine.session.lesson_numbers import Piece
 from descent_lab.gui.control.controller import Controller
-from descent_lab.gui.control.jobs import Jobs
 from descent_lab.gui.panels.asking import Asking
 from descent_lab.gui.panels.prose import Prose
 from descent_lab.gui.panels.stage_dots import StageDots
@@ -24,14 +23,12 @@ from descent_lab.gui.widgets.basic import (
 _LONGEST_HEADLINE = 20  # characters; a longer title would take two lines
 _SIZES = (LESSON, TITLE, CONTROL)  # the largest in which the whole stage fits is used
 _LONGEST_TEXT = 300  # characters, for the question to be sure of room below them
-_ONCE_PAINTED_MS = 400
 _NO_LESSON = "There is no lesson here yet. Write one with Edit ▸ Write a lesson."
 
 
 class LessonPane(Card):
     """Where the student is, what the stage says and asks, and the way on."""
 
-    has_grammar = False
     closed = Signal()
     next_asked = Signal()  # the next lesson
     sample_asked = Signal(str)  # with the name of a sample program to debug
@@ -39,7 +36,6 @@ class LessonPane(Card):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._controller, self._guide = controller, controller.guide
-        self._unseen = Jobs(self)
         self._has_next = self._is_live = False
         self.dots, self.count = StageDots(), Label(role=MUTED, kind="note")
         self.count.setWordWrap(False)
@@ -110,17 +106,6 @@ class LessonPane(Card):
     def _follow(self) -> None:
         if self._is_live and self.isVisible():
             self._present()
-
-    def showEvent(self, event: QEvent) -> None:
-        QTimer.singleShot(_ONCE_PAINTED_MS, self, self._get_ready)
-
-    def _get_ready(self) -> None:
-        if self.isVisible() and not LessonPane.has_grammar:
-            LessonPane.has_grammar = True
-            self._unseen.start("grammar", "", load_grammar)
-
-    def hideEvent(self, event: QEvent) -> None:
-        self._unseen.close()
 
     def resizeEvent(self, event: QEvent) -> None:
         self._present()

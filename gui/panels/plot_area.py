@@ -9,6 +9,7 @@ from descent_lab.gui.panels.arrangement import Splitters, arranged, staged
 from descent_lab.gui.panels.click_target import ClickTarget
 from descent_lab.gui.panels.pane import Pane
 from descent_lab.gui.panels.plot_options import PlotOptions
+from descent_lab.gui.panels.stage_controls import stage_shows
 from descent_lab.gui.plots.blank import BlankPlot
 from descent_lab.gui.plots.catalogue import plots_for
 from descent_lab.gui.plots.classifiers.accuracy import AccuracyPlot
@@ -148,9 +149,8 @@ class PlotArea(Splitters):
         wanted += [self.tabs_card] if stage and (stage.tab or not own_tab) else []
         self._tabs.tabBar().setVisible(not own_tab)
         self.enlarged = self.enlarged if self.enlarged in wanted else None
-        asked = snapshot.stage.controls if snapshot.stage else None
         for pane in self.panes.values():
-            pane.offer_switches(asked is None or "switches" in asked)
+            pane.offer_switches(stage_shows(snapshot, "switches"))
             if pane not in wanted:
                 pane.view.snapshot = None
         if loss_map := self.panes.get(ContourPlot):

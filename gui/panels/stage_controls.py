@@ -5,6 +5,7 @@ import re
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QLayout, QWidget
 
+from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.panels.parameters import ParameterPanel
 from descent_lab.gui.panels.racers import RacersControl
@@ -21,6 +22,12 @@ OTHER_CONTROLS = {
     "end": "To end",
     "pin": "Pin",
 }
+
+
+def stage_shows(snapshot: Snapshot, control: str) -> bool:
+    """One of `OTHER_CONTROLS`. All show unless a stage chooses among them."""
+    stage = snapshot.stage
+    return stage is None or stage.controls is None or control in stage.controls
 
 
 def setting_of(field: str) -> str:

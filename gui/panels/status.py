@@ -15,6 +15,7 @@ from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.dialogs.findings import FindingsDialog
 from descent_lab.gui.panels.job_bar import JobBar
+from descent_lab.gui.panels.stage_controls import stage_shows
 from descent_lab.gui.theme import GUTTER, PADDING, TITLE, current_theme
 from descent_lab.gui.widgets.basic import MUTED, Label, OneLine, button, column, explain, row
 from descent_lab.gui.widgets.follower import Follower
@@ -104,6 +105,11 @@ class StatusArea(Follower):
         )
         self.setContentsMargins(PADDING, 5, GUTTER, 5)
         self.refresh(controller.snapshot)  # so that the first layout knows its height
+        controller.changed.connect(self._show_parts)
+
+    def _show_parts(self) -> None:
+        for part in (self.badge, self.verdict, self.values):
+            part.setVisible(stage_shows(self.controller.snapshot, "verdict"))
 
     def _show_verdict(self, verdict: str, findings: Sequence[Finding]) -> None:
         theme, tone = current_theme(), self.diagnosis.tone if self.diagnosis else "plain"
@@ -133,12 +139,8 @@ class StatusArea(Follower):
         paused = f"Breakpoint: {snapshot.hit}. " if snapshot.hit else ""
         self._show_verdict(paused + verdict, findings)
         cure = findings[0].cure if findings else None
-        asked = snapshot.stage.controls if snapshot.stage else None
-        in_view = asked is None or "verdict" in asked
-        for part in (self.badge, self.verdict, self.values):
-            part.setVisible(in_view)
-        self.why.setVisible(bool(findings) and in_view)
-        self.cure.setVisible(cure is not None and (asked is None or "cure" in asked))
+        self.why.setVisible(bool(findings) and stage_shows(snapshot, "verdict"))
+        self.cure.setVisible(cure is not None and stage_shows(snapshot, "cure"))
         if cure:
             self.cure.setText(with_powers(cure.label).replace("&", "&&"))
             explain(

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QLayout, QSizePolicy
 
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.control.player import SPEEDS, Player
+from descent_lab.gui.panels.stage_controls import stage_shows
 from descent_lab.gui.panels.timeline import Timeline
 from descent_lab.gui.theme import CONTROL, GUTTER, SEMIBOLD, TICK, TITLE, current_theme
 from descent_lab.gui.widgets.basic import Choice, button, explain, row, shortened
@@ -182,7 +183,7 @@ class Toolbar(TransportBar):
             return
         self._offered = offered
         for name in _ON_REQUEST:
-            self.buttons[name].setVisible(names is None or name in names)
+            self.buttons[name].setVisible(stage_shows(snapshot, name))
         way.setText("Full window" if stage else "Lesson")
         way.before = "enlarge" if stage else "return"
         meaning = "Every control and plot, with this run" if stage else "Back to the lesson"

@@ -1,8 +1,12 @@
 """The tabs. Those for comparing and for breakpoints appear when they are first wanted."""
 
-from PySide6.QtWidgets import QTabWidget, QWidget
+from functools import cached_property
+from typing import TypeVar
+
+from PySide6.QtWidgets import QTabWidget
 
 from descent_lab.gui.control.controller import Controller
+from descent_lab.gui.plots.plot import Plot
 from descent_lab.gui.tabs.breakpoints import BreakpointsTab
 from descent_lab.gui.tabs.check import CheckTab
 from descent_lab.gui.tabs.data import DataTab
@@ -13,55 +17,89 @@ from descent_lab.gui.tabs.sweep import SweepTab
 from descent_lab.gui.tabs.this_step import ThisStepTab
 from descent_lab.gui.tabs.values import ValuesTab
 from descent_lab.gui.theme import Theme
+from descent_lab.gui.widgets.basic import column, holding
 from descent_lab.gui.widgets.follower import Follower
+
+Page = TypeVar("Page", bound=Follower)
+_TITLES = {
+    "step": "This step",
+    "history": "History",
+    "mistakes": "Mistakes",
+    "check": "Check",
+    "values": "Values",
+    "data": "Data",
+    "runs": "Runs",
+    "breakpoints": "Breakpoints",
+    "sweep": "Sweep",
+}
 
 
 class Tabs(QTabWidget):
-    """Every page, of which only those that apply are offered."""
+    """Every page, of which only those that apply are offered. Each is made on first use."""
+
+    titles = _TITLES
 
     def __init__(self, controller: Controller, theme: Theme) -> None:
         super().__init__()
-        self._controller, self._syncing = controller, False
-        self.this_step, self.history = ThisStepTab(controller, theme), HistoryTab(controller)
-        self.check, self.values, self.data = (
-            CheckTab(controller),
-            ValuesTab(controller),
-            DataTab(controller),
-        )
-        self.runs, self.breakpoints = RunsTab(controller, theme), BreakpointsTab(controller)
-        self.sweep = SweepTab(controller, theme)
-        self.mistakes = MistakesTab(controller, theme)
-        self._pages: dict[str, QWidget] = {}
-        for name, page, title in (
-            ("step", self.this_step, "This step"),
-            ("history", self.history, "History"),
-            ("mistakes", self.mistakes, "Mistakes"),
-            ("check", self.check, "Check"),
-            ("values", self.values, "Values"),
-            ("data", self.data, "Data"),
-            ("runs", self.runs, "Runs"),
-            ("breakpoints", self.breakpoints, "Breakpoints"),
-            ("sweep", self.sweep, "Sweep"),
-        ):
-            self._pages[name] = page
-            if page not in (self.this_step, self.runs):  # those have margins of their own
-                page.setContentsMargins(7, 0, 7, 2)
-            self.addTab(page, title)
+        self._controller, self._theme, self._syncing = controller, theme, False
+        self._layouts = {name: column() for name in _TITLES}
+        self._pages: dict[str, Follower] = {}
+        for name, title in _TITLES.items():
+            self.addTab(holding(self._layouts[name]), title)
+        self.this_step = self._add("step", ThisStepTab(controller, theme))
         self.setAccessibleName("Details")
         self.setMinimumSize(240, 150)
         self.currentChanged.connect(self._chosen)
         controller.changed.connect(self._sync)
 
-    @property
-    def titles(self) -> dict[str, str]:
-        return {name: self.tabText(self.indexOf(page)) for name, page in self._pages.items()}
+    def _add(self, name: str, page: Page) -> Page:
+        if name not in ("step", "runs"):  # those have margins of their own
+            page.setContentsMargins(7, 0, 7, 2)
+        self._pages[name] = page
+        self._layouts[name].addWidget(page)
+        return page
+
+    @cached_property
+    def history(self) -> HistoryTab:
+        return self._add("history", HistoryTab(self._controller))
+
+    @cached_property
+    def mistakes(self) -> MistakesTab:
+        return self._add("mistakes", MistakesTab(self._controller, self._theme))
+
+    @cached_property
+    def check(self) -> CheckTab:
+        return self._add("check", CheckTab(self._controller))
+
+    @cached_property
+    def values(self) -> ValuesTab:
+        return self._add("values", ValuesTab(self._controller))
+
+    @cached_property
+    def data(self) -> DataTab:
+        return self._add("data", DataTab(self._controller))
+
+    @cached_property
+    def runs(self) -> RunsTab:
+        return self._add("runs", RunsTab(self._controller, self._theme))
+
+    @cached_property
+    def breakpoints(self) -> BreakpointsTab:
+        return self._add("breakpoints", BreakpointsTab(self._controller))
+
+    @cached_property
+    def sweep(self) -> SweepTab:
+        return self._add("sweep", SweepTab(self._controller, self._theme))
 
     def set_theme(self, theme: Theme) -> None:
-        self.this_step.theme = self.runs.theme = theme
-        for plot in (*self.sweep.plots, self.sweep.map, self.mistakes.plot):
+        self._theme = self.this_step.theme = theme
+        if "runs" in self._pages:
+            self.runs.theme = theme
+        for plot in self.findChildren(Plot):
             plot.set_theme(theme)
-        if isinstance(page := self.currentWidget(), Follower):
-            page.refresh(self._controller.snapshot)
+        for page in self._pages.values():
+            if page.isVisible():
+                page.refresh(self._controller.snapshot)
 
     def add_breakpoint(self) -> None:
         self._controller.set_view(tab="breakpoints")
@@ -69,7 +107,7 @@ class Tabs(QTabWidget):
 
     def _chosen(self, index: int) -> None:
         if not self._syncing:
-            self._controller.set_view(tab=list(self._pages)[index])
+            self._controller.set_view(tab=list(_TITLES)[index])
 
     def _sync(self) -> None:
         snapshot = self._controller.snapshot
@@ -84,11 +122,14 @@ class Tabs(QTabWidget):
         for name in ("step", "history", "values", "runs", "sweep"):  # each has the right numbers
             offered[name] = offered.get(name, True) and not snapshot.answers_hidden
         self._syncing, usual = True, "check" if snapshot.answers_hidden else "step"
-        page = self._pages[wanted if wanted in self._pages and offered.get(wanted, True) else usual]
-        if not self.isTabVisible(self.indexOf(page)):  # else every drag would repaint the page
-            self.setTabVisible(self.indexOf(page), True)
-        self.setCurrentWidget(page)
+        chosen = wanted if wanted in _TITLES and offered.get(wanted, True) else usual
+        if chosen not in self._pages:
+            getattr(self, chosen)
+        place = list(_TITLES).index
+        if not self.isTabVisible(place(chosen)):  # else every drag would repaint the page
+            self.setTabVisible(place(chosen), True)
+        self.setCurrentIndex(place(chosen))
         for name, shown in offered.items():
-            if self.isTabVisible(index := self.indexOf(self._pages[name])) != shown:
-                self.setTabVisible(index, shown)
+            if self.isTabVisible(place(name)) != shown:
+                self.setTabVisible(place(name), shown)
         self._syncing = False

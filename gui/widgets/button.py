@@ -1,18 +1,24 @@
 """The one kind of button, in its five looks."""
 
+from functools import lru_cache
 from typing import Literal
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QMenu, QToolButton
 
-from descent_lab.gui.theme import CONTROL, FIELD, MEDIUM, SEMIBOLD, TICK, current_theme, mix
+from descent_lab.gui.theme import CONTROL, FIELD, MEDIUM, SEMIBOLD, TICK, Theme, current_theme, mix
 from descent_lab.gui.widgets.icons import draw_icon
 
 # Only Run is filled.
 Look = Literal["flat", "link", "outline", "tinted", "filled"]
 _ICON, _GAP = 16, 7
 _SIDES = {"flat": 8, "link": 3, "outline": 12, "tinted": 12, "filled": 12}
+
+
+@lru_cache(maxsize=256)
+def _text_width(text: str, theme: Theme, size: float, weight: QFont.Weight) -> int:
+    return QFontMetrics(theme.font(size, weight)).size(Qt.TextFlag.TextShowMnemonic, text).width()
 
 
 class Button(QToolButton):
@@ -26,14 +32,14 @@ class Button(QToolButton):
         self.least = QSize(0, FIELD if look not in ("flat", "link") else FIELD - 4)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
 
-    def _font(self) -> QFont:
-        weight = MEDIUM if self.look in ("flat", "outline") else SEMIBOLD
-        return current_theme().font(self.text_size, weight)
+    @property
+    def _weight(self) -> QFont.Weight:
+        return MEDIUM if self.look in ("flat", "outline") else SEMIBOLD
 
     def _widths(self) -> tuple[int, int, int]:
         """Of the three parts, each but the last with the gap that follows it."""
         pixels = current_theme().pixels
-        words = QFontMetrics(self._font()).size(Qt.TextFlag.TextShowMnemonic, self.text()).width()
+        words = _text_width(self.text(), current_theme(), self.text_size, self._weight)
         before = pixels(_ICON + _GAP * self.worded) if self.before else 0
         return before, words if self.worded else 0, pixels(_ICON + 2) if self.after else 0
 
@@ -89,7 +95,7 @@ class Button(QToolButton):
                     painter, self.after, box.translated(before + words + after - icon, 0), ink
                 )
             if self.worded:
-                painter.setFont(self._font())
+                painter.setFont(current_theme().font(self.text_size, self._weight))
                 painter.setPen(QColor(ink))
                 flags = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextHideMnemonic
                 painter.drawText(self.rect().adjusted(left + before, 0, 0, 0), flags, self.text())

@@ -143,9 +143,13 @@ class Driver:
         box.setCurrentIndex(box.findData(key))
         box.activated.emit(box.currentIndex())
 
+    def place_of(self, page):
+        tabs = self.tabs
+        return next(at for at in range(tabs.count()) if tabs.widget(at).isAncestorOf(page))
+
     def tab(self, page):
         bar = self.tabs.tabBar()
-        QTest.mouseClick(bar, LEFT, pos=bar.tabRect(self.tabs.indexOf(page)).center())
+        QTest.mouseClick(bar, LEFT, pos=bar.tabRect(self.place_of(page)).center())
         QApplication.processEvents()
         assert page.isVisible()
         return page

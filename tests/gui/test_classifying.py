@@ -286,4 +286,4 @@ def test_plots_are_offered_by_what_they_can_mean(app, tmp_path):
     on_request = {"rate", "basins", "sweep", "slice", "second-slice"}
     offered = {*plots_for(app.controller.snapshot.problem)}
     assert offered - on_request == {"landscape", "surface", "loss"}
-    assert not app.tabs.isTabVisible(app.tabs.indexOf(app.tabs.mistakes))
+    assert not app.tabs.isTabVisible(app.place_of(app.tabs.mistakes))

@@ -59,7 +59,7 @@ def test_a_handout_hides_the_answers_until_a_check(app, tmp_path):
     app.through_file_dialog("save as", tmp_path / "handout.descent")
     assert Session(load_experiment(tmp_path / "handout.descent")).answers_hidden
     app.regain_focus()
-    assert not app.tabs.isTabVisible(app.tabs.indexOf(app.tabs.this_step))
+    assert not app.tabs.isTabVisible(app.place_of(app.tabs.this_step))
     assert "hidden" in app.tabs.check.result.toPlainText()
     for text in ("", "step 0: b=1700 w=60"):  # neither says anything of their program
         check(app, text)

@@ -45,7 +45,8 @@ def test_every_model_steps_breaks_undoes_and_saves(app, case, tmp_path):
     assert app.theta == approx(path[6], abs=1e-7)
     for place in range(app.tabs.count()):
         if app.tabs.isTabVisible(place):
-            assert not app.tab(app.tabs.widget(place)).grab().isNull()
+            app.tabs.setCurrentIndex(place)
+            assert not app.tabs.currentWidget().grab().isNull()
     app.through_file_dialog("save as", tmp_path / "fit.descent")
     app.through_file_dialog("picture", tmp_path / "fit.svg")
     assert "<svg" in (tmp_path / "fit.svg").read_text("utf-8")

@@ -180,12 +180,12 @@ class DataPlot(RowsPlot):
     def _draw_earlier(self, canvas: Canvas, snapshot: Snapshot, colour: str) -> None:
         """The lines of the first steps and then of round ones, where they can be told apart."""
         fit, path, screen = snapshot.fit, snapshot.path, self.screen_map
-        rows = np.unique(np.searchsorted(path.numbers, [0, 3, 4, *_ROUND_STEPS]))
+        rows = np.searchsorted(path.numbers, [0, 3, 4, *_ROUND_STEPS])
         x = np.linspace(
             screen.low[0], screen.high[0] - 26 * self.theme.zoom * screen.per_pixel[0], 90
         )
         features, kept = x[:, None], [(snapshot.step, fit.predict(x[:, None], snapshot.point))]
-        for row in rows[rows < len(path) - 1].tolist():
+        for row in sorted({*rows[rows < len(path) - 1].tolist()}):
             y = self._broken(fit.predict(features, path.points[row]))
             gaps = (np.fmax.reduce(np.abs(y - other)) for _, other in (kept[0], kept[-1]))
             if min(gaps) > 15 * self.theme.zoom * screen.per_pixel[1]:

@@ -37,7 +37,7 @@ def contour_levels(plane: Slice, box: Floats) -> Floats:
         return losses
     radii = (np.arange(1, _COUNT + 1)[:, None] + [-0.38, 0.38]) / (_COUNT + 0.45)
     spans = losses[(radii**2 * (len(losses) - 1)).astype(int)]
-    levels = np.unique([roundest(low, high) for low, high in spans.tolist()])
+    levels = np.array(sorted({roundest(low, high) for low, high in spans.tolist()}))
     return np.asarray(levels[levels > losses[0]])
 
 
