@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from descent_lab.engine.base.numerals import counted, show, show_grouped
+from descent_lab.engine.data.categories import two_labels
 from descent_lab.engine.data.dataset import Dataset
 from descent_lab.engine.diagnosis.cures import first_that_works
 from descent_lab.engine.diagnosis.evidence import Evidence
@@ -35,12 +36,13 @@ def separable(facts: Evidence) -> Finding | None:
 
 def labels_as_numbers(facts: Evidence) -> Finding | None:
     fit = facts.problem.fit
-    if not fit or fit.classifier or fit.model.tree or not (labels := _two_labels(fit.data)):
+    if not fit or fit.classifier or fit.model.tree or not (labels := _labels_of(fit.data)):
         return None
     changes = {"model": "logistic", "scale": "auto", "rate": None, "start": None}
     return Finding(
         "labels-as-numbers",
-        f"“{fit.data.y_name}” is only ever {labels}, which look like two classes.",
+        f"“{fit.data.y_name}” is only ever {show(labels[0])} or {show(labels[1])}, which look like "
+        "two classes.",
         "A line treats them as amounts, and can predict beyond either. The logistic model gives "
         "the probability of each class instead.",
         lambda: Cure("Use logistic regression", changes),
@@ -48,11 +50,8 @@ def labels_as_numbers(facts: Evidence) -> Finding | None:
 
 
 @lru_cache(maxsize=1)
-def _two_labels(data: Dataset) -> str:
-    low, high = data.y.min(), data.y.max()
-    if (low, high) not in ((0, 1), (-1, 1), (1, 2)) or len(data.y) < 4:
-        return ""
-    return f"{show(low)} or {show(high)}" if ((data.y == low) | (data.y == high)).all() else ""
+def _labels_of(data: Dataset) -> tuple[float, float] | None:
+    return two_labels(data.y)
 
 
 def overfitting(facts: Evidence) -> Finding | None:

@@ -29,7 +29,7 @@ class _Decoder(json.JSONDecoder):
     """Works in Python: the C parser would stall the window for a second on a million labels."""
 
     def __init__(self) -> None:
-        super().__init__(object_pairs_hook=lambda pairs: dict(pair for pair in pairs))  # noqa: C402
+        super().__init__(object_pairs_hook=lambda pairs: dict(pair for pair in pairs))
         self.scan_once = json.scanner.py_make_scanner(self)  # type: ignore[attr-defined]
 
 
