@@ -57,6 +57,7 @@ _WITHOUT_THEORY = (
 _OF_THE_MODEL = (model_choice.labels_as_numbers, features.collinear)
 _OF_SLOWNESS = ("ill-conditioned", "rate-too-small", "plateau", "out-of-steps")
 _OF_FAILURE = ("rate-too-large", "soaring", "uphill", "rule-undefined")
+_OUTCOMES = {"cycle": "cycling", "jitter": "jittering", "no-minimum": "no minimum"}
 _OF_THE_LONG_RUN = ("ill-conditioned", "unreachable-target")
 
 
@@ -119,8 +120,8 @@ def _outcome(facts: Evidence) -> str:
         return "converged" if facts.converged else "running"
     if facts.broke_down:
         return facts.ending.status
-    if facts.cause in ("cycle", "no-minimum"):
-        return "cycling" if facts.cause == "cycle" else "no minimum"
+    if facts.cause in _OUTCOMES:
+        return _OUTCOMES[facts.cause]
     if facts.ending.rule == "patience":
         return "stopped early"
     if facts.cause == "step-limit":

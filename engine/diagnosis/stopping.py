@@ -3,7 +3,7 @@
 import math
 
 from descent_lab.engine.base.numerals import show_grouped, show_point
-from descent_lab.engine.diagnosis.cures import MORE_STEPS, first_that_works
+from descent_lab.engine.diagnosis.cures import ALL_ROWS, MORE_STEPS, decay, first_that_works
 from descent_lab.engine.diagnosis.evidence import Evidence
 from descent_lab.engine.diagnosis.finding import Cure, Finding
 
@@ -68,6 +68,13 @@ def unexplained(facts: Evidence) -> Finding:
         seen = f"The loss was {show_grouped(before)} at step {since:,} and is now "
         seen += f"{show_grouped(facts.loss)}."
     seen += _gradient_left(facts)
+    if facts.cause == "jitter":
+        return Finding(
+            "noisy" if facts.plan.is_noisy else "oscillating",
+            "The point jitters instead of settling.",
+            f"At this constant rate, its steps have stopped shrinking. {facts.trend.seen}",
+            first_that_works(facts, [*decay(facts), *([ALL_ROWS] if facts.plan.batches else [])]),
+        )
     if facts.cause != "step-limit":
         headline = f"{facts.plan.rule.title} can get no further from here."
         if not facts.rate:

@@ -12,6 +12,7 @@ from descent_lab.engine.base.types import Progress, no_progress
 from descent_lab.engine.data.table import Table
 from descent_lab.engine.files.atomic import writing
 from descent_lab.engine.files.format_1 import from_format_1
+from descent_lab.engine.files.format_3 import from_format_3
 from descent_lab.engine.files.records import from_json, to_json
 from descent_lab.engine.files.stored_stages import complete_stages, shorten_stages
 from descent_lab.engine.files.stored_table import StoredTable, restore, store
@@ -20,7 +21,7 @@ from descent_lab.engine.session.experiment import COLOURS, MAX_BRANCHES, MAX_PIN
 from descent_lab.engine.settings.settings import MAX_STEPS, Settings
 
 SUFFIX = ".descent"
-FORMAT = 3
+FORMAT = 4
 MAX_BYTES = 2 * 10**9  # the largest table that can be read, written out at full precision
 _KEY = "descent_lab_format"
 
@@ -90,7 +91,10 @@ def read_experiment(text: bytes, name: str, progress: Progress = no_progress) ->
         )
     try:
         experiment = _experiment(document, progress)
-        return experiment if version > 1 else _each_run(experiment, from_format_1)
+        for last_to_need_it, migration in ((1, from_format_1), (3, from_format_3)):
+            if version <= last_to_need_it:
+                experiment = _each_run(experiment, migration)
+        return experiment
     except InputError as error:
         raise _damaged(name, str(error).rstrip(".")) from None
 

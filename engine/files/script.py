@@ -29,6 +29,8 @@ _FROM_PROBLEM = {
     "_hessian": "hessian",
     "_gauss_newton": "hessian",
     "_excess_loss": "loss",
+    "_loss_after": "lambda theta, g, a: loss(theta - a * g)",
+    "_dot": "np.dot",
     "_l1": "l1",
 }
 _SCORES = """z = X @ theta.reshape({0}, -1).T
@@ -222,7 +224,7 @@ def _loop(plan: Plan, steps: int, own: set[str]) -> Iterator[str]:
     if (fit := plan.problem.fit) and fit.fixed:  # some rules move theta even where g is 0
         yield "held = theta"
         update.append("theta = np.where(is_free, theta, held)")
-    if "_excess_loss" in equations.names:
+    if equations.names & {"_excess_loss", "_loss_after"}:
         give_up = "except ArithmeticError:  # at the minimum, rounding hides any further drop"
         update[:1] = ["try:", f"    {update[0]}", give_up, "    break"]
     numbers = f"range({steps:_})"

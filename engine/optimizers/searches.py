@@ -11,7 +11,7 @@ import numpy as np
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.formulas.tree import Statement, call, variable, variables
 
-_FROM_PROBLEM = ("hessian", "gauss_newton", "excess_loss")
+_FROM_PROBLEM = ("hessian", "gauss_newton", "excess_loss", "loss_after", "dot")
 
 
 @dataclass(frozen=True)
@@ -90,16 +90,16 @@ def backtrack(
     rate: float,
     shrink: float,
     armijo: float,
-    excess_loss: Callable[[Floats], float],
+    dot: Callable[[Floats, Floats], float],
+    loss_after: Callable[[Floats, Floats, float], float],
 ) -> float:
     """Shrink the rate until the step lowers the loss by enough."""
-    here, a, promised = excess_loss(theta), rate, armijo * g.dot(g)
-    for tries in range(1100):
-        trial = theta - a * g
-        drop = here - excess_loss(trial)
-        if drop >= a * promised and (drop > 0 or not g.any()):
+    here, a, promised = loss_after(theta, g, 0.0), rate, armijo * dot(g, g)
+    for _ in range(1100):
+        drop = here - loss_after(theta, g, a)
+        if drop >= a * promised and (drop > 0 or not any(g)):
             return a
-        if tries > 8 and (trial == theta).all():
+        if drop == 0 and all(x - a * slope == x for x, slope in zip(theta, g, strict=True)):
             break
         a *= shrink
     raise NoStep("the line search failed: no trial step along the gradient lowered the loss")

@@ -29,7 +29,7 @@ class Formula(Problem):
     def __init__(self, text: str) -> None:
         from descent_lab.engine.formulas.parse import parse_formula  # lark is slow to load
 
-        self.tree = parse_formula(text)
+        self.tree = self.excess_loss_tree = parse_formula(text)
         self.names = tuple(sorted(variables(self.tree), key=lambda name: (name.lower(), name)))
         self._check_variables()
         self.gradient_trees = tuple(derivative(self.tree, name) for name in self.names)

@@ -58,6 +58,9 @@ class LeastSquares(Fit):
                 for row, target in zip(self._upper, self._target, strict=True)
             ]
             self.gradient_trees = tuple(dot(row, self._residual_trees) for row in self._back)
+            pairs = zip(self._weight / 2, self._residual_trees, strict=True)
+            terms = [call("*", call("*", number(weight), r), r) for weight, r in pairs]
+            self.excess_loss_tree = dot([1] * self.size, terms)
 
     # Written out as plain arithmetic, these serve floats and arrays alike.
     @cached_property
@@ -70,9 +73,8 @@ class LeastSquares(Fit):
 
     @cached_property
     def _excess_loss_of(self) -> Evaluator:
-        pairs = zip(self._weight / 2, self._residual_trees, strict=True)
-        terms = [call("*", call("*", number(weight), r), r) for weight, r in pairs]
-        return evaluator([dot([1] * self.size, terms)], self.names, {})
+        assert self.excess_loss_tree
+        return evaluator([self.excess_loss_tree], self.names, {})
 
     def _residuals(self, points: Floats) -> Floats:
         """Of shape (size, count)."""

@@ -60,6 +60,7 @@ class Problem(ABC):
     tree: Node | None = None
     gradient_trees: tuple[Node, ...] = ()
     hessian_trees: Sequence[Node] = ()
+    excess_loss_tree: Node | None = None
     is_quadratic = False  # even if it has no minimum, and so no `quadratic`
     is_costly = False  # each loss or gradient takes a pass over the rows
 
@@ -160,6 +161,10 @@ class Problem(ABC):
     def excess_loss(self, point: Floats) -> float:
         """The loss, quickly, less any constant that would drown small differences."""
         return self.loss(point)
+
+    def loss_after(self, point: Floats, gradient: Floats, rate: float) -> float:
+        """The excess loss after a plain step."""
+        return self.excess_loss(point - rate * gradient if rate else point)
 
     def to_theta(self, points: Floats) -> Floats:
         return points

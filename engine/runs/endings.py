@@ -10,6 +10,7 @@ from descent_lab.engine.base.types import Bools, Floats
 from descent_lab.engine.optimizers.searches import NoStep
 from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.runs.cycles import cycle_from
+from descent_lab.engine.runs.jitter import JitterTest
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.step_details import step_details
 from descent_lab.engine.runs.steps import Steps
@@ -19,6 +20,7 @@ Cause = Literal[
     "rule",
     "settled",
     "cycle",
+    "jitter",
     "step-limit",
     "no-minimum",
     "no-step",
@@ -65,7 +67,9 @@ def streak(plan: Plan) -> int:
     return min(plan.batches.per_epoch, _LONGEST_STREAK) if plan.batches else 1
 
 
-def first_ending(steps: Steps, new_from: int, failure: Exception | None) -> Ending | None:
+def first_ending(
+    steps: Steps, new_from: int, failure: Exception | None, jitter: JitterTest | None = None
+) -> Ending | None:
     """The earliest ending from step `new_from` on. Steps before that are only context."""
     plan, first = steps.plan, int(steps.numbers[0])
     found = []
@@ -85,7 +89,7 @@ def first_ending(steps: Steps, new_from: int, failure: Exception | None) -> Endi
     if last >= plan.settings.steps:
         reason = f"it reached the limit of {counted(last, 'step')}"
         found.insert(0, Ending("step-limit", "step-limit", last, reason))
-    for cause, reason, fired, rule in _stop_tests(steps, new_from):
+    for cause, reason, fired, rule in _stop_tests(steps, new_from, jitter):
         fresh = fired[new_from - first :]
         if fresh.any():
             found.insert(
@@ -131,10 +135,13 @@ def is_met(rule: str, quantity: Floats, value: float) -> Bools:
 
 
 @np.errstate(all="ignore")
-def _stop_tests(steps: Steps, new_from: int) -> list[StopTest]:
+def _stop_tests(steps: Steps, new_from: int, jitter: JitterTest | None) -> list[StopTest]:
     plan = steps.plan
     if plan.settings.stop is None:
         tests = []
+        if jitter:
+            reason = "the later steps only jitter about one place"
+            tests.append(StopTest("jitter", reason, jitter.fired(steps, new_from)))
         if "cycle" in plan.settings.resolved.stop:  # files in format 1 ran on regardless
             tests.append(
                 StopTest("cycle", "the steps repeat in a cycle", _cycling(steps, new_from))

@@ -72,7 +72,7 @@ class Loop:
         except (ArithmeticError, ValueError) as error:
             failure = error
         if self.on_floats:
-            flat = np.frombuffer(struct.pack(f"{len(recorded)}d", *recorded))
+            flat = np.frombuffer(struct.Struct(f"{len(recorded)}d").pack(*recorded))
         else:
             flat = np.concatenate([np.empty(0), *recorded])
         return flat.reshape(-1, self.width), failure
@@ -140,6 +140,17 @@ class LoopBuilder:
             self._used.add("_batch")
             self._lines.append(f"{', '.join(f'term_{name}' for name in batch)}, = all__batch")
         self._lines += _gradient_lines(trees, parameters)
+
+    def add_search(self, name: str, tree: Node) -> None:
+        """On floats, calls a function that sees all the parameters, as tuples."""
+
+        def whole(name: str) -> str:
+            parts = (_identifier(name, index, self._shared) for index in range(self._size))
+            return next(parts) if name in self._shared else f"({', '.join(parts)},)"
+
+        self._used |= variables(tree)
+        arguments = ", ".join(whole(each.name) for each in tree.args)
+        self._lines.append(f"{whole(name)} = {tree.op}({arguments})")
 
     def add_call(self, name: str, function: str, *arguments: str) -> None:
         """On arrays, sets a name from one of the functions given to `build`."""

@@ -69,6 +69,7 @@ class Plan:
             None if isinstance(settings.start, tuple) else tuple(self.start_theta.tolist()),
             reduction.basis.name if reduction and settings.degree > 1 else None,
             settings.resolved.stop,
+            settings.resolved.solver,
         )
         if fit:
             return settings.but(x=fit.data.chosen, y=fit.data.y_name, resolved=resolved)

@@ -11,6 +11,7 @@ from descent_lab.engine.runs.checkpoints import Checkpoints
 from descent_lab.engine.runs.conditions import Condition
 from descent_lab.engine.runs.endings import Ending, first_ending, streak
 from descent_lab.engine.runs.history import History
+from descent_lab.engine.runs.jitter import JitterTest, may_only_jitter
 from descent_lab.engine.runs.overview import Overview
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.steps import Steps
@@ -29,6 +30,7 @@ class Run(History):
         self._checkpoints = Checkpoints(self.plan.first_state)
         slow = self.plan.batches or self.plan.rule.search or self.problem.is_costly
         self._block_size = 1 if slow else 128
+        self._jitter = JitterTest(self.plan) if may_only_jitter(self.plan) else None
         start = Steps.starting_at(self.plan, 0, self.plan.first_state[None])
         self._resume(start, start)
 
@@ -101,7 +103,7 @@ class Run(History):
         states, failure = self.plan.advance(tail.states[-1], self.last, count)
         first = int(tail.numbers[0])
         block = Steps.starting_at(self.plan, first, np.concatenate([tail.states, states]))
-        ending = first_ending(block, self.last + 1, failure)
+        ending = first_ending(block, self.last + 1, failure, self._jitter)
         return (block[: ending.step - first + 1] if ending else block), ending
 
     def _extend(self) -> Steps:

@@ -13,8 +13,10 @@ from descent_lab.engine.base.types import Floats
 from descent_lab.engine.formulas.built_in import statement
 from descent_lab.engine.formulas.tree import call, variable
 from descent_lab.engine.optimizers.equations import with_proximal_step
+from descent_lab.engine.optimizers.searches import Search, backtrack
 from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.runs.batches import BatchBlock, Batches, gradient_from_sums
+from descent_lab.engine.runs.float_searches import line_on_floats, newton_on_floats
 from descent_lab.engine.runs.loop import Loop, LoopBuilder
 from descent_lab.engine.runs.noise import Noise
 from descent_lab.engine.settings.settings import Settings
@@ -40,13 +42,19 @@ class Stepper:
             **settings.hyperparameters,
             "_hessian": problem.newton_hessian,
             "_excess_loss": problem.excess_loss,
+            "_loss_after": problem.loss_after,
+            "_dot": np.dot,
         }
         self.functions: dict[str, Any] = {"gradient": problem.step_gradient}
+        self._float_newton = None
         if search := self._rule.search:
-            solve = problem.hessian_solver if self._rule.uses_hessian else None
-            self.functions[search.function.__name__] = (
-                (lambda theta, g, hessian: solve(g)) if solve else search.function
-            )
+            if (
+                self._rule.uses_hessian
+                and problem.hessian_trees
+                and settings.resolved.solver == "elimination"
+            ):
+                self._float_newton = newton_on_floats(problem)
+            self.functions[search.function.__name__] = self._search_on_arrays(search)
         self._free = None
         if fit and fit.fixed:
             self._free = np.flatnonzero(fit.is_free).tolist()
@@ -57,6 +65,29 @@ class Stepper:
         if fit:
             self.values["_gauss_newton"] = fit.gauss_newton
             self.functions |= {"batch_gradient": fit.batch_gradient, "evaluate": fit.evaluate}
+
+    def _search_on_arrays(self, search: Search) -> Callable[..., Any]:
+        if newton := self._float_newton:
+            return lambda theta, g, hessian: np.array(newton(theta.tolist(), g.tolist(), hessian))
+        if self._rule.uses_hessian and (solve := self._problem.hessian_solver):
+            return lambda theta, g, hessian: solve(g)
+        return search.function
+
+    def _search_loop_on_floats(self) -> Loop | None:
+        """It gives the bits that arrays do, as a built-in search is followed by mere arithmetic."""
+        search, values, functions = self._rule.search, self.values, self.functions
+        if not search or self._rule.rate_is != "share":
+            return None
+        if self._float_newton:
+            functions = functions | {search.function.__name__: self._float_newton}
+        elif search.function is backtrack and self._problem.excess_loss_tree:
+            values = values | line_on_floats(self._problem)
+        else:
+            return None
+        self.add_gradient(builder := self.builder(True))
+        builder.add_search(*search.statement)
+        builder.add(self.equations.lines)
+        return builder.build(values, functions)
 
     def builder(self, on_floats: bool, also_carried: Sequence[str] = ()) -> LoopBuilder:
         carried = (*self.equations.state, *also_carried)
@@ -85,6 +116,8 @@ class Stepper:
 
     @cached_property
     def loop(self) -> Loop:
+        if loop := self._search_loop_on_floats():
+            return loop
         if not self.records_loss:
             self.add_gradient(builder := self.builder(self.on_floats))
             builder.add(self.equations.statements, only=self._free)

@@ -67,7 +67,8 @@ class Resolved:
     scale: str | None = None
     start: tuple[float, ...] | None = None
     basis: BasisName | None = None  # in which powers are computed
-    stop: tuple[Literal["settled", "cycle"], ...] = ("settled", "cycle")
+    stop: tuple[Literal["settled", "cycle", "jitter"], ...] = ("settled", "cycle", "jitter")
+    solver: Literal["elimination", "pivoting"] = "elimination"  # of Newton's step on a formula
 
     def __post_init__(self) -> None:
         if self.rate is not None and not 0 < self.rate < math.inf:

@@ -88,13 +88,13 @@ def holds(saved, kept):
     return saved == kept
 
 
-@pytest.mark.parametrize(("source", "kept"), [(1, 2), (2, 2), (3, 3)])
+@pytest.mark.parametrize(("source", "kept"), [(1, 2), (2, 2), (3, 3), (4, 4)])
 def test_a_file_saves_as_it_was_loaded(tmp_path, source, kept):
     loaded = load_experiment(FIXTURE.with_name(f"format-{source}.descent"))
     save_experiment(path := tmp_path / "again.descent", loaded)
     expected = json.loads(FIXTURE.with_name(f"format-{kept}.descent").read_bytes())
     del expected["lesson"]  # which has become a stage
-    assert holds(json.loads(path.read_bytes()), expected | {"descent_lab_format": 3})
+    assert holds(json.loads(path.read_bytes()), expected | {"descent_lab_format": 4})
 
 
 def test_format_3_still_gives_the_same_numbers():
@@ -108,6 +108,30 @@ def test_format_3_still_gives_the_same_numbers():
         theta = np.clip(theta - rate * v, -0.25, 3)
     assert theta_at(experiment.settings, experiment.step) == pytest.approx(theta, rel=1e-12)
     assert (experiment.settings.rule.title, experiment.view.loss_axis) == ("Boxed in", "epochs")
+
+
+@pytest.mark.parametrize(("version", "exact", "jitters_on"), [(3, False, True), (4, True, False)])
+def test_each_format_keeps_its_own_solver_and_stop(tmp_path, version, exact, jitters_on):
+    def saved_again(**settings):
+        path = tmp_path / "run.descent"
+        path.write_text(json.dumps({"descent_lab_format": version, "settings": settings}))
+        save_experiment(path, load_experiment(path))
+        return load_experiment(path).settings
+
+    unit = np.sqrt(2.0)
+    newton = saved_again(formula="x^2", start=[3], optimizer="newton")
+    expected = 0 if exact else 3 - 6 / unit / (2 / unit / unit) / unit
+    assert theta_at(newton, 1).tolist() == [expected]
+    noisy = Run(saved_again(formula="x^2", noise=0.1))
+    assert (noisy.advance(0, 50_000)[0] == 50_000) == jitters_on
+
+
+def test_format_4_still_gives_the_same_numbers():
+    experiment = load_experiment(FIXTURE.with_name("format-4.descent"))
+    x = 3.0
+    for _ in range(experiment.step):
+        x -= 0.5 * ((4 * x**3 - 1) / (12 * x * x))
+    assert theta_at(experiment.settings, experiment.step) == pytest.approx([x], rel=1e-14)
 
 
 def test_better_automatic_choices_leave_a_saved_run_alone(tmp_path, monkeypatch):
@@ -144,7 +168,7 @@ def test_any_numbers_and_text_come_back_exactly(tmp_path_factory, values, text):
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
-        ('format": 1', 'format": 4', "newer Descent Lab"),
+        ('format": 1', 'format": 5', "newer Descent Lab"),
         ('format": 1', 'format": 0', "not a Descent Lab experiment"),
         ('"tables"', '"tables" }', "stops making sense at line"),
         ('"rate": 0.1', '"rate": NaN', "“rate” has the wrong kind"),

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+import sympy
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.optimizers.rules import RULES
 from descent_lab.engine.runs.plan import Plan
+from descent_lab.engine.runs.step_details import step_details
 from tests.engine.examples import (
     NARROW,
     PARABOLA,
@@ -153,3 +155,38 @@ def test_line_search_copes_with_an_absurd_first_trial():
 def test_impossible_batches_are_refused(changes, complaint):
     with pytest.raises(InputError, match=complaint):
         Plan(NARROW.but(**changes))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x^4 + exp(x)",
+        "x*y + x^3/1e9 + y^4/1e9",  # no pivot on the diagonal will do
+        "cosh(x - y) + 1e12*z^2 + exp(x + z) + y^4",
+        "sin(a*b) + cos(c*d) + a*d^3 + exp(b - c)",
+    ],
+)
+def test_newtons_step_on_a_formula_is_that_of_exact_arithmetic(text):
+    function = sympy.sympify(text, rational=True)
+    names = sorted(function.free_symbols, key=str)
+    for start in np.random.RandomState(0).uniform(-2, 2, (4, len(names))):
+        at = dict(zip(names, map(sympy.Rational, start), strict=True))
+        hessian = sympy.hessian(function, names).subs(at).evalf(60)
+        gradient = sympy.Matrix([function.diff(name) for name in names]).subs(at).evalf(60)
+        step = np.array(hessian.LUsolve(gradient), dtype=float).ravel()
+        run = finished(formula(text, *start), optimizer="newton", steps=1)
+        assert last_theta(run) == pytest.approx(start - step, rel=1e-10, abs=1e-14)
+
+
+def test_newton_lands_exactly_where_a_hand_calculation_does():
+    run = finished(formula("x^2 + 3(y - 1)^2", 3, 8), optimizer="newton", steps=1)
+    assert last_theta(run).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("optimizer", ["newton", "line-search"])
+@pytest.mark.parametrize("problem", [ROSENBROCK, formula("x - ln(x)", 1.9), NARROW])
+def test_a_search_on_floats_gives_the_bits_of_one_on_arrays(optimizer, problem):
+    run = finished(problem, optimizer=optimizer, steps=40)
+    for step in range(run.last):
+        here, after = run.steps(step, step + 1).states
+        assert step_details(run.plan, step, here).next_point.tolist() == after.tolist()
