@@ -6,6 +6,10 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from descent_lab.engine.base.types import Announce
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -62,38 +66,52 @@ def _carry_out(words: Sequence[str]) -> int:
     from descent_lab.engine.cli.console import say
 
     given = vars(parse_arguments(words))
-    command, as_json, trace = (given.pop(name, None) for name in ("command", "json", "trace"))
-    gradebook = given.pop("gradebook", None)
+    if command := given.pop("command"):
+        from descent_lab.engine.cli.status_line import status_line
 
+        with status_line() as announce:
+            answer = _answer(command, given, announce)
+        say(answer)
+        return 0
+    return _open_window(given, words)
+
+
+def _answer(command: str, given: dict[str, Any], announce: "Announce") -> str:
+    as_json = given.pop("json")
     if command == "debug":
         from descent_lab.engine.cli.debug import debug_command
 
-        say(debug_command(as_json, **given))
-        return 0
+        announce("Running the program and checking its steps")
+        return debug_command(as_json, **given)
 
     from descent_lab.engine.api.options import Options
-    from descent_lab.engine.api.source import open_source
     from descent_lab.engine.cli.commands import check_command, run_command
+
+    trace, gradebook = given.pop("trace", None), given.pop("gradebook", None)
+    if command == "check":
+        return check_command(Options.of(given), as_json, trace, gradebook, announce)
+    return run_command(
+        Options.of(given), as_json, lambda *asked: _launcher().artist(*asked), announce
+    )
+
+
+def _open_window(given: dict[str, Any], words: Sequence[str]) -> int:
+    from descent_lab.engine.api.options import Options
+    from descent_lab.engine.api.source import open_source
     from descent_lab.engine.files.lessons import FIRST_LESSON
 
     options = Options.of(given)
-    if command == "run":
-        say(run_command(options, as_json, lambda *asked: _launcher().artist(*asked)))
-    elif command == "check":
-        say(check_command(options, as_json, trace, gradebook))
-    elif options.file and _is_program(options.file):
+    if options.file and _is_program(options.file):
         if len([word for word in words if word != "--"]) > 1:
             from descent_lab.engine.base.errors import InputError
 
             raise InputError("A program takes no other file or setting. It has its own.")
         source = open_source(Options.of({}), FIRST_LESSON)
         return int(_launcher().open_window(source, FIRST_LESSON, None, program=options.file))
-    else:
-        source = open_source(options, FIRST_LESSON)
-        own = options.file or options.formula is not None
-        lesson = None if own else options.lesson or FIRST_LESSON
-        return int(_launcher().open_window(source, lesson, options.until, resume=not words))
-    return 0
+    source = open_source(options, FIRST_LESSON)
+    own = options.file or options.formula is not None
+    lesson = None if own else options.lesson or FIRST_LESSON
+    return int(_launcher().open_window(source, lesson, options.until, resume=not words))
 
 
 def _is_program(path: Path) -> bool:

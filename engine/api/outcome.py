@@ -8,7 +8,8 @@ from typing import NamedTuple
 from descent_lab.engine.api.options import Options
 from descent_lab.engine.api.source import open_source
 from descent_lab.engine.base.errors import InputError
-from descent_lab.engine.base.numerals import parse_count
+from descent_lab.engine.base.numerals import counted, parse_count
+from descent_lab.engine.base.types import Announce, Progress, unannounced
 from descent_lab.engine.files.atomic import check_writable, refuse_to_overwrite, same_file
 from descent_lab.engine.files.experiment_file import SUFFIX, save_experiment
 from descent_lab.engine.files.pictures import PICTURE_KINDS
@@ -30,31 +31,38 @@ class Outcome(NamedTuple):
 Artist = Callable[[Options, Problem], Callable[[Outcome], None]]
 
 
-def run_to_end(options: Options, artist: Artist) -> Outcome:
+def run_to_end(options: Options, artist: Artist, announce: Announce = unannounced) -> Outcome:
     every, exports = _check_exports(options), options.exports
-    experiment = open_source(options).experiment
+    experiment = open_source(options, progress=announce("Reading")).experiment
+    announce("Preparing")
     run = Run(experiment.settings)
     draw = artist(options, run.problem) if exports.keys() & {"picture", "animation"} else None
     watch = [] if options.until is None else [Condition(options.until, run.problem)]
-    hit: Condition | None
-    if watch and watch[0].holds(run.steps(0, 0))[0]:
-        step, hit = 0, watch[0]
-    else:
-        step, hit = run.advance(0, run.settings.steps, watch=watch)
+    step, hit = _run(run, watch, announce(f"Taking up to {counted(run.settings.steps, 'step')}"))
     outcome = Outcome(replace(experiment, step=step), run, hit)
     if path := exports.get("save"):
-        save_experiment(path, outcome.experiment)
+        save_experiment(path, outcome.experiment, announce("Saving"))
     if path := exports.get("history"):
         from descent_lab.engine.files.history import write_history
 
-        write_history(path, run, step, every)
+        write_history(path, run, step, every, announce("Writing the history"))
     if path := exports.get("script"):
         from descent_lab.engine.files.script import write_script
 
-        write_script(path, run.plan, step)
+        write_script(path, run.plan, step, announce("Writing the script"))
     if draw:
+        announce("Drawing")
         draw(outcome)
     return outcome
+
+
+def _run(run: Run, watch: list[Condition], progress: Progress) -> tuple[int, Condition | None]:
+    """The step where it stops, and the breakpoint that stopped it."""
+    step, hit = 0, next((each for each in watch if each.holds(run.steps(0, 0))[0]), None)
+    while not hit and not run.ending_at(step):
+        step, hit = run.advance(step, run.settings.steps, 0.05, watch)
+        progress(step / run.settings.steps)
+    return step, hit
 
 
 def _check_exports(options: Options) -> int:

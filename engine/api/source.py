@@ -8,6 +8,7 @@ from typing import Any
 
 from descent_lab.engine.api.options import Options
 from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.types import Progress, no_progress
 from descent_lab.engine.data.dataset import choose_columns
 from descent_lab.engine.data.reading.options import ReadOptions
 from descent_lab.engine.files.experiment_file import is_experiment, load_experiment, read_experiment
@@ -19,6 +20,7 @@ from descent_lab.engine.settings.parsing import parse_pair, parse_setting
 from descent_lab.engine.settings.settings import Settings
 
 STANDARD_INPUT = Path("-")
+_CHANGE_THE_PARAMETERS = {"x", "y", "model", "degree", "interactions", "intercept"}
 
 
 @dataclass(frozen=True)
@@ -31,22 +33,17 @@ class Source:
     second_path: Path | None = None
 
 
-def open_source(options: Options, default_lesson: str | None = None) -> Source:
-    source = _as_given(options, default_lesson)
+def open_source(
+    options: Options, default_lesson: str | None = None, progress: Progress = no_progress
+) -> Source:
+    source = _as_given(options, default_lesson, progress)
     experiment = source.experiment
     changes = _changes(options, experiment.settings)
     if source.is_data and changes.get("rate") is not None:
         changes.setdefault("scale", "none")  # a rate of one's own is meant for the raw features
     if changes:
         settings = experiment.settings.but(**changes)
-        if "start" not in changes and changes.keys() & {
-            "x",
-            "y",
-            "model",
-            "degree",
-            "interactions",
-            "intercept",
-        }:
+        if "start" not in changes and changes.keys() & _CHANGE_THE_PARAMETERS:
             settings = fitting_start(settings)
         experiment = replace(experiment, settings=settings, step=0).begun()
     if options.until is not None:
@@ -55,7 +52,7 @@ def open_source(options: Options, default_lesson: str | None = None) -> Source:
     return replace(source, experiment=experiment)
 
 
-def _as_given(options: Options, default_lesson: str | None) -> Source:
+def _as_given(options: Options, default_lesson: str | None, progress: Progress) -> Source:
     file, sources = options.file, (options.file, options.columns, options.lesson, options.formula)
     given = sum(source is not None for source in sources)
     if given > 1 or not (given or default_lesson):
@@ -69,7 +66,7 @@ def _as_given(options: Options, default_lesson: str | None) -> Source:
 
         if file:
             wanted = [name for name in (*options.x, options.y) if name]
-            reading = read_files(files, options.reading, wanted=wanted)
+            reading = read_files(files, options.reading, progress, wanted)
         else:
             assert options.columns is not None
             reading = read_columns(options.columns, options.reading)
@@ -84,7 +81,7 @@ def _as_given(options: Options, default_lesson: str | None) -> Source:
     if file == STANDARD_INPUT:
         return Source(read_experiment(sys.stdin.buffer.read(), "The input"))
     if file:
-        return Source(load_experiment(file), file)
+        return Source(load_experiment(file, progress), file)
     if options.formula is not None:
         return Source(Experiment(Settings(formula=options.formula)))
     return Source(load_lesson(default_lesson or "" if options.lesson is None else options.lesson))

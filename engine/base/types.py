@@ -17,3 +17,11 @@ Progress = Callable[[float], None]
 
 def no_progress(fraction: float) -> None:
     """The Progress of a job that nobody is watching."""
+
+
+# Told in words what a long job does next. It gives the Progress of that part.
+Announce = Callable[[str], Progress]
+
+
+def unannounced(activity: str) -> Progress:
+    return no_progress
