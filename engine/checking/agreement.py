@@ -19,6 +19,7 @@ _FLOAT64_ERROR, _FLOAT32_ERROR = 1e-13, 1.2e-7  # relative, per step
 _HUGE = {False: 1e280, True: 1e28}  # from here, one program may overflow before another
 _WELL_RESOLVED = 50  # printed units: a shorter move says too little to be judged alone
 _COMPARISON_COST = 1000
+_SPARE_COST = 1e6  # of replays that only add detail to a verdict
 _STANDING_STILL = 0.7  # digits: what it tells that a number has not left its start
 
 
@@ -102,11 +103,14 @@ class Agreement:
         replay, row = self.origin.replay, self.rows
         if self.program.is_affine or self.has_all_parameters:
             return False
-        rate, step = replay.rate * (1 + 1e-14), self.layout.steps[row : row + 1]
-        other = Replay(replay.program, rate, replay.step, replay.state, replay.effort)
-        ours, tolerance = replay.printed(step), self.cells.tolerance[row, :-1]
-        drift, misses = abs(other.printed(step) - ours), abs(self.layout.values[row] - ours)
-        return bool((drift > tolerance).any() and 100 * drift.max() > misses.max())
+        other = Replay(
+            replay.program, replay.rate * (1 + 1e-14), replay.step, replay.state, replay.effort
+        )
+        step = self.layout.steps[row : row + 1]
+        misses = abs(self.layout.values[row] - replay.printed(step))
+        step = np.minimum(step, replay.step + int(self.program.steps_within(_SPARE_COST)))
+        drift, tolerance = abs(other.printed(step) - replay.printed(step)), self.cells.tolerance
+        return bool((drift > tolerance[row, :-1]).any() and 100 * drift.max() > misses.max())
 
     def may_explain(self, count: int) -> bool:
         """Whether the first `count` rows agree, but perhaps for a loss beside their parameters."""
@@ -120,11 +124,15 @@ class Agreement:
         ends = np.array([point, np.full(len(point), np.nan) if minimum is None else minimum])
         losses = self.loss.from_ours(program.losses(ends)) if self.loss else ends[:, 0]
         first, best = np.column_stack([program.printed(ends), losses])
-        ours, tolerance = self.cells.ours, self.cells.tolerance
+        ours, tolerance = self.cells.ours, self.cells.tolerance.copy()
+        values, units = layout.values[: len(ours)], layout.units[: len(ours)]
+        is_spot_on = np.isclose(ours[:, :-1], values, rtol=1e-12, atol=0)
+        # Where the number of places varies, final zeros are dropped: 0.5 stands for 0.50 at least.
+        tolerance[:, :-1][is_spot_on & (np.fmin.reduce(units) < np.fmax.reduce(units))] /= 10
         before = np.vstack([first, ours[:-1]])
         moves = np.fmin(abs(ours - np.where(np.isnan(before), first, before)), abs(ours))
         counted = self.cells.agree & np.isfinite(ours + tolerance)
-        counted[:, :-1] &= np.isfinite(layout.values[: len(ours)])
+        counted[:, :-1] &= np.isfinite(values)
         if self.loss:
             counted[:, -1] &= np.isfinite(self.loss.column.values[layout.rows[: len(ours)]])
         counted[:, -1] &= layout.rests_on_loss  # beside the parameters, it only repeats them
@@ -134,8 +142,10 @@ class Agreement:
         digits = telling_digits(surprise, 2 * tolerance[counted], self.origin.fitted)
         if replay.step <= 1 and minimum is not None:
             later = layout.steps[: len(ours), None] > replay.step
-            later = later & (self.origin.is_set_start | (tolerance < 0.4))  # not just a count
-            digits += _STANDING_STILL * (counted & later & (ours == first)).sum()
+            later = later & (self.origin.is_set_start | (self.cells.tolerance < 0.4))  # or a count
+            still = counted & later & (ours == first)
+            still[:, :-1] &= abs(values - first[:-1]) <= units / 2  # however vague the start is
+            digits += _STANDING_STILL * still.sum()
         return digits
 
 
@@ -174,8 +184,11 @@ def follow(
             continue
         if not past_a_difference:
             break
-        count, differs = count if differs else min(count, row + ROWS_AFTER_A_DIFFERENCE), True
-        if np.isfinite(layout.values[row]).all():
+        if not differs:
+            reach = layout.steps[row] + origin.replay.program.steps_within(_SPARE_COST / (size + 1))
+            count = min(count, row + ROWS_AFTER_A_DIFFERENCE, int((layout.steps <= reach).sum()))
+            differs = True
+        if row + 1 < count and np.isfinite(layout.values[row]).all():
             origin = origin.at_row(layout, row)
         row += 1
     cells = Cells._make(map(np.concatenate, zip(*parts, strict=True)))
@@ -228,9 +241,13 @@ def _cells(
     tolerance = np.zeros(shape)
     hopeless = abs(theirs[0, :size] - values[0]).max() > 0.2 * peaks[0].max() + 9 * units[0, 0]
     if thorough or not hopeless or len(rows) > 1:
-        tolerance[:, :size] = origin.uncertainty(lambda each: each.printed(steps), values)
+        # Each neighbour takes a long replay, which is wasted on a row that misses by too much.
+        is_far = steps - replay.step > replay.program.steps_within(_SPARE_COST / 10 / size)
+        is_lost = (abs(theirs - ours) > 1.1 * _vaguest(units, sizes)).any(axis=1)
+        in_doubt = np.where(is_far & np.logical_or.accumulate(is_lost), -1, steps)
+        tolerance[:, :size] = origin.uncertainty(lambda each: each.printed(in_doubt), values)
         losses = {
-            timing: _losses(origin, steps, timing)
+            timing: _losses(origin, steps, in_doubt, timing)
             for timing in dict.fromkeys(reading.timing for reading in readings)
         }
         for place, reading in enumerate(readings, size):
@@ -244,8 +261,7 @@ def _cells(
             looks_back_too_far = np.isnan(loss) & np.isfinite(losses["after"][0])
             units[looks_back_too_far, place] = np.nan
     units[steps < replay.step] = np.nan
-    # A vaguer prediction would agree with anything, so the row before must be asked.
-    tolerance = np.fmin(tolerance, 100 * units + 0.01 * sizes)
+    tolerance = np.fmin(tolerance, _vaguest(units, sizes))
     taken = np.maximum(steps - replay.step, 0)[:, None]
     sizes, growth = np.where(np.isfinite(sizes), sizes, 0), 8 + np.sqrt(taken)
     tolerance += units / 2 + _FLOAT64_ERROR * sizes * (growth + taken / 250)
@@ -259,10 +275,15 @@ def _cells(
     return Cells(ours, np.where(exact, tolerance, loose), exact, exact | (misses <= loose))
 
 
-def _losses(origin: Origin, steps: Ints, timing: str) -> Floats:
+def _vaguest(units: Floats, sizes: Floats) -> Floats:
+    """A vaguer prediction would agree with anything, so the row before must be asked."""
+    return 100 * units + 0.01 * sizes
+
+
+def _losses(origin: Origin, steps: Ints, in_doubt: Ints, timing: str) -> Floats:
     """Three rows: the loss, the most that it may be, and what its rounding error scales with."""
     loss = losses_at(origin.replay, steps, timing)
-    doubt = origin.uncertainty(lambda each: losses_at(each, steps, timing), loss)
+    doubt = origin.uncertainty(lambda each: losses_at(each, in_doubt, timing), loss)
     first, fit = origin.replay.program.first_loss, origin.replay.program.plan.problem.fit
     if fit and fit.cost.for_classes:  # log(1 − p) loses digits, and is often given an ε
         doubt = doubt + 1e-6 * abs(loss)

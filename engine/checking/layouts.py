@@ -232,7 +232,7 @@ def is_round(steps: Ints) -> Bools:
 
 def any_step(program: Program) -> Ints:
     """Where final values are sought when nothing says how long the loop is."""
-    most = MAX_STEP if program.is_affine else _SEARCHED_COST / program.step_cost
+    most = min(program.steps_within(_SEARCHED_COST), MAX_STEP)
     every = np.arange(1, min(most, _WIDEST_GAP) + 2, dtype=np.int64)
     rounds = np.outer(10 ** np.arange(1, 6), np.arange(10, 100)).ravel()
     return np.concatenate([every[999:1000], rounds[rounds <= most], every])

@@ -16,6 +16,7 @@ _USUAL_RATES = np.log([lead * 10.0**power for power in range(-10, 2) for lead in
 _SMALL = (1e-4, 2e-4)  # shares of the rate
 _MOST_ITERATIONS = 25
 _TRIAL_COST = 400  # of setting up a replay, however short
+_FIT_COST = 2e5  # of one iteration towards a start
 _NEAR_ENOUGH = 3  # printed units: a fit that leaves more is not worth checking
 _PINNED = 0.05  # a rate that the digits leave vaguer than this share is not known
 
@@ -77,6 +78,8 @@ def fitted_start(start: Replay, layout: Layout) -> Origin | None:
         guesses, rows = [program.points(layout.values[row])], row + 1
     else:  # as a random start might be
         guesses, rows = [program.start + sign * np.cos(range(size)) for sign in (1, -1)], 4 * size
+    if layout.steps[:rows][-1] > program.steps_within(_FIT_COST / (size + 1)):
+        return None
     for reading in _readings(start, layout):
         for guess in guesses:
             if found := _solve(_misses(replay, layout, rows, reading), guess):

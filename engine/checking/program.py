@@ -10,6 +10,7 @@ import numpy as np
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.checking.update_mistakes import Mistake, Update
 from descent_lab.engine.formulas.built_in import statement
+from descent_lab.engine.optimizers.searches import NoStep
 from descent_lab.engine.problems.fit import Batch
 from descent_lab.engine.runs.loop import Loop
 from descent_lab.engine.runs.plan import Plan
@@ -90,6 +91,10 @@ class Program:
         cost = _ARRAY_STEP_COST * (16 if plan.rule.search else 1 + len(plan.equations.state))
         return turns * (cost + rows * plan.problem.size / 20)
 
+    def steps_within(self, cost: float) -> float:
+        """How far it can be replayed for this cost. Affine steps are taken many at a time."""
+        return np.inf if self.is_affine else cost / self.step_cost
+
     def state_at(self, point: Floats, earlier: Floats | None = None) -> Floats:
         """The state at this point, remembering what an `earlier` one did."""
         state = self.plan.stepper.first_state(point, self._loop)
@@ -107,7 +112,13 @@ class Program:
             factor = rate / self.plan.first_rate
             return list((self.plan.rates_at(np.arange(first, last)) * factor).tolist())
 
-        return self.plan.stepper.advance(state, step, count, rates, self._loop)[0]
+        plan = self.plan
+        states, failure = plan.stepper.advance(state, step, count, rates, self._loop)
+        if isinstance(failure, NoStep):  # a search that has arrived stays where it is
+            last = states[-1] if len(states) else state
+            if plan.problem.is_minimum(last[: len(self.start)], plan.start):
+                return np.vstack([states, np.tile(last, (count - len(states), 1))])
+        return states
 
     @property
     def _on_floats(self) -> bool:

@@ -1,6 +1,8 @@
 """A program's states at any steps, computed only as far as someone asks."""
 
-from dataclasses import dataclass
+from bisect import bisect_left
+from collections.abc import Hashable
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -9,8 +11,8 @@ from descent_lab.engine.base.types import Floats, Ints, Progress, no_progress
 from descent_lab.engine.checking.program import Program
 
 _BLOCK_COST = 20_000
-_MOST_CHECKPOINTS = 4096
 _WORTH_POWERS = 200  # the cost of steps above which powers of their matrix are quicker
+_LONGEST_PERIOD = 64
 _LARGE = 2.0**100  # beside this, a step's offset is lost in rounding
 
 
@@ -25,10 +27,15 @@ class Effort:
     progress: Progress = no_progress
     spent: float = 0.0
     limit: float = np.inf
+    # By what a replay starts from, so that work is not done twice.
+    checkpoints: dict[Hashable, dict[int, Floats]] = field(default_factory=dict)
 
-    def spend(self, cost: float) -> None:
+    def require(self, cost: float) -> None:
         if self.spent + cost > self.limit:
             raise OutOfEffort
+
+    def spend(self, cost: float) -> None:
+        self.require(cost)
         self.spent += cost
         self.progress(self.spent / (self.spent + 2e6))
 
@@ -41,39 +48,53 @@ class Replay:
     ) -> None:
         self.program, self.rate, self.step, self.state = program, rate, step, state
         self.effort = effort
-        self._checkpoints = {step: state}
+        self._kept = np.array([step]), state[None]  # the steps last worked out, and their states
 
     def states(self, steps: Ints) -> Floats:
         """Of shape (count, width). NaN before the first step, and once arithmetic has failed."""
-        states = np.full((len(steps), len(self.state)), np.nan)
-        counts = steps - self.step
-        if (most := int(counts.max())) < 0:
-            return states
-        program, known = self.program, counts >= 0
         self.effort.spend(0)  # a chance to cancel
-        if program.is_affine and most * program.step_cost > _WORTH_POWERS:
-            states[known] = self._by_powers(counts[known])
-            if not np.isnan(states[known]).any():  # an overflowed power times 0 is no answer
+        wanted = np.maximum(steps, self.step)
+        numbers, states = self._kept
+        if (numbers.take(numbers.searchsorted(wanted), mode="clip") != wanted).any():
+            # A loss is often printed for the step before, so that is wanted next.
+            numbers = np.union1d(wanted, np.maximum(wanted - 1, self.step))
+            self._kept = numbers, (states := self._worked_out(numbers))
+        return np.where((steps < self.step)[:, None], np.nan, states[numbers.searchsorted(wanted)])
+
+    def _worked_out(self, steps: Ints) -> Floats:
+        """The steps are in order."""
+        program, counts = self.program, steps - self.step
+        if program.is_affine and counts[-1] * program.step_cost > _WORTH_POWERS:
+            states = self._by_powers(counts)
+            if not np.isnan(states).any():  # an overflowed power times 0 is no answer
                 return states
-            states[:] = np.nan
-        first, last = int(steps[known].min()), self.step + most
-        step = max(each for each in self._checkpoints if each <= first)
-        state = states[steps == step] = self._checkpoints[step]
+        return self._step_by_step(steps)
+
+    def _step_by_step(self, steps: Ints) -> Floats:
+        program, last, cost = self.program, int(steps[-1]), self.program.step_cost
+        origin = program.plan, program.mistake, program.gradient, self.rate, self.step
+        checkpoints = self.effort.checkpoints.setdefault((*origin, self.state.tobytes()), {})
+        states = np.full((len(steps), len(self.state)), np.nan)
+        step, state, saved = self.step, self.state, [self.step, *sorted(checkpoints)]
+        states[: (end := int(steps[0] == step))] = state
         while step < last:
-            count = min(int(_BLOCK_COST / program.step_cost) + 1, 64 + 4 * (step - self.step))
-            count = min(count, last - step)
-            self.effort.spend(count * program.step_cost)
+            if (ahead := saved[bisect_left(saved, steps[end]) - 1]) > step:
+                step, state = ahead, checkpoints[ahead]
+            if (step - self.step) * cost > _BLOCK_COST:  # it has had its chance to settle
+                self.effort.require((last - step) * cost)
+            count = min(int(_BLOCK_COST / cost) + 3, 64 + 4 * (step - self.step), last - step)
+            self.effort.spend(count * cost)
             block = program.advance(state, step, count, self.rate)
-            inside = (steps > step) & (steps <= step + len(block))
-            states[inside] = block[steps[inside] - step - 1]
+            begin, end = steps.searchsorted([step, step + len(block)], side="right")
+            states[begin:end] = block[steps[begin:end] - step - 1]
             if len(block) < count or np.isnan(block[-1, : len(program.start)]).all():
                 break
             step, state = step + count, block[-1]
-            if count > 1 and len(self._checkpoints) < _MOST_CHECKPOINTS:
-                self._checkpoints[step - 1] = block[-2]  # the step before is often wanted next
-                if program.is_steady and (abs(state - block[-2]) <= 4e-16 * abs(state)).all():
-                    states[steps > step] = state
-                    break
+            if count > 2:  # before both steps that may be asked for again
+                checkpoints[step - 2] = block[-3].copy()  # a view would keep the whole block
+            if program.is_steady and step < last and (period := _period(block)):
+                states[end:] = block[-period:][(steps[end:] - step - 1) % period]
+                break
         return states
 
     def _by_powers(self, counts: Ints) -> Floats:
@@ -105,3 +126,10 @@ class Replay:
         earlier = self.states(np.array([step]))[0] if program.memory else None
         state = program.state_at(program.points(printed), earlier)
         return Replay(program, self.rate, step, state, self.effort)
+
+
+def _period(states: Floats) -> int:
+    """How many steps ago the last state was seen before, to within its last bits; or 0."""
+    last, before = states[-1], states[-2 : -2 - _LONGEST_PERIOD : -1]
+    same = ((abs(before - last) <= 4e-16 * abs(last)) & np.isfinite(last)).all(axis=1)
+    return int(same.argmax()) + 1 if same.any() else 0

@@ -160,13 +160,14 @@ class Search:
             if name in found and found[name].is_whole:
                 continue
             layouts = [self._within_reach(layout, program) for layout in readings]
-            if guessed and not program.is_affine:  # or the widest gap would use up the budget
-                layouts = [one for one in layouts if one.steps[1] * program.step_cost < _GAP_COST]
+            if guessed:  # or the widest gap would use up the budget
+                layouts = [one for one in layouts if one.steps[1] < program.steps_within(_GAP_COST)]
             tries = []
             with self._within_budget(guessed):
                 for origin, layout in self._origins(program, layouts, from_start):
                     # Only a program that gets past the right one's first miss is followed further.
-                    count = max(right.rows if right else 0, origin.row + 1) + 1
+                    moved = int(np.argmax(layout.steps > origin.replay.step))
+                    count = max(right.rows if right else 0, origin.row + 1, moved) + 1
                     if (first := follow(origin, layout, count)).may_explain(count):
                         tries.append(first)
             whole = (follow(one.origin, one.layout, len(one.layout.rows)) for one in tries)
@@ -227,7 +228,7 @@ class Search:
         if (ends := layout.last_steps) is None or not layout.is_open_ended:
             return layout
         further = ends - (layout.steps[-2] if layout.numbered else 1)
-        near = program.is_affine | (further * program.step_cost <= _OPEN_END_COST)
+        near = further <= program.steps_within(_OPEN_END_COST)
         return replace(layout, last_steps=ends[near & (is_round(ends) | (further <= 2000))])
 
     @contextmanager
