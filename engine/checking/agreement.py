@@ -213,7 +213,13 @@ def _placed(origin: Origin, layout: Layout, readings: list[LossReading]) -> Layo
     steps, size = layout.last_steps, len(origin.replay.program.start)
     assert steps is not None
     readings = [] if layout.printed[-1].any() else readings
-    for some in (steps[:1], steps):
+    for likeliest in (steps[:1], steps):
+        ours = origin.replay.printed(likeliest)
+        largest = max(layout.peaks.max(), abs(origin.replay.state[:size]).max())
+        misses = abs(ours - layout.values[-1])
+        is_lost = misses > 2 * _vaguest(layout.units[-1], largest + abs(ours).sum(axis=1)[:, None])
+        if not len(some := likeliest[~(is_lost & np.isfinite(misses)).any(axis=1)]):
+            continue
         agree = _cells(origin, layout, readings, np.full(len(some), layout.numbered), some).agree
         if (fits := agree[:, :size].all(axis=1) & agree[:, size:].any(axis=1)).any():
             return layout.ending_at(some[fits.argmax()])

@@ -13,8 +13,8 @@ from descent_lab.engine.checking.labels import ROW_INDEX, UNLABELLED, Label, Voc
 from descent_lab.engine.checking.lines import MAX_LINES, TOO_LONG, UNSIGNED
 
 _TOKEN = re.compile(
-    rf"(?P<number>(?:(?<!-)[-+])?(?:{UNSIGNED}|(?:nan|inf(?:inity)?)\b))(?P<unit>[\w%]++|\.\d[\d.]*+)?"
-    r"|(?P<word>[^\W\d]\w*+)|(?P<close>[\])])",
+    rf"(?P<number>(?:(?<!-)[-+])?(?:{UNSIGNED}|(?a:nan|inf(?:inity)?)\b))"
+    r"(?P<unit>[\w%]++|\.\d[\d.]*+)?|(?P<word>[^\W\d]\w*+)|(?P<close>[\])])",
     re.IGNORECASE,
 )
 _WORD = re.compile(r"[^\W\d]\w*+")
@@ -71,8 +71,8 @@ def lines_of(texts: list[str], vocabulary: Vocabulary) -> Iterator[Line]:
 def _places(tokens: list[Token], header: str, vocabulary: Vocabulary) -> tuple[dict[Key, int], int]:
     """Each number's column and its place among the tokens, and how many lists they come in."""
     runs, brackets = _runs(tokens)
-    named = list(_labelled(runs, tokens, vocabulary))
     is_bare = not any(run.words for run in runs)
+    named = list(_labelled(runs, tokens, vocabulary))
     if named and is_bare and (titles := _titles(header, len(named), vocabulary)):
         named = list(zip(titles, runs[0].numbers, strict=True))
     seen: Counter[Label] = Counter()

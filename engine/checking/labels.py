@@ -43,10 +43,11 @@ class Vocabulary:
         self.size = problem.size
         self.is_data = problem.fit is not None
         self.row_counts = {str(fit.rows), str(len(fit.data.table))} if (fit := problem.fit) else ()
-        names = problem.term_names if problem.fit else problem.names
-        self.has_intercept = bool(problem.fit and not problem.fit.model.is_weight.all())
+        self._is_typed = not fit or bool(fit.model.tree)  # the user named the parameters
+        names = problem.names if self._is_typed else problem.term_names
+        self.has_intercept = bool(fit and not self._is_typed and not fit.model.is_weight.all())
         self.places = {_plain(name): place for place, name in enumerate(names)}
-        if not self.is_data:
+        if self._is_typed:
             self.places |= {_plain(name): place for place, name in enumerate(problem.symbols)}
         self._known: dict[tuple[str, ...], tuple[Label, ...]] = {}
 
@@ -75,15 +76,12 @@ class Vocabulary:
         return [label for label in found if label.role == "other"] or found[:1]
 
     def _role(self, word: str) -> Role | None:
-        if not self.is_data:
-            if word in self.places:
-                return "named"
-            if word in ("y", "z", "value"):
-                return "loss"
         usual = next((role for role, words in _PATTERNS.items() if words.fullmatch(word)), None)
-        if self.is_data and usual in (None, "other") and word in self.places:
+        if word in self.places and (self._is_typed or usual in (None, "other")):
             return "named"
-        return "vector" if not self.is_data and usual in ("slope", "intercept") else usual
+        if not self.is_data and word in ("y", "z", "value"):
+            return "loss"
+        return "vector" if self._is_typed and usual in ("slope", "intercept") else usual
 
 
 def _plain(word: str) -> str:

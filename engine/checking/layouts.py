@@ -78,6 +78,23 @@ class Layout:
     def ending_at(self, step: int) -> "Layout":
         return replace(self, steps=np.append(self.steps[:-1], step))
 
+    def ending_within(self, reach: float) -> "Layout":
+        """With only the likely steps for the last row, and none more than `reach` further on."""
+        if not self.is_open_ended:
+            return self
+        ends, further = self._likely_ends
+        return replace(self, last_steps=ends[further <= reach])
+
+    @cached_property
+    def _likely_ends(self) -> tuple[Ints, Ints]:
+        """Those that are near, or have two significant digits at most; and how far on each is."""
+        ends = self.last_steps
+        assert ends is not None
+        further = ends - (self.steps[-2] if self.numbered else 1)
+        is_round = ends % 10 ** np.maximum(np.log10(ends + 0.5).astype(int) - 1, 0) == 0
+        likely = is_round | (further <= 2000)
+        return ends[likely], further[likely]
+
     @cached_property
     def values(self) -> Floats:
         """The parameters as printed, row by row."""
@@ -223,11 +240,6 @@ def _unnumbered(roles: Roles, rows: Ints, plan: Plan, ends: Callable[[], Ints]) 
             steps = first + stride * np.arange(len(rows))
             if stride == 1 or len(rows) <= 2000:
                 yield Layout(roles, rows, steps, counting, is_guess=stride > 1)
-
-
-def is_round(steps: Ints) -> Bools:
-    """Whether each has at most two significant digits, as a loop's count usually does."""
-    return np.asarray(steps % 10 ** np.maximum(np.log10(steps + 0.5).astype(int) - 1, 0) == 0)
 
 
 def any_step(program: Program) -> Ints:

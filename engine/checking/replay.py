@@ -57,7 +57,8 @@ class Replay:
         numbers, states = self._kept
         if (numbers.take(numbers.searchsorted(wanted), mode="clip") != wanted).any():
             # A loss is often printed for the step before, so that is wanted next.
-            numbers = np.union1d(wanted, np.maximum(wanted - 1, self.step))
+            numbers = np.sort(np.append(wanted, np.maximum(wanted - 1, self.step)))
+            numbers = numbers[np.append(True, numbers[1:] > numbers[:-1])]  # np.unique is slower
             self._kept = numbers, (states := self._worked_out(numbers))
         return np.where((steps < self.step)[:, None], np.nan, states[numbers.searchsorted(wanted)])
 

@@ -87,9 +87,10 @@ def _by_label(columns: Sequence[Column], vocabulary: Vocabulary) -> Iterator[Par
         for column in numbered:
             if 0 <= (place := _index(column) - 1 + first_slope) < size and _index(column) >= 0:
                 placed[place] = placed[place] or column
-    if any(placed):
-        yield tuple(placed)
-    if size == 2 and {column.label.word for column in labelled} == {"a", "b"}:
+    if not any(placed):
+        return
+    yield tuple(placed)
+    if size == 2 and {column.label.word for column in labelled} == {"a", "b"} and not named:
         yield tuple(reversed(placed))  # y = a + bx is as common as y = ax + b
 
 

@@ -9,7 +9,7 @@ from itertools import chain, product
 import numpy as np
 
 from descent_lab.engine.checking.agreement import Agreement, follow
-from descent_lab.engine.checking.layouts import Layout, is_round
+from descent_lab.engine.checking.layouts import Layout
 from descent_lab.engine.checking.mistakes import with_each_mistake
 from descent_lab.engine.checking.origins import Origin, fitted_rates, unknown_start
 from descent_lab.engine.checking.program import Program, right_program
@@ -20,7 +20,7 @@ from descent_lab.engine.runs.plan import Plan
 DIGITS_TO_BELIEVE = 2.5  # some hundreds of programs and readings are tried
 _SEARCH_COST = 3e6  # under half a second
 _GAP_COST = 4e4
-_OPEN_END_COST = 1e5  # of looking through a wrong run for final values
+_END_COST = 1e5  # of looking through a wrong run for final values
 
 
 class Programs:
@@ -159,7 +159,7 @@ class Search:
             name = program.mistake.id if program.mistake else program.scaling
             if name in found and found[name].is_whole:
                 continue
-            layouts = [self._within_reach(layout, program) for layout in readings]
+            layouts = [layout.ending_within(program.steps_within(_END_COST)) for layout in readings]
             if guessed:  # or the widest gap would use up the budget
                 layouts = [one for one in layouts if one.steps[1] < program.steps_within(_GAP_COST)]
             tries = []
@@ -177,6 +177,9 @@ class Search:
         return [one for one in found.values() if one.is_whole] or [*found.values()]
 
     def _explains(self, found: Agreement, fitted: float = 0) -> bool:
+        needs_own_start = found.program.mistake and not found.origin.is_set_start
+        if needs_own_start and self.from_anywhere and self.from_anywhere.is_exact:
+            return False  # as at a minimum, where a right program stands still too
         rivals = [self.from_start, None if found.is_whole else self.from_anywhere]
         only_the_loss = any(rival and rival.has_all_parameters for rival in rivals)
         enough = found.is_whole or (found.has_all_parameters and not only_the_loss)
@@ -223,13 +226,6 @@ class Search:
                 origin := unknown_start(start, layout)
             ):
                 yield origin, layout
-
-    def _within_reach(self, layout: Layout, program: Program) -> Layout:
-        if (ends := layout.last_steps) is None or not layout.is_open_ended:
-            return layout
-        further = ends - (layout.steps[-2] if layout.numbered else 1)
-        near = further <= program.steps_within(_OPEN_END_COST)
-        return replace(layout, last_steps=ends[near & (is_round(ends) | (further <= 2000))])
 
     @contextmanager
     def _within_budget(self, guessed: bool = False) -> Iterator[None]:

@@ -138,7 +138,7 @@ def _history(line: Line, size: int) -> list[dict[Key, str]]:
         return []
     if line.brackets == 1 and label.role == "unknown" and len(numbers) <= size + 2:
         return []
-    width = len(numbers) // line.brackets if line.brackets > 1 else 1
+    width = max(len(numbers) // line.brackets, 1) if line.brackets > 1 else 1
     if len(numbers) % width or (line.brackets > 1 and width == 1 and len(numbers) <= size + 2):
         return []
     return [

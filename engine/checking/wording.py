@@ -99,10 +99,11 @@ def _precision(read: Agreement) -> str:
         text
         for column in columns or read.layout.roles.losses
         for text in list(column.cells.values())[:_SAMPLED_ROWS]
-        if 0 < abs(float(text)) < math.inf
+        if math.isfinite(float(text))
     ]
-    places, in_places = Counter(-last_place(text) for text in texts or ["0"]).most_common(1)[0]
-    digits, in_digits = Counter(map(_significant, texts or ["0"])).most_common(1)[0]
+    texts = [text for text in texts if float(text)] or texts or ["0"]
+    places, in_places = Counter(-last_place(text) for text in texts).most_common(1)[0]
+    digits, in_digits = Counter(map(_significant, texts)).most_common(1)[0]
     scientific = all("e" in text.lower() for text in texts)
     if scientific or in_digits > in_places or places < 0:
         return counted(digits, "significant digit")

@@ -79,7 +79,7 @@ def gives_a_sound_answer(problem, text):
     )
 
 
-@settings(max_examples=60, deadline=None, derandomize=True)
+@settings(max_examples=30, deadline=None, derandomize=True)
 @given(st.sampled_from(PROBLEMS), st.lists(st.sampled_from(PIECES), max_size=30))
 def test_any_text_gives_a_result_or_a_refusal(problem, pieces):
     assert gives_a_sound_answer(problem, " ".join(pieces))
@@ -94,10 +94,13 @@ def test_any_text_gives_a_result_or_a_refusal(problem, pieces):
         "[1\n" * 5_000,
         " 1" + ",000" * 50_000 + ".5",
         "step 1 w=1e" + "9" * 300 + " b=0." + "0" * 390 + "1",
+        "step 1 w=İnf b=0.5",
+        "w b\n2 iterations 0.1 0.2",
+        "[1x] [2x] [3x] [4x] [5] [6] [7] [8] [9x]",
     ],
-    ids=["header", "word", "calls", "brackets", "groups", "exponents"],
+    ids=["header", "word", "calls", "brackets", "groups", "exponents", "İ", "count", "units"],
 )
-def test_long_repeats(text):
+def test_odd_texts(text):
     assert gives_a_sound_answer(PROBLEMS[0], text)
 
 

@@ -181,3 +181,30 @@ def test_every_mistake_is_tried_at_step_half_a_million():
     checked = check(HOUSES, "step 500000: b=1705.3328 w=28.0000")
     assert (checked.verdict, checked.first_mismatch) == ("unknown", 500_000)
     assert "Not every mistake" not in checked.detail
+
+
+@pytest.mark.parametrize("form", [".8g", ""])
+def test_numbers_that_are_short_because_they_are_round(form):
+    text = as_csv(with_gradient(lambda theta: np.sign(line_gradient(theta)), steps=3), form=form)
+    signs = towns(optimizer="typed", typed_rule="theta = theta - rate*sign(g)")
+    assert check(signs, text).verdict == "match"
+    assert check(towns(), text).mistake != "not-updated"
+
+
+def test_standing_still_at_the_minimum_is_no_mistake():
+    checked = check(Settings(formula="x^2 + 3y^2", rate=0.1), as_csv([(0, 0)] * 12, form=".2f"))
+    assert checked.verdict == "insufficient"
+    assert "to 2 decimals" in checked.reading
+
+
+@pytest.mark.parametrize(("a", "b"), ["ab", "ck", ("b1", "b2")])
+def test_a_typed_models_parameters_go_by_their_own_names(a, b):
+    def gradient(theta):
+        curve = np.exp(theta[1] * X)
+        error = theta[0] * curve - Y
+        return np.array([np.mean(error * curve), np.mean(error * theta[0] * X * curve)]) / 100
+
+    path = with_gradient(gradient, start=(2, 0.1))
+    text = "\n".join(f"step {k}: {b}={q:.6f} {a}={p:.6f}" for k, (p, q) in enumerate(path))
+    settings = towns(model=f"{a}*exp({b}*x)", rate=1e-4, start=(2.0, 0.1))
+    assert check(settings, text).verdict == "match"
