@@ -8,7 +8,7 @@ from descent_lab.engine.runs.stepper import Stepper
 from descent_lab.engine.settings.settings import Settings
 from tests.engine.checking.students import X, Y, as_csv, line_gradient, optimise, towns
 
-FAR = 200_000
+FAR = 500_000
 
 
 @pytest.fixture
