@@ -1,4 +1,4 @@
-"""One line of working: symbols, numbers, result."""
+"""One line of a calculation: symbols, numbers, result."""
 
 import math
 import re
@@ -74,7 +74,7 @@ def abridged(lines: Sequence[Line], brevity: int) -> Sequence[Line]:
     return [*map(shorter, lines)]
 
 
-class Working(NamedTuple):
+class UnroundedLine(NamedTuple):
     """A line whose numbers are not yet rounded."""
 
     subject: Term
@@ -105,8 +105,8 @@ def worked(
     operands: dict[str, Rounded],
     result: Rounded,
     sign: str = "=",
-) -> Working:
-    return Working(subject, rule, Calculation(tree, operands, result), result, sign)
+) -> UnroundedLine:
+    return UnroundedLine(subject, rule, Calculation(tree, operands, result), result, sign)
 
 
 def in_symbols(tree: Node, names: Names) -> Term:

@@ -13,7 +13,7 @@ from descent_lab.engine.explain.fit_terms import (
     row_names,
     row_value,
 )
-from descent_lab.engine.explain.lines import Line, Working, in_symbols, remark, worked
+from descent_lab.engine.explain.lines import Line, UnroundedLine, in_symbols, remark, worked
 from descent_lab.engine.explain.rounding import Rounded
 from descent_lab.engine.explain.rows import StepRows
 from descent_lab.engine.explain.symbols import Symbols
@@ -45,7 +45,7 @@ class OneRow:
     def _heading(self) -> Line:
         return remark(f"For every row. Here is row {self._place + 1:,}:")
 
-    def errors(self) -> Iterator[Line | Working]:
+    def errors(self) -> Iterator[Line | UnroundedLine]:
         yield self._heading()
         if classes := self._fit.data.classes:
             label = classes[int(self._fit.data.y[self._place])]
@@ -61,9 +61,9 @@ class OneRow:
             if 1e-6 < p < 1 - 1e-6:
                 yield worked(name, rule, built_in(self._fit.cost.written), operands, loss)
             else:  # ŷ has too few digits left to give it
-                yield Working(name, rule, None, loss)
+                yield UnroundedLine(name, rule, None, loss)
 
-    def prediction(self) -> Iterator[Line | Working]:
+    def prediction(self) -> Iterator[Line | UnroundedLine]:
         yield self._heading()
         predicted = [self._number(value, "model") for value in self._row.predicted[0]]
         subjects, link = (
@@ -86,12 +86,12 @@ class OneRow:
         for at, mark in enumerate(self._marks):
             rule = equation("exp(own)/sum(exp(z))", own=f"z{mark}")
             if np.abs(self._row.scores).max() > 700:  # a calculator would overflow
-                yield Working(subjects[at], rule, None, predicted[at])
+                yield UnroundedLine(subjects[at], rule, None, predicted[at])
             else:
                 tree = built_in(f"exp(z{at})/({total})")
                 yield worked(subjects[at], rule, tree, scores, predicted[at])
 
-    def _score(self, output: int, subject: Term, result: Rounded) -> Working:
+    def _score(self, output: int, subject: Term, result: Rounded) -> UnroundedLine:
         names: dict[str, str | Term] = {}
         operands, products = {}, []
         for i, factor in enumerate(self._fit.model.factors):
@@ -103,7 +103,9 @@ class OneRow:
         tree = built_in(" + ".join(products))
         return worked(subject, in_symbols(tree, names), tree, operands, result)
 
-    def _typed(self, tree: Node, subject: Term, predicted: Rounded) -> Iterator[Line | Working]:
+    def _typed(
+        self, tree: Node, subject: Term, predicted: Rounded
+    ) -> Iterator[Line | UnroundedLine]:
         """The model and its derivatives, which are in the data's units however it is scaled."""
         fit = self._fit
         point = np.array([self._parameter(index).value for index in range(fit.size)])
@@ -116,4 +118,4 @@ class OneRow:
         yield worked(subject, in_symbols(tree, letters), tree, operands, predicted)
         for (name, text), value in zip(named.items(), slopes, strict=True):
             rule = in_symbols(derivative(tree, name), letters)
-            yield Working(partial_of_prediction(text), rule, None, self._number(value))
+            yield UnroundedLine(partial_of_prediction(text), rule, None, self._number(value))

@@ -18,7 +18,7 @@ _IF_NO_MOVE_SHOWS = 6  # digits, so that 1699.92 is not taken for a start of 170
 
 
 class Rounded:
-    """A number on the board. It has the same digits wherever it appears."""
+    """A number as it is shown. It has the same digits wherever it appears."""
 
     def __init__(self, value: float, digits: int, quantity: str = "") -> None:
         self.value, self.quantity = float(value), quantity

@@ -11,7 +11,7 @@ import numpy as np
 from descent_lab.engine.base.numerals import counted
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.explain import fit_terms
-from descent_lab.engine.explain.lines import Line, Working, in_symbols, remark, worked
+from descent_lab.engine.explain.lines import Line, UnroundedLine, in_symbols, remark, worked
 from descent_lab.engine.explain.one_row import OneRow
 from descent_lab.engine.explain.rounding import ALL_DIGITS, Rounded, settle
 from descent_lab.engine.explain.rows import StepRows
@@ -31,7 +31,7 @@ PHASES = ("predict", "errors", "loss", "gradient", "update", "stop")
 FEWEST_DIGITS = 3
 _RESULT_DIGITS, _MOST_RESULTS = 5, 6
 
-Draft = Line | Working
+Draft = Line | UnroundedLine
 
 
 def phases_of(problem: Problem) -> tuple[str, ...]:
@@ -99,10 +99,10 @@ class StepExplanation:
 
     def _rounded(self, phases: dict[str, Sequence[Draft]]) -> dict[str, list[Line]]:
         drafts = [draft for drafts in phases.values() for draft in drafts]
-        sums = [d.calculation for d in drafts if isinstance(d, Working) and d.calculation]
+        sums = [d.calculation for d in drafts if isinstance(d, UnroundedLine) and d.calculation]
         settle(sums, self._moves)
         return {
-            phase: [draft.line() if isinstance(draft, Working) else draft for draft in drafts]
+            phase: [draft.line() if isinstance(draft, UnroundedLine) else draft for draft in drafts]
             for phase, drafts in phases.items()
         }
 
@@ -121,11 +121,11 @@ class StepExplanation:
             return self._names[index]["g"]
         return joined("=", self._names[index]["g"], slope(self._symbols, index))
 
-    def _formula(self, subject: Term, tree: Node | None, result: Rounded) -> Working:
+    def _formula(self, subject: Term, tree: Node | None, result: Rounded) -> UnroundedLine:
         names, letters = self._plan.problem.names, self._symbols.point
         marked = {name: letter(text).of("model") for name, text in zip(names, letters, strict=True)}
         if tree is None or len((rule := in_symbols(tree, marked)).text) > self._longest:
-            return Working(subject, None, None, result)
+            return UnroundedLine(subject, None, None, result)
         operands = {name: self._parameter(index) for index, name in enumerate(names)}
         return worked(subject, rule, tree, operands, result)
 
@@ -139,7 +139,7 @@ class StepExplanation:
             operands = {"slope": true, "noise": self._number(drawn)}
             yield worked(self._names[index]["g"], rule, built_in("slope + noise"), operands, used)
 
-    def _loss_sum(self, rows: StepRows) -> Working:
+    def _loss_sum(self, rows: StepRows) -> UnroundedLine:
         fit, cost = rows.fit, rows.fit.cost
         operands = {"total": self._number(rows.value_sum, "loss")}
         below = {"divisor": cost.divisor, "m": rows.count if cost.averaged else 1}
@@ -201,7 +201,7 @@ class StepExplanation:
             yield Line(row(letter(symbol(search.name)), remark(f" is {words}:").subject))
             for index in list(self._names)[: None if search.per_parameter else 1]:
                 found = operand(index, search.name, given[search.name])
-                yield Working(self._names[index][search.name], None, None, found)
+                yield UnroundedLine(self._names[index][search.name], None, None, found)
         for line in details.lines:
             used, is_last = variables(line.tree), line is last_move(details.lines)
             for index, names in self._names.items():
@@ -213,14 +213,14 @@ class StepExplanation:
                     and index in plan.problem.fit.fixed
                     and line.name in plan.equations.state
                 ):
-                    yield Working(names[line.name], None, None, result, "←")
+                    yield UnroundedLine(names[line.name], None, None, result, "←")
                     continue
                 if is_last:
                     self._moves.append((self._parameter(index), result))
                 rule = in_symbols(line.tree, names)
                 yield worked(names[line.name], rule, line.tree, operands, result, "←")
 
-    def _scheduled_rate(self, rate: Rounded) -> Working:
+    def _scheduled_rate(self, rate: Rounded) -> UnroundedLine:
         rates, step = self._plan.rates, self.details.step
         tree = built_in(rates.equation(step))
         operands = {
@@ -236,11 +236,11 @@ class StepExplanation:
         rule = in_symbols(tree, names)
         return worked(letter("α"), rule, tree, operands, rate)
 
-    def _final(self, index: int) -> Working:
+    def _final(self, index: int) -> UnroundedLine:
         number = self._parameter(index)
         while number.digits < _RESULT_DIGITS:
             number.refine()
-        return Working(letter(self._symbols.point[index]).of("model"), None, None, number)
+        return UnroundedLine(letter(self._symbols.point[index]).of("model"), None, None, number)
 
     def _result(self) -> Iterator[Draft]:
         """In the data's units too. A few parameters are all given, whichever is followed."""

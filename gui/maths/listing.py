@@ -48,7 +48,7 @@ class Listing(QAbstractScrollArea):
         self._scroll_to_mark()
 
     def stand_beside(self, beside: bool) -> None:
-        """It is as wide as its lines or, under the working, a few lines high."""
+        """It is as wide as its lines or, under the step, a few lines high."""
         self._is_beside, width = beside, math.ceil(self._box.width) + 2 * PADDING + 8
         self.setMinimumWidth(width if beside else 0)
         self.setMaximumWidth(width if beside else _UNLIMITED)

@@ -1,4 +1,4 @@
-"""A numbered part of the working, and its heading."""
+"""A numbered part of a step, and its heading."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -45,8 +45,8 @@ def heading(title: str, hint: str, quantity: str, number: int, theme: Theme, wid
         side, disc = _BADGE * theme.zoom, QPainterPath()
         disc.addEllipse(QRectF(0, -side / 2, side, side))
         digit = words(str(number), TICK, theme.card)
-        ground = Box(side, side / 2, side / 2, shape=disc)
-        badge = gathered([(0.0, 0.0, ground), ((side - digit.width) / 2, -0.5, digit)])
+        circle = Box(side, side / 2, side / 2, shape=disc)
+        badge = gathered([(0.0, 0.0, circle), ((side - digit.width) / 2, -0.5, digit)])
         parts = [badge, space, *parts]
     name = coloured(beside(parts), colour, quantity)
     whole = beside([name, space, words(hint, TICK, theme.secondary, strong=False)])

@@ -13,9 +13,9 @@ from descent_lab.engine.explain.step_explanation import FEWEST_DIGITS, StepExpla
 from descent_lab.engine.formulas.display import LONGEST
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
-from descent_lab.gui.maths.board import Board
 from descent_lab.gui.maths.listing import Listing
 from descent_lab.gui.maths.section import Section
+from descent_lab.gui.maths.step_view import StepView
 from descent_lab.gui.tabs.rows import RowTable
 from descent_lab.gui.tabs.step_tools import EVERY, StepTools, first_to_follow, is_long
 from descent_lab.gui.theme import Theme
@@ -48,7 +48,7 @@ class ThisStepTab(Follower):
         self._followed = EVERY
         self.tools = StepTools(controller, self._copy)
         self.digits, self.show_rows = self.tools.digits, self.tools.show_rows
-        self.board, self.code = Board(theme, self.tools), Listing(theme)
+        self.board, self.code = StepView(theme, self.tools), Listing(theme)
         self.rows = RowTable(controller)
         explain(self.board, "The arithmetic of this step")
         self.board.addActions(self.tools.menu.actions())

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from descent_lab.engine.checking.check import check
-from descent_lab.engine.runs.stepper import Stepper
+from descent_lab.engine.checking.program import Program
 from descent_lab.engine.settings.settings import Settings
 from tests.engine.checking.students import X, Y, as_csv, line_gradient, optimise, towns
 
@@ -13,13 +13,13 @@ FAR = 500_000
 
 @pytest.fixture
 def taken(monkeypatch):
-    counts, advance = [], Stepper.advance
+    counts, advance = [], Program.advance
 
     def counting(self, state, step, count, *others):
         counts.append(count)
         return advance(self, state, step, count, *others)
 
-    monkeypatch.setattr(Stepper, "advance", counting)
+    monkeypatch.setattr(Program, "advance", counting)
     return counts
 
 
@@ -39,7 +39,7 @@ def test_a_right_trace_with_its_losses_is_replayed_once(taken):
     rows = [(b, w, np.mean((b + w * X - Y) ** 2) / 2) for b, w in path[::1000]]
     text = "\n".join(f"step {1000 * k} b={b} w={w} loss={j}" for k, (b, w, j) in enumerate(rows))
     assert check(towns(optimizer="adam", rate=1e-4), text).verdict == "match"
-    assert sum(taken) < 2.1 * 20_000  # the second is the diagnosis of the run itself
+    assert sum(taken) < 1.1 * 20_000
 
 
 @pytest.mark.parametrize("step", [FAR, FAR + 1])

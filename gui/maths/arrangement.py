@@ -1,4 +1,4 @@
-"""Arranges sections of working in a rectangle: side by side if they fit, else stacked."""
+"""Arranges a step's sections in a rectangle: side by side if they fit, else stacked."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -7,10 +7,10 @@ from itertools import product
 from typing import NamedTuple
 
 from descent_lab.engine.explain.lines import BARE, FLAT, FLATTER, FULL, LOW, SHORT, abridged
+from descent_lab.gui.maths.aligned_lines import BROKEN, AlignedLines
 from descent_lab.gui.maths.box import Box, Placed, below, beside, gathered
 from descent_lab.gui.maths.section import Section, heading
 from descent_lab.gui.maths.typeset import coloured, typesetter
-from descent_lab.gui.maths.working import BROKEN, WorkingSetter
 from descent_lab.gui.theme import MATHS, Theme
 
 _SIZES = (MATHS + 5, MATHS + 3, *range(MATHS + 1, MATHS - 8, -1))
@@ -41,13 +41,13 @@ class Arrangement(NamedTuple):
     height: float
 
 
-class Sheet:
+class Arranger:
     """One step's sections. Each size of type is set only if it is tried."""
 
     def __init__(self, sections: Sequence[Section], theme: Theme, room: Room) -> None:
         self._sections, self._theme, self._room = sections, theme, room
-        self._setters: dict[tuple[int, int], list[WorkingSetter]] = {}
-        self._working = cache(lambda lines, size: WorkingSetter(lines, typesetter(theme, size)))
+        self._blocks: dict[tuple[int, int], list[AlignedLines]] = {}
+        self._aligned = cache(lambda lines, size: AlignedLines(lines, typesetter(theme, size)))
         self._slack = 0.0
         self._gutter, self._heading_height = _GUTTER * theme.zoom, _HEADING * theme.zoom
         self._headings = [self._heading(section, math.inf) for section in sections]
@@ -78,13 +78,13 @@ class Sheet:
 
     def _better(self, best: Arrangement | None, size: int, brevity: int) -> Arrangement | None:
         """Heights are slow to find, so the tidiest candidates are tried first."""
-        workings, top = self._at(size, brevity), self._heading_height
+        blocks, top = self._at(size, brevity), self._heading_height
         for plan in sorted(self._candidates(size, brevity), key=self._tidiness, reverse=True):
             if best and self._score(plan) <= self._score(best):
                 break
             least = max(
-                sum(top + workings[at].least_height(plan.forms[at], width) for at in places)
-                + _LEAST_GAP * size * sum(workings[at].count for at in places)
+                sum(top + blocks[at].least_height(plan.forms[at], width) for at in places)
+                + _LEAST_GAP * size * sum(blocks[at].count for at in places)
                 + _BETWEEN * (len(places) - 1)
                 for places, width in zip(_columns(plan.counts), plan.widths, strict=True)
             )
@@ -115,7 +115,7 @@ class Sheet:
 
     def _score(self, plan: Arrangement) -> float:
         """The size of its type, less something for each section whose lines are split."""
-        counts = (working.count for working in self._at(plan.size, plan.brevity))
+        counts = (block.count for block in self._at(plan.size, plan.brevity))
         splits = (
             form if count > 1 else max(form - 1, 0)
             for form, count in zip(plan.forms, counts, strict=True)
@@ -131,36 +131,36 @@ class Sheet:
 
     def _has_width(self, plan: Arrangement) -> bool:
         widths = [w for n, w in zip(plan.counts, plan.widths, strict=True) for _ in range(n)]
-        workings = self._at(plan.size, plan.brevity)
+        blocks = self._at(plan.size, plan.brevity)
         return all(
-            working.form_for(width) <= form and working.narrowest <= width
-            for working, width, form in zip(workings, widths, plan.forms, strict=True)
+            block.form_for(width) <= form and block.narrowest <= width
+            for block, width, form in zip(blocks, widths, plan.forms, strict=True)
         )
 
     def _serves(self, plan: Arrangement) -> bool:
         allowed = 1.3 * plan.height if plan.height > self._room.height else self._room.height
         return self._has_width(plan) and self._height(plan) <= allowed
 
-    def _at(self, size: int, brevity: int) -> list[WorkingSetter]:
-        if (size, brevity) not in self._setters:
-            self._setters[size, brevity] = [
-                self._working(tuple(abridged(section.lines, brevity)), size)
+    def _at(self, size: int, brevity: int) -> list[AlignedLines]:
+        if (size, brevity) not in self._blocks:
+            self._blocks[size, brevity] = [
+                self._aligned(tuple(abridged(section.lines, brevity)), size)
                 for section in self._sections
             ]
-        return self._setters[size, brevity]
+        return self._blocks[size, brevity]
 
     def _candidates(self, size: int, brevity: int) -> Iterator[Arrangement]:
-        workings, total = self._at(size, brevity), len(self._sections)
+        blocks, total = self._at(size, brevity), len(self._sections)
         for counts in {(1,) * total, (total - 1, 1), (total,)}:
             if 0 in counts:
                 continue
-            for widths in self._widths(workings, counts):
+            for widths in self._widths(blocks, counts):
                 each = [w for n, w in zip(counts, widths, strict=True) for _ in range(n)]
-                forms = tuple(map(WorkingSetter.form_for, workings, each))
+                forms = tuple(map(AlignedLines.form_for, blocks, each))
                 yield Arrangement(size, brevity, counts, widths, forms, 0)
 
     def _widths(
-        self, workings: list[WorkingSetter], counts: tuple[int, ...]
+        self, blocks: list[AlignedLines], counts: tuple[int, ...]
     ) -> Iterator[tuple[float, ...]]:
         """Ways to share the room among the columns."""
         room = self._room.width - self._gutter * (len(counts) - 1)
@@ -170,16 +170,16 @@ class Sheet:
         choices = []
         for places in _columns(counts):
             headings = [self._headings[place].width for place in places]
-            if places.stop == len(workings):
+            if places.stop == len(blocks):
                 headings[0] += self._room.corner
-            least = max(*headings, *(workings[place].narrowest for place in places))
-            needs = {max(least, w) for place in places for w in workings[place].widths}
+            least = max(*headings, *(blocks[place].narrowest for place in places))
+            needs = {max(least, w) for place in places for w in blocks[place].widths}
             choices.append([need + self._slack for need in sorted({least, *needs})])
         for needs_of_each in product(*choices):
             if (spare := room - sum(needs_of_each)) >= 0:
                 # What is left goes mostly to columns whose lines have to be broken.
                 shares = [
-                    need * (8 if any(workings[at].form_for(need) == BROKEN for at in places) else 1)
+                    need * (8 if any(blocks[at].form_for(need) == BROKEN for at in places) else 1)
                     for places, need in zip(_columns(counts), needs_of_each, strict=True)
                 ]
                 pairs = zip(needs_of_each, shares, strict=True)
@@ -187,9 +187,9 @@ class Sheet:
 
     def _rows(self, plan: Arrangement) -> list[list[list[Box]]]:
         """By column, section and line."""
-        workings = self._at(plan.size, plan.brevity)
+        blocks = self._at(plan.size, plan.brevity)
         return [
-            [workings[place].rows(plan.forms[place], width) for place in places]
+            [blocks[place].rows(plan.forms[place], width) for place in places]
             for places, width in zip(_columns(plan.counts), plan.widths, strict=True)
         ]
 

@@ -1,4 +1,4 @@
-"""Shows sections of working, scrolls them if it must, and lights up what is pointed at."""
+"""Shows a step's sections, scrolls them if it must, and highlights what is pointed at."""
 
 import math
 from collections.abc import Sequence
@@ -8,9 +8,9 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QRes
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QWidget
 
 from descent_lab.engine.explain.lines import SHORT
+from descent_lab.gui.maths.arrangement import Arrangement, Arranger, Room
 from descent_lab.gui.maths.box import Box
 from descent_lab.gui.maths.section import Section
-from descent_lab.gui.maths.sheet import Arrangement, Room, Sheet
 from descent_lab.gui.maths.typeset import colour_of
 from descent_lab.gui.theme import PADDING, Theme, mix
 
@@ -18,7 +18,7 @@ _TABBED = Qt.WidgetAttribute.WA_KeyboardFocusChange
 _LEAST_HEADING = 125  # beside the controls. With less room, they get a row of their own.
 
 
-class Board(QAbstractScrollArea):
+class StepView(QAbstractScrollArea):
     """`corner` holds controls, which share the row of the headings."""
 
     pointed_at = Signal(str)
@@ -77,10 +77,10 @@ class Board(QAbstractScrollArea):
             if width - corner < _LEAST_HEADING * self.theme.zoom:
                 corner, self._top = 0, self._end + self._corner.height()
         room = Room(max(width, 1), max(self.height() - self._top - self._end, 1), corner)
-        sheet = Sheet(self.sections, self.theme, room)
-        self.arrangement = sheet.arrange(self.arrangement)
-        self.box = sheet.box(self.arrangement)
-        self.fits = sheet.fits(self.arrangement)
+        arranger = Arranger(self.sections, self.theme, room)
+        self.arrangement = arranger.arrange(self.arrangement)
+        self.box = arranger.box(self.arrangement)
+        self.fits = arranger.fits(self.arrangement)
         self.is_abridged = self.arrangement.brevity >= SHORT
         self._set_ranges()
 

@@ -1,4 +1,4 @@
-"""Sets lines of working with their equals signs aligned."""
+"""Sets the lines of a calculation with their equals signs aligned."""
 
 import math
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ ONE_ROW, TWO_ROWS, THREE_ROWS, BROKEN = range(4)
 _NOTHING = Box(0.0)
 
 
-class WorkingSetter:
+class AlignedLines:
     """Some lines at one size. `widths` has what each unbroken form needs."""
 
     def __init__(self, lines: Sequence[Line], setter: Typesetter) -> None:
