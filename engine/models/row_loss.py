@@ -33,6 +33,12 @@ class RowLoss:
         self.predictions, self.values, self.deltas, self.curvatures = map(
             self._function, (self.prediction, self.value, self.delta, self.curvature)
         )
+        self._both = evaluator([self.delta, self.value], ["z", "y", "p", "e"], ARRAY)
+
+    def deltas_and_values(self, z: Floats, y: Floats) -> tuple[Floats, ...]:
+        """The same bits as those two give, from one prediction."""
+        p = self.predictions(z, y)
+        return self._both(z, y, p, p - y)
 
     def _by_score(self, tree: Node) -> Node:
         by_prediction = add(derivative(tree, "e"), derivative(tree, "p"))

@@ -170,7 +170,7 @@ class Fit(Problem):
         deltas = self.row_loss.deltas(self.model.scores(features, points), y)
         return self._finished(weight * self.model.backward_each(features, points, deltas), points)
 
-    @property
+    @cached_property
     def is_large(self) -> bool:
         """A pass over the rows costs far more than the calls that start it."""
         return self.is_costly and self.rows * self.size > _SMALL_CELLS
@@ -180,8 +180,9 @@ class Fit(Problem):
         sums, total = np.zeros(self.size), 0.0
         for features, y in self._parts():
             scores, backward = self.model.forward(features, point)
-            sums += backward(self.row_loss.deltas(scores, y))
-            total += self.row_loss.values(scores, y).sum()
+            deltas, values = self.row_loss.deltas_and_values(scores, y)
+            sums += backward(deltas)
+            total += values.sum()
         return sums, total
 
     @np.errstate(all="ignore")

@@ -1,7 +1,8 @@
 """Three classes or more: a linear score for each, turned into probabilities together."""
 
 from collections.abc import Iterator, Sequence
-from typing import cast
+from functools import cached_property
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -83,11 +84,32 @@ class _CrossEntropy(RowLoss):
         vars(self).update(vars(two_classes))
         self.predictions, self.values, self.deltas = _softmax, _values, _deltas
 
+    def deltas_and_values(self, z: Floats, y: Floats) -> tuple[Floats, ...]:
+        parts, own = _exponentials(z), _is_own(z, y)
+        return parts.weights / parts.total - own, parts.cross_entropy(own)
+
+
+class _Exponentials(NamedTuple):
+    """Of scores less each row's largest, so that none overflows."""
+
+    shifted: Floats
+    weights: Floats
+    total: Floats  # (…, 1)
+
+    def cross_entropy(self, own: Floats) -> Floats:
+        return np.asarray(np.log(self.total[..., 0]) - (self.shifted * own).sum(axis=-1))
+
+
+def _exponentials(scores: Floats) -> _Exponentials:
+    shifted = scores - np.maximum.reduce(scores, -1, keepdims=True)
+    weights = np.exp(shifted)
+    return _Exponentials(shifted, weights, np.add.reduce(weights, -1, keepdims=True))
+
 
 def _softmax(scores: Floats, y: Floats) -> Floats:
-    weights = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    weights /= weights.sum(axis=-1, keepdims=True)
-    return np.asarray(weights)
+    _, weights, total = _exponentials(scores)
+    weights /= total
+    return weights
 
 
 def _is_own(scores: Floats, y: Floats) -> Floats:
@@ -96,10 +118,7 @@ def _is_own(scores: Floats, y: Floats) -> Floats:
 
 
 def _values(scores: Floats, y: Floats) -> Floats:
-    shifted = scores - scores.max(axis=-1, keepdims=True)
-    return np.asarray(
-        np.log(np.exp(shifted).sum(axis=-1)) - (shifted * _is_own(scores, y)).sum(axis=-1)
-    )
+    return _exponentials(scores).cross_entropy(_is_own(scores, y))
 
 
 def _deltas(scores: Floats, y: Floats) -> Floats:
@@ -114,6 +133,18 @@ class Softmax(Classifier):
     def _use(self, loss: Loss, penalty: Penalty | None) -> None:
         super()._use(loss, penalty)
         self.row_loss = _CrossEntropy(self.row_loss)
+
+    @cached_property
+    def _own(self) -> Floats:
+        return _is_own(np.empty(self.model.count), self.data.y).astype(float)
+
+    def step_gradient(self, point: Floats) -> Floats:
+        """On few rows, marking each one's class would be a quarter of the step."""
+        if self.is_large:
+            return super().step_gradient(point)
+        features, y, weight = self._whole
+        scores, backward = self.model.forward(features, point)
+        return self._finished(weight * backward(_softmax(scores, y) - self._own), point)
 
     def probabilities(self, x: Floats, point: Floats) -> Floats:
         return _softmax(self.model.scores_at(x, point), self.data.y)

@@ -12,7 +12,7 @@ from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import counted, show, show_point
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.data.dataset import Dataset
-from descent_lab.engine.formulas.code import array_text, evaluator, statements
+from descent_lab.engine.formulas.code import array_text, define, evaluator, statements
 from descent_lab.engine.formulas.derivative import derivative
 from descent_lab.engine.formulas.display import display, symbol
 from descent_lab.engine.formulas.functions import ARRAY
@@ -55,11 +55,31 @@ class TypedFormula:
                 "model",
             )
         self.slopes = [derivative(self.tree, name) for name in self.names]
-        self.both = self._function([self.tree, *self.slopes])
+        self.forward = self._forward()
         self.scores, self.jacobian = self._function([self.tree]), self._function(self.slopes)
 
     def _function(self, trees: Sequence[Node]) -> Callable[..., tuple[Any, ...]]:
         return evaluator(trees, [*self.features, *self.names], ARRAY)
+
+    def _forward(
+        self,
+    ) -> Callable[[Floats, Floats], tuple[Floats, Callable[[Floats], list[float]]]]:
+        """From x and theta to the scores, and a function that gives each Σ delta·∂z/∂θ."""
+        names = {name: f"x{index}" for index, name in enumerate(self.features)}
+        body = [f"{name} = x[:, {index}]" for index, name in enumerate(names.values())]
+        names |= {name: f"theta{index}" for index, name in enumerate(self.names)}
+        body += [f"theta{index} = theta[{index}]" for index in range(len(self.names))]
+        slopes = {f"slope{index}": tree for index, tree in enumerate(self.slopes)}
+        sums = (
+            f"deltas.dot({name})"
+            if variables(tree) & {*self.features}
+            else f"{name} * deltas.sum()"
+            for name, tree in slopes.items()
+        )
+        body += statements({"scores": self.tree, **slopes}, names)
+        return define(
+            ["x", "theta"], [*body, f"return scores, lambda deltas: [{', '.join(sums)}]"], ARRAY
+        )
 
     @cached_property
     def second_trees(self) -> list[Node]:
@@ -138,10 +158,10 @@ class TypedModel(Model):
 
     def forward(self, features: Floats, point: Floats) -> tuple[Floats, Backward]:
         scaled = self.scale != "none"
-        scores, *slopes = self._formula.both(*features.T, *self._theta(point))
+        scores, sums_of = self._formula.forward(features, self._theta(point))
 
         def backward(deltas: Floats) -> Floats:
-            sums = [deltas.dot(s) if np.ndim(s) else s * deltas.sum() for s in slopes]
+            sums = sums_of(deltas)
             if math.isnan(sum(sums)):  # perhaps only at x = 0
                 return np.asarray(deltas.dot(self.jacobian(features, point)))
             return np.dot(sums, self.to_theta) if scaled else np.array(sums)

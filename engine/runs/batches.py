@@ -122,7 +122,7 @@ class Batches:
         fit = self._fit
         if fit.is_costly or fit.rows * fit.size <= _CELLS_KEPT:
             return fit.all_features.take(rows, axis=0)
-        features = fit.model.features(fit.data.x[rows.ravel()])
+        features = fit.model.features(fit.data.x.T.take(rows.ravel(), axis=1).T)  # by column
         return np.ascontiguousarray(features).reshape(*rows.shape, -1)
 
     def blocks(self, first: int, last: int) -> Iterator[BatchBlock]:
