@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,13 +14,7 @@ from descent_lab.engine.runs.conditions import Condition
 from descent_lab.engine.runs.history import History
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.runs.summary import run_name, short_namer
-from descent_lab.engine.session.experiment import (
-    Experiment,
-    Rival,
-    Stage,
-    settings_for_data,
-    with_columns_named,
-)
+from descent_lab.engine.session.experiment import Experiment, settings_for_data, with_columns_named
 from descent_lab.engine.session.pins import Pin, Pins
 from descent_lab.engine.session.snapshot import GREY, ListedPin, Racer, Snapshot, Trail
 from descent_lab.engine.session.standings import finish_line
@@ -29,24 +22,15 @@ from descent_lab.engine.session.undo import UndoStack
 from descent_lab.engine.settings.settings import Settings
 
 # Enough for most classroom runs to end, so that the timeline and the plots can be sized to them.
-_LOOK_AHEAD_SECONDS = 0.004
+LOOK_AHEAD_SECONDS = 0.004
 
 
 def prepared(settings: Settings, dragging: bool = False) -> Run:
     """A run that is ready to show. This may be on a worker thread, so passes over rows go here."""
-    run = Run(settings).finish(_LOOK_AHEAD_SECONDS / (4 if dragging else 1))
+    run = Run(settings).finish(LOOK_AHEAD_SECONDS / (4 if dragging else 1))
     if fit := run.problem.fit:
         _ = fit.best(run.plan.start), fit.sample
     return run
-
-
-def stage_runs(stage: Stage, progress: Progress = no_progress) -> list[Run]:
-    """Its own run, and then those of the rivals that it shows."""
-    runs = [prepared(with_columns_named(stage.settings))]
-    runs += [prepared(rival.settings) for rival in stage.rivals if rival.shown]
-    for run in () if stage.racing else runs[1:]:
-        run.run_to(run.settings.steps, progress)
-    return runs
 
 
 class Preview(NamedTuple):
@@ -110,9 +94,6 @@ class Session:
             self.stage,
         ).begun()
 
-    def rivals(self) -> tuple[Rival, ...]:
-        return tuple(Rival(pin.name, pin.run.settings) for pin in self.pins.drawn_with(self.run))
-
     @property
     def is_as_staged(self) -> bool:
         """Whether the runs are just those that the stage sets up."""
@@ -130,33 +111,6 @@ class Session:
         if self.stage is None:
             return bool(self.lesson.stages)
         return not self.lesson.stages[self.stage].is_focused or self.is_as_staged
-
-    def set_up(self, place: int, runs: Sequence[Run]) -> None:
-        """Go to a stage, whose runs these are. With none, carry on with the current ones."""
-        stage = self.lesson.stages[place]
-        if runs:
-            staged = [rival.settings for each in self.lesson.stages for rival in each.rivals]
-            # The user's own pins are hidden. Those that came with the lesson go.
-            own = Pins(
-                pin
-                for pin in self.pins
-                if pin.run.settings not in staged and not (self.stage is None and pin.visible)
-            )
-            own.make_room(len(runs) - 1)
-            for pin in own:
-                pin.visible = False
-            if self.stage is not None and not (self.is_as_staged or self.blank):
-                self.undo.record(self.settings)
-            self.pins, self.colour = own, own.free_colour()
-            for rival, run in zip((r for r in stage.rivals if r.shown), runs[1:], strict=True):
-                own.add(run, run.last, own.free_colour(self.colour))
-                own[-1].name = rival.name or own[-1].name
-            self.racing, self.student = stage.racing and len(runs) > 1, None
-            self.start(runs[0])
-            self.preview = None
-            self.advance(stage.step, _LOOK_AHEAD_SECONDS)
-        view = replace(stage.view, hide_answers=self.view.hide_answers)  # the whole file's choice
-        self.stage, self.view = place, replace(view, tab=stage.tab or view.tab)
 
     def start(self, run: Run) -> None:
         """Make this the current run, at step 0."""
@@ -256,7 +210,7 @@ class Session:
         if self.furthest > self.cursor:
             self.pins.keep_branch(self.run, min(self.furthest, self.run.last))
         self.undo.record(self.settings)
-        self.start(run.finish(_LOOK_AHEAD_SECONDS))
+        self.start(run.finish(LOOK_AHEAD_SECONDS))
         self._move(step)
 
     def reset(self) -> None:

@@ -45,8 +45,9 @@ class Checker:
                     session.run.plan, checked.steps, checked.theta, checked.loss
                 )
                 first = checked.first_mismatch
-                controller.announce()
-                controller.transport.go_to(session.student.last if first is None else first)
+                with controller.drawing_once():
+                    controller.announce()
+                    controller.transport.go_to(session.student.last if first is None else first)
 
         def refused(error: InputError) -> None:
             failed(error)
@@ -65,7 +66,7 @@ class Checker:
 
             return mark(settings, folder, progress=progress)
 
-        self._controller.jobs.start("check", "Marking", work, done, failed)
+        self._controller.jobs.start("mark", "Marking", work, done, failed)
 
     def hide_answers(self, hide: bool) -> None:
         """For a handout: the run stays at its start until the student has checked their own."""

@@ -1,6 +1,7 @@
 """Pins and races."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -92,9 +93,10 @@ class Comparer:
     def _race(self, racers: Sequence[Settings]) -> None:
         session = self._controller.session
         before = session.experiment()
-        if self._add_pins(lambda: session.race([*map(prepared, racers)])):
-            self._controller.raced.emit(before)
-            self._controller.player.play()
+        with self._controller.drawing_once():
+            if self._add_pins(lambda: session.race([*map(prepared, racers)])):
+                self._controller.raced.emit(before)
+                self._controller.player.play()
 
     def _add_pins(self, add: Callable[[], None]) -> bool:
         try:
@@ -103,8 +105,8 @@ class Comparer:
             self._controller.jobs.failed.emit(error)
             return False
         finally:
+            self._controller.session.view = replace(self._controller.session.view, tab="runs")
             self._controller.announce()
-            self._controller.set_view(tab="runs")
         return True
 
     def set_racing(self, racing: bool) -> None:
@@ -127,6 +129,7 @@ class Comparer:
         self._pins_changed()
 
     def remove_pins(self, places: Sequence[int]) -> None:
+        self._controller.about_to_move.emit()
         session = self._controller.session
         for pin in [session.pins[place] for place in places]:
             session.pins.remove(pin)

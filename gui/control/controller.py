@@ -1,6 +1,7 @@
 """Holds the session and tells the views when it changes. Views never talk to each other."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -35,6 +36,7 @@ class Controller(QObject):
         self.session = session
         self.snapshot: Snapshot = session.snapshot()
         self.lit = ""
+        self._is_drawing_later = False
         self.jobs = Jobs(self)
         self.player = Player(lambda: self.session, self)
         self.player.moved.connect(self.show)
@@ -49,13 +51,27 @@ class Controller(QObject):
     def show(self) -> None:
         """Call after moving the cursor, or changing what is drawn at it."""
         self.snapshot = self.session.snapshot()
-        self.moved.emit()
+        self._draw()
 
     def announce(self) -> None:
         """Call after any other change to the session."""
         self.snapshot = self.session.snapshot()
         self.changed.emit()
-        self.moved.emit()
+        self._draw()
+
+    def _draw(self) -> None:
+        if not self._is_drawing_later:
+            self.moved.emit()
+
+    @contextmanager
+    def drawing_once(self) -> Iterator[None]:
+        """For several changes together: only the last snapshot is drawn. Ask nothing inside it."""
+        was, self._is_drawing_later = self._is_drawing_later, True
+        try:
+            yield
+        finally:
+            self._is_drawing_later = was
+        self._draw()
 
     def announce_soon(self) -> None:
         """For a drag: plots follow at once, and controls no faster than they can be read."""
@@ -72,7 +88,7 @@ class Controller(QObject):
 
     def open(self, session: Session) -> None:
         self.player.pause()
-        self.jobs.cancel("settings", "check", "sweep", "stage")
+        self.jobs.cancel("settings", "check", "mark", "race", "sweep", "stage")
         self.session, self.snapshot = session, session.snapshot()
         self.opened.emit()
         self.announce()
@@ -107,5 +123,6 @@ class Controller(QObject):
             self.pointed_at.emit(quantity)
 
     def set_trace(self, text: str) -> None:
+        self.jobs.cancel("check")  # it is of other text, or would put a file's in place of this
         self.session.trace = text
         self.show()

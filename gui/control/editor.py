@@ -96,13 +96,20 @@ class Editor:
         cured, transport = self._changed(dict(cure.changes)), self._controller.transport
         self.restart(cured, then=lambda: transport.go_to(cured.steps))
 
+    def finish(self) -> None:
+        """Apply what is still being typed, and wait for an edit that is still being fitted."""
+        self._controller.about_to_move.emit()
+        self._jobs.wait_for("settings")
+
     def undo(self) -> None:
-        stack = self._controller.session.undo
-        self._adopt(stack.earlier[-1], stack.went_back)
+        self.finish()
+        if (stack := self._controller.session.undo).earlier:
+            self._adopt(stack.earlier[-1], stack.went_back)
 
     def redo(self) -> None:
-        stack = self._controller.session.undo
-        self._adopt(stack.later[-1], stack.went_forward)
+        self.finish()
+        if (stack := self._controller.session.undo).later:
+            self._adopt(stack.later[-1], stack.went_forward)
 
     def preview(self, **changes: Any) -> None:
         """Draw the whole path that these changes would give. With none, stop doing so."""
@@ -183,6 +190,7 @@ class Editor:
                 return None
             return prepared(settings if own_start else fitting_start(settings), previewing)
 
+        @controller.drawing_once()
         def install(run: Run | None) -> None:
             controller.player.pause()
             note_replaced(session.settings)
@@ -203,7 +211,7 @@ class Editor:
                 controller.player.seek(step)
             then()
 
-        self._jobs.cancel("settings")
+        self._jobs.cancel("settings", "race")  # a race would be of the old settings
         if self.is_heavy(settings):
             self._being_fitted = settings
             self._jobs.start("settings", "Fitting", build, install, failed)

@@ -1,12 +1,9 @@
 """Takes a student through a lesson: sets each stage up, watches, marks, and remembers."""
 
-import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from time import perf_counter
 from typing import TYPE_CHECKING
-from zlib import crc32
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -22,9 +19,9 @@ from descent_lab.engine.session.lesson_numbers import (
     When,
     without_numbers,
 )
-from descent_lab.engine.session.session import stage_runs
+from descent_lab.engine.session.staging import set_up, stage_runs, with_the_run_of
 from descent_lab.engine.settings.settings import Settings
-from descent_lab.gui.preferences import Preferences
+from descent_lab.gui.control.progress import progress_in, remember_progress
 
 if TYPE_CHECKING:
     from descent_lab.gui.control.controller import Controller
@@ -35,21 +32,6 @@ _WORTH_WATCHING, _WATCHING_SECONDS = 2000, 3  # steps; a longer run jumps to its
 
 class _Slow(Exception):
     """The numbers are taking too long for the window's thread."""
-
-
-def _key(lesson: Lesson) -> str:
-    """By its titles, so that progress follows a file that is moved or corrected."""
-    titles = "\n".join([lesson.title, *(stage.title for stage in lesson.stages)])
-    return f"progress/{crc32(titles.encode(errors='replace')):08x}"
-
-
-def progress_in(lesson: Lesson) -> tuple[int, set[int]]:
-    """The stage that the user was last at, and those that they have done."""
-    places = range(len(lesson.stages))
-    with suppress(ValueError, TypeError):
-        stage, *done = json.loads(Preferences().get(_key(lesson), ""))
-        return places.index(stage), {place for place in places if place in done}
-    return 0, set()
 
 
 class Guide(QObject):
@@ -106,11 +88,12 @@ class Guide(QObject):
         controller, session = self._controller, self._controller.commit_and_pause()
         stage = session.lesson.stages[place]
 
+        @controller.drawing_once()
         def install(runs: Sequence[Run]) -> None:
             if session is not controller.session or session.lesson.stages[place:][:1] != (stage,):
                 return
             try:
-                session.set_up(place, runs)
+                set_up(session, place, runs)
             except InputError as error:
                 controller.jobs.failed.emit(error)
                 return
@@ -166,8 +149,7 @@ class Guide(QObject):
 
     def _remember(self) -> None:
         if not self._is_draft:
-            key = _key(self._controller.session.lesson)
-            Preferences().set(key, json.dumps([self.place, *sorted(self.done)]))
+            remember_progress(self._controller.session.lesson, self.place, self.done)
 
     def _state(self) -> object:
         session = self._controller.session
@@ -340,14 +322,4 @@ class Guide(QObject):
             self.rewrite(session.lesson, place)
 
     def with_the_run_on_screen(self, stage: Stage) -> Stage:
-        """The stage, set up as the window is. Runs that only its numbers use are kept."""
-        session = self._controller.commit_and_pause()
-        unseen = tuple(rival for rival in stage.rivals if not rival.shown)
-        return replace(
-            stage,
-            settings=session.run.settings,
-            view=session.view,
-            step=session.cursor,
-            rivals=(*session.rivals(), *unseen),
-            racing=session.racing or not session.rivals(),
-        )
+        return with_the_run_of(self._controller.commit_and_pause(), stage)

@@ -17,8 +17,9 @@ class Transport:
 
     def step_into(self) -> None:
         self._controller.commit_and_pause().step_into()
-        self._controller.set_view(tab="step")
-        self._controller.show()
+        with self._controller.drawing_once():
+            self._controller.set_view(tab="step")
+            self._controller.show()
 
     def back(self) -> None:
         self._controller.commit_and_pause().step_back()

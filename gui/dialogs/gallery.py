@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QColor, QImage, QPainter, QPainterPath, QPain
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from descent_lab.engine.files.lessons import course, lesson_files, lesson_number, load_lesson
-from descent_lab.gui.control.guide import progress_in
+from descent_lab.gui.control.progress import progress_in
 from descent_lab.gui.dialogs.dialog import Dialog
 from descent_lab.gui.dialogs.thumbnail import thumbnail
 from descent_lab.gui.theme import MEDIUM, TICK, current_theme

@@ -45,6 +45,7 @@ class Document(QObject):
         self._catch_up = catch_up.CatchUp(controller, controller.session)
         self._saved: Experiment | None = edits_of(self.experiment())
         self._raced: Experiment | None = None  # what a ready-made race made of the saved one
+        controller.about_to_move.connect(self._commit_cell)
         controller.raced.connect(self._note_race)
         controller.guide.entered.connect(self._note_stage)
 
@@ -120,21 +121,19 @@ class Document(QObject):
             or any(pin.by_hand for pin in session.pins)
         )
 
-    def _finish_editing(self) -> None:
-        """Apply what is still being typed, and wait for an edit that is still being fitted."""
+    def _commit_cell(self) -> None:
+        """Buttons take no focus, so a table never hears that typing in a cell is over."""
         typed_in = self._window.focusWidget()
-        for view in self._window.findChildren(QAbstractItemView):
-            if isinstance(typed_in, QLineEdit) and view.isAncestorOf(typed_in):
-                view.commitData(typed_in)
-                view.closeEditor(typed_in, QAbstractItemDelegate.EndEditHint.NoHint)
-        self._controller.about_to_move.emit()
-        self._controller.jobs.wait_for("settings")
+        viewport = typed_in.parent() if isinstance(typed_in, QLineEdit) else None
+        if typed_in and viewport and isinstance(view := viewport.parent(), QAbstractItemView):
+            view.commitData(typed_in)
+            view.closeEditor(typed_in, QAbstractItemDelegate.EndEditHint.NoHint)
 
     def may_discard(self, closing: bool = False) -> bool:
         jobs = self._controller.jobs
         if self.origin.path:
             jobs.wait_for(write_key(self.origin.path))
-        self._finish_editing()
+        self._controller.editor.finish()
         if not self.has_unsaved_work(closing):
             return True
         self._controller.transport.pause()
@@ -152,7 +151,7 @@ class Document(QObject):
 
     def ask_where(self, title: str, kinds: Mapping[str, str], note: str = "") -> Path | None:
         """A file to write. An export is never written over the file that was opened."""
-        self._finish_editing()
+        self._controller.editor.finish()
         stem = re.sub(r"[^\w -]+", "", self.origin.file.stem if self.origin.file else self.name)
         suggested = self._preferences.folder / f"{stem[:60] or 'run'}{note}"
         inputs = (
@@ -170,7 +169,7 @@ class Document(QObject):
         return path
 
     def save(self) -> None:
-        self._finish_editing()
+        self._controller.editor.finish()
         if self.origin.path:  # an earlier Save must not pass for someone else's
             self._controller.jobs.wait_for(write_key(self.origin.path))
         if not (path := self.origin.path):

@@ -83,8 +83,9 @@ class Opener(QObject):
         if origin and origin.path and not unsaved and origin.changed_on_disk:
             self.open_file(origin.path)  # as when the answer was to save over it
             return False
-        self._document.begin(session, origin, goal, unsaved)
-        self.notes_wanted.emit(session.opens_on_lesson)
+        with self._controller.drawing_once():
+            self._document.begin(session, origin, goal, unsaved)
+            self.notes_wanted.emit(session.opens_on_lesson)
         return True
 
     def open_experiment(

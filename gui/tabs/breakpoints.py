@@ -74,10 +74,7 @@ class BreakpointsTab(Follower):
             self.controller.set_breakpoints(kept)
 
     def refresh(self, snapshot: Snapshot) -> None:
-        breakpoints, titles = (
-            snapshot.breakpoints,
-            {v: k for k, v in READY_MADE.items()},
-        )
+        breakpoints, titles = snapshot.breakpoints, {v: k for k, v in READY_MADE.items()}
         self.list.blockSignals(True)
         while self.list.count() > len(breakpoints):
             self.list.takeItem(0)

@@ -29,6 +29,10 @@ _HANDOUT = (
 _MOST_SHOWN = 100_000  # characters; a text box is slow with more
 
 
+def _stand_in(unseen: str) -> str:
+    return f"\n… and {len(unseen):,} more characters" if unseen else ""
+
+
 class CheckTab(Follower):
     """The pasted output beside the result of checking it."""
 
@@ -36,7 +40,7 @@ class CheckTab(Follower):
         super().__init__(controller)
         self.checked: Checked | None = None
         self._checked_with: Settings | None = None
-        self._shown_trace = ""
+        self._shown_trace = self._unseen = ""
         self.text = QPlainTextEdit(placeholderText="Paste your output here")
         self.text.setTabChangesFocus(True)
         self.text.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
@@ -96,16 +100,15 @@ class CheckTab(Follower):
         self.result.setHidden(side_by_side)
 
     def _typed(self) -> None:
-        self._shown_trace = self.text.toPlainText()
+        text, unseen = self.text.toPlainText(), self._unseen
+        self._shown_trace = text.replace(_stand_in(unseen), unseen) if unseen else text
         self.controller.set_trace(self._shown_trace)
 
     def refresh(self, snapshot: Snapshot) -> None:
         if snapshot.trace is not self._shown_trace:
-            self._shown_trace, extra = snapshot.trace, len(snapshot.trace) - _MOST_SHOWN
+            self._shown_trace, self._unseen = snapshot.trace, snapshot.trace[_MOST_SHOWN:]
             self.text.blockSignals(True)
-            self.text.setPlainText(
-                snapshot.trace[:_MOST_SHOWN] + f"\n… and {extra:,} more characters" * (extra > 0)
-            )
+            self.text.setPlainText(snapshot.trace[:_MOST_SHOWN] + _stand_in(self._unseen))
             self.text.blockSignals(False)
         if snapshot.answers_hidden != self._answers_hidden and not snapshot.student:
             self._forget()

@@ -59,22 +59,25 @@ class DataTab(Follower):
 
     @property
     def _latest(self) -> Table:
-        """With any edit to its cells that is still being fitted."""
-        asked, shown = self.controller.editor.settings.table, self._data.table
-        return asked if asked is not None and len(asked) >= len(shown) else shown
+        """With any edit that is still being fitted."""
+        asked = self.controller.editor.settings.table
+        return self._data.table if asked is None else asked
+
+    def _in_latest(self, rows: range) -> list[int]:
+        """Rows on show may have been moved, or deleted, by such an edit."""
+        shown, latest = self._data.table, self._latest
+        if len(latest) >= len(shown):
+            return [*rows]
+        places: list[int] = np.flatnonzero(np.isin(latest.lines, shown.lines[rows])).tolist()
+        return places
 
     def refresh(self, snapshot: Snapshot) -> None:
-        if snapshot.problem.fit and self._shown != (
-            self._data,
-            snapshot.row,
-        ):
+        if snapshot.problem.fit and self._shown != (self._data, snapshot.row):
             if self._shown and self._shown[0].table is not self._data.table:
                 self.table.forget_refused()
             self._shown = self._data, snapshot.row
-            table, current = (
-                self._data.table,
-                None if snapshot.row is None else int(self._data.rows[snapshot.row]),
-            )
+            table = self._data.table
+            current = None if snapshot.row is None else int(self._data.rows[snapshot.row])
             self.table.show_rows(
                 ["line", *table.names], len(table), cells_of(table), current=current
             )
@@ -107,14 +110,17 @@ class DataTab(Follower):
 
         try:
             edited = table.columns[place - 1]
-            self._apply(set_cells(table, row, {edited.name: parse_cell(edited, text)}), refused)
+            for at in self._in_latest(range(row, row + 1)):
+                self._apply(set_cells(table, at, {edited.name: parse_cell(edited, text)}), refused)
         except InputError as error:
             refused(error)
 
     def _add(self) -> None:
+        self.controller.about_to_move.emit()
         self._apply(add_row(self._latest, {}))
         self.table.choose(self.table.count - 1)
 
     def _delete(self) -> None:
-        if self.table.selection:
-            self._apply(delete_rows(self._latest, self.table.selection))
+        self.controller.about_to_move.emit()
+        if rows := self._in_latest(self.table.selection):
+            self._apply(delete_rows(self._latest, rows))

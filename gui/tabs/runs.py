@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
     QTableWidget,
     QTableWidgetItem,
+    QWidget,
 )
 
 from descent_lab.engine.base.numerals import counted, show, show_point
@@ -53,6 +54,11 @@ class _CellPainter(QStyledItemDelegate):
         elif place != _NAME:
             typeset(text, theme, TITLE).paint_in(painter, QRectF(inner), _RIGHT)
         painter.fillRect(box.left(), box.bottom(), box.width(), 1, QColor(theme.hairline))
+
+    def setEditorData(self, editor: QWidget, index: Index) -> None:
+        """Qt would put the old name back each time that the run moved."""
+        if not editor.property("modified"):
+            super().setEditorData(editor, index)
 
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)

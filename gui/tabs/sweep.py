@@ -51,7 +51,7 @@ class SweepTab(Follower):
         self.map.reframe()
 
     def _adopt(self, rate: float) -> None:
-        self.controller.editor.restart(self.controller.snapshot.settings.but(rate=rate))
+        self.controller.editor.restart(self.controller.editor.settings.but(rate=rate))
 
     @property
     def _best_pair(self) -> Settings | None:

@@ -326,9 +326,9 @@ def test_the_controls_are_told_of_a_drag_that_is_held(app):
     app.lesson("line")
     plot = app.plot(ContourPlot)
     app.mouse_on(plot, app.theta, (2, -1), (1, 0), release=False)
+    changes = []  # before any event is handled, since the timer may be due already
+    app.controller.changed.connect(lambda: changes.append(app.controller.snapshot.settings.start))
     assert app.mark(ContourPlot, "point")[0] == approx([1, 0])
     assert "gradient label" in plot.marks or "point label" in plot.marks
-    changes = []
-    app.controller.changed.connect(lambda: changes.append(app.controller.snapshot.settings.start))
     app.wait_until(lambda: changes)
     assert changes[-1] == approx((1, 0))

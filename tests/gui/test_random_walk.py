@@ -1,29 +1,104 @@
-"""For a long walk: WALK_ACTIONS=100000 uv run pytest tests/gui/test_random_walk.py -k agree -rP"""
+"""For a long walk: WALK_ACTIONS=100000 uv run pytest tests/gui/test_random_walk.py -k agree -s"""
 
+import gc
 import os
 import subprocess
 import sys
+import threading
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-import psutil
 import pytest
-from PySide6.QtCore import QEvent
-from PySide6.QtWidgets import QApplication
 
-from tests.gui.walker import Walker
+from descent_lab.engine.files.experiment_file import save_experiment
+from descent_lab.gui.launch import keep_responsive
+from tests.gui.walk import controls, round_trips
+from tests.gui.walk.report import Report
+from tests.gui.walk.walker import Walker
 
 ACTIONS = int(os.environ.get("WALK_ACTIONS", "500"))
 SEED = int(os.environ.get("WALK_SEED", "0"))
 
 
-def test_the_views_agree_with_the_engine_after_every_action(app, tmp_path):
-    walker = Walker(app, tmp_path, SEED)
-    for done in range(1, ACTIONS + 1):
-        walker.act()
-        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-        if done % 5000 == 0:
-            print(f"{done:,} actions, {psutil.Process().memory_info().rss / 2**20:.0f} MiB")
-    assert app.window.isVisible()
+@pytest.fixture
+def walker(qapp, tmp_path, monkeypatch):
+    """With the interpreter set up as a launch sets it."""
+    threads, interval, limits = (
+        threading.active_count(),
+        sys.getswitchinterval(),
+        gc.get_threshold(),
+    )
+    with (
+        (tmp_path / "actions.log").open("w", encoding="utf-8") as log,
+        Walker(tmp_path, Report(SEED, log), monkeypatch) as walker,
+    ):
+        keep_responsive()
+        yield walker
+    gc.unfreeze()
+    gc.set_threshold(*limits)
+    sys.setswitchinterval(interval)
+    assert threading.active_count() == threads
+
+
+def test_the_views_agree_with_the_engine_and_no_edit_is_lost(walker):
+    report = walker.report
+    try:
+        for done in range(0, ACTIONS, 1000):
+            while report.counts.total() < min(done + 1000, ACTIONS):
+                walker.step()
+            print(report.progress(), flush=True)
+    finally:
+        print(report.summary())
+    assert not report.failures, "\n\n".join(report.failures.values())
+
+
+def _nothing(*_, **__):
+    return None
+
+
+def _save_without_the_trace(path, experiment, progress):
+    save_experiment(path, replace(experiment, trace=""), progress)
+
+
+_OPEN_ANOTHER = "command", "formula"
+_RESET = "command", "reset"
+# What is broken, what takes its place, the action that then loses work, and what the walk says.
+BROKEN = [
+    ("gui.control.editor.Editor.change", _nothing, _RESET, "in field seed"),
+    ("engine.session.undo.UndoStack.record", _nothing, _RESET, "Undo lacks"),
+    ("engine.session.session.Session.reset", lambda s: setattr(s, "trace", ""), _RESET, "trace ch"),
+    ("gui.files.document.Document.has_unsaved_work", _nothing, _OPEN_ANOTHER, "without asking"),
+    (
+        "gui.files.document.save_experiment",
+        _save_without_the_trace,
+        ("round_trip", round_trips.save_and_reopen),
+        "lost",
+    ),
+    (
+        "gui.files.window_record.save_experiment",
+        _save_without_the_trace,
+        ("round_trip", round_trips.crash_and_recover),
+        "after recovery",
+    ),
+]
+
+
+@pytest.mark.parametrize(("part", "broken", "action", "said"), BROKEN, ids=[b[0] for b in BROKEN])
+def test_the_walk_notices_an_edit_that_is_lost(walker, monkeypatch, part, broken, action, said):
+    monkeypatch.setattr(f"descent_lab.{part}", broken)
+    texts = iter(["1 2", "3", "4"])
+    monkeypatch.setattr(controls, "texts_for", lambda label: [next(texts)])
+    app, (way, what) = walker.app, action
+    app.menu("lesson")
+    seed = app.field("seed").control
+    typing = [partial(walker.work, each) for each in (app.tab(app.tabs.check).text, seed)]
+    move = partial(walker.command, "step")
+    for each in (*typing, move, typing[1], move, partial(getattr(walker, way), what)):
+        if not walker.report.failures:
+            walker.step(each)
+    (failure,) = walker.report.failures
+    assert "lost" in failure and said in failure
 
 
 CLOSE_SOON = """

@@ -1,0 +1,97 @@
+"""Ways in which an edit could be lost, most of them first found by the random walk."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLineEdit
+
+from descent_lab.engine.data.table import table_of
+from descent_lab.engine.session.experiment import Experiment, Lesson, Rival, Stage
+from descent_lab.engine.session.session import Session
+from descent_lab.engine.settings.settings import Settings
+
+
+def type_in_cell(app, view, row, column, text):
+    view.setFocus()
+    view.setCurrentIndex(view.model().index(row, column))
+    app.key(Qt.Key.Key_F2)
+    app.type(editor := view.findChild(QLineEdit), text, enter=False)
+    return editor
+
+
+@pytest.fixture
+def slow_to_fit(app):
+    x = np.arange(12_000.0)
+    settings = Settings(table=table_of("many", {"x": x, "y": x % 7}), cost="mae", scale="auto")
+    app.window.document.begin(Session(Experiment(settings)))
+    return app
+
+
+def test_a_name_that_is_being_typed_outlasts_a_change_and_a_step(app):
+    app.menu("pin")
+    editor = type_in_cell(app, app.tabs.runs.table, 1, 0, "mine")
+    app.menu("plain")
+    assert editor.text() == "mine"
+    app.press("step")
+    assert [pin.name for pin in app.session.pins] == ["mine"]
+
+
+def test_a_cell_that_is_being_typed_in_is_kept_when_a_row_is_added(app):
+    type_in_cell(app, app.tab(app.tabs.data).table.grid, 2, 2, "77")
+    app.click(app.tabs.data.add)
+    prices = app.session.settings.table.columns[1].values
+    assert (len(prices), prices[2]) == (8, 77)
+
+
+def test_a_deletion_that_is_being_fitted_outlasts_the_next(slow_to_fit):
+    app, tab = slow_to_fit, slow_to_fit.tab(slow_to_fit.tabs.data)
+    for row in (1, 3):
+        tab.table.choose(row)
+        app.click(tab.delete)
+        assert "settings" in app.controller.jobs.running
+    app.settle()
+    assert app.session.settings.table.columns[0].values[:4].tolist() == [0, 2, 4, 5]
+
+
+def test_undo_takes_back_the_change_that_is_being_fitted_and_no_other(slow_to_fit):
+    app = slow_to_fit
+    app.type("l2", "1")
+    app.settle()
+    app.type("l2", "2")
+    for name, l2 in (("undo", 1), ("redo", 2)):
+        app.menu(name)
+        app.settle()
+        assert app.session.settings.l2 == l2
+
+
+def test_text_typed_while_a_file_is_checked_stays(app, tmp_path):
+    (tmp_path / "out.txt").write_text("1 2", "utf-8")
+    tab = app.tab(app.tabs.check)
+    app.answering(tmp_path / "out.txt")
+    app.click(tab.open)
+    tab.text.insertPlainText("3 4")
+    app.settle()
+    assert app.session.trace == tab.text.toPlainText() == "3 4"
+
+
+def test_an_edit_to_a_long_output_keeps_the_part_that_is_not_shown(app):
+    tab, output = app.tab(app.tabs.check), "0.125 0.25\n" * 10_000
+    app.controller.set_trace(output)
+    tab.text.insertPlainText("b w\n")
+    assert app.session.trace == f"b w\n{output}"
+
+
+def test_a_stage_keeps_the_users_pin_and_settings(app):
+    settings = Settings(formula="x^2", rate=0.1)
+    stage = Stage(settings=settings.but(rate=0.3), rivals=(Rival("Slow", settings),))
+    app.window.document.begin(
+        Session(replace(Experiment(settings), lesson=Lesson("", "", (stage,))))
+    )
+    app.menu("pin")
+    app.type("formula", "x^4")
+    app.menu("lesson")
+    assert [pin.name for pin in app.session.pins] == ["rate 0.1", "Slow"]
+    app.menu("undo")
+    assert app.session.settings.formula == "x^4"

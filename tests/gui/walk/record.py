@@ -1,0 +1,266 @@
+"""The walk's own record of the user's work, against which it checks that no edit is lost.
+
+1. What is entered comes into force, or is refused in view.
+2. Nothing changes but what the action is about.
+3. Settings and data that are replaced can be had back with Undo.
+4. Unsaved work goes only on the answer Discard.
+"""
+
+import math
+import re
+from collections import Counter
+from functools import cache
+
+from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QPlainTextEdit
+
+from descent_lab.engine.files.experiment_file import load_experiment
+from tests.gui.walk.controls import ancestors, field_of
+from tests.gui.walk.work import (
+    SETTINGS,
+    differences,
+    parts_in,
+    parts_of,
+    words_in,
+)
+
+_RATE, _EVERY = "rate rate_changes", " ".join(SETTINGS)
+_START = "start pins"  # racers keep to the same start
+_COST = "cost delta schedule decay decay_steps"
+_MODEL = f"model fixed scale degree interactions intercept {_START} {_RATE} {_COST}"
+_OPTIMIZER = "optimizer hyper typed_rule"
+# What an action may change, by its label. A field may also change the setting of its name.
+_MAY_CHANGE = {
+    "field formula": f"bounds {_START}",
+    r"field (model|typed model|y)\b": f"x {_MODEL}",
+    r"field (x|degree|interactions|intercept)\b": f"{_START}",
+    "field cost": _COST,
+    "field schedule": "decay decay_steps",
+    "field steps": "decay_steps",
+    "field validation": "stop",
+    r"field (loss|step-size|gradient|patience)\b": "stop",
+    "field start": _START,
+    "StartControl: Random": f"seed {_START}",
+    "field scaled|Turn scaling off": f"scale {_START}",
+    "field (scale|seed|fixed|l1|l2|validation|shuffle)": "pins",
+    "field rate|SweepTab|plot SweepPlot": _RATE,
+    "field optimizer|RuleDialog": _OPTIMIZER,
+    "SweepTab: Use|plot RateAndBeta": f"hyper {_RATE}",
+    "plot ": f"{_START} {_RATE}",
+    "editing a plot|BlankPlot|DataTab": f"table {_START}",
+    "ColumnsDialog": f"x y {_MODEL}",
+    "command (undo|redo)|RunsTab: Return to|Asking|ChoiceButton|ClickTarget": f"{_EVERY} pins",
+    "StatusArea|FindingsDialog": " ".join(SETTINGS - {"table", "formula"}) + " pins",
+    "command reset|Toolbar: Reset": _RATE,
+    "command (pin|unpin|rates|batches)$|Toolbar: Pin|RunsTab": "pins",
+    "command (four|optimizers)|Rate of ": f"pins {_RATE}",
+    "CheckTab|MarksDialog": "trace",
+    "BreakpointsTab": "breakpoints",
+    "LessonEditor": "lesson",
+}
+_REMOVES_PINS = "command unpin|RunsTab: Remove"
+_REMOVES_WORDS = "LessonEditor: (Remove|The student)"
+_JOBS_THAT_EDIT = {"settings", "race", "check"}
+# What is asked about even where nothing was ever saved.
+_ALWAYS_WORK = {"table", "formula", "lesson", "trace"}
+
+
+@cache
+def _may_change(label):
+    named = " ".join(parts for key, parts in _MAY_CHANGE.items() if re.search(key, label))
+    own = label.split()[1:2] if label.startswith("field ") else []
+    return frozenset([*named.split(), *own])
+
+
+def _number(text):
+    """Only what Python reads too. Other ways of writing a number have tests of their own."""
+    try:
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        return None
+
+
+class Record:
+    """Told of each action before it is taken, and checked after it."""
+
+    def __init__(self, window):
+        self._window, self._controller, self._form = window, window.controller, window.panel.form
+        self.discarding = False  # that was the answer to a question, during this action
+        self._controller.opened.connect(self._opened)
+        self._controller.guide.entered.connect(self._staged)
+        self._controller.raced.connect(self._raced)
+        window.document.renamed.connect(self._saved)
+        self._begin()
+
+    def _begin(self):
+        self._session, self._origin = self._controller.session, self._window.document.origin
+        self._settings, self._is_own = self._session.settings, False
+        self._pin_count = len(self._session.pins)
+        self.parts = self._on_disk = parts_in(self._session)
+        self._allowed, self._not_edits = set(), set()
+        self._entries = {}  # by control: what it may change, and a check that it did
+        self._pins, self._unsaved_pins = {}, False  # each that was made by hand, and its name
+        self._label, self._replaced_words, self._new_words = "", [], []
+
+    def recovered(self):
+        self._on_disk = self._on_disk | {"trace": None}
+
+    def allow(self, label):
+        changes = _may_change(label)
+        if changes & SETTINGS and self._settings.rate_changes:
+            changes |= _may_change("field rate")  # the run starts again, at the rate in force
+        self._supersede(changes)
+
+    def _supersede(self, changes):
+        self._allowed |= changes
+        self._entries = {
+            control: (parts, None if parts & changes - {"pins"} else verify)
+            for control, (parts, verify) in self._entries.items()
+        }
+
+    def before(self, label, widget=None):
+        self._label = label
+        self.allow(label)
+        if getattr(widget, "editing", False):
+            self.allow("editing a plot")
+
+    def enters(self, field, value):
+        def verify():
+            if field.message.text() or field.isHidden():
+                return
+            plan = self._session.run.plan
+            if field is self._form.fields["rate"]:
+                shown = value if value in (plan.settings.rate, *rates(plan.settings)) else None
+            elif isinstance(shown := field.shown(plan), str) and isinstance(value, float):
+                shown = _number(shown.replace(",", ""))
+                shown = value if shown is None or math.isclose(shown, value) else shown
+            assert shown == value, f"lost: {value!r} in {label}, which has {shown!r}"
+
+        def rates(settings):
+            return (rate for _, rate in settings.rate_changes)
+
+        label, opens_dialog = self._label, value in ("\n", "typed")
+        parts = _may_change(label) | _may_change("field rate")
+        self._entries[field.control] = parts, None if opens_dialog or value is None else verify
+
+    def types(self, edit, label, text):
+        view = next((e for e in ancestors(edit) if isinstance(e, QAbstractItemView)), None)
+        if field := field_of(edit):
+            is_formula = label in ("field formula", "field typed model")
+            self.enters(field, text if is_formula else _number(text))
+        elif view:
+            self._entries[view] = _may_change(label), self._cell_check(view, label, text)
+        elif label.startswith("CheckTab"):
+            self._entries[edit] = {"trace"}, lambda: self._check_trace(text)
+        elif label.startswith("LessonEditor") and not re.search("At step|Near enough", label):
+            old = edit.toPlainText() if isinstance(edit, QPlainTextEdit) else edit.text()
+            self._replaced_words, self._new_words = words_in(old), words_in(text)
+
+    def _check_trace(self, text):
+        assert self._session.trace == text, "lost: the text in Check"
+
+    def _cell_check(self, view, label, text):
+        row, place, tab = view.currentIndex().row(), view.currentIndex().column(), self._window.tabs
+
+        def named():
+            assert self._session.name_of(pin) == text, "lost: a pin's name"
+            self._pins[pin] = pin.name
+
+        def edited():
+            column = self._session.settings.table.columns[place - 1]
+            if column.kind == "number" and not tab.data.table.grid.rows.refused:
+                assert column.values[row] == value, f"lost: {value} in a cell"
+
+        if label.startswith("RunsTab"):
+            pin = self._session.pins[row - 1]
+            return named if text and text != self._session.name_of(pin) else None
+        return edited if (value := _number(text)) is not None and place else None
+
+    def _is_being_typed(self, control):
+        if isinstance(control, QAbstractItemView):
+            return control.state() == QAbstractItemView.State.EditingState
+        return isinstance(control, QLineEdit) and control.isModified()
+
+    def _staged(self):
+        self._supersede(SETTINGS | {"pins"})
+        self._not_edits |= SETTINGS | {"pins"}
+
+    def _raced(self):
+        self._not_edits |= {"pins", *_may_change("field rate")}
+
+    def _saved(self):
+        self._origin = self._window.document.origin
+        self._on_disk, self._unsaved_pins = parts_of(load_experiment(self._origin.path)), False
+
+    def _opened(self):
+        try:
+            self.check_nothing_was_discarded(closing=False)
+        finally:
+            self._begin()
+
+    def check_nothing_was_discarded(self, closing):
+        session, origin = self._session, self._origin
+        edits = differences(self._on_disk, parts_in(session)) - self._not_edits
+        if session.blank:
+            edits -= SETTINGS
+        if not origin.path and not (closing and not origin.lesson):
+            edits &= _ALWAYS_WORK | ({"model"} if session.settings.is_typed else set())
+        if self._unsaved_pins and any(pin in session.pins for pin in self._pins):
+            edits.add("pins")
+        assert self.discarding or not edits, f"lost without asking: {sorted(edits)}"
+
+    def after(self):
+        session, self.discarding = self._session, False
+        before, self.parts = self.parts, (now := parts_in(session))
+        changed = differences(before, now)
+        for name in changed - self._allowed:
+            raise AssertionError(f"lost: {name} changed\nfrom {before[name]}\nto {now[name]}")
+        self._on_disk = self._on_disk | {name: now[name] for name in self._not_edits}
+        self._check_undo(is_staged="table" in self._not_edits)
+        self._not_edits = set()
+        self._check_pins()
+        self._check_words(before["lesson"], now["lesson"])
+        if not self._controller.jobs.running.keys() & _JOBS_THAT_EDIT:
+            self._check_entries()
+
+    def _check_entries(self):
+        self._allowed = set()
+        for control, (parts, verify) in [*self._entries.items()]:
+            field = field_of(control)
+            # An entry that was refused is tried again with the next.
+            if self._is_being_typed(control) or (field and field.held):
+                self._allowed |= parts
+            else:
+                del self._entries[control]
+                if verify and not self._session.blank:
+                    verify()
+
+    def _check_undo(self, is_staged):
+        session, replaced = self._session, self._settings
+        if replaced == session.settings:
+            return
+        was_own, self._is_own, self._settings = self._is_own, not is_staged, session.settings
+        staged = [stage.settings for stage in session.lesson.stages]
+        if was_own and replaced not in (*staged, *session.undo.earlier, *session.undo.later):
+            raise AssertionError("lost: Undo lacks the settings that were replaced")
+
+    def _check_pins(self):
+        pins = list(self._session.pins)
+        if re.search(_REMOVES_PINS, self._label):
+            self._pins = {pin: name for pin, name in self._pins.items() if pin in pins}
+        rivals = [rival for stage in self._session.lesson.stages for rival in stage.rivals]
+        for pin in self._pins.keys() - pins:
+            assert any(
+                (r.name, r.settings) == (self._pins[pin], pin.run.settings) for r in rivals
+            ), "lost: a run that was pinned by hand"
+            del self._pins[pin]
+        if re.search("command pin|Toolbar: Pin", self._label) and len(pins) > self._pin_count:
+            self._pins[pins[-1]], self._unsaved_pins = pins[-1].name, True
+        self._pin_count = len(pins)
+
+    def _check_words(self, before, now):
+        replaced, new = self._replaced_words, self._new_words
+        self._replaced_words = self._new_words = []
+        if (new or before is not now) and not re.search(_REMOVES_WORDS, self._label):
+            kept = Counter(words_in(before)) - Counter(replaced) + Counter(new)
+            missing = kept - Counter(words_in(now))
+            assert not missing, f"lost: words of the lesson\n{[*missing]}"
