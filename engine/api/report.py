@@ -10,6 +10,7 @@ from descent_lab.engine.diagnosis.diagnose import diagnose
 from descent_lab.engine.formulas.display import display
 from descent_lab.engine.optimizers.typed import TYPED
 from descent_lab.engine.problems.build import loss_name, model_name
+from descent_lab.engine.problems.equation import equation, predicted_name, python_equation
 from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.runs.conditions import Condition
 from descent_lab.engine.runs.run import Run
@@ -60,7 +61,7 @@ def report(run: Run, step: int, hit: Condition | None) -> dict[str, Any]:
             "accuracy": fit.classifier.accuracy(point) if fit.classifier else None,
             "rows_validation": len(held_out.y) if held_out else None,
             "validation_loss": float(here.validation_loss[0]) if held_out else None,
-            "equation": None if len(fit.data.classes) > 2 else fit.python_equation(point),
+            "equation": None if len(fit.data.classes) > 2 else python_equation(fit, point),
             "x": list(fit.data.x_names),
             "y": fit.data.y_name,
             "rows_used": fit.rows,
@@ -116,7 +117,7 @@ def as_text(run: Run, facts: dict[str, Any]) -> str:
 def _quality(fit: Fit, point: Floats, facts: dict[str, Any]) -> Iterator[str]:
     data, held_out = fit.data, fit.data.validation
     if len(data.classes) <= 2:
-        yield f"{fit.predicted_name} = {fit.equation(point)}"
+        yield f"{predicted_name(fit)} = {equation(fit, point)}"
     if not fit.model.theta_suffices:
         yield "Predict with this equation: the table's terms cancel each other's digits."
     if classifier := fit.classifier:

@@ -11,17 +11,21 @@ import numpy as np
 
 from descent_lab.engine.base.types import Bools, Floats, Ints
 from descent_lab.engine.data.dataset import Dataset
-from descent_lab.engine.formulas.algebra import ONE
-from descent_lab.engine.formulas.code import expression
 from descent_lab.engine.formulas.display import display
-from descent_lab.engine.formulas.tree import Node, call, substitute, variable
 from descent_lab.engine.models.losses import Loss
 from descent_lab.engine.models.penalties import Penalty
 from descent_lab.engine.models.row_loss import row_loss
 from descent_lab.engine.problems.linear.scaling import apply
 from descent_lab.engine.problems.model import Model
-from descent_lab.engine.problems.optimum import Optimum, find_optimum, newton_step
+from descent_lab.engine.problems.optimum import (
+    Optimum,
+    find_optimum,
+    nearest_ties,
+    newton_step,
+    warm_start,
+)
 from descent_lab.engine.problems.problem import NEAR, Problem, lengths
+from descent_lab.engine.problems.sample import rows_to_draw
 
 if TYPE_CHECKING:
     from descent_lab.engine.problems.classifier import Classifier
@@ -29,8 +33,6 @@ if TYPE_CHECKING:
 # Some rows' features, their y, and what their sum of delta·∂z/∂θ is multiplied by.
 Batch = tuple[Floats, Floats, float]
 
-_SAMPLE, _WORST = 800, 100
-_ROWS_FOR_A_GUESS = 16_000
 _SMALL_CELLS = 4000
 _SETTLED = 3e-6  # of what counts as converged
 _CELLS_AT_ONCE = 2**15  # stays in the processor's cache
@@ -101,19 +103,6 @@ class Fit(Problem):
         other = copy(self)
         other._use(loss, penalty)
         return other
-
-    def smoothed(self, share: float) -> "Fit":
-        """The same fit with each kink rounded off, over this share of the data's own scale."""
-        loss, penalty = self.cost, self.penalty
-        if loss.smoothed:
-            loss = loss.without_kink(float(share * self.y_scale))
-        if self.lasso:
-            value = f"{self.lasso!r}*sqrt(w^2 + {float(share * self.weight_scale)!r}^2)"
-            value += f" + {penalty.strength!r}*({penalty.value})" if penalty else ""
-            penalty = Penalty(value, 1.0)
-        smooth = self.under(loss, penalty)
-        smooth.lasso, smooth.is_smoothed = 0.0, True
-        return smooth
 
     @property
     def fit(self) -> "Fit":
@@ -301,21 +290,13 @@ class Fit(Problem):
         """What a search finds. Unless the fit is convex, it is the minimum reached from `start`."""
         key = b"" if self.is_convex else start.tobytes()
         if key not in self._optima:
-            found = find_optimum(self, self._warm_start() if self.is_convex else start)
+            found = find_optimum(self, warm_start(self) if self.is_convex else start)
             self._optima = dict([*self._optima.items()][-7:]) | {key: found}
         return self._optima[key]
 
-    def _warm_start(self) -> Floats:
-        reduction, theta = self.model.reduction, self.default_start()
-        if reduction and self.model.link.prediction == "z" and not self.fixed:
-            theta = reduction.solve_terms(reduction.in_terms.target)
-        elif self.rows > 8 * _ROWS_FOR_A_GUESS:  # a sample's best fit saves passes over them all
-            rows = slice(None, None, self.rows // _ROWS_FOR_A_GUESS)
-            sample = replace(self.data, x=self.data.x[rows], y=self.data.y[rows])
-            guess = type(self)(sample, self.model, self.cost, self.penalty, self._constraints)
-            if (best := guess.optimum(theta).point) is not None:
-                return best
-        return self.to_points(theta)
+    def on_rows(self, rows: slice) -> "Fit":
+        sample = replace(self.data, x=self.data.x[rows], y=self.data.y[rows])
+        return type(self)(sample, self.model, self.cost, self.penalty, self._constraints)
 
     def recedes_along(self, direction: Floats) -> bool:
         """Whether the loss can be shown to fall for ever along this direction."""
@@ -327,15 +308,7 @@ class Fit(Problem):
         found = self.optimum(start)
         if found.point is None or self.lasso or not self.is_convex:
             return found.point
-        return np.asarray(self._nearest_ties(found, start[None])[0])
-
-    def _nearest_ties(self, found: Optimum, points: Floats) -> Floats:
-        """For each point, an optimum near it. A loss that levels off is flat only so far."""
-        assert found.point is not None
-        ties = found.point + (points - found.point) @ found.flat @ found.flat.T
-        if self.cost.levels_off and found.flat.size:
-            ties[self.losses(ties) > found.loss + 1e-8 * abs(found.loss)] = found.point
-        return np.asarray(ties)
+        return np.asarray(nearest_ties(self, found, start[None])[0])
 
     def lowest_loss(self, start: Floats) -> float | None:
         if self.quadratic:
@@ -346,7 +319,7 @@ class Fit(Problem):
         """How far each point is from the optimum, where 1 just counts as converged."""
         if (found := self.optimum(start)).point is None:
             return np.full(len(points), np.inf)
-        return self.tolerances(found.point, points - self._nearest_ties(found, points), start)
+        return self.tolerances(found.point, points - nearest_ties(self, found, points), start)
 
     def is_minimum(self, point: Floats, start: Floats) -> bool:
         found = self.optimum(start)
@@ -392,56 +365,18 @@ class Fit(Problem):
 
     @cached_property
     def sample(self) -> Ints:
-        """Rows to draw when there are too many: an even spread, and those that fit worst."""
-        if self.rows <= _SAMPLE:
-            return np.arange(self.rows)
-        start = self.to_points(self.default_start())
-        best = self.best(start) if self.is_convex else None
-        misses = self._errors(start if best is None else best)
-        misses = np.fmax(np.abs(misses, out=misses), 0, out=misses)  # NaN becomes 0
-        # The worst of some rows are a quick bound on the worst of them all.
-        bound = np.sort(misses[:: self.rows // (100 * _WORST) + 1])[-_WORST]
-        worst = np.flatnonzero(misses >= bound)
-        worst = worst[np.argpartition(misses[worst], -_WORST)[-_WORST:]]
-        return np.union1d(worst, np.linspace(0, self.rows - 1, _SAMPLE - _WORST).astype(int))
+        return rows_to_draw(self)
 
-    def _errors(self, point: Floats) -> Floats:
+    def errors(self, point: Floats) -> Floats:
+        """Each row's prediction less its y."""
         x, size = self.data.x, _CELLS_AT_ONCE
         parts = [self.predict(x[first : first + size], point) for first in range(0, len(x), size)]
         return np.asarray(np.concatenate(parts) - self.data.y)
 
     def rmse(self, point: Floats) -> float:
-        return float(lengths(self._errors(point)[None])[0]) / math.sqrt(self.rows)
+        return float(lengths(self.errors(point)[None])[0]) / math.sqrt(self.rows)
 
     def r_squared(self, point: Floats) -> float:
         """Against the mean of y, or against zero for a line through the origin."""
         ratio = self.rmse(point) / self.y_spread if self.y_varies else math.nan
         return 1 - ratio * ratio
-
-    @property
-    def predicted_name(self) -> str:
-        """What `predict` gives: y, or the chance of its second class."""
-        name, classes = self.data.y_name, self.data.classes
-        return f"P({name} = {classes[1]})" if len(classes) == 2 else name
-
-    @property
-    def _x_variables(self) -> list[str]:
-        count = len(self.data.x_names)
-        return [f"x{index + 1}" for index in range(count)] if count > 1 else ["x"]
-
-    def curve(self, point: Floats, most_terms: int = 1000) -> Node:
-        """The prediction, in x or in x1, x2, …"""
-        score = self.model.equation(point, self._x_variables, most_terms)
-        return substitute(self.row_loss.prediction, {"z": score})
-
-    def equation(self, point: Floats, most_terms: int = 1000) -> str:
-        """The right side of: price = 1771.81 + 28.7766·area."""
-        names = dict(zip(self._x_variables, self.data.x_names, strict=True))
-        return display(self.curve(point, most_terms), names, longest=10**6)
-
-    def python_equation(self, point: Floats) -> str:
-        sigmoid = call("/", ONE, call("+", ONE, call("exp", call("neg", variable("z")))))
-        curve = self.curve(point)
-        if curve.op == "sigmoid":  # which Python lacks
-            curve = substitute(sigmoid, {"z": curve.args[0]})
-        return expression(curve, {name: name for name in self._x_variables})

@@ -6,6 +6,7 @@ import numpy as np
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.models.losses import LOSSES
+from descent_lab.engine.models.penalties import Penalty
 from descent_lab.engine.optimizers.searches import NoStep, damped_direction
 from descent_lab.engine.problems.problem import length
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from descent_lab.engine.problems.fit import Fit
 
 _MOST_STEPS = 200
+_ROWS_FOR_A_GUESS = 16_000
 _CLOSE = 1e-5  # of what counts as converged
 
 
@@ -48,6 +50,27 @@ def newton_step(fit: "Fit", point: Floats) -> _Newton | None:
     parts = np.where(flat, slopes * tilted, slopes / np.abs(curvatures))
     has_minimum = not tilted and not (curvatures[~flat] < 0).any()
     return _Newton(-(axes @ parts) / unit, has_minimum, axes[:, flat] / unit[:, None], hessian)
+
+
+def warm_start(fit: "Fit") -> Floats:
+    """For a convex fit, whose search may begin anywhere."""
+    reduction, theta = fit.model.reduction, fit.default_start()
+    if reduction and fit.model.link.prediction == "z" and not fit.fixed:
+        theta = reduction.solve_terms(reduction.in_terms.target)
+    elif fit.rows > 8 * _ROWS_FOR_A_GUESS:  # a sample's best fit saves passes over them all
+        guess = fit.on_rows(slice(None, None, fit.rows // _ROWS_FOR_A_GUESS))
+        if (best := guess.optimum(theta).point) is not None:
+            return best
+    return fit.to_points(theta)
+
+
+def nearest_ties(fit: "Fit", found: Optimum, points: Floats) -> Floats:
+    """For each point, an optimum near it. A loss that levels off is flat only so far."""
+    assert found.point is not None
+    ties = found.point + (points - found.point) @ found.flat @ found.flat.T
+    if fit.cost.levels_off and found.flat.size:
+        ties[fit.losses(ties) > found.loss + 1e-8 * abs(found.loss)] = found.point
+    return np.asarray(ties)
 
 
 @np.errstate(all="ignore")
@@ -110,11 +133,25 @@ def _line_search(fit: "Fit", point: Floats, newton: _Newton, loss: float) -> tup
     return share, found
 
 
+def _smoothed(fit: "Fit", share: float) -> "Fit":
+    """The same fit with each kink rounded off, over this share of the data's own scale."""
+    loss, penalty = fit.cost, fit.penalty
+    if loss.smoothed:
+        loss = loss.without_kink(float(share * fit.y_scale))
+    if fit.lasso:
+        value = f"{fit.lasso!r}*sqrt(w^2 + {float(share * fit.weight_scale)!r}^2)"
+        value += f" + {penalty.strength!r}*({penalty.value})" if penalty else ""
+        penalty = Penalty(value, 1.0)
+    smooth = fit.under(loss, penalty)
+    smooth.lasso, smooth.is_smoothed = 0.0, True
+    return smooth
+
+
 def _through_smoothing(fit: "Fit", point: Floats) -> Optimum:
     """Rounds off each kink, less and less, starting each time from the last answer."""
     found, widths = Optimum(None), np.zeros(fit.size)
     for share in 10.0 ** np.arange(-1, -9.5, -1):
-        smooth = fit.smoothed(share)
+        smooth = _smoothed(fit, share)
         start = point if smooth.is_convex else _by_gauss_newton(smooth, point)
         if (nearer := _by_newton(smooth, start)).point is None:
             break

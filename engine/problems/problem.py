@@ -87,11 +87,6 @@ class Problem(ABC):
     def symbols(self) -> tuple[str, ...]:
         return tuple(map(symbol, self.names))
 
-    @property
-    def point_symbols(self) -> tuple[str, ...]:
-        """Scaled parameters carry a prime."""
-        return tuple(f"{text}′" if self.scaled else text for text in self.symbols)
-
     @abstractmethod
     def losses(self, points: Floats) -> Floats:
         """The loss at each row. A row's answer never depends on the other rows."""

@@ -156,9 +156,6 @@ class Softmax(Classifier):
         """The likeliest class's place."""
         return self.choices(x, point).astype(float)
 
-    def curve(self, point: Floats, most_terms: int = 1000) -> Node:
-        return self.model.equation(point, self._x_variables, most_terms)
-
     def _margins(self, direction: Floats) -> Iterator[Floats]:
         for features, y in self._parts():
             scores = self.model.scores(features, direction)

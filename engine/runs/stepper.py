@@ -21,7 +21,7 @@ from descent_lab.engine.runs.loop import Loop, LoopBuilder
 from descent_lab.engine.runs.noise import Noise
 from descent_lab.engine.settings.settings import Settings
 
-Rates = Callable[[int, int], Iterable[float]]  # of the steps from one number up to another
+RatesBetween = Callable[[int, int], Iterable[float]]  # of the steps from one number up to another
 
 
 class Stepper:
@@ -143,7 +143,7 @@ class Stepper:
         return block.sums() if self.on_floats else block.padded()
 
     def advance(
-        self, state: Floats, step: int, count: int, rates: Rates, loop: Loop | None = None
+        self, state: Floats, step: int, count: int, rates: RatesBetween, loop: Loop | None = None
     ) -> tuple[Floats, Exception | None]:
         """The states after `step`, and what cut them short if anything did.
 

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 from descent_lab.engine.base.numerals import show, show_grouped, with_powers
 from descent_lab.engine.diagnosis.diagnose import Diagnosis, diagnose
 from descent_lab.engine.diagnosis.finding import Finding
+from descent_lab.engine.problems.equation import equation, predicted_name
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.dialogs.findings import FindingsDialog
@@ -52,9 +53,9 @@ def _wordings(snapshot: Snapshot) -> tuple[str, ...]:
     if plan.batches:
         step += f"{_BETWEEN}epoch {snapshot.step // plan.batches.per_epoch + 1:,}"
     if fit := problem.fit:
-        values = f"{fit.predicted_name} = {fit.equation(snapshot.point, _MOST_TERMS)}"
+        values = f"{predicted_name(fit)} = {equation(fit, snapshot.point, _MOST_TERMS)}"
         if best is not None and problem.size <= 2:
-            aim = f"  (best {fit.equation(best)})"
+            aim = f"  (best {equation(fit, best)})"
     else:
         named = zip(problem.symbols, snapshot.theta, strict=True)
         values = ", ".join(f"{name} = {show(value)}" for name, value in named)

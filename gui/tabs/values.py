@@ -9,6 +9,7 @@ from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import counted, parse_numbers, show, show_grouped, with_powers
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.data.edits import parse_cell
+from descent_lab.engine.problems.equation import predicted_name
 from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
@@ -88,7 +89,7 @@ class ValuesTab(Follower):
             likeliest = problem.data.classes[int(chances.argmax())]
             return f"{problem.data.y_name} = {likeliest}, with probability {show(chances.max(), 4)}"
         return _now_and_best(
-            f"{problem.predicted_name} =",
+            f"{predicted_name(problem)} =",
             lambda point: float(problem.predict(np.array([x]), point)[0]),
             snapshot,
         )

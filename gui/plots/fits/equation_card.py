@@ -6,6 +6,7 @@ from descent_lab.engine.base.numerals import show
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.formulas.display import written
 from descent_lab.engine.formulas.terms import Term, joined, letter, numeral, row
+from descent_lab.engine.problems.equation import curve_tree
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.maths.box import Box, below, beside
 from descent_lab.gui.maths.breaking import wrapped
@@ -104,7 +105,7 @@ class EquationCard:
             if tree := snapshot.fit.model.tree:
                 curve = written(tree, _typed_numbers(snapshot))
             else:
-                curve = written(snapshot.fit.curve(snapshot.point, self._terms))
+                curve = written(curve_tree(snapshot.fit, snapshot.point, self._terms))
                 curve = _with_coefficients_marked(curve, digits)
             term = joined("=", letter("ŷ"), curve)
             while self._size != _SIZES[-1] and typeset(term, theme, self._size).width > room[0]:
