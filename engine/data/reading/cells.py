@@ -5,6 +5,8 @@ A million cells have only a few shapes, so each rule runs a few times and not a 
 
 import datetime
 import re
+import string
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence, Set
 from functools import cached_property, lru_cache
@@ -20,6 +22,10 @@ GAPS = MISSING + EMPTY
 
 DELIMITER = "\0"  # removed from all text that is read, so no cell holds it
 _NINES = bytes.maketrans(b"012345678", b"9" * 9)
+# East Asian keyboards type wide letters and digits.
+_USUAL_FORMS = str.maketrans(
+    {chr(ord(c) + 0xFEE0): c for c in string.ascii_letters + string.digits} | {SURE_POINT: "."}
+)
 _MISSING = re.compile(
     r"'?[-–—?*._/]+|<?n[./]?[ad]\.?>?|'?[-+]?(?:nan|inf|infinity|∞)|nat|null|none|nil|missing|"
     r"unknown|\\n|#+|#(?:n/a|nv|div/9!|value!|ref!|name\?|num!|null!)|err:999|[$€£] *-|…|"
@@ -58,7 +64,9 @@ def kinds_of(cells: Sequence[str]) -> str:
 
 
 def as_written(cell: str) -> str:
-    text = cell.strip().replace(SURE_POINT, ".")
+    text = cell.strip()
+    if not text.isascii():  # spellings that mean the same must not make two labels
+        text = unicodedata.normalize("NFC", text).translate(_USUAL_FORMS)
     return text[1:] if text[:1] == "'" and FORMULA_START.match(text) else text
 
 

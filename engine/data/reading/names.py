@@ -1,7 +1,6 @@
 """Column names from the cells of a header."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,7 +16,7 @@ class Name(NamedTuple):
 
 
 def tidy(cell: str) -> str:
-    text = " ".join(unicodedata.normalize("NFC", as_written(cell)).split())
+    text = " ".join(as_written(cell).split())
     return re.sub(r"""^('|"|\*\*|`)(.*)\1$""", r"\2", text).strip()
 
 
