@@ -210,14 +210,14 @@ def _find(table: Table, wanted: str, field: str) -> Column:
     if len(found) != 1:
         # A note may give the cause: an assumed encoding, or another table in the file.
         causes = [note for note in table.notes if re.search("--(encoding|header|sheet)", note)]
-        message = f'{table.name} has no column "{wanted}". {_listing(table)}'
+        message = f'{table.name} has no column "{wanted[:100]}". {_listing(table)}'
         raise InputError(" ".join([message, *causes]), field)
     return found[0]
 
 
 def _listing(table: Table) -> str:
     shown = table.columns[:_MOST_NAMES_LISTED]
-    names = ", ".join(f"{c.name} (text)" if c.kind == "text" else c.name for c in shown)
+    names = ", ".join(c.name[:60] + (" (text)" if c.kind == "text" else "") for c in shown)
     more = len(table.columns) - len(shown)
     return f"The columns are: {names}{f' and {more} more' if more else ''}."
 

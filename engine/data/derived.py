@@ -21,10 +21,13 @@ def derived_column(table: Table, text: str) -> Column | None:
 
     def stand_in(match: re.Match[str]) -> str:
         """Names may hold spaces and signs, which the grammar must not see."""
+        if match["number"]:
+            return match[0]
         used[name := f"column{len(used)}"] = named[match[0]]
         return f" {name} "
 
-    pattern = rf"(?<![^\W\d])(?:{names})(?![^\W²³]|\()"
+    # The e of 1e-3 is not a column of that name.
+    pattern = rf"(?<![^\W\d])(?:{names})(?![^\W²³]|\()|(?P<number>\d\.?e[-+]?\d)"
     plain = re.sub(pattern, stand_in, text.casefold()) if named else text
     if not used or not re.search(r"[-+*/^(|√²³×·÷−]", plain):
         return None

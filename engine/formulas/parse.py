@@ -87,8 +87,8 @@ def _refuse_two_readings(tokens: list[Token], text: str) -> None:
         ):
             if word[0].lower() not in ascii_lowercase:  # xyz is a product
                 raise Fault(
-                    f"“{word[0]}” is not a function, and a variable is one letter; to multiply, "
-                    f"write {'*'.join(word[0])}",
+                    f"“{word[0][:40]}” is not a function, and a variable is one letter; to "
+                    f"multiply, write {'*'.join(word[0][:40])}",
                     word.start(),
                 )
     if found := _WORD_INDEX.search(text):

@@ -96,7 +96,7 @@ class Fit(Problem):
     @cached_property
     def weight_scale(self) -> float:
         """The size of the least of the weights that would matter."""
-        return self.y_scale / float(self.model.score_changes(np.eye(self.size)).max())
+        return self.y_scale / (float(self.model.score_changes(np.eye(self.size)).max()) or 1.0)
 
     def under(self, loss: Loss, penalty: Penalty | None) -> "Fit":
         """The same rows and model, for a search to use on its way."""

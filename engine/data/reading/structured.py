@@ -14,6 +14,7 @@ from descent_lab.engine.base.errors import Cancelled, InputError
 from descent_lab.engine.data.reading.cells import PIECE_ROWS, Labels, Piece, in_pieces, spell
 from descent_lab.engine.data.reading.formats import JSON_WRAPPING
 from descent_lab.engine.data.reading.limits import check_bytes, check_columns, check_rows
+from descent_lab.engine.data.reading.matlab_elements import check_elements, check_indices
 from descent_lab.engine.data.reading.raw_column import Tick
 
 # Each column's name, which may be empty, and its cells.
@@ -172,10 +173,12 @@ def _matlab(data: bytes, tick: Tick) -> Mapping[str, object]:
                 yield from ((f"{name}.{field}", inner) for field, inner in variables(value))
             elif issparse(value):
                 check_bytes(8 * math.prod(value.shape), " once unpacked")
+                check_indices(value)
                 yield name, value.toarray()
             elif not name.startswith("__"):
                 yield name, value
 
+    check_elements(data)
     cells = sum(math.prod(shape) for _, shape, _ in whosmat(io.BytesIO(data)))
     check_bytes(8 * cells, " once unpacked")
     return dict(variables(loadmat(io.BytesIO(data), simplify_cells=True, spmatrix=False)))

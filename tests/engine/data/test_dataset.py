@@ -118,3 +118,8 @@ def test_an_empty_table_has_columns_but_nothing_to_fit():
     assert choose_columns(table) == (table.columns[:1], table.columns[1])
     with pytest.raises(InputError, match="no rows"):
         select(table)
+
+
+def test_the_e_of_a_number_is_not_a_column():
+    table = table_of("t", {"e": [2, 3], "y": [1, 2]})
+    assert select(table, ["1e-2*e + 2e"], "y").x[:, 0].tolist() == [4.02, 6.03]

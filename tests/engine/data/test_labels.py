@@ -22,6 +22,7 @@ def labelled(cells):
         ["1st", "2nd", "1st", "2nd"],
         ["+", "-", "+", "-"],
         ["F", "N", "F", "N"],
+        ["caf\u00e9", "tea", "cafe\u0301", "ｔｅａ"],
     ],
     ids=" ".join,
 )

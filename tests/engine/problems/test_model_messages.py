@@ -134,3 +134,9 @@ def test_fits_that_tie_under_an_absolute_loss_do_so_only_between_the_rows(cost):
     assert 0 <= b <= 1 and 3 <= b + w <= 7
     assert not run.converged(0)
     assert problem.is_minimum(np.array([0.3, 6]), start)
+
+
+def test_a_typed_model_that_no_parameter_moves_at_the_start_stays_there():
+    table = table_of("t", {"x": [1, 2, 3], "y": [2, 4, 7]})
+    run = Run(Settings(table=table, model="a*b*x", start=(0.0, 0.0), rate=0.01)).finish()
+    assert run.steps(run.last, run.last).theta.tolist() == [[0, 0]]

@@ -6,6 +6,7 @@ import io
 import json
 import pickle
 import zipfile
+from itertools import product
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.data.dataset import select
 from descent_lab.engine.data.reading.options import ReadOptions
 from descent_lab.engine.data.reading.reader import read_file, read_text
+from descent_lab.engine.data.reading.structured import structured_tables
 
 X, Y = [1.125, 2.25, 4.375], [3, 5, 9]
 ROWS = [list(row) for row in zip(X, Y, strict=True)]
@@ -108,6 +110,18 @@ def test_variables_of_each_length_are_a_sheet(tmp_path):
     assert (reading.table.names, reading.sheets) == (("X1", "X2", "y"), ("X, y", "Xval, yval"))
     assert len(read(tmp_path, data, wanted=["yval"]).table) == 4
     assert len(read(tmp_path, data, options=ReadOptions(sheet="2")).table) == 4
+
+
+def test_a_matlab_file_with_any_one_byte_damaged_is_read_or_refused():
+    texts = np.array(["a", "b"], object)
+    sound = written(savemat, {"s": {"t": texts}, "p": csc_matrix(np.eye(2)), "y": [1.0, 2.0]})
+    refused = 0
+    for place, value in product(range(128, len(sound)), (0, 8, 255)):
+        try:
+            structured_tables("MATLAB", sound[:place] + bytes([value]) + sound[place + 1 :], int)
+        except InputError:
+            refused += 1
+    assert 0 < refused < 3 * (len(sound) - 128)
 
 
 REFUSED = [
