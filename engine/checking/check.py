@@ -9,7 +9,7 @@ from descent_lab.engine.base.numerals import counted, exact_text, show, show_poi
 from descent_lab.engine.base.types import Ints, Progress, no_progress
 from descent_lab.engine.checking import wording
 from descent_lab.engine.checking.agreement import Agreement, follow
-from descent_lab.engine.checking.judge import Mistake
+from descent_lab.engine.checking.update_mistakes import Mistake
 from descent_lab.engine.checking.labels import Vocabulary
 from descent_lab.engine.checking.layouts import MAX_STEP, any_step, possible_layouts
 from descent_lab.engine.checking.mistakes import different_rate

@@ -8,11 +8,9 @@ from typing import Literal
 
 import numpy as np
 
-from descent_lab.engine.base.numerals import SUBSCRIPTS, show
+from descent_lab.engine.base.numerals import show
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.checking.update_mistakes import Group, Mistake, update_mistakes
-
-__all__ = ["Mistake", "Observed", "ParameterStep", "compare", "fitted_rate", "known_mistake"]
 
 Kind = Literal["right", "still", "reversed", "scaled", "unrelated"]
 
@@ -22,12 +20,11 @@ _ROUGHLY = 0.02  # of how far a factor is from 1
 
 @dataclass(frozen=True, eq=False)
 class Observed:
-    """Single steps that a student took. Each array has shape (count, size)."""
+    """A student's steps, from the start on. Each array has shape (count, size)."""
 
     points: Floats
     moves: Floats
     noise: Floats  # the absolute uncertainty of each move
-    consecutive: bool = True  # each point follows from the one before, from the start on
 
 
 @dataclass(frozen=True)
@@ -100,19 +97,10 @@ def telling_digits(surprise: Floats, noise: Floats, fitted: int = 0) -> float:
     return float(np.sort(digits, axis=None)[::-1][fitted:].sum())
 
 
-@np.errstate(all="ignore")
-def fitted_rate(observed: Observed, gradients: Floats) -> float | None:
-    """The rate at which plain descent makes these moves, if there is one."""
-    return _rate_that_fits(observed, np.zeros_like(gradients), -gradients, None)
-
-
-def _rate_that_fits(
-    observed: Observed, offset: Floats, direction: Floats, rate: float | None
-) -> float | None:
-    moves, noise = observed.moves - offset, observed.noise
-    if rate is None:
-        rate = _multiple(moves, direction, noise) if direction.any() else 1.0
-        noise = 2 * noise  # a fitted rate is no surer than the moves
+def _rate_that_fits(observed: Observed, offset: Floats, direction: Floats) -> float | None:
+    moves = observed.moves - offset
+    rate = _multiple(moves, direction, observed.noise) if direction.any() else 1.0
+    noise = 2 * observed.noise  # a fitted rate is no surer than the moves
     return rate if rate > 0 and (np.abs(moves - rate * direction) <= noise).all() else None
 
 
@@ -120,15 +108,14 @@ def _rate_that_fits(
 def known_mistake(
     observed: Observed,
     gradient: Callable[[Floats], Floats],
-    rate: float | None,
-    names: Sequence[str] = (),
+    names: Sequence[str],
     rows: int | None = None,
     groups: Sequence[Group] = (),
 ) -> Mistake | None:
-    """The likeliest mistake in a plain update that makes these moves, if they are not right.
+    """The likeliest mistake in a plain update that makes these moves, if no rate makes them right.
 
-    `gradient` gives the right gradient for step k at row k of its points. A rate of None is
-    fitted. The other arguments are those of `update_mistakes`.
+    `gradient` gives the right gradient for step k at row k of its points. The other arguments are
+    those of `update_mistakes`.
     """
     points, moves = observed.points, observed.moves
     size = points.shape[1]
@@ -138,21 +125,16 @@ def known_mistake(
         return gradient(np.where(np.isin(range(size), moved), points + moves, points))
 
     right = -gradient_after(())
-    if _rate_that_fits(observed, np.zeros_like(points), right, rate):
+    if _rate_that_fits(observed, np.zeros_like(points), right):
         return None
-    names = names or [f"θ{index}".translate(SUBSCRIPTS) for index in range(size)]
     for mistake in update_mistakes(names, rows, groups):
-        update = mistake.update
-        if (update.remembers and not observed.consecutive) or (update.truncated and not rate):
-            continue
-        if update.turns and size > 8 and len(update.turns) == size:
+        if mistake.update.truncated:
+            continue  # its moves are not in proportion to the rate
+        if size > 8 and len(mistake.update.turns) == size:
             continue  # it would take a gradient for each parameter
         offset, direction = _moves_under(mistake, observed, gradient_after)
-        if update.truncated and rate:
-            offset, direction = np.trunc(points + rate * direction) - points, 0 * direction
-        if found := _rate_that_fits(observed, offset, direction, rate):
-            surprise = offset + found * (direction - right)
-            fitted = int(rate is None and bool(direction.any()))
+        if rate := _rate_that_fits(observed, offset, direction):
+            surprise, fitted = offset + rate * (direction - right), int(direction.any())
             digits = telling_digits(surprise, observed.noise)
             confirmed = telling_digits(np.fmax(abs(moves), abs(surprise)), observed.noise, fitted)
             if min(digits, confirmed) >= DIGITS_TO_BELIEVE:

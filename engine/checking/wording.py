@@ -8,7 +8,8 @@ import numpy as np
 
 from descent_lab.engine.base.numerals import counted, show
 from descent_lab.engine.checking.agreement import Agreement
-from descent_lab.engine.checking.judge import Mistake, compare
+from descent_lab.engine.checking.judge import compare
+from descent_lab.engine.checking.update_mistakes import Mistake
 from descent_lab.engine.checking.labels import UNLABELLED
 from descent_lab.engine.checking.result import Row
 from descent_lab.engine.checking.trace import Trace, last_place

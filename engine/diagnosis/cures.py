@@ -156,6 +156,10 @@ def _completed(facts: Evidence, cure: Cure, more: dict[str, object]) -> Cure:
         extras.append("all the rows")
     if facts.settings.noise and cure.label != NO_NOISE.label:
         extras.append("no noise")
+    fit = facts.problem.fit
+    is_penalised = fit and (fit.penalty or fit.lasso)  # then scaling moves the minimum too
+    if is_penalised and Plan(facts.settings.but(**cure.changes)).scale != facts.plan.scale:
+        extras.append("the penalty on the new weights")
     if "stop" in more:
         extras.append("the default stop")
     if "steps" in more:

@@ -71,7 +71,7 @@ def plateau(facts: Evidence) -> Finding | None:
         detail = f"The gradient norm is {gradient}, and the loss falls towards an asymptote."
     elif facts.point_kind == "flat" or (slow and _is_level(facts, _drop_nearby(facts))):
         headline = "The point is on a plateau, where the loss is almost level."
-        detail = f"The gradient norm is only {gradient}, which leaves descent little to go on."
+        detail = f"The gradient norm is {gradient}, which leaves descent little to go on."
     else:
         return None
     return Finding("plateau", headline, detail, first_that_works(facts, [ADAM]))

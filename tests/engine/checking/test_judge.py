@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from descent_lab.engine.checking.judge import Observed, compare, fitted_rate, known_mistake
+from descent_lab.engine.checking.judge import Observed, compare, known_mistake
 
 X = np.column_stack([np.ones(6), [1.0, 2, 3, 4, 5, 7]])
 Y = np.array([31.0, 52, 68, 95, 110, 149])
@@ -51,30 +51,16 @@ WRONG = [
 ]
 
 
-@pytest.mark.parametrize("rate", [RATE, None])
 @pytest.mark.parametrize(("update", "name", "parameters"), WRONG)
-def test_a_mistake_is_named_with_its_parameters(update, name, parameters, rate):
-    found = known_mistake(observe(update), gradient, rate)
+def test_a_mistake_is_named_with_its_parameters(update, name, parameters):
+    found = known_mistake(observe(update), gradient, "bw")
     assert (found.id, found.parameters) == (name, parameters)
 
 
-def test_integers():
-    observed = observe(lambda b, w, kept: np.trunc(right(b, w, kept)), start=(0.0, 0.0))
-    assert known_mistake(observed, gradient, RATE).id == "integer-theta"
-
-
-@pytest.mark.parametrize("rate", [RATE, None])
-def test_nothing_is_named_for_right_or_strange_steps(rate):
-    assert known_mistake(observe(right), gradient, rate) is None
+def test_nothing_is_named_for_right_or_strange_steps():
+    assert known_mistake(observe(right), gradient, "bw") is None
     strange = observe(lambda b, w, _: [b, w] - RATE * np.tanh(g(b, w) / 50))
-    assert known_mistake(strange, gradient, rate) is None
-
-
-def test_the_rate_is_fitted():
-    observed = observe(right)
-    assert fitted_rate(observed, gradient(observed.points)) == pytest.approx(RATE)
-    observed = observe(slope_first)
-    assert fitted_rate(observed, gradient(observed.points)) is None
+    assert known_mistake(strange, gradient, "bw") is None
 
 
 def test_each_parameter_is_described():

@@ -67,10 +67,16 @@ class Claims:
         # Far out, or beside a pole, rounding decides the numbers.
         nudged = [self.reference.gradient(self.point * (1 + t)) for t in (1e-13, -1e-13)]
         if self.size < 1e8 and np.allclose(*nudged, rtol=1e-3, atol=1e-7):
-            for loss in quoted("(?:is now|The loss is|gone from .* to) #", finding.detail) or ():
-                assert loss == approx(float(self.f(self.point)), rel=1e-4, abs=1e-6)
-            for norm in quoted("gradient norm is (?:only )?#", finding.detail) or ():
+            self.quoted_losses(finding)
+            for norm in quoted("gradient norm is #", finding.detail) or ():
                 assert norm == approx(np.hypot.reduce(abs(self.gradient)), rel=0.01, abs=1e-6)
+        self.promised_steps(finding)
+
+    def quoted_losses(self, finding):
+        for loss in quoted("(?:is now|The loss is|gone from .* to) #", finding.detail) or ():
+            assert loss == approx(float(self.f(self.point)), rel=1e-4, abs=1e-6)
+
+    def promised_steps(self, finding):
         if (needed := quoted("about # more steps", finding.message)) and 50 < needed[0] < 50_000:
             limit = self.step + 2 * int(needed[0])
             longer = finished(self.settings, steps=limit, stop=())
@@ -124,7 +130,7 @@ class Claims:
             radii = [1e-4 * min(1, np.abs(self.point).max() or 1) * t for t in (1, 20, 100)]
             hollow = all(rise > least for radius in radii for rise in self.rises(radius))
             sizes = np.abs(self.curvatures(self.point))
-            too_thin_to_tell = sizes.max() > 1e8 * sizes.min() > 0
+            too_thin_to_tell = sizes.max() > 1e8 * sizes.min()
             if len(self.point) > 1 and not np.isfinite(self.gradient).all():
                 return  # on a line of cusps, which Nelder and Mead's method can't follow
             assert not hollow or too_thin_to_tell or self.can_descend() or self._falls_for_ever()

@@ -184,11 +184,16 @@ def unusual_case(seed):
 def random_case(seed):
     draw = random.Random(seed)
     settings, reference = _data(draw) if draw.random() < 0.3 else _formula(draw)
-    optimizer = draw.choice(["gd", "gd", *(name for name in RULES if name != "gauss-newton")])
+    rules = [name for name in RULES if name != "gauss-newton"]
+    return with_random_steps(draw, settings, rules), reference
+
+
+def with_random_steps(draw, settings, rules, most_steps=20_000):
+    optimizer = draw.choice(["gd", "gd", *rules])
     rule = RULES[optimizer]
     limits = [10, 100, 1000] if rule.search else [10, 100, 1000, 1000, 5000, 20_000]
-    settings = settings.but(optimizer=optimizer, steps=draw.choice(limits))
-    if reference.quadratic and not rule.search and draw.random() < 0.3:
+    settings = settings.but(optimizer=optimizer, steps=min(draw.choice(limits), most_steps))
+    if settings.table is not None and not rule.search and draw.random() < 0.3:
         settings = settings.but(batch=draw.choice([1, 2]), shuffle=draw.random() < 0.8)
         settings = settings.but(steps=min(settings.steps, 2000))
     if "beta" in rule.hyper and draw.random() < 0.3:
@@ -203,4 +208,4 @@ def random_case(seed):
     elif choice < 0.65:
         rate = Plan(settings).suited_rate * 10 ** draw.uniform(-3, 2)
         settings = settings.but(rate=float(f"{rate:.2g}"))
-    return settings, reference
+    return settings

@@ -12,6 +12,7 @@ import pytest
 from descent_lab.engine.diagnosis.diagnose import diagnose, outcome
 from tests.engine.diagnosis.claims import Claims
 from tests.engine.diagnosis.random_cases import random_case, unusual_case
+from tests.engine.diagnosis.random_fits import FitClaims, fit_case
 from tests.engine.examples import finished
 
 SEEDS = range(*map(int, os.environ.get("DIAGNOSIS_SEEDS", "0:120").split(":")))
@@ -20,14 +21,20 @@ SEEDS = range(*map(int, os.environ.get("DIAGNOSIS_SEEDS", "0:120").split(":")))
 _SWINGS_EVER_WIDER = 21667
 
 
-def follow(settings, cure, reference):
+def keeps_the_loss(cure):
+    return not (cure.changes.keys() & {"x", "degree", "l2"} or "penalty" in cure.label)
+
+
+def follow(settings, cure, reference, claims_of):
     """One cure is enough, unless it keeps the batches or only removes a term or a target."""
-    been = [settings]
+    been, is_same_loss = [settings], True
     while True:
         if not cure and settings.optimizer == "typed":
             return  # no change of settings mends a rule
+        if not cure and settings.batch and not reference.quadratic:
+            return  # a rate for batches is worked out, and promises only to be stable
         assert cure, "the cures ran out"
-        settings = settings.but(**cure.changes)
+        settings, is_same_loss = settings.but(**cure.changes), is_same_loss and keeps_the_loss(cure)
         assert settings not in been, "the cures undo each other"
         assert len(been) < 6, "the cures go on and on"
         been.append(settings)
@@ -35,18 +42,18 @@ def follow(settings, cure, reference):
         diagnosis = diagnose(run, run.last)
         if diagnosis.converged:
             break
-        assert reference.quadratic or cure.changes == {"stop": None}, f"{cure} did not converge"
+        assert reference.quadratic or settings.batch or cure.changes == {"stop": None}, f"{cure} did not converge"
         cure = next((finding.cure for finding in diagnosis.findings if finding.cure), None)
-    if (settings.x, settings.degree) == (been[0].x, been[0].degree):
-        Claims(run, run.last, reference).converged()
+    if is_same_loss:
+        claims_of(run, run.last, reference).converged()
 
 
 @np.errstate(all="ignore")
 @mpmath.workdps(60)
-def check(settings, reference):
+def check(settings, reference, claims_of=Claims):
     run = finished(settings)
     for step in sorted({run.last // 3, run.last}):
-        diagnosis, claims = diagnose(run, step), Claims(run, step, reference)
+        diagnosis, claims = diagnose(run, step), claims_of(run, step, reference)
         if diagnosis.converged:
             claims.converged()
         else:
@@ -55,7 +62,7 @@ def check(settings, reference):
             claims.check(finding)
         cures = {repr(finding.cure): finding.cure for finding in diagnosis.findings if finding.cure}
         for cure in cures.values():
-            follow(settings, cure, reference)
+            follow(settings, cure, reference, claims_of)
     assert diagnosis.converged or diagnosis.findings
     assert diagnosis.outcome == outcome(run, run.last, diagnosis.converged)
     first, middle, last = (reference.loss(claims.path[at]) for at in (0, run.last // 2, -1))
@@ -73,3 +80,8 @@ def test_a_random_run_is_diagnosed_truly(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_so_is_one_with_a_typed_rule_noise_or_a_warm_up(seed):
     check(*unusual_case(seed))
+
+
+@pytest.mark.parametrize("seed", SEEDS[::4])
+def test_so_is_a_fit_that_is_not_least_squares(seed):
+    check(*fit_case(seed), FitClaims)
