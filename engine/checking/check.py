@@ -9,7 +9,6 @@ from descent_lab.engine.base.numerals import counted, exact_text, show, show_poi
 from descent_lab.engine.base.types import Ints, Progress, no_progress
 from descent_lab.engine.checking import wording
 from descent_lab.engine.checking.agreement import Agreement, follow
-from descent_lab.engine.checking.update_mistakes import Mistake
 from descent_lab.engine.checking.labels import Vocabulary
 from descent_lab.engine.checking.layouts import MAX_STEP, any_step, possible_layouts
 from descent_lab.engine.checking.mistakes import different_rate
@@ -19,6 +18,7 @@ from descent_lab.engine.checking.result import Checked, Verdict
 from descent_lab.engine.checking.run_warnings import trouble
 from descent_lab.engine.checking.search import Programs, Search, best_of, rate_digits
 from descent_lab.engine.checking.trace import parse_trace
+from descent_lab.engine.checking.update_mistakes import Mistake
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.settings.settings import SCALES, Settings

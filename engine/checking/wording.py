@@ -9,10 +9,10 @@ import numpy as np
 from descent_lab.engine.base.numerals import counted, show
 from descent_lab.engine.checking.agreement import Agreement
 from descent_lab.engine.checking.judge import compare
-from descent_lab.engine.checking.update_mistakes import Mistake
 from descent_lab.engine.checking.labels import UNLABELLED
 from descent_lab.engine.checking.result import Row
 from descent_lab.engine.checking.trace import Trace, last_place
+from descent_lab.engine.checking.update_mistakes import Mistake
 
 _MOST_NAMED = 5
 _SAMPLED_ROWS = 200

@@ -121,6 +121,10 @@ def _stationary_point(problem: Problem, point: Floats, radius: float) -> Floats 
         parts = slope @ ways
         # Go down across a valley before asking whether it slopes along its length.
         parts[np.abs(parts) <= 1e-4 * length(slope)] = 0
+        # Rounding hides the curvature along the valley of (x − y)⁶ + (x + y)², but not the slope.
+        for at in np.flatnonzero(np.abs(curvatures) < 1e-14 * np.abs(curvatures).max()):
+            ends = problem.gradients(centre + np.outer([-radius, radius], ways[:, at]))
+            parts[at] *= not np.prod(np.sign(ends @ ways[:, at])) < 0
         step: Floats = ways @ np.where(parts == 0, 0, parts / curvatures)
         centre = centre - step
         if not length(centre - point) <= radius or not np.isfinite(slope).all():

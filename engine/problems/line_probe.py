@@ -39,8 +39,9 @@ def probe_line(problem: Problem, point: Floats, way: Floats | None = None) -> Li
         if infinite:
             return LineProbe("pole", lowest)
         if last == len(falling) and not losses_before:
-            drops = -np.diff(losses[-3:])
-            if drops[1] >= 0.99 * drops[0] > 0:
+            # A fall that shows only at the very end comes from a stray, tiny part of `way`.
+            drops = -np.diff(losses[-80:])
+            if drops[-1] >= 0.99 * drops[-2] > 0 and drops[0] > 0:
                 return LineProbe("unbounded", lowest)
             return LineProbe("asymptote", point + distances[losses.argmin()] * way)
         before, after = max(last - 1, 0), min(last + 1, len(falling))

@@ -1,6 +1,7 @@
 """Seeded random fits that are not least squares, with their claims checked in plain numpy."""
 
 import random
+from itertools import product
 
 import numpy as np
 from scipy.optimize import linprog, minimize
@@ -88,9 +89,8 @@ class FitClaims(Claims):
         """Some direction lowers no row's margin over any other class, and raises one."""
         terms, y = self.reference.terms, self.reference.y.astype(int)
         one_hot = np.eye(y.max() + 1)
-        gains = np.array(
-            [np.kron(one_hot[k] - other, row) for row, k in zip(terms, y, strict=True) for other in one_hot]
-        )
+        pairs = product(zip(terms, one_hot[y], strict=True), one_hot)
+        gains = np.array([np.kron(own - other, row) for (row, own), other in pairs])
         assert linprog(-gains.sum(axis=0), -gains, np.zeros(len(gains)), bounds=(-1, 1)).fun < -1e-9
 
     def plateau(self, message):
@@ -100,7 +100,8 @@ class FitClaims(Claims):
             super().plateau(message)
 
     def ill_conditioned(self, message):
-        sizes = [abs(self.curvatures(self.path[k])) for k in self.recent[:: len(self.recent) // 9 + 1]]
+        steps = self.recent[:: len(self.recent) // 9 + 1]
+        sizes = [abs(self.curvatures(self.path[step])) for step in steps]
         assert any(each.max() > 20 * each.min() for each in sizes)
 
     def noisy(self, message):

@@ -255,3 +255,16 @@ def test_a_cure_asks_for_about_the_steps_that_it_needs_with_no_stop_rule(rate):
     needed = np.log(1e-3) / np.log(1 - 2 * changes.get("rate", rate))
     assert needed < changes["steps"] < 4 * needed
     assert at_end(finished(settings, **changes)).converged
+
+
+def test_newton_arrives_in_a_slanting_valley_of_sixth_powers():
+    run = finished(formula("(x - y - 1)^6 + (x + y)^2", 3, 1, optimizer="newton"))
+    assert all(diagnose(run, step).converged for step in range(32, run.last + 1))
+    assert not diagnose(run, run.last).findings
+
+
+def test_a_sum_of_positive_terms_is_never_unbounded():
+    text = "0.5*exp(y - x^2) + 1/(1 + y^2) + cosh(y)"
+    run = finished(formula(text, -2, -0.08, optimizer="newton", steps=1000))
+    found = {each.id for step in range(200, 400, 16) for each in diagnose(run, step).findings}
+    assert "unbounded" not in found

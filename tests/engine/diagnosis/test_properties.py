@@ -42,7 +42,8 @@ def follow(settings, cure, reference, claims_of):
         diagnosis = diagnose(run, run.last)
         if diagnosis.converged:
             break
-        assert reference.quadratic or settings.batch or cure.changes == {"stop": None}, f"{cure} did not converge"
+        is_untried = reference.quadratic or settings.batch or cure.changes == {"stop": None}
+        assert is_untried, f"{cure} did not converge"
         cure = next((finding.cure for finding in diagnosis.findings if finding.cure), None)
     if is_same_loss:
         claims_of(run, run.last, reference).converged()

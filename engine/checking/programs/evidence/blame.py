@@ -8,7 +8,6 @@ import numpy as np
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.checking.judge import (
-    Mistake,
     Observed,
     ParameterStep,
     compare,
@@ -19,6 +18,7 @@ from descent_lab.engine.checking.programs.evidence.references import Reference, 
 from descent_lab.engine.checking.programs.evidence.study import Study
 from descent_lab.engine.checking.programs.probe.syntax import span
 from descent_lab.engine.checking.programs.source import is_stored, last_name
+from descent_lab.engine.checking.update_mistakes import Mistake
 
 
 def observed(study: Study, reference: Reference) -> tuple[Observed, Floats]:
@@ -54,7 +54,7 @@ def named_mistake(study: Study, reference: Reference) -> Mistake | None:
         return None
     groups = [tuple(places) for places in study.replayer.places.values()]
     rows = len(reference.y) if isinstance(reference, Standard) else None
-    return known_mistake(steps, reference.gradients, None, study.replayer.labels, rows, groups)
+    return known_mistake(steps, reference.gradients, study.replayer.labels, rows, groups)
 
 
 def is_conservative(study: Study) -> bool:
