@@ -138,9 +138,11 @@ def artist(options: Options, problem: Problem) -> Callable[[Outcome], None]:
     if sys.platform == "linux":  # elsewhere there is always a display, and offscreen has no fonts
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     start_qt()
+    from descent_lab.engine.runs.sweep import second_setting, sweep
     from descent_lab.gui.files.animation import Animation
     from descent_lab.gui.files.figure import Figure
     from descent_lab.gui.plots.catalogue import plots_for
+    from descent_lab.gui.plots.sweep import LossByRate, StepsByRate, SweepPlot
 
     plots, which = plots_for(problem), options.plot
     if which not in ("all", *plots):
@@ -149,10 +151,18 @@ def artist(options: Options, problem: Problem) -> Callable[[Outcome], None]:
     def draw(outcome: Outcome) -> None:
         apply_theme(THEMES["light"])
         session = Session(outcome.experiment, run=outcome.run)
-        shown = plots_for(problem, session.view).values()
-        figure = Figure([*shown] if which == "all" else [plots[which]], THEMES["light"])
+        kinds = [*plots_for(problem, session.view).values()] if which == "all" else [plots[which]]
+        trials = []
+        if which == "sweep" and not second_setting(outcome.run.plan):  # there is only the rate
+            kinds, trials = [LossByRate, StepsByRate], sweep(outcome.run.plan)
+        figure = Figure(kinds, THEMES["light"])
+        for plot in figure.plots:
+            if isinstance(plot, SweepPlot):
+                plot.trials = trials
+        figure.present(session.snapshot())
+        if which != "all" and (refusal := figure.plots[0].refusal):
+            raise InputError(refusal)
         if picture := options.exports.get("picture"):
-            figure.present(session.snapshot())
             figure.begin_saving(picture)()
         if animation := options.exports.get("animation"):
             film = Animation(figure, session, session.cursor)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from string import Template
 
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette, qGray
 from PySide6.QtWidgets import QApplication
 
 from descent_lab.engine.files.lessons import RESOURCES
@@ -58,6 +58,14 @@ class Theme:
     def faint(self) -> str:
         """For what is disabled."""
         return mix(self.card, self.text, 0.42)
+
+    def faded(self, colour: str, share: float) -> str:
+        """Towards the background, though less so where marks are to be bold."""
+        return mix(colour, self.card, share / self.boldness)
+
+    def ink_on(self, ground: str) -> str:
+        """The text's colour or the page's, whichever reads better there."""
+        return self.page if self.is_dark and qGray(QColor(ground).rgb()) > 112 else self.text
 
     def pixels(self, size: float) -> int:
         """A size that grows with the text."""

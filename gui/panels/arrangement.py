@@ -13,6 +13,7 @@ from descent_lab.gui.theme import GUTTER
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
 _LEAST_PLOT = 295  # pixels across, for a plot to share its row with the loss
 _TABS_HEIGHT, _TABS_SHARE = 130, 0.155  # pixels, and on top of them a share of the height
+_PLOTTED_TABS_SHARE = 0.52
 _LOSS_SHARE = 0.78  # of the width of another plot
 _RACE_SPLIT, _DATA_SPLIT = 0.62, 0.52
 _ACCURACY_WIDTH, _WEIGHTS_HEIGHT = 150, 165  # pixels
@@ -64,16 +65,18 @@ def arranged(
     room: QSizeF,
     weights: QWidget | None = None,
     accuracy: QWidget | None = None,
+    tabs_have_plots: bool = False,
 ) -> Arrangement:
     """The maths gets the whole width, unless that would squeeze the plots."""
     width, height = max(room.width(), 1), max(room.height(), 1)
-    low = _tabs_share(height)
+    low = _PLOTTED_TABS_SHARE if tabs_have_plots else _tabs_share(height)
     if len(plots) == 1 and (weights or accuracy):
         bars = round(min(max(_WEIGHTS_HEIGHT / height, 0.24), 0.3), 2)
         left = {plots[0]: 1 - bars} | ({weights: bars} if weights else {})
         share = round(min(_ACCURACY_WIDTH / ((1 - _DATA_SPLIT) * width), 0.4), 2)
+        below = 0.62 if tabs_have_plots else 0.53
         beside = (accuracy, share) if accuracy else None
-        return Arrangement(True, left, {loss: 0.47, tabs: 0.53}, _DATA_SPLIT, beside)
+        return Arrangement(True, left, {loss: 1 - below, tabs: below}, _DATA_SPLIT, beside)
     if racing and len(plots) == 2 and not (weights or accuracy):
         results = low - 0.04
         left, right = {plots[0]: 1 - results, tabs: results}, {plots[1]: 0.56, loss: 0.44}
@@ -84,7 +87,7 @@ def arranged(
         top |= {loss: _LOSS_SHARE} | dict.fromkeys(narrow, 0.44)
         return Arrangement(False, top, bottom, 1 - low)
     bottom |= {loss: 0.34} | dict.fromkeys(narrow, 0.21)
-    return Arrangement(False, top, bottom, 0.95 - low)
+    return Arrangement(False, top, bottom, max(0.95 - low, 1 - _PLOTTED_TABS_SHARE))
 
 
 class Splitters(QSplitter):

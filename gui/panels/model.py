@@ -97,7 +97,7 @@ class Flexibility(QWidget):
             "interactions", "Products too", "Also x₁x₂, x₁²x₂ and so on, up to the degree"
         )
         self._form, self._in_use = form, set[str]()
-        self._only_in_use = False
+        self._offered: tuple[str, ...] | None = None
         others = [
             self._penalty(form, "l2", "Ridge λ", "L2: adds λ/2m·Σw² to the loss. Weights shrink."),
             self._penalty(
@@ -144,16 +144,16 @@ class Flexibility(QWidget):
         self._in_use |= {name for name in applies if getattr(settings, name)}
         for name, wanted in applies.items():
             self._form.fields[name].setVisible(
-                wanted and (name in self._in_use or not self._only_in_use)
+                wanted and (self._offered is None or name in {*self._in_use, *self._offered})
             )
         count = f"Degree, {plan.problem.size} weights" if settings.degree > 1 else "Degree"
         assert isinstance(self.degree.caption, OneLine)
         self.degree.caption.say(count, "Degree")
 
-    def show_only_those_in_use(self, only: bool) -> None:
-        """Beside a lesson there is little room. One that has been used stays, even at 0."""
-        if only != self._only_in_use:
-            self._only_in_use = only
+    def offer(self, names: tuple[str, ...] | None) -> None:
+        """Shows these, or with None all, and any that has been used, even if it is now 0."""
+        if names != self._offered:
+            self._offered = names
             self._form.sync()
 
 

@@ -30,7 +30,7 @@ from descent_lab.gui.widgets.basic import (
     scrolling,
 )
 
-_GAP = 8
+_GAP = 7
 
 
 def _group(*parts: Part) -> QWidget:
@@ -69,7 +69,7 @@ class ParameterPanel(Card):
         self._flexibility = _group(self.flexibility, hairline())
         self._optimizer, self._hyper = _group(self.optimizer), _group(self.hyper)
         self._column = column(gap=_GAP)
-        self._column.setContentsMargins(PADDING - 1, 10, PADDING - 1, 6)
+        self._column.setContentsMargins(PADDING - 1, 8, PADDING - 1, 2)
         self._more_line = holding(row(self.more_button, None))
         self._parts: list[QWidget] = []
         self.scroller = scrolling(self._column)
@@ -100,9 +100,10 @@ class ParameterPanel(Card):
         is_modelling = self._about_the_model and not racing
         if self._brief:
             in_view = [self._flexibility] if is_modelling else [*sliders, self._hyper]
+        elif is_modelling:
+            in_view = [self._problem, self._flexibility, self._optimizer, self.rate, self._hyper]
         else:
-            second = self._flexibility if is_modelling else self._start
-            in_view = [self._problem, second, *(sliders if racing else descent)]
+            in_view = [self._problem, self._start, *(sliders if racing else descent)]
         every = (self._problem, self._start, *descent, self._flexibility, self.more)
         folded = [part for part in every if part not in in_view]
         parts = [*in_view, self._more_line, *folded, *([] if racing else [self.racers])]
@@ -117,7 +118,8 @@ class ParameterPanel(Card):
             )
             shown = unfolded if part in folded else part is not self.racers or racing
             part.setVisible(shown and not empty)
-        self.flexibility.show_only_those_in_use(self._brief and not unfolded)
+        usual = () if self._brief else ("interactions", "l2")  # there is no room for them all
+        self.flexibility.offer(usual if is_modelling and not unfolded else None)
         self.more_button.after = "up" if unfolded else "down"
 
     def _forget_the_model(self) -> None:
@@ -144,7 +146,7 @@ class ParameterPanel(Card):
     def _make_room_for_bar(self, least: int, most: int) -> None:
         """The scroll bar goes in the margin, so that the controls keep their width."""
         bar = self.scroller.verticalScrollBar().sizeHint().width() if most > least else 0
-        self._column.setContentsMargins(PADDING - 1, 10, PADDING - 1 - bar, 6)
+        self._column.setContentsMargins(PADDING - 1, 8, PADDING - 1 - bar, 2)
 
     def sizeHint(self) -> QSize:
         wanted = max(

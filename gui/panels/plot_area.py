@@ -164,7 +164,8 @@ class PlotArea(Splitters):
         if chosen:
             plan = staged(plots, loss, self.tabs_card, self.tabs_card in wanted, room)
         else:
-            plan = arranged(plots, loss, self.tabs_card, racing, room, weights, accuracy)
+            sweeps = snapshot.view.tab == "sweep"
+            plan = arranged(plots, loss, self.tabs_card, racing, room, weights, accuracy, sweeps)
         # Turning the splitters resizes the tabs many times, and each would lay out the maths.
         turns, focused = plan.in_columns != self.in_columns, self.focusWidget()
         had_focus = turns and focused is not None and focused.hasFocus()

@@ -91,6 +91,11 @@ class Plot(MouseView):
     def marks(self) -> dict[str, Mark]:
         return self.backdrop.marks | self.canvas.marks
 
+    @property
+    def refusal(self) -> str:
+        """Why it has nothing to draw, if that is so."""
+        return ""
+
     def name(self, title: str, subtitle: str, x: Axis, y: Axis) -> None:
         self.axes = x, y
         if (title, subtitle) != (self.title, self.subtitle):

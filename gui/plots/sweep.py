@@ -18,12 +18,12 @@ class SweepPlot(Plot):
     """The final loss, or the steps needed, for each rate that was tried."""
 
     rate_chosen = Signal(float)
+    _of_loss: bool
 
-    def __init__(self, theme: Theme, of_loss: bool) -> None:
-        self._of_loss, self._log = of_loss, True
-        self.trials: list[Trial] = []
-        self._places = np.empty((0, 2))
+    def __init__(self, theme: Theme) -> None:
         super().__init__(theme)
+        self.trials: list[Trial] = []
+        self._places, self._log = np.empty((0, 2)), True
 
     def describe(self, snapshot: Snapshot) -> None:
         title = f"Loss after {STEPS:,} steps" if self._of_loss else "Steps to converge"
@@ -70,6 +70,17 @@ class SweepPlot(Plot):
 
     def click(self, place: Floats, right: bool) -> None:
         if self.trials and not right:
-            self.rate_chosen.emit(
-                self.trials[int(np.abs(self._places[:, 0] - place[0]).argmin())].rate
-            )
+            nearest = int(np.abs(self._places[:, 0] - place[0]).argmin())
+            self.rate_chosen.emit(self.trials[nearest].rate)
+
+
+class LossByRate(SweepPlot):
+    """The loss after a fixed number of steps."""
+
+    _of_loss = True
+
+
+class StepsByRate(SweepPlot):
+    """The steps to converge."""
+
+    _of_loss = False

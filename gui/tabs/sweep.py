@@ -10,7 +10,7 @@ from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.engine.settings.settings import Settings
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.plots.basins.sweep import RateAndBetaPlot
-from descent_lab.gui.plots.sweep import SweepPlot
+from descent_lab.gui.plots.sweep import LossByRate, StepsByRate
 from descent_lab.gui.theme import Theme
 from descent_lab.gui.widgets.basic import MUTED, OneLine, button, column, row
 from descent_lab.gui.widgets.follower import Follower
@@ -26,7 +26,7 @@ class SweepTab(Follower):
         super().__init__(controller)
         self._swept: Settings | None = None
         self._best: Trial | None = None
-        self.plots = SweepPlot(theme, of_loss=True), SweepPlot(theme, of_loss=False)
+        self.plots = LossByRate(theme), StepsByRate(theme)
         for plot in self.plots:
             plot.rate_chosen.connect(self._adopt)
         self.map = RateAndBetaPlot(theme, has_key=False)

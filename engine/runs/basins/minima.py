@@ -22,6 +22,12 @@ class Minimum:
     radii: Floats  # how near each parameter must be, to have converged
     valley_rise: float | None  # how much higher a point that has converged may be
 
+    def is_same(self, other: "Minimum") -> bool:
+        if self.valley_rise is not None and other.valley_rise is not None:
+            return abs(self.loss - other.loss) <= max(self.valley_rise, other.valley_rise)
+        radii = np.maximum(self.radii, other.radii)
+        return bool((np.abs(self.point - other.point) <= 2 * radii).all())
+
 
 class Minima:
     """Each is checked as the verdict checks one. Arrays of points are (size, count)."""

@@ -1,6 +1,7 @@
 """A map's colours and patterns, and the key to them."""
 
 import math
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
@@ -19,6 +20,22 @@ SHADES = 6
 FAINTEST, _FAINTEST_ALONE = 0.5, 0.86  # the share of the background in the slowest shade
 KEY_LINE = 21  # pixels
 _TILE = 8
+
+
+class Numbering:
+    """Numbers a problem's minima as they are met, so that all its maps give each the same hue."""
+
+    def __init__(self) -> None:
+        self.minima: list[Minimum] = []
+        self._numbers: WeakKeyDictionary[Minimum, int] = WeakKeyDictionary()
+
+    def of(self, minimum: Minimum) -> int:
+        if minimum not in self._numbers:
+            same = (number for number, each in enumerate(self.minima) if each.is_same(minimum))
+            self._numbers[minimum] = number = next(same, len(self.minima))
+            if number == len(self.minima):
+                self.minima.append(minimum)
+        return self._numbers[minimum]
 
 
 def hues_for(minima: list[Minimum], count: int) -> Ints:
@@ -52,14 +69,15 @@ def _image(pixels: np.ndarray) -> QImage:
 class Colouring:
     """The hue is the minimum that is reached. The later that is, the fainter."""
 
-    def __init__(self, cells: Cells, minima: list[Minimum], theme: Theme) -> None:
+    def __init__(self, cells: Cells, hues: Ints, theme: Theme) -> None:
+        """`hues` has one for each minimum."""
         self.cells, self._theme, arrived = cells, theme, cells.ends >= 0
         counts = np.bincount(cells.ends.ravel() - STUCK, minlength=-STUCK)
         self._others = [
             end for end in (DIVERGES, UNFINISHED, STUCK, UNDEFINED) if counts[end - STUCK]
         ]
         self.reached: list[int] = np.flatnonzero(counts[-STUCK:]).tolist()
-        self.hues = hues_for(minima, len(theme.basins))
+        self.hues = hues
         steps = np.maximum(cells.steps[arrived], 1)
         some = steps[:: len(steps) // 4001 + 1]
         self.soon, late = map(int, np.percentile(some, [1, 99])) if len(some) else (1, 1)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from string import ascii_uppercase
 from time import perf_counter
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer
@@ -14,18 +15,20 @@ from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import counted, show, show_point
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.runs.basins.basin_map import FINEST, BasinMap, Cells, Span
+from descent_lab.engine.runs.basins.outcomes import UNFINISHED
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.engine.settings.settings import Settings
 from descent_lab.gui.maths.box import below
-from descent_lab.gui.plots.basins.colouring import KEY_LINE, Colouring
+from descent_lab.gui.plots.basins.colouring import KEY_LINE, Colouring, Numbering, hues_for
 from descent_lab.gui.plots.drawing.canvas import Canvas
-from descent_lab.gui.plots.drawing.text import words
+from descent_lab.gui.plots.drawing.text import paragraph, words
 from descent_lab.gui.plots.plot import Plot
 from descent_lab.gui.theme import MEDIUM
 
 _FIRST_SECONDS, _SLICE_SECONDS, _EXPORT_SECONDS = 0.012, 0.005, 0.05
 _BETWEEN_PICTURES = 0.1  # seconds, while the first pass is still under way
+_NUMBERINGS: WeakValueDictionary[Hashable, Numbering] = WeakValueDictionary()  # by problem
 
 
 def shown_settings(snapshot: Snapshot) -> Settings:
@@ -38,8 +41,15 @@ def shown_settings(snapshot: Snapshot) -> Settings:
     )
 
 
-def letter_of(minimum: int) -> str:
-    return ascii_uppercase[minimum] if minimum < len(ascii_uppercase) else ""
+def _draw_note(canvas: Canvas, name: str, text: str, corner: tuple[float, float]) -> None:
+    room = canvas.screen.size[0] - 42
+    canvas.card(name, paragraph(text, canvas.theme, room), corner)
+
+
+def _why_unsettled(plan: Plan, cells: Cells) -> str:
+    if not plan.is_noisy or (cells.ends == UNFINISHED).sum() <= (cells.ends >= 0).sum():
+        return ""
+    return f"{'Mini-batches keep' if plan.batches else 'Noise keeps'} runs from settling."
 
 
 class BasinLayer(QObject):
@@ -53,7 +63,7 @@ class BasinLayer(QObject):
         self.colouring: Colouring | None = None
         self.refusal = ""
         self._key: Hashable = None
-        self._problem_key: Hashable = None
+        self._numbering = Numbering()
         self._shown_at, self.is_adopted = 0.0, False
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._work_a_little)
@@ -64,7 +74,7 @@ class BasinLayer(QObject):
 
     def adopt(self, other: "BasinLayer") -> None:
         """An export shows the window's own map, and so does not hold the window up."""
-        self.map, self._key, self._problem_key = other.map, other._key, other._problem_key
+        self.map, self._key, self._numbering = other.map, other._key, other._numbering
         self.is_adopted = other.map is not None
 
     def follow(self, snapshot: Snapshot, varied: Sequence[int | str]) -> None:
@@ -94,11 +104,12 @@ class BasinLayer(QObject):
             problem = plan.problem
             key = problem.key, problem.loss_kind, problem.loss_unit, plan.scale, settings.fixed
             # The same minima keep their colours, whatever the rate or the rule.
-            minima = self.map.minima if self.map and key == self._problem_key else None
+            numbering = _NUMBERINGS.setdefault(key, Numbering())
+            minima = self.map.minima if self.map and numbering is self._numbering else None
             is_large = self._plot.screen_map.size.max() > 2 * FINEST
             finest = self._finest * (1 + is_large)
             self.map = BasinMap(plan, across, up, minima, finest).work(_FIRST_SECONDS)
-            self._problem_key, self.refusal, self._shown_at = key, "", perf_counter()
+            self._numbering, self.refusal, self._shown_at = numbering, "", perf_counter()
         except InputError as error:
             self.map, self.refusal = None, str(error)
 
@@ -119,14 +130,19 @@ class BasinLayer(QObject):
     def draw(self, canvas: Canvas) -> None:
         self.colouring, theme = None, canvas.theme
         if self.map and self.cells:
-            self.colouring = Colouring(self.cells, self.map.minima.found, theme)
+            numbers = [self._numbering.of(minimum) for minimum in self.map.minima.found]
+            hues = hues_for(self._numbering.minima, len(theme.basins))[numbers]
+            self.colouring = Colouring(self.cells, hues, theme)
             canvas.image("basins", self.colouring.image(self.map.spans, canvas.screen))
+            if reason := _why_unsettled(self.map.plan, self.cells):
+                _draw_note(canvas, "reason", reason, (0.5, 1))
         elif self.refusal:
-            lines = (f"{line.rstrip('.')}." for line in self.refusal.split(". "))
-            box = below(
-                [(0, words(line, theme, room=canvas.screen.size[0] - 40)) for line in lines], 6
-            )
-            canvas.card("refusal", box, (0.5, 0.5))
+            _draw_note(canvas, "refusal", self.refusal, (0.5, 0.5))
+
+    def letter_of(self, minimum: int) -> str:
+        assert self.map
+        number = self._numbering.of(self.map.minima.found[minimum])
+        return ascii_uppercase[number : number + 1]
 
     @property
     def key_height(self) -> int:
@@ -164,7 +180,7 @@ class BasinLayer(QObject):
         elif len(self.colouring.reached) == 1 and len(self.map.minima.found) == 1:
             name = "the minimum"
         else:
-            name = letter_of(end) or show_point(
+            name = self.letter_of(end) or show_point(
                 self.map.plan.problem.to_theta(minimum.point)[:3], 3
             )
         return [f"reaches {name}", f"in about {counted(steps, 'step')}"]

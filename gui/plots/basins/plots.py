@@ -10,7 +10,7 @@ from descent_lab.engine.base.numerals import show
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.runs.sweep import rates_to_try
 from descent_lab.engine.session.snapshot import Snapshot, Trail
-from descent_lab.gui.plots.basins.layer import BasinLayer, letter_of, shown_settings
+from descent_lab.gui.plots.basins.layer import BasinLayer, shown_settings
 from descent_lab.gui.plots.drawing.axis import Axis
 from descent_lab.gui.plots.drawing.canvas import Canvas
 from descent_lab.gui.plots.drawing.labels import ABOVE
@@ -50,6 +50,10 @@ class Basins(Landscape):
     def draw_backdrop(self, canvas: Canvas, snapshot: Snapshot) -> None:
         self.layer.draw(canvas)
 
+    @property
+    def refusal(self) -> str:
+        return self.layer.refusal
+
     def paint_footer(self, painter: QPainter) -> None:
         self.layer.paint_key(painter)
 
@@ -60,7 +64,7 @@ class Basins(Landscape):
         few = len(places) <= _MOST_NAMED
         canvas.dots("minima", [*places.values()], theme.text, 15 if few else 9, "star")
         for number, place in places.items() if few and len(places) > 1 else ():
-            if name := letter_of(number):
+            if name := self.layer.letter_of(number):
                 text = words(name, theme, theme.text, SEMIBOLD)
                 canvas.label(f"minimum {name}", place, text, ABOVE, chip=True)
 

@@ -74,6 +74,10 @@ class RateAndBetaPlot(Plot):
         if found and cells and (cell := cells.quickest()):
             self.best, self.best_steps = found.settings_at(cells, cell), int(cells.steps[cell])
 
+    @property
+    def refusal(self) -> str:
+        return self.layer.refusal
+
     def paint_footer(self, painter: QPainter) -> None:
         self.layer.paint_key(painter)
 

@@ -56,7 +56,7 @@ class BoundaryPlot(ClassesPlot):
 
     def __init__(self, theme: Theme) -> None:
         super().__init__(theme)
-        self.features, self._corner = [0, 1], _CORNERS[0]
+        self.features, self._corner = [0, 1], [1.0, 1.0]
         self._line_keys: list[Box] = []
         self._footer = Box(0), 0  # the keys, if they are under the plot, and their height
         self._still_boundary = lru_cache(16)(_boundary)
@@ -177,11 +177,8 @@ class BoundaryPlot(ClassesPlot):
         """In the corner that hides least. It stays there from step to step."""
         screen = canvas.screen
         if self.is_new("corner", (screen.key, round(keys.height / 10), *self.features)):
-            size = np.array([keys.width, keys.height]) + np.array([33, 27])
-            corners = screen.middle + (_CORNERS - 0.5) * screen.size
             # A point counts for far more than a stretch of line.
             marks = (mark.footprint for mark in canvas.marks.values() if isinstance(mark, Line))
             covered = np.vstack([*[self._points.footprint] * 5, *marks])
-            hidden = (np.abs(covered - corners[:, None]) < size).all(axis=2)
-            self._corner = _CORNERS[hidden.sum(axis=1).argmin()]
-        canvas.card("keys", keys, self._corner.tolist())
+            self._corner = canvas.clearest(keys, _CORNERS, covered)
+        canvas.card("keys", keys, self._corner)

@@ -184,6 +184,13 @@ class Canvas:
         padded = Box(size[0] - 24, box.ascent, box.descent, [(0.0, 0.0, box)])
         self.add(name, Text(padded, rect, theme.card, theme.hairline, 0.95))
 
+    def clearest(self, box: Box, corners: Floats, covered: Floats) -> list[float]:
+        """The first of these places for a card that hides the fewest of the `covered` pixels."""
+        half = np.array([box.width + 24, box.height + 18]) / 2 + 8
+        centres = self.screen.middle + (self.screen.size - 2 * half) * (corners - 0.5)
+        hidden = (np.abs(covered - centres[:, None]) < half).all(axis=2)
+        return list(corners[hidden.sum(axis=1).argmin()].tolist())
+
     def tooltip(self, name: str, place: Floats, box: Box) -> None:
         """Above a place and over everything else, which does not make way for it."""
         screen, half = self.screen, np.array([box.width / 2 + 8, box.height / 2 + 5])

@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 from descent_lab.engine.base.numerals import show, show_grouped
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.formulas.terms import split_numeral
-from descent_lab.gui.maths.box import Box, gathered
+from descent_lab.gui.maths.box import Box, below, gathered
 from descent_lab.gui.plots.drawing.marks import Mark, brush, pen
 from descent_lab.gui.theme import REGULAR, TICK, Theme
 
@@ -41,6 +41,18 @@ def words(
         text = re.sub(r"[\s,]*\d[\d.,e-]*…$", "…", text)
     em, ink = font.pixelSize(), QColor(colour or theme.secondary)
     return Box(metrics.horizontalAdvance(text), 0.92 * em, 0.2 * em, (), text, font, colour=ink)
+
+
+def paragraph(text: str, theme: Theme, room: float) -> Box:
+    """On as many lines as it needs."""
+    first, *rest = text.split()
+    lines = [first]
+    for word in rest:
+        if words(longer := f"{lines[-1]} {word}", theme).width <= room:
+            lines[-1] = longer
+        else:
+            lines.append(word)
+    return below([(0, words(line, theme, theme.text)) for line in lines], 3)
 
 
 def rounded(value: float, digits: int = 3) -> str:

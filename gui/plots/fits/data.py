@@ -195,7 +195,7 @@ class DataPlot(RowsPlot):
         earlier = kept[1:] if len(kept) <= _MOST_EARLIER + 1 else kept[1::2]
         for index, (step, y) in enumerate(earlier):
             curve, faded = np.column_stack([x, y]), 0.68 - 0.22 * (index + 1) / len(earlier)
-            canvas.line(f"earlier {step}", curve, mix(colour, self.theme.card, faded), 1.8)
+            canvas.line(f"earlier {step}", curve, self.theme.faded(colour, faded), 1.8)
             if (end := self._end_of(curve, x)) is not None:
                 text = canvas.words(f"{step:,}" if index else f"step {step:,}")
                 canvas.label(f"earlier label {step}", end, text, RIGHT, 5)
@@ -218,7 +218,7 @@ class DataPlot(RowsPlot):
                 canvas.label("best validation label", end, text, chip=True)
         if snapshot.preview and snapshot.preview.numbers[-1] > snapshot.step:
             curve = self._fitted(fit, snapshot.preview.points[-1])
-            canvas.line("preview", curve, mix(colour, theme.card, 0.35), 3)
+            canvas.line("preview", curve, theme.faded(colour, 0.35), 3)
             if (end := self._end_of(curve, x[:30])) is not None:
                 text = canvas.words(preview_name(snapshot), colour)
                 canvas.label("preview label", end, text, chip=True)
@@ -259,7 +259,7 @@ class DataPlot(RowsPlot):
                 "squares", list(rings), theme.loss, opacity=0.14, edge=theme.loss, of="loss"
             )
         few, strokes = len(actual) <= 30, with_gaps(np.stack([actual, predicted], axis=1))
-        ink = theme.loss if few else mix(theme.loss, theme.card, 0.35)
+        ink = theme.loss if few else theme.faded(theme.loss, 0.35)
         canvas.line(
             "residuals", strokes, ink, 2.8 if few else 1.5 if len(actual) <= 80 else 1, of="loss"
         )

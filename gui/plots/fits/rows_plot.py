@@ -16,7 +16,7 @@ from descent_lab.gui.plots.drawing.axis import Axis, Scale, column_axis
 from descent_lab.gui.plots.drawing.canvas import Canvas
 from descent_lab.gui.plots.mouse import Dragger
 from descent_lab.gui.plots.plot import GRAB_PIXELS, Plot
-from descent_lab.gui.theme import Theme, mix
+from descent_lab.gui.theme import Theme
 
 EDITING = "click adds · drag moves · right-click deletes"
 THIN = 1.6  # the width of a dashed line
@@ -68,7 +68,7 @@ def compared_fits(
     if theirs := snapshot.student_now:
         yield "student", *theirs, theme.wrong, width
     if snapshot.preview and not snapshot.dragging:
-        faint = mix(colour, theme.card, 0.25)
+        faint = theme.faded(colour, 0.25)
         yield "preview", snapshot.preview.points[-1], preview_name(snapshot), faint, 2
     if "next" in canvas.lit and (ahead := snapshot.next_point) is not None:
         yield "next", ahead, "next", colour, THIN

@@ -3,6 +3,7 @@
 import numpy as np
 
 from descent_lab.engine.base.types import Floats
+from descent_lab.gui.maths.box import Box
 from descent_lab.gui.plots.drawing.canvas import Canvas
 from descent_lab.gui.plots.drawing.labels import ABOVE
 from descent_lab.gui.plots.landscapes.loss_slice import Slice
@@ -15,7 +16,8 @@ def chord_ends(plane: Slice, chord: tuple[float, ...]) -> Floats:
     return np.column_stack([chord, plane.losses(np.array(chord)[:, None])])
 
 
-def draw_chord(canvas: Canvas, plane: Slice, ends: Floats) -> None:
+def draw_chord(canvas: Canvas, plane: Slice, ends: Floats) -> Box:
+    """Returns what the chord shows, in words."""
     theme = canvas.theme
     line = np.linspace(ends[0], ends[1], _SAMPLES)
     curve = np.column_stack([line[:, 0], plane.losses(line[:, :1])])
@@ -32,5 +34,5 @@ def draw_chord(canvas: Canvas, plane: Slice, ends: Floats) -> None:
         text, ink = "curve nowhere above chord", theme.text
     canvas.line("chord", ends, theme.text, 2.2, outlined=True)
     canvas.dots("chord ends", ends, theme.text, 11, "square", hollow=True)
-    canvas.card("chord verdict", canvas.words(text, ink), (0.5, 0))
     canvas.label("chord label", line[_SAMPLES // 4], canvas.words("chord", theme.text), ABOVE, 6)
+    return canvas.words(text, ink)

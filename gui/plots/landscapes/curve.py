@@ -26,10 +26,13 @@ from descent_lab.gui.theme import SEMIBOLD
 
 # Slightly uneven, so that waves too short to see look like a blur and not like longer waves.
 _SAMPLES = (np.arange(-1, 1501) + np.arange(1502) ** 2 * 0.618 % 1) / 1500
+_EDGES = np.array([(0.5, 0), (0, 0), (1, 0), (0.5, 1), (0, 1), (1, 1)])  # places for a card
 
 
 class CurvePlot(Landscape):
     """The loss against its one parameter, or the one that is not held still."""
+
+    is_shaded = False
 
     def parameter(self, snapshot: Snapshot) -> int:
         return free_parameters(snapshot.problem)[0]
@@ -123,8 +126,7 @@ class CurvePlot(Landscape):
     def draw(self, canvas: Canvas, snapshot: Snapshot) -> None:
         plane, here, index = self.plane(snapshot), self.project(snapshot.trail)[-1], self.pair[0]
         draw_edges(canvas, snapshot, [0])
-        if snapshot.view.chord:
-            draw_chord(canvas, plane, self._chord_ends(snapshot))
+        verdict = snapshot.view.chord and draw_chord(canvas, plane, self._chord_ends(snapshot))
         if alone := self.screen_map.holds(here) and (not snapshot.racing or snapshot.phase):
             self.draw_tangent(canvas, snapshot, here)
         self.draw_paths(canvas, snapshot)
@@ -134,6 +136,10 @@ class CurvePlot(Landscape):
         best = snapshot.best
         lowest = None if best is None else np.array([best[index], snapshot.lowest_loss])
         self.draw_heads(canvas, snapshot, lowest)
+        if verdict:
+            marks = self.backdrop.marks["curve"], *[*canvas.marks.values()] * 5  # those count more
+            corner = canvas.clearest(verdict, _EDGES, np.vstack([m.footprint for m in marks]))
+            canvas.card("chord verdict", verdict, corner)
 
     def usual_chord(self) -> tuple[float, ...]:
         low, high = self.box[:, 0]

@@ -1,7 +1,6 @@
 """Draws a loss map's backdrop: the bands, their labelled edges, and the gradient field."""
 
 import numpy as np
-from PySide6.QtGui import QColor
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.gui.plots.drawing.canvas import Canvas
@@ -56,8 +55,7 @@ def _labels(
     away = screen.middle - np.nanmean(busy, axis=0) + (0, 30)
     near = screen.middle + away / max(np.hypot(*away), 1) * screen.size / 2.5
     for index in reversed(range(len(bands))):
-        is_pale = theme.is_dark and QColor(colours[index + 1]).lightness() > 125
-        ink = theme.page if is_pale else theme.text
+        ink = theme.ink_on(mix(colours[index], colours[index + 1], 0.5))
         box = number(rounded(bands[index].loss, 15), theme, ink, SEMIBOLD)
         half = np.array([box.width / 2 + 2, box.height / 2])
         spots = along[index][:: len(along[index]) // 48 + 1]

@@ -16,7 +16,7 @@ from descent_lab.gui.plots.landscapes import framing
 from descent_lab.gui.plots.landscapes.loss_slice import Slice
 from descent_lab.gui.plots.mouse import Dragger
 from descent_lab.gui.plots.plot import Plot
-from descent_lab.gui.theme import SEMIBOLD, Theme, mix
+from descent_lab.gui.theme import SEMIBOLD, Theme
 
 APART = 16  # pixels between two marks, for each to be worth its own label
 
@@ -50,6 +50,7 @@ class Landscape(Plot):
     """A plot of the loss against one parameter or two."""
 
     unscaled = False  # its axes are in the data's own units
+    is_shaded = True  # behind its marks
 
     def __init__(self, theme: Theme) -> None:
         super().__init__(theme)
@@ -110,7 +111,7 @@ class Landscape(Plot):
             if few_steps:
                 canvas.dots(f"pin steps {index}", self._spaced(self.project(pin)), colour, 6)
         if snapshot.preview:
-            faint = mix(theme.run(snapshot.preview.colour), theme.card, 0.35)
+            faint = theme.faded(theme.run(snapshot.preview.colour), 0.35)
             path = self.project(snapshot.preview)
             self.draw_path(canvas, "preview", snapshot.preview, faint, 1.6)
             canvas.dots("preview steps", self._spaced(path), faint, 5, hollow=True)
@@ -161,7 +162,8 @@ class Landscape(Plot):
             canvas.arrows("beyond", screen.to_points(ends), colour, 4)
             canvas.remark("The point is off the chart", below=edge[1] < 0)
         if best is not None:
-            canvas.label("best label", best, words("best", theme, theme.text, SEMIBOLD), RIGHT, 12)
+            text = words("best", theme, theme.text, SEMIBOLD)
+            canvas.label("best label", best, text, RIGHT, 12, chip=self._needs_chips)
         if snapshot.racing or screen.apart(path[0], path[-1]) > APART:
             start = words("start", theme, theme.text if snapshot.pins else colour, SEMIBOLD)
             canvas.label(
@@ -173,9 +175,13 @@ class Landscape(Plot):
             "next", ahead, self.theme.run(snapshot.trail.colour), 10, hollow=True, of="next"
         )
         if self.screen_map.apart(here, ahead) > APART:
-            canvas.label(
-                "next label", ahead, canvas.words("next", self.theme.text), BELOW, of="next"
-            )
+            text = canvas.words("next", self.theme.text)
+            canvas.label("next label", ahead, text, BELOW, chip=self._needs_chips, of="next")
+
+    @property
+    def _needs_chips(self) -> bool:
+        """Pale words are lost on the pale end of a dark theme's ramp."""
+        return self.is_shaded and self.theme.is_dark
 
     def start_from(self, snapshot: Snapshot) -> Floats:
         """What a new start keeps of the parameters that are not on the axes."""

@@ -23,7 +23,7 @@ from descent_lab.gui.plots.progress.loss_axes import (
     excess,
 )
 from descent_lab.gui.plots.progress.over_time import OverTime, trails_of
-from descent_lab.gui.theme import SEMIBOLD, TICK, mix
+from descent_lab.gui.theme import SEMIBOLD, TICK
 
 _ACROSS = {"steps": "step", "epochs": "epochs", "rows": "rows seen"}
 
@@ -181,7 +181,7 @@ class LossPlot(OverTime):
         if self._shows_batches(snapshot) and snapshot.step:
             heights = self.scales.heights(path.batch_loss[1:], snapshot)
             noisy = np.column_stack([self._places(path.plan, path.numbers[1:] - 1), heights])
-            canvas.line("batch loss", noisy, mix(colour, theme.card, 0.6), 1 / theme.boldness)
+            canvas.line("batch loss", noisy, theme.faded(colour, 0.6), 1 / theme.boldness)
             peak = noisy[len(noisy) // 2 + heights[len(noisy) // 2 :].argmax()]
             canvas.label("batch label", peak, canvas.words("on each batch"), ABOVE, 4)
         for own, held in self._racers_validation(snapshot):
@@ -193,7 +193,7 @@ class LossPlot(OverTime):
             heads.append((curve := self._curve(snapshot, pin))[-1])
             canvas.line(f"pin {index}", curve, theme.run(pin.colour), 2.2)
         if snapshot.preview:
-            faint = mix(colour, theme.card, 0.5)
+            faint = theme.faded(colour, 0.5)
             canvas.line("preview", self._curve(snapshot, snapshot.preview), faint, 1.6)
         curve = self._curve(snapshot, snapshot.trail)
         canvas.line("loss", curve, colour, 2.2 if snapshot.racing else 3, of="loss")

@@ -10,7 +10,7 @@ from descent_lab.gui.plots.drawing.canvas import Canvas
 from descent_lab.gui.plots.drawing.labels import ABOVE, RIGHT
 from descent_lab.gui.plots.drawing.text import number, rounded
 from descent_lab.gui.plots.progress.over_time import OverTime, last_step, round_end, trails_of
-from descent_lab.gui.theme import SEMIBOLD, mix
+from descent_lab.gui.theme import SEMIBOLD
 
 _SAMPLES = 400
 _FURTHEST_AHEAD = 10_000  # steps
@@ -57,7 +57,7 @@ class RatePlot(OverTime):
             canvas.label("limit label", (self.screen_map.high[0], limit), words, ABOVE, 4)
         coming = (snapshot.preview or snapshot.trail).plan
         planned = _curve(coming, min(self._last, coming.settings.steps))
-        canvas.line("planned", planned, mix(colour, theme.card, 0.6), 1.6)
+        canvas.line("planned", planned, theme.faded(colour, 0.6), 1.6)
         for name, trail in (*enumerate(snapshot.pins), ("", snapshot.trail)):
             curve, ink = _curve(trail.plan, trail.numbers[-1]), self._colour(snapshot, trail)
             canvas.line(f"rate {name}".strip(), curve, ink, 2.2 if snapshot.pins else 3)
