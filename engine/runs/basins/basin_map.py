@@ -21,7 +21,7 @@ MOST_CELLS = 10_000  # rows × parameters, that one step may pass over
 LIMITS = (1000, 2000, 5000, 10_000, 20_000)  # of steps, each tried if the last was too few
 _MOST_AT_ONCE = 8192  # runs; their arrays stay in the processor's cache
 # In nanoseconds, as ManyStepper reckons them.
-_FIRST_STEP, _LONGEST_STEP, _QUICK_PASS, _LONGEST_PASS = 4e4, 2e6, 4e8, 5e9
+_FIRST_STEP, _LONGEST_STEP, _QUICK_PASS, _LONGEST_PASS = 4e4, 2e6, 2e9, 5e9
 
 
 class Span(NamedTuple):

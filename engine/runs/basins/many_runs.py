@@ -110,7 +110,7 @@ class ManyRuns:
         except ArithmeticError:  # between a typed rule's plain numbers, as in 1/0
             after = [np.nan] * len(before)
         shape = self.points.shape
-        self._state = [a if np.shape(a) == shape else np.full(shape, a) for a in after]
+        self._state = [a if getattr(a, "shape", ()) == shape else np.full(shape, a) for a in after]
         if stepper.is_free is not None:
             pairs = zip(self._state, before, strict=True)
             self._state = [np.where(stepper.is_free, new, old) for new, old in pairs]

@@ -176,7 +176,8 @@ class BoundaryPlot(ClassesPlot):
     def _draw_keys(self, canvas: Canvas, keys: Box) -> None:
         """In the corner that hides least. It stays there from step to step."""
         screen = canvas.screen
-        if self.is_new("corner", (screen.key, round(keys.height / 10), *self.features)):
+        key = screen.key, round(keys.height / 10), *self.features
+        if not self.panning and self.is_new("corner", key):
             # A point counts for far more than a stretch of line.
             marks = (mark.footprint for mark in canvas.marks.values() if isinstance(mark, Line))
             covered = np.vstack([*[self._points.footprint] * 5, *marks])

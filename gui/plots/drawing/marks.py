@@ -32,6 +32,7 @@ OUTLINE = 1.4  # pixels on each side
 _MOST_ROUNDED_INK, _MOST_THICK_INK = 1500, 40_000
 _AT_ONCE = 16  # corners; Qt's time grows with the square of a stroke's crossings
 _MOST_EXACT_DOTS = 64  # more are stamped from one picture
+_SMALL_DOT = 5.5  # pixels across; such dots come in crowds
 
 
 @lru_cache(maxsize=256)
@@ -243,10 +244,12 @@ class Dots(Mark):
         self._paint(painter, self.symbol)
 
     def _paint(self, painter: QPainter, symbol: Symbol) -> None:
-        if len(self.pixels) > _MOST_EXACT_DOTS and is_raster(painter):
+        most_exact = _MOST_EXACT_DOTS if symbol.size > _SMALL_DOT else 8
+        if len(self.pixels) > most_exact and is_raster(painter):
             stamp = _stamp(symbol, painter.device().devicePixelRatioF())
-            for x, y in (self.pixels - stamp.deviceIndependentSize().width() / 2).tolist():
-                painter.drawImage(QPointF(x, y), stamp)
+            corners = self.pixels - stamp.deviceIndependentSize().width() / 2
+            for corner in polygon(corners).toList():
+                painter.drawImage(corner, stamp)
             return
         for x, y in self.pixels.tolist():
             painter.translate(x, y)

@@ -37,6 +37,7 @@ from descent_lab.gui.theme import Theme, mix
 
 MOST_DOTS = 3000
 MOST_RESIDUALS = 300
+_MOST_WHILE_PANNING = 150_000  # rows
 _MOST_ON_TOP = 150  # dots; more go behind the lines, where they need not be painted again
 _HANDLES = (0.2, 0.8)  # across the view
 _MOST_EARLIER = 5
@@ -111,12 +112,14 @@ class DataPlot(RowsPlot):
         return np.asarray(np.clip(y, *self.screen_map.heights(50)))
 
     def backdrop_key(self, snapshot: Snapshot) -> Hashable:
-        return snapshot.fit.rows > _MOST_ON_TOP and snapshot.fit.data
+        return snapshot.fit.rows > _MOST_ON_TOP and (snapshot.fit.data, self.panning)
 
     def draw_backdrop(self, canvas: Canvas, snapshot: Snapshot) -> None:
         fit, theme = snapshot.fit, self.theme
         if fit.rows > MOST_DOTS:
-            image = density_image(canvas.screen, fit.data.x[:, 0], fit.data.y, theme.secondary)
+            some = slice(None, None, fit.rows // _MOST_WHILE_PANNING + 1 if self.panning else 1)
+            x, y = fit.data.x[some, 0], fit.data.y[some]
+            image = density_image(canvas.screen, x, y, theme.secondary)
             canvas.image("density", image)
         elif fit.rows > _MOST_ON_TOP:
             colour, places = mix(theme.text, theme.card, 0.3), self.places(fit.data, slice(None))
