@@ -216,7 +216,7 @@ class ParameterCard(Card):
         super().__init__()
         self._control, self.table = control, ParameterTable(control)
         self._rates: list[float] = []
-        self.slider, self.rate = MarkedSlider(), OneLine(bold=True)
+        self.slider, self.rate = MarkedSlider(), OneLine(kind="strong")
         self.origin = Label(role=MUTED, kind="note")
         self.put_back = button("", "Replay at the program's own rate", self._put_back, look="link")
         self.rate.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)

@@ -48,7 +48,7 @@ class Tile(Button):
         frame = QRectF(edge, edge, size.width(), size.height())
         outline.addRoundedRect(frame.adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
         with QPainter(self) as painter:
-            self.paint_ground(painter)
+            self.paint_background(painter)
             painter.setFont(theme.font(TICK, MEDIUM))
             painter.setPen(QColor(theme.text))
             below = QRect(edge, edge + size.height() + 3, size.width(), self.height())

@@ -56,7 +56,7 @@ class ChoiceButton(Button):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.setPen(QColor(self.paint_ground(painter)))
+            painter.setPen(QColor(self.paint_background(painter)))
             painter.setFont(current_theme().font(CONTROL, MEDIUM))
             painter.drawText(self.rect().adjusted(_SIDE, 0, -_SIDE, 0), _WRAPPED, self._words())
 

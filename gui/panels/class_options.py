@@ -12,7 +12,15 @@ from descent_lab.gui.plots.drawing.legend import class_name
 from descent_lab.gui.widgets.basic import button, menu_button
 
 
-def _offer(menu: QMenu, titles: list[str], chosen: int, choose: Callable[[int], None]) -> None:
+def with_axis(pair: list[int], side: int, index: int) -> list[int]:
+    """Choosing what is on the other axis swaps the two."""
+    chosen = [index if each == side else pair[each] for each in (0, 1)]
+    return pair[::-1] if chosen[0] == chosen[1] else chosen
+
+
+def offer_choices(
+    menu: QMenu, titles: list[str], chosen: int, choose: Callable[[int], None]
+) -> None:
     menu.clear()
     for index, title in enumerate(titles):
         action = menu.addAction(title.replace("&", "&&"), partial(choose, index))
@@ -45,16 +53,14 @@ class ClassOptions:
 
     def _list_classes(self) -> None:
         names = [class_name(label) for label in self._controller.snapshot.fit.data.classes]
-        _offer(self._classes, names, self._plot.adding, self._plot.add_to)
+        offer_choices(self._classes, names, self._plot.adding, self._plot.add_to)
 
     def _list_features(self, side: int) -> None:
         names = list(self._controller.snapshot.fit.data.x_names)
-        _offer(self.axes[side], names, self._plot.features[side], partial(self._show, side))
+        offer_choices(self.axes[side], names, self._plot.features[side], partial(self._show, side))
 
     def _show(self, side: int, feature: int) -> None:
-        pair = self._plot.features
-        chosen = [feature if each == side else pair[each] for each in (0, 1)]
-        self._plot.features = pair[::-1] if chosen[0] == chosen[1] else chosen
+        self._plot.features = with_axis(self._plot.features, side, feature)
         self._plot.redraw()
 
     def sync(self, snapshot: Snapshot) -> None:

@@ -69,7 +69,6 @@ class ParameterPanel(Card):
         self._flexibility = _group(self.flexibility, hairline())
         self._optimizer, self._hyper = _group(self.optimizer), _group(self.hyper)
         self._column = column(gap=_GAP)
-        self._column.setContentsMargins(PADDING - 1, 8, PADDING - 1, 2)
         self._more_line = holding(row(self.more_button, None))
         self._parts: list[QWidget] = []
         self.scroller = scrolling(self._column)
@@ -77,6 +76,7 @@ class ParameterPanel(Card):
         self._contents = self._column.parentWidget() or self
         self._contents.installEventFilter(self)
         self.scroller.verticalScrollBar().rangeChanged.connect(self._make_room_for_bar)
+        self._make_room_for_bar(0, 0)
         layout = column(self.scroller)
         layout.setContentsMargins(0, 4, 0, 4)
         self.setLayout(layout)

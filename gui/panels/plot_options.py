@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMenu
 
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
-from descent_lab.gui.panels.class_options import ClassOptions
+from descent_lab.gui.panels.class_options import ClassOptions, offer_choices, with_axis
 from descent_lab.gui.plots.basins.plots import BasinPlot
 from descent_lab.gui.plots.catalogue import PLOTS
 from descent_lab.gui.plots.classifiers.classes import ClassesPlot
@@ -170,21 +170,16 @@ class PlotOptions:
         switch.toggled.connect(toggled)
 
     def _list_parameters(self, side: int) -> None:
-        snapshot, menu, pair = self._controller.snapshot, self.axes[side], self._maps[0].pair
+        snapshot, pair = self._controller.snapshot, self._maps[0].pair
 
-        def choose(index: int, *_: object) -> None:
-            chosen = [index if each == side else pair[each] for each in (0, 1)]
+        def choose(index: int) -> None:
             for plot in self._maps:
-                plot.pair = pair[::-1] if chosen[0] == chosen[1] else chosen
+                plot.pair = with_axis(pair, side, index)
             self._controller.show()
 
-        menu.clear()
-        for index in range(snapshot.problem.size):
-            axis = parameter_axis(snapshot, index)
-            action = menu.addAction(f"{axis.symbol}  {axis.name}".replace("&", "&&"))
-            action.setCheckable(True)
-            action.setChecked(pair[side] == index)
-            action.triggered.connect(partial(choose, index))
+        axes = (parameter_axis(snapshot, index) for index in range(snapshot.problem.size))
+        titles = [f"{axis.symbol}  {axis.name}" for axis in axes]
+        offer_choices(self.axes[side], titles, pair[side], choose)
 
     def sync(self, snapshot: Snapshot) -> None:
         problem = snapshot.problem

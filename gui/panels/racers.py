@@ -11,9 +11,9 @@ from descent_lab.engine.session.snapshot import Racer
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.panels.rate import mark_limit, rates_for
 from descent_lab.gui.panels.sliding import ValueSlider
+from descent_lab.gui.plots.drawing.marks import draw_shape
 from descent_lab.gui.theme import CONTROL, MEDIUM, SEMIBOLD, current_theme
 from descent_lab.gui.widgets.basic import MUTED, Label, column, explain, note, row, shortened, tip
-from descent_lab.gui.widgets.icons import draw_shape
 
 
 def _besides_the_rate(plan: Plan) -> list[str]:

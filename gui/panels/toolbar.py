@@ -47,7 +47,7 @@ class NameButton(Button):
         icon, half = theme.pixels(16), self.height() // 2
         line = QRect(8, 2, self.width() - icon - 16, half - 2)
         with QPainter(self) as painter:
-            self.paint_ground(painter)
+            self.paint_background(painter)
             painter.setPen(QColor(theme.secondary))
             painter.setFont(theme.font(TICK - 1))
             painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, self.kind)

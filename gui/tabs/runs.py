@@ -22,10 +22,10 @@ from descent_lab.engine.session.snapshot import ListedPin, Snapshot, Trail
 from descent_lab.engine.session.standings import standings
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.maths.typeset import typeset
+from descent_lab.gui.plots.drawing.marks import draw_shape
 from descent_lab.gui.theme import CONTROL, REGULAR, SEMIBOLD, TITLE, Theme, current_theme
 from descent_lab.gui.widgets.basic import button, column, explain, row, shortened, tip
 from descent_lab.gui.widgets.follower import Follower
-from descent_lab.gui.widgets.icons import draw_shape
 from descent_lab.gui.widgets.table_model import Index
 
 _PLAIN = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable

@@ -23,9 +23,8 @@ from PySide6.QtWidgets import (
 from descent_lab.gui.widgets.button import Button as Button
 from descent_lab.gui.widgets.button import Look
 
-Kind = Literal[
-    "", "headline", "title", "strong", "note", "letter", "caption"
-]  # a label's size and weight
+# A label's size and weight.
+Kind = Literal["", "headline", "title", "strong", "note", "letter", "caption"]
 _NUMBER = re.compile(r"[−-]?\d[\d.,]*(e[−-]?\d+|×10[⁻⁰¹²³⁴-⁹]+)?")
 WARNING = QPalette.ColorRole.BrightText
 MUTED, INK = QPalette.ColorRole.PlaceholderText, QPalette.ColorRole.WindowText
@@ -87,10 +86,8 @@ def shortened(text: str, metrics: QFontMetrics, width: int) -> str:
 class OneLine(Label):
     """Shortens its text to fit, and never makes the layout move."""
 
-    def __init__(
-        self, text: str = "", role: QPalette.ColorRole = INK, bold: bool = False, kind: Kind = ""
-    ) -> None:
-        super().__init__(text, role, kind="strong" if bold else kind)
+    def __init__(self, text: str = "", role: QPalette.ColorRole = INK, kind: Kind = "") -> None:
+        super().__init__(text, role, kind=kind)
         self.setWordWrap(False)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 

@@ -52,9 +52,9 @@ class Button(QToolButton):
         return self.sizeHint()
 
     def _colours(self) -> tuple[str, str, str]:
-        """The ground, the outline and the ink. Empty means none."""
+        """The background, the outline and the ink. Empty means none."""
         theme = current_theme()
-        ground, outline, ink = {
+        background, outline, ink = {
             "flat": ("", "", theme.text if self.text_size > TICK else theme.secondary),
             "link": ("", "", theme.accent),
             "outline": (theme.card, theme.border, theme.text),
@@ -62,22 +62,22 @@ class Button(QToolButton):
             "filled": (theme.accent, "", theme.card),
         }[self.look]
         if not self.isEnabled():
-            return "", theme.hairline if ground else "", theme.faint
+            return "", theme.hairline if background else "", theme.faint
         if self.isChecked() and self.look != "link":
-            ground, outline, ink = theme.accent_tint, theme.accent, theme.accent
+            background, outline, ink = theme.accent_tint, theme.accent, theme.accent
         if self.isDown() or self.underMouse():
-            ground = mix(ground or theme.card, theme.text, 0.16 if self.isDown() else 0.08)
-        return ground, outline, ink
+            background = mix(background or theme.card, theme.text, 0.16 if self.isDown() else 0.08)
+        return background, outline, ink
 
-    def paint_ground(self, painter: QPainter) -> str:
+    def paint_background(self, painter: QPainter) -> str:
         """Returns the colour of what goes on it."""
-        ground, outline, ink = self._colours()
+        background, outline, ink = self._colours()
         width = 2.0 if self.look == "tinted" and self.isEnabled() else 1.0
         if self.hasFocus():
-            outline, width = current_theme().text if ground else current_theme().accent, 2.5
+            outline, width = current_theme().text if background else current_theme().accent, 2.5
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QPen(QColor(outline), width) if outline else QPen(Qt.PenStyle.NoPen))
-        painter.setBrush(QColor(ground or "transparent"))
+        painter.setBrush(QColor(background or "transparent"))
         inset = width / 2
         painter.drawRoundedRect(QRectF(self.rect()).adjusted(inset, inset, -inset, -inset), 7, 7)
         return ink
@@ -87,7 +87,7 @@ class Button(QToolButton):
         left, icon = (self.width() - before - words - after) // 2, current_theme().pixels(_ICON)
         box = QRectF(left, (self.height() - icon) // 2, icon, icon)
         with QPainter(self) as painter:
-            ink = self.paint_ground(painter)
+            ink = self.paint_background(painter)
             if self.before:
                 draw_icon(painter, self.before, box, ink)
             if self.after:

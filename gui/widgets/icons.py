@@ -1,6 +1,5 @@
-"""Icons and the runs' shapes, drawn so that they are sharp at any size and in any colour."""
+"""Icons, drawn so that they are sharp at any size and in any colour."""
 
-import math
 from functools import cache
 
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -30,15 +29,6 @@ _ICONS = {
     "rename": "line 2 14 2.8 10.5 11 2.3 13.7 5 5.5 13.2 2 14",
     "remove": "line 2 4 14 4; line 6 1.5 10 1.5; line 3.7 4 4.4 14.3 11.6 14.3 12.3 4",
     "return": "line 5.5 2.5 2 6 5.5 9.5; line 2 6 10 6; arc 10 10 4 90 -180; line 10 14 6 14",
-}
-# Corners, the angle of the first, and a size that makes the shapes look equally large.
-_POLYGONS = {
-    "square": (4, 45, 1.25),
-    "diamond": (4, 90, 1.25),
-    "triangle": (3, 90, 1.3),
-    "down triangle": (3, 270, 1.3),
-    "pentagon": (5, 90, 1.15),
-    "hexagon": (6, 0, 1.1),
 }
 
 
@@ -74,22 +64,3 @@ def draw_icon(painter: QPainter, name: str, box: QRectF, colour: str) -> None:
     painter.fillPath(filled, QColor(colour))
     painter.strokePath(stroked, pen)
     painter.restore()
-
-
-def draw_shape(painter: QPainter, shape: str, centre: QPointF, radius: float, colour: str) -> None:
-    """One of the theme's `SHAPES`."""
-    path = QPainterPath()
-    path.setFillRule(Qt.FillRule.WindingFill)
-    if shape == "circle":
-        path.addEllipse(QPointF(), radius, radius)
-    elif shape == "plus":
-        path.addRect(-radius, -radius / 3, 2 * radius, radius / 1.5)
-        path.addRect(-radius / 3, -radius, radius / 1.5, 2 * radius)
-    else:
-        corners, first, size = _POLYGONS[shape]
-        angles = (math.radians(first + 360 * n / corners) for n in range(corners))
-        path.addPolygon(
-            QPolygonF([QPointF(math.cos(a), -math.sin(a)) * radius * size for a in angles])
-        )
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.fillPath(path.translated(centre - path.boundingRect().center()), QColor(colour))

@@ -1,3 +1,6 @@
+import re
+import subprocess
+import sys
 from itertools import combinations
 
 import numpy as np
@@ -16,6 +19,7 @@ from descent_lab.gui.theme import THEMES, mix
 from tests.engine.examples import data, formula
 from tests.engine.runs.test_basins import MINIMA
 from tests.gui.test_classifying import show, text_of
+from tests.gui.test_exports import MAIN
 
 HIMMELBLAU = load_lesson("himmelblau").settings
 
@@ -158,6 +162,44 @@ def test_the_sweep_gains_beta_and_gives_the_pair(app):
     assert (settings.rate, settings.inertia) == pytest.approx((0.01, 0.8), rel=0.06)
     app.choose("optimizer", "gd")
     assert "has no β" in text_of(app.plot(RateAndBetaPlot).marks["refusal"].box)
+
+
+def test_a_minimum_has_one_hue_and_letter_on_every_map(app):
+    for start in ((4.0, -3.0), (-4.0, 4.0)):
+        plot = basins(app, HIMMELBLAU.but(optimizer="momentum", start=start))
+        app.controller.set_view(beta_sweep=True)
+        pairs, gentle = finished(app, app.plot(RateAndBetaPlot)), (-2.7, 0.3)
+        beside = min(MINIMA, key=lambda each: np.hypot(*np.subtract(each, start)))
+        assert hue_at(pairs, gentle) == hue_at(finished(app, plot), beside) is not None
+        names = {
+            re.search("reaches [A-D]", readout(*at))[0] for at in ((pairs, gentle), (plot, beside))
+        }
+        assert len(names) == 1
+
+
+def test_a_map_says_when_noise_keeps_the_runs_from_settling(app):
+    plot = basins(app, formula("x^2 + y^2", (1, 1), rate=0.1, noise=1.0, steps=100))
+    assert "Noise keeps" in text_of(plot.marks["reason"].box)
+    app.controller.editor.change(noise=0.0)
+    assert "reason" not in finished(app, plot).marks
+
+
+def test_the_sweep_has_room_for_its_plots(app):
+    app.menu("sweep")
+    app.settle()
+    assert all(plot.screen_map.size[1] > 120 for plot in app.tabs.sweep.plots)
+
+
+def test_the_command_line_sweeps_the_rate_alone_and_refuses_what_it_cannot_map(tmp_path):
+    def draw(*words):
+        command = [sys.executable, MAIN, "run", *words, "--picture", tmp_path / "p.svg"]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    refused = draw("--lesson", "curve", "--scale", "standard", "--plot", "basins")
+    assert (refused.returncode, "Turn scaling off" in refused.stderr) == (2, True)
+    assert not (tmp_path / "p.svg").exists()
+    assert draw("--lesson", "parabola", "--plot", "sweep").returncode == 0
+    assert "Steps to converge" in (tmp_path / "p.svg").read_text("utf-8")
 
 
 # Machado, Oliveira and Fernandes, 2009, at full severity.

@@ -34,6 +34,13 @@ def test_a_chord_shows_where_a_curve_is_not_convex(app):
     assert app.session.settings.start == (1.7,)
 
 
+def test_the_chords_card_keeps_clear_of_the_tangent(app):
+    show(app, formula("cos(x)", 0.2, bounds=((-4, 4),)))
+    app.controller.set_view(chord=(-3.0, 3.0))
+    marks = app.plot(CurvePlot).marks
+    assert not any(marks["chord verdict"].rect.contains(*at) for at in marks["tangent"].footprint)
+
+
 def test_a_straight_stretch_is_not_called_concave(app):
     show(app, formula("|0.1x + 1e6|", 2, bounds=((-3, 3),)))
     app.controller.set_view(chord=(-1.3, 2.1))

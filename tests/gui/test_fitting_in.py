@@ -167,3 +167,12 @@ def test_text_has_enough_contrast(theme):
     for pair in pairs:
         dark, light = sorted(map(luminance, pair))
         assert (light + 0.05) / (dark + 0.05) >= 4.5, pair
+
+
+@pytest.mark.parametrize("name", ["houses", "sigmoid", "two-moons"])
+def test_the_settings_need_no_scrolling_on_a_laptop(launch, name):
+    app = launch(size=(1362, 728))
+    app.lesson(name)
+    app.window.show_notes(False)
+    app.settle()
+    assert app.window.panel.scroller.verticalScrollBar().maximum() == 0

@@ -11,7 +11,7 @@ from descent_lab.engine.base.types import Bools, Ints
 from descent_lab.engine.runs.basins.basin_map import Cells, Span
 from descent_lab.engine.runs.basins.minima import Minimum
 from descent_lab.engine.runs.basins.outcomes import DIVERGES, STUCK, UNDEFINED, UNFINISHED
-from descent_lab.gui.plots.drawing.marks import pen
+from descent_lab.gui.plots.drawing.marks import image_of, pen
 from descent_lab.gui.plots.drawing.screen import Screen
 from descent_lab.gui.plots.drawing.text import words
 from descent_lab.gui.theme import PADDING, Theme, mix
@@ -50,7 +50,7 @@ def hues_for(minima: list[Minimum], count: int) -> Ints:
 
 
 def _patterns(theme: Theme) -> dict[int, tuple[str, str, Bools]]:
-    """For each way not to arrive, a ground, an ink and where the ink goes. None needs its hue."""
+    """For each way not to arrive, a background, an ink and where the ink goes."""
     y, x = np.indices((_TILE, _TILE))
     grey = mix(theme.card, theme.text, 0.1)
     return {
@@ -59,11 +59,6 @@ def _patterns(theme: Theme) -> dict[int, tuple[str, str, Bools]]:
         DIVERGES: (theme.wrong_tint, mix(theme.wrong_tint, theme.wrong, 0.6), (x + y) % _TILE < 2),
         UNFINISHED: (grey, theme.border, (x % 4 == 0) & (y % 4 == x % 8 // 2)),
     }
-
-
-def _image(pixels: np.ndarray) -> QImage:
-    height, width = pixels.shape
-    return QImage(pixels.tobytes(), width, height, QImage.Format.Format_RGB32).copy()
 
 
 class Colouring:
@@ -96,15 +91,15 @@ class Colouring:
             + shades.clip(0, SHADES - 1).astype(int)
         )
         tiles = [
-            np.where(where, QColor(ink).rgb(), QColor(ground).rgb())
-            for _, (ground, ink, where) in sorted(_patterns(theme).items())
+            np.where(where, QColor(ink).rgb(), QColor(background).rgb())
+            for _, (background, ink, where) in sorted(_patterns(theme).items())
         ]
         tiles += [np.full((_TILE, _TILE), QColor(c).rgb()) for hue in self._shades for c in hue]
         self._tiles = np.array(tiles, dtype=np.uint32)
 
     def _tiled(self, codes: Ints) -> QImage:
         y, x = (np.arange(count) % _TILE for count in codes.shape)
-        return _image(self._tiles.take(codes * _TILE**2 + (y[:, None] * _TILE + x)))
+        return image_of(self._tiles.take(codes * _TILE**2 + (y[:, None] * _TILE + x)))
 
     def image(self, spans: tuple[Span, Span], screen: Screen) -> QImage:
         """A pixel for each of the screen's. What the spans do not cover is left blank."""

@@ -5,11 +5,11 @@ from functools import lru_cache
 from typing import cast
 
 import numpy as np
-from PySide6.QtGui import QColor, QImage
+from PySide6.QtGui import QColor
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.problems.model import Model
-from descent_lab.gui.plots.drawing.marks import Picture
+from descent_lab.gui.plots.drawing.marks import Picture, image_of
 from descent_lab.gui.plots.drawing.polylines import joined_up
 from descent_lab.gui.plots.drawing.screen import Screen
 from descent_lab.gui.theme import Theme
@@ -78,8 +78,7 @@ class Field:
             lead = (1 - np.exp((second - first).astype(np.float32))) / total
         shades = (lead * (_SHADES - 1) + 0.5).astype(np.intp) + winner * _SHADES
         pixels = _palette(theme, self._classes).take(shades[::-1])
-        image = QImage(pixels.tobytes(), len(self.x), len(self.y), QImage.Format.Format_RGB32)
-        return Picture(image.copy(), self._rect, smooth=True)
+        return Picture(image_of(pixels), self._rect, smooth=True)
 
     def boundary(self, scores: Floats, threshold: float) -> Floats:
         """Where the chosen class changes, as a polyline with gaps."""

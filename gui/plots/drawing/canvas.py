@@ -12,7 +12,7 @@ from PySide6.QtGui import QImage, QPainter
 from descent_lab.engine.base.types import Floats
 from descent_lab.gui.maths.box import Box
 from descent_lab.gui.maths.typeset import colour_of
-from descent_lab.gui.plots.drawing.labels import RIGHT, Placed, Room, Wish, spread
+from descent_lab.gui.plots.drawing.labels import RIGHT, Placed, Request, Room, spread
 from descent_lab.gui.plots.drawing.marks import Area, Arrows, Dots, Line, Mark, Picture, Symbol
 from descent_lab.gui.plots.drawing.polylines import evenly_spaced, joined_up
 from descent_lab.gui.plots.drawing.screen import Screen, as_points
@@ -33,7 +33,7 @@ class Canvas:
         self.screen, self.theme, self.lit = screen, theme, lit
         self.marks: dict[str, Mark] = {}
         self.spare: dict[str, Text] = {}  # of a backdrop: shown while nothing else needs the spot
-        self._wishes: dict[str, tuple[Wish, Callable[[QRectF], Text], str]] = {}
+        self._requests: dict[str, tuple[Request, Callable[[QRectF], Text], str]] = {}
         self._placed: dict[str, Placed] = {}
         self._tooltips: dict[str, Text] = {}
 
@@ -112,6 +112,12 @@ class Canvas:
     ) -> None:
         self.add(name, Area(self.screen, rings, colour, opacity, edge), of)
 
+    def strip(self, name: str, left: float, right: float, colour: str, opacity: float = 1) -> None:
+        """From top to bottom, between two values of x."""
+        left, (low, high) = max(left, self.screen.low[0]), self.screen.heights(0)
+        ring = np.array([(left, low), (right, low), (right, high), (left, high)])
+        self.area(name, [ring] if left < right else [], colour, opacity=opacity)
+
     def image(self, name: str, image: QImage, smooth: bool = False) -> None:
         """Stretched over the whole plot."""
         self.add(name, Picture(image, self.screen.rect, smooth))
@@ -146,10 +152,10 @@ class Canvas:
             half = np.array([box.width / 2, box.height / 2]) + ((6, 3) if chip else (1, 0))
             text = partial(Text, box, fill=self.theme.card if chip else "")
             spot, gap = self.screen.to_pixels(at), gap * self.theme.boldness
-            while name in self._wishes:
+            while name in self._requests:
                 name += _NEXT_CHOICE
             most_covered = 0 if clear else 4 if chip else 6
-            self._wishes[name] = Wish(spot, half, gap, side, most_covered), text, of
+            self._requests[name] = Request(spot, half, gap, side, most_covered), text, of
 
     def labels_in_column(self, name: str, ends: Floats, boxes: Sequence[Box]) -> None:
         """To the right of curves that end at one x, moved apart where they crowd."""
@@ -210,7 +216,7 @@ class Canvas:
     ) -> None:
         """`before` is the last frame's canvas."""
         spare = backdrop.spare if backdrop else {}
-        if not (self._wishes or spare or self._tooltips):
+        if not (self._requests or spare or self._tooltips):
             return
         marks = [*self.marks.values(), *(backdrop.marks.values() if backdrop else ())]
         solid = [mark for mark in marks if not mark.is_faint]
@@ -218,11 +224,11 @@ class Canvas:
         lines = [mark.pixels for mark in solid if isinstance(mark, Line)]
         covered.append(evenly_spaced(joined_up(lines), 6))  # all at once, which is quicker
         room = Room(self.screen.rect, covered, [m.rect for m in marks if isinstance(m, Text)])
-        room.rather_not(text.rect for text in spare.values())
-        for name, (wish, text, of) in self._wishes.items():
+        room.avoid(text.rect for text in spare.values())
+        for name, (request, text, of) in self._requests.items():
             if (own := name.rstrip(_NEXT_CHOICE)) in self.marks:
                 continue
-            if placed := room.beside(wish, before._placed.get(name) if before else None):
+            if placed := room.beside(request, before._placed.get(name) if before else None):
                 self._placed[name] = placed
                 self.add(own, text(placed.rect), of)
         for tooltip in self._tooltips.values():
@@ -238,8 +244,10 @@ class Canvas:
             return self.screen.rect.contains(rect) and not any(map(rect.intersects, taken))
 
         self._placed = before._placed
-        for name, (wish, text, of) in self._wishes.items():
-            if name in self._placed and is_free(rect := self._placed[name].carried_to(wish).rect):
+        for name, (request, text, of) in self._requests.items():
+            if name in self._placed and is_free(
+                rect := self._placed[name].carried_to(request).rect
+            ):
                 self.add(name.rstrip(_NEXT_CHOICE), text(rect), of)
                 taken.append(rect)
         spare = {name: text for name, text in backdrop.spare.items() if is_free(text.rect)}

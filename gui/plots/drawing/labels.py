@@ -14,8 +14,8 @@ _WAYS = _SIDES / np.hypot(*_SIDES.T)[:, None]
 _FURTHER = np.repeat([0.0, 1.0], 8)
 
 
-class Wish(NamedTuple):
-    """Where a label of half this width and height would like to be."""
+class Request(NamedTuple):
+    """Where a label of half this width and height is wanted."""
 
     spot: Floats
     half: Floats
@@ -31,12 +31,12 @@ class Placed(NamedTuple):
     rect: QRectF
     spot: Floats
 
-    def carried_to(self, wish: Wish) -> "Placed":
+    def carried_to(self, request: Request) -> "Placed":
         """On the same side of a spot that has moved."""
-        grown = wish.half - np.array([self.rect.width(), self.rect.height()]) / 2
-        corner = wish.spot - self.spot + (_SIDES[self.side] - 1) * grown
-        rect = QRectF(*(corner + np.array([self.rect.x(), self.rect.y()])), *(2 * wish.half))
-        return Placed(self.side, rect, wish.spot)
+        grown = request.half - np.array([self.rect.width(), self.rect.height()]) / 2
+        corner = request.spot - self.spot + (_SIDES[self.side] - 1) * grown
+        rect = QRectF(*(corner + np.array([self.rect.x(), self.rect.y()])), *(2 * request.half))
+        return Placed(self.side, rect, request.spot)
 
 
 def _as_rows(rects: Iterable[QRectF]) -> Floats:
@@ -57,13 +57,13 @@ class Room:
         self._low = np.array([rect.left(), rect.top()]) + 1
         self._high = np.array([rect.right(), rect.bottom()]) - 1
         self._x, self._y = np.vstack([np.empty((0, 2)), *covered]).T.copy()
-        self._taken, self._disliked = _as_rows(taken), _as_rows([])
+        self._taken, self._avoided = _as_rows(taken), _as_rows([])
 
     def take(self, rect: QRectF) -> None:
         self._taken = np.vstack([self._taken, _as_rows([rect])])
 
-    def rather_not(self, rects: Iterable[QRectF]) -> None:
-        self._disliked = _as_rows(rects)
+    def avoid(self, rects: Iterable[QRectF]) -> None:
+        self._avoided = _as_rows(rects)
 
     def are_free(self, rects: Sequence[QRectF]) -> list[bool]:
         if not len(rows := _as_rows(rects)):
@@ -83,29 +83,29 @@ class Room:
         return np.asarray(covers.sum(axis=1))
 
     def best_of(
-        self, centres: Floats, half: Floats, dislikes: Floats, most_covered: int = 0
+        self, centres: Floats, half: Floats, penalties: Floats, most_covered: int = 0
     ) -> tuple[int, QRectF] | None:
         """Takes the least bad, of those that are inside, untaken and would not hide too much."""
         covered = self.covered(centres, half)
         outside = ((centres - half < self._low) | (centres + half > self._high)).any(axis=1)
-        costs = 2 * covered + 2 * _overlap(self._disliked, centres, half) + dislikes
+        costs = 2 * covered + 2 * _overlap(self._avoided, centres, half) + penalties
         costs[outside | _overlap(self._taken, centres, half) | (covered > most_covered)] = np.inf
         if not costs[chosen := int(costs.argmin())] < np.inf:
             return None
         self.take(rect := QRectF(*(centres[chosen] - half).round(), *(2 * half)))
         return chosen, rect
 
-    def beside(self, wish: Wish, before: Placed | None) -> Placed | None:
+    def beside(self, request: Request, before: Placed | None) -> Placed | None:
         """Near its spot, by preference on one side, or where it was `before` so as not to flit."""
-        spot, half, gap, side, most_covered = wish
+        spot, half, gap, side, most_covered = request
         centres = spot + _WAYS * (gap * (1 + 1.2 * _FURTHER))[:, None] + _SIDES * half
         # Above or below, a label may slide along to stay in the plot.
         slid = np.clip(centres[:, 0], self._low[0] + half[0] + 2, self._high[0] - half[0] - 2)
         centres[:, 0] = np.where(_SIDES[:, 1] != 0, slid, centres[:, 0])
-        dislikes = 1 - _WAYS @ side + 3.5 * _FURTHER
+        penalties = 1 - _WAYS @ side + 3.5 * _FURTHER
         if before:
-            dislikes[before.side] -= 1.5
-        found = self.best_of(centres, half, dislikes, most_covered)
+            penalties[before.side] -= 1.5
+        found = self.best_of(centres, half, penalties, most_covered)
         return Placed(*found, spot) if found else None
 
 

@@ -49,15 +49,26 @@ def class_key(index: int, name: str, theme: Theme, room: float = 1e6) -> Box:
     return beside([symbol_key(CLASS_SHAPES[index], ink, theme), text])
 
 
-def flowed(boxes: Sequence[Box], width: float, theme: Theme) -> tuple[Box, int]:
-    """Side by side, on as many lines as they need; and the height of those."""
-    line, x, y, placed = theme.pixels(22), float(PADDING - 4), 0, []
+def _flow(boxes: Sequence[Box], width: float, line: int) -> list[QRectF]:
+    """Their places side by side, on as many lines as they need."""
+    x, y, rects = float(PADDING - 4), 0, []
     for box in boxes:
         if x + box.width > width - 14 and x > PADDING:
             x, y = PADDING - 4, y + line
-        placed.append((x, y + 0.73 * line, box))
+        rects.append(QRectF(x, y, box.width, line))
         x += box.width + 14
-    return gathered(placed), y + line if boxes else 0
+    return rects
+
+
+def _placed(boxes: Sequence[Box], rects: Sequence[QRectF]) -> tuple[Box, int]:
+    pairs = zip(boxes, rects, strict=True)
+    whole = gathered([(rect.x(), rect.y() + 0.73 * rect.height(), box) for box, rect in pairs])
+    return whole, round(rects[-1].bottom()) if rects else 0
+
+
+def flowed(boxes: Sequence[Box], width: float, theme: Theme) -> tuple[Box, int]:
+    """As one box of several lines, and the height of those."""
+    return _placed(boxes, _flow(boxes, width, theme.pixels(22)))
 
 
 class ClassLegend:
@@ -77,24 +88,17 @@ class ClassLegend:
         names = [class_name(label) if len(classes) <= 4 else label for label in classes]
         for room in (200, 110, 70, 44, 26):
             keys = [class_key(at, name, theme, room * theme.zoom) for at, name in enumerate(names)]
-            self._flow([*keys, *extras], width)
-            if self.height <= _MOST_LINES * self._line + 8:
+            rects = _flow([*keys, *extras], width, self._line)
+            if rects[-1].bottom() <= _MOST_LINES * self._line:
                 break
-        self.keys = self._rects[: len(classes)]  # from the legend's top left
-
-    def _flow(self, boxes: list[Box], width: int) -> None:
-        x, y, self._rects, placed = float(PADDING - 4), 0, [], []
-        for box in boxes:
-            if x + box.width > width - 14 and x > PADDING:
-                x, y = PADDING - 4, y + self._line
-            if box is boxes[-1]:
-                x = max(x, width - 14 - box.width)
-            self._rects.append(QRectF(x - 5, y, box.width + 10, self._line))
-            placed.append((x, y + 0.73 * self._line, box))
-            x += box.width + 14
-        self._box, self.height = gathered(placed), y + self._line + 8
-        left = round(self._rects[-1].left() + self._scale.width - self._bar - 1) + 0.5
-        self.scale = QRectF(left, y + round(0.23 * self._line) + 0.5, self._bar, self._line // 2)
+        last = rects[-1]
+        last.moveLeft(max(last.x(), width - 14 - last.width()))
+        self._box, height = _placed([*keys, *extras], rects)
+        self.height = height + 8
+        # From the legend's top left.
+        self.keys = [rect.adjusted(-5, 0, 5, 0) for rect in rects[: len(classes)]]
+        left, top = round(last.x() + self._scale.width - self._bar - 6), round(0.23 * self._line)
+        self.scale = QRectF(left + 0.5, last.y() + top + 0.5, self._bar, self._line // 2)
 
     def paint(self, painter: QPainter, threshold: float, chosen: int | None) -> None:
         theme, scale = self._theme, self.scale

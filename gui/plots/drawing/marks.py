@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPaintEngine, QPainter, QPainterPath, QPen
 
@@ -94,6 +95,19 @@ def shape_path(shape: str, size: float) -> QPainterPath:
         path.addPolygon(polygon(_SHAPES[shape] * size))
         path.closeSubpath()
     return path
+
+
+def draw_shape(painter: QPainter, shape: str, centre: QPointF, radius: float, colour: str) -> None:
+    """As it is on the plots, for a key elsewhere."""
+    path = shape_path(shape, 2 * radius)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.fillPath(path.translated(centre - path.boundingRect().center()), brush(colour))
+
+
+def image_of(pixels: NDArray[np.uint32]) -> QImage:
+    """From 0xFFRRGGBB, of shape (height, width)."""
+    height, width = pixels.shape
+    return QImage(pixels.tobytes(), width, height, QImage.Format.Format_RGB32).copy()
 
 
 def is_raster(painter: QPainter) -> bool:

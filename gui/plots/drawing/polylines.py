@@ -1,6 +1,7 @@
 """Geometry that keeps lines cheap. A polyline is rows of pixels, with a row of NaN for each gap."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from PySide6.QtGui import QPolygonF
@@ -17,7 +18,8 @@ def polygon(pixels: Floats) -> QPolygonF:
     made = QPolygonF()
     if len(pixels):
         made.resize(len(pixels))
-        np.frombuffer(VoidPtr(made.data(), 16 * len(pixels), True))[:] = pixels.ravel()
+        memory: Any = VoidPtr(made.data(), 16 * len(pixels), True)  # type: ignore[call-arg, arg-type]
+        np.frombuffer(memory)[:] = pixels.ravel()
     return made
 
 

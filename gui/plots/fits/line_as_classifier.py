@@ -37,8 +37,7 @@ def draw_regions(canvas: Canvas, snapshot: Snapshot) -> None:
     for index, chosen in enumerate(classes[[0, *(changes + 1)]].tolist()):
         left, right = edges[index : index + 2]
         if chosen >= 0:
-            ring = np.array([(left, low), (right, low), (right, high), (left, high)])
-            canvas.area(f"region {index}", [ring], theme.class_tint(chosen), opacity=0.55)
+            canvas.strip(f"region {index}", left, right, theme.class_tint(chosen), 0.55)
             text = canvas.words(f"predicts {chosen}", theme.class_ink(chosen))
             # Wide enough that the label stays inside, on whichever side of its place it goes.
             if right - left > 2 * (text.width + 6) * screen.per_pixel[0]:

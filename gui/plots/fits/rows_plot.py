@@ -119,7 +119,7 @@ class RowsPlot(Plot):
             self._edit(delete_rows(data.table, [int(found[0].rows[found[1]])]))
         elif self.can_edit and not right and not found:
             self._edit(add_row(data.table, self.new_cells(data, place)))
-        else:  # a step's working has no line for a row that is held out
+        else:  # This step has no line for a row that is held out
             self.row_chosen.emit(found[1] if found and found[0] is data else None)
 
     def grab_at(self, place: Floats) -> Dragger | None:

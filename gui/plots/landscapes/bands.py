@@ -17,7 +17,7 @@ class Band(NamedTuple):
     outlines: list[Floats]
 
 
-class _Bowl(NamedTuple):
+class _Quadratic(NamedTuple):
     """The excess loss is (along·u² + across·(v − tilt·u)²) / 2, with (u, v) from the centre."""
 
     centre: Floats
@@ -27,7 +27,7 @@ class _Bowl(NamedTuple):
     tilt: float
 
 
-def _bowl(plane: Slice) -> _Bowl | None:
+def _as_quadratic(plane: Slice) -> _Quadratic | None:
     root, quadratic = plane.problem.root(), plane.problem.quadratic
     if root is None or quadratic is None:
         return None
@@ -36,42 +36,42 @@ def _bowl(plane: Slice) -> _Bowl | None:
         return None
     tilt = -(a @ b) / (b @ b)
     along = (a + tilt * b) @ (a + tilt * b)
-    return _Bowl(plane.places(plane.through), quadratic.lowest_loss, along, b @ b, tilt)
+    return _Quadratic(plane.places(plane.through), quadratic.lowest_loss, along, b @ b, tilt)
 
 
 def bands(plane: Slice, box: Floats, levels: Floats, grid: int) -> list[Band]:
     """`grid` is the number of samples each way, where there is no formula for the shapes."""
     box = box + np.outer([-0.03, 0.03], box[1] - box[0])
-    if bowl := _bowl(plane):
-        return [Band(level, _ellipse(bowl, box, level)) for level in levels.tolist()]
+    if form := _as_quadratic(plane):
+        return [Band(level, _ellipse(form, box, level)) for level in levels.tolist()]
     return _from_grid(plane, box, levels, grid)
 
 
-def _ellipse(bowl: _Bowl, box: Floats, level: float) -> list[Floats]:
+def _ellipse(form: _Quadratic, box: Floats, level: float) -> list[Floats]:
     """Exact, since any grid would step right over a thin valley."""
-    (left, bottom), (right, top) = box - bowl.centre
-    squared = 2 * (level - bowl.lowest)
-    half_width = np.sqrt(squared / bowl.along) if bowl.along else np.inf
+    (left, bottom), (right, top) = box - form.centre
+    squared = 2 * (level - form.lowest)
+    half_width = np.sqrt(squared / form.along) if form.along else np.inf
     first, last = max(left, -half_width), min(right, half_width)
     if not (first < last and 0 < squared < np.inf):
         return []
     u = first + (last - first) * _ROUND
-    half_height = np.sqrt(np.maximum(squared - bowl.along * u * u, 0) / bowl.across)
-    v = np.concatenate([bowl.tilt * u + half_height, (bowl.tilt * u - half_height)[::-1]])
+    half_height = np.sqrt(np.maximum(squared - form.along * u * u, 0) / form.across)
+    v = np.concatenate([form.tilt * u + half_height, (form.tilt * u - half_height)[::-1]])
     spill = top - bottom
     ring = np.column_stack([np.concatenate([u, u[::-1]]), np.clip(v, bottom - spill, top + spill)])
-    return [np.vstack([ring, ring[0]]) + bowl.centre]
+    return [np.vstack([ring, ring[0]]) + form.centre]
 
 
 def valley_floor(plane: Slice, box: Floats) -> Floats | None:
     """The line along a fit's valley, if that looks thin in this view."""
-    if not (bowl := _bowl(plane)):
+    if not (form := _as_quadratic(plane)):
         return None
-    along, across = np.sqrt([bowl.along, bowl.across])
-    on_screen = np.array([[along, 0], [-bowl.tilt * across, across]]) * (box[1] - box[0])
+    along, across = np.sqrt([form.along, form.across])
+    on_screen = np.array([[along, 0], [-form.tilt * across, across]]) * (box[1] - box[0])
     if not np.isfinite(on_screen).all() or np.linalg.cond(on_screen) < 12:
         return None
-    return np.column_stack([box[:, 0], bowl.centre[1] + bowl.tilt * (box[:, 0] - bowl.centre[0])])
+    return np.column_stack([box[:, 0], form.centre[1] + form.tilt * (box[:, 0] - form.centre[0])])
 
 
 def _from_grid(plane: Slice, box: Floats, levels: Floats, grid: int) -> list[Band]:

@@ -21,8 +21,7 @@ def draw_bands(canvas: Canvas, bands: list[Band], keep_clear: list[Floats] | Non
     levels = [band for band in bands if band.loss < np.inf]
     colours = band_colours(theme, np.array([band.loss for band in levels]))
     if len(levels) == len(bands):
-        corners = np.array([screen.low, screen.high])[[[0, 0], [1, 0], [1, 1], [0, 1]], [0, 1]]
-        bands = [*bands, Band(np.inf, [corners])]
+        canvas.strip(f"band {len(bands)}", screen.low[0], screen.high[0], colours[-1])
     for index in reversed(range(len(bands))):
         canvas.area(f"band {index}", bands[index].outlines, colours[index])
     pixels = [screen.to_pixels(joined_up(band.outlines)) for band in levels]
@@ -64,9 +63,9 @@ def _labels(
         others = joined_up([*along[max(index - 1, 0) : index], *along[index + 1 : index + 2]])
         crossed = Room(screen.rect, [others], []).covered(spots, half - 2)
         crowding = np.minimum(room.covered(spots, half + np.array([50, 30])), 20)  # by their labels
-        dislikes = np.hypot(*(spots - near).T) / 70 + crossed + crowding / 6
-        dislikes[crossed * 7 > box.width + 7] = np.inf  # it could be taken for a neighbour's
-        if found := room.best_of(spots, half, dislikes):
+        penalties = np.hypot(*(spots - near).T) / 70 + crossed + crowding / 6
+        penalties[crossed * 7 > box.width + 7] = np.inf  # it could be taken for a neighbour's
+        if found := room.best_of(spots, half, penalties):
             labels.append(Text(box, found[1]))
             room.take(found[1].adjusted(-5, -3, 5, 3))
             near = spots[found[0]]

@@ -25,7 +25,7 @@ def parameter_box(snapshot: Snapshot, plane: Slice) -> Floats:
     if len(run.settings.bounds) == problem.size:
         box = plane.places(np.transpose(run.settings.bounds))
         points = np.vstack([box, anchors])
-        return _widened(points, 0.0 if problem.size == 1 and _inside(box, anchors, 0.02) else 0.08)
+        return _widened(points, 0.0 if problem.size == 1 and shows(box, anchors, 0.02) else 0.08)
     ahead = run.path(run.last)
     places = plane.places(ahead.points)
     reach = 10 * max(1.0, float(np.abs(anchors).max()))
@@ -42,7 +42,7 @@ def parameter_box(snapshot: Snapshot, plane: Slice) -> Floats:
     centre = anchors[-1] if _goal(snapshot) is not None else points[-1]
     spans = np.ptp(points, axis=0)
     if fit := problem.fit:
-        # A run that starts on the optimum still needs some scenery.
+        # A run that starts on the optimum still needs some room round it.
         hessian = plane.to_point.T @ problem.hessian(plane.through) @ plane.to_point
         curvature = hessian.diagonal() / problem.loss_unit
         natural = fit.y_scale / np.sqrt(np.where(curvature > 0, curvature, 1))
@@ -68,14 +68,10 @@ def still_fits(box: Floats, wanted: Floats) -> bool:
     """Whether a close-up is near enough to the one wanted, so that the axes can stay still."""
     ratio = np.ptp(box, axis=0) / np.ptp(wanted, axis=0)
     core = wanted.mean(axis=0) + np.outer([-0.25, 0.25], np.ptp(wanted, axis=0))
-    return bool((ratio < 3).all()) and _inside(box, core, 0)
+    return bool((ratio < 3).all()) and shows(box, core)
 
 
-def shows(box: Floats, points: Floats) -> bool:
-    return _inside(box, points, 0)
-
-
-def _inside(box: Floats, points: Floats, margin: float) -> bool:
+def shows(box: Floats, points: Floats, margin: float = 0) -> bool:
     inset = margin * (box[1] - box[0])
     return bool(((box[0] + inset <= points) & (points <= box[1] - inset)).all())
 

@@ -11,6 +11,7 @@ from descent_lab.gui.plots.drawing.axis import Axis
 from descent_lab.gui.plots.drawing.canvas import PATH_WIDTH, Canvas
 from descent_lab.gui.plots.drawing.labels import ABOVE, BELOW, RIGHT
 from descent_lab.gui.plots.drawing.marks import DOTTED_STEPS
+from descent_lab.gui.plots.drawing.polylines import evenly_spaced
 from descent_lab.gui.plots.drawing.text import words
 from descent_lab.gui.plots.landscapes import framing
 from descent_lab.gui.plots.landscapes.loss_slice import Slice
@@ -90,16 +91,18 @@ class Landscape(Plot):
         """A trail as rows of (x, y) on this plot."""
         raise NotImplementedError
 
-    def draw_path(
-        self,
-        canvas: Canvas,
-        name: str,
-        trail: Trail,
-        colour: str,
-        width: float,
-        outlined: bool = False,
+    def path_of(self, trail: Trail) -> tuple[Floats, Floats | None]:
+        """As polylines: what is in sight, and anything that is hidden."""
+        return self.project(trail), None
+
+    def _draw_path(
+        self, canvas: Canvas, name: str, trail: Trail, colour: str, width: float, outlined: bool
     ) -> None:
-        canvas.line(name, self.project(trail), colour, width, outlined=outlined)
+        seen, hidden = self.path_of(trail)
+        if hidden is not None:
+            dots = evenly_spaced(hidden, 2.6 * width * self.theme.boldness, 200)
+            canvas.dots(f"{name} hidden", dots, colour, width, outlined=False)
+        canvas.line(name, seen, colour, width, outlined=outlined)
 
     def draw_paths(self, canvas: Canvas, snapshot: Snapshot) -> Floats:
         """Draws every path, without the heads, and returns the current one."""
@@ -107,23 +110,25 @@ class Landscape(Plot):
         few = len(snapshot.pins) < 5  # more outlines would hide each other's lines, and cost time
         for index, pin in enumerate(snapshot.pins):
             colour = theme.run(pin.colour)
-            self.draw_path(canvas, f"pin {index}", pin, colour, 2.6 if few else 2, outlined=few)
+            self._draw_path(canvas, f"pin {index}", pin, colour, 2.6 if few else 2, outlined=few)
             if few_steps:
                 canvas.dots(f"pin steps {index}", self._spaced(self.project(pin)), colour, 6)
         if snapshot.preview:
             faint = theme.faded(theme.run(snapshot.preview.colour), 0.35)
             path = self.project(snapshot.preview)
-            self.draw_path(canvas, "preview", snapshot.preview, faint, 1.6)
+            self._draw_path(canvas, "preview", snapshot.preview, faint, 1.6, outlined=False)
             canvas.dots("preview steps", self._spaced(path), faint, 5, hollow=True)
         colour, path = theme.run(snapshot.trail.colour), self.project(snapshot.trail)
-        self.draw_path(canvas, "path", snapshot.trail, colour, PATH_WIDTH, outlined=True)
+        self._draw_path(canvas, "path", snapshot.trail, colour, PATH_WIDTH, outlined=True)
         if few_steps or not snapshot.racing:
             canvas.dots(
                 "steps", self._spaced(path)[: len(path) - 1], colour, 6 if few_steps else 8.5
             )
         if snapshot.student:
             theirs = self.project(snapshot.student)
-            self.draw_path(canvas, "student path", snapshot.student, theme.wrong, 1.5)
+            self._draw_path(
+                canvas, "student path", snapshot.student, theme.wrong, 1.5, outlined=False
+            )
             canvas.dots("student", theirs[:200], theme.wrong, 12, "cross")
             canvas.label(
                 "student label", theirs[-1], canvas.words("your numbers", theme.wrong), chip=True

@@ -255,9 +255,7 @@ class LossPlot(OverTime):
     def _shade_after(self, canvas: Canvas, plan: Plan, step: int) -> None:
         theme, screen = self.theme, self.screen_map
         at = float(self._places(plan, np.array([step]))[0])
-        (left, bottom), (right, top) = np.maximum(screen.low, (at, -np.inf)), screen.high
-        ring = np.array([(left, bottom), (right, bottom), (right, top), (left, top)])
-        canvas.area("after the best", [ring] if left < right else [], theme.border, opacity=0.14)
+        canvas.strip("after the best", at, screen.high[0], theme.border, 0.14)
         canvas.rule("best step", 0, at, theme.border, 1 / theme.boldness)
 
     def _draw_validation(self, canvas: Canvas, snapshot: Snapshot, held: ValidationCurve) -> None:

@@ -77,12 +77,12 @@ class HeightField:
         self.grid = grid
 
     @np.errstate(all="ignore")
-    def ground(self, points: Floats) -> Floats:
+    def to_floor(self, points: Floats) -> Floats:
         """Rows of two parameters, as the x and y of places."""
         return np.asarray(2 * (points - self.box[0]) / (self.box[1] - self.box[0]) - 1)
 
-    def points(self, ground: Floats) -> Floats:
-        return np.asarray(self.box[0] + (ground + 1) / 2 * (self.box[1] - self.box[0]))
+    def points(self, floor: Floats) -> Floats:
+        return np.asarray(self.box[0] + (floor + 1) / 2 * (self.box[1] - self.box[0]))
 
     def _cells(self, x: Floats, y: Floats) -> tuple[Floats, ...]:
         """The heights at the corners of each place's cell, and how far across and up it is."""
@@ -103,9 +103,9 @@ class HeightField:
         per_cell = (len(self.grid) - 1) / 2
         return a + up * rise, (b + up * (d - b)) * per_cell, rise * per_cell
 
-    def on_surface(self, ground: Floats) -> Floats:
+    def on_surface(self, floor: Floats) -> Floats:
         """The places above rows of (x, y)."""
-        return np.column_stack([ground, self.sample(*ground.T)[0]])
+        return np.column_stack([floor, self.sample(*floor.T)[0]])
 
     def outline(self, count: int) -> Floats:
         """Places once round the rim, `count` to a side."""
@@ -129,8 +129,8 @@ class HeightField:
             np.float32
         )
         column, row = (np.rint((v + 1) * ((count - 1) / 2)) for v in (x, y))
-        ground = self.grid.ravel().take((row * count + column).astype(np.intp), mode="clip")
-        above = (np.minimum(ground, 1) > z + 0.012) & (np.abs(x) <= 1) & (np.abs(y) <= 1)
+        heights = self.grid.ravel().take((row * count + column).astype(np.intp), mode="clip")
+        above = (np.minimum(heights, 1) > z + 0.012) & (np.abs(x) <= 1) & (np.abs(y) <= 1)
         return np.asarray(above.any(axis=1))
 
     def seen_at(self, on_floor: Floats, to_eye: Floats) -> Floats | None:

@@ -21,8 +21,8 @@ def draped(field: HeightField, steps: Floats, zoom: float = 1.0) -> Floats:
         # Of steps too close together to tell apart, one will do.
         cells = np.floor(steps * (3 * zoom / _PIECE))
         steps = steps[np.concatenate([[True], (cells[1:-1] != cells[:-2]).any(axis=1), [True]])]
-        ground = np.where(np.abs(steps[:, :2]) < _FURTHEST, steps[:, :2], np.nan)
-        starts, ways = ground[:-1], np.diff(ground, axis=0)
+        floor = np.where(np.abs(steps[:, :2]) < _FURTHEST, steps[:, :2], np.nan)
+        starts, ways = floor[:-1], np.diff(floor, axis=0)
         limits = np.array([-1 - starts, 1 - starts]) / ways
         enter = np.fmax(np.fmax(*limits.min(axis=0).T), 0)
         inside = np.fmax(np.fmin(np.fmin(*limits.max(axis=0).T), 1) - enter, 0)
@@ -34,8 +34,8 @@ def draped(field: HeightField, steps: Floats, zoom: float = 1.0) -> Floats:
         step = np.repeat(np.arange(len(counts)), counts)
         piece = np.arange(len(step)) - (np.cumsum(counts) - counts)[step]
         shares = enter[step] + inside[step] * piece / (counts - 2 * cut)[step]
-        above = steps[:, 2] - field.on_surface(ground)[:, 2]
-        above[~((np.abs(ground) <= 1).all(axis=1) & np.isfinite(above))] = 0
+        above = steps[:, 2] - field.on_surface(floor)[:, 2]
+        above[~((np.abs(floor) <= 1).all(axis=1) & np.isfinite(above))] = 0
         places = field.on_surface(starts[step] + shares[:, None] * ways[step])
         places[:, 2] += above[step] + shares * np.diff(above)[step]
         places[(np.cumsum(counts) - 1)[cut]] = np.nan

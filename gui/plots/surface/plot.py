@@ -165,8 +165,8 @@ class Surface(Landscape):
 
     def places(self, points: Floats, losses: Floats) -> Floats:
         """Where points at these losses are in the box."""
-        ground = self.field.ground(self._plane.places(points))
-        return np.column_stack([ground, self.field.axis.heights(losses)])
+        floor = self.field.to_floor(self._plane.places(points))
+        return np.column_stack([floor, self.field.axis.heights(losses)])
 
     def seen(self, places: Floats) -> Floats:
         """In this plot's own units, and NaN for what is out of the box."""
@@ -192,23 +192,12 @@ class Surface(Landscape):
         elif self.pointer is not None:
             self._draw_readout(canvas, snapshot, self.pointer)
 
-    def draw_path(
-        self,
-        canvas: Canvas,
-        name: str,
-        trail: Trail,
-        colour: str,
-        width: float,
-        outlined: bool = False,
-    ) -> None:
+    def path_of(self, trail: Trail) -> tuple[Floats, Floats | None]:
         camera = self.scene.camera
         places = draped(self.field, self.places(trail.points, trail.loss), camera.viewpoint.zoom)
         hidden = self.field.hides(places, camera.to_eye)
         points, behind = self.seen(places), hidden[:-1] & hidden[1:]
-        if behind.any():
-            dots = evenly_spaced(stretches(points, behind), 2.6 * width * self.theme.boldness, 200)
-            canvas.dots(f"{name} hidden", dots, colour, width, outlined=False)
-        canvas.line(name, stretches(points, ~behind), colour, width, outlined=outlined)
+        return stretches(points, ~behind), stretches(points, behind) if behind.any() else None
 
     def _draw_height(self, canvas: Canvas, snapshot: Snapshot, place: Floats) -> None:
         """The loss is the point's height: it is marked on the axis."""
