@@ -53,8 +53,9 @@ class PlotArea(Splitters):
         controller.motion.moved.connect(self._follow)
 
     def _follow(self) -> None:
-        """One move of a drag may bring several snapshots, and only the last would be seen."""
-        if self._controller.snapshot.dragging:
+        """Each move of a slider that refits brings two snapshots, and only the last is seen."""
+        snapshot = self._controller.snapshot
+        if snapshot.dragging and not snapshot.previewed:
             self._soon.start()
         else:
             self.present()

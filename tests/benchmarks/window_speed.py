@@ -16,6 +16,7 @@ from descent_lab.engine.session.experiment import Experiment
 from descent_lab.engine.session.session import Session
 from descent_lab.engine.settings.settings import Settings
 from descent_lab.gui.launch import keep_responsive, start_qt
+from descent_lab.gui.panels.sliding import ValueSlider
 from descent_lab.gui.plots.surface.plot import Surface
 from descent_lab.gui.window import MainWindow
 from tests.benchmarks.engine_speed import FRAME, settings_for
@@ -62,6 +63,15 @@ def longest_stall(app, work, begin):
         "stall under 100 ms",
         stall < 0.1,
     )
+
+
+def sliding(app, name):
+    slider, places = app.field(name).findChild(ValueSlider), count(60, 2)
+    slider.setSliderDown(True)
+    time = painted(lambda: slider.setSliderPosition(next(places)))
+    slider.setSliderDown(False)
+    app.settle()
+    return time
 
 
 def show(app, settings):
@@ -144,6 +154,9 @@ def frames(app):
         FRAME,
     )
     app.controller.editor.preview()
+    for name, changes in ("overfitting", {}), ("two-moons", {"interactions": True}):
+        show(app, load_lesson(name).settings.but(degree=6, **changes))
+        within(f"Dragging λ at degree 6 on {name}", sliding(app, "l2"), FRAME)
 
 
 def labelled(rows, classes=2):

@@ -178,7 +178,7 @@ def test_a_minimum_has_one_hue_and_letter_on_every_map(app):
 
 
 def test_a_map_says_when_noise_keeps_the_runs_from_settling(app):
-    plot = basins(app, formula("x^2 + y^2", (1, 1), rate=0.1, noise=1.0, steps=100))
+    plot = basins(app, formula("x^2 + y^2", 1, 1, rate=0.1, noise=1.0, steps=100))
     assert "Noise keeps" in text_of(plot.marks["reason"].box)
     app.controller.editor.change(noise=0.0)
     assert "reason" not in finished(app, plot).marks

@@ -70,7 +70,8 @@ class CurvePlot(Landscape):
 
     def frame(self, snapshot: Snapshot) -> Floats | None:
         region = self.region(snapshot)[:, 0]
-        if not self.is_new("framed", (self.frame_key(snapshot), *self.pair, *region)):
+        has_chord = bool(snapshot.view.chord)
+        if not self.is_new("framed", (self.frame_key(snapshot), has_chord, *self.pair, *region)):
             return None
         x = np.linspace(region[:1], region[1:], 400)
         heights = np.concatenate([plane.losses(x) for plane in self.framed_planes(snapshot)])
@@ -85,6 +86,7 @@ class CurvePlot(Landscape):
         shown = [*usual, snapshot.loss if self.close_up else snapshot.path.loss[0]]
         box = padded([(0, min(shown)), (0, max(shown))], 0.12)
         box[:, 0] = region
+        box[1, 1] += 0.15 * np.ptp(box[:, 1]) * has_chord  # room for its card
         return box
 
     def backdrop_key(self, snapshot: Snapshot) -> Hashable:
