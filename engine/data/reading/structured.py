@@ -201,8 +201,7 @@ def _json(text: str, tick: Tick) -> Mapping[str, object]:
             tick()
         return float(written)
 
-    if flat_record := re.match(r'\[?\s*\{\s*("[^"]*")[^{}\[]*\}', text):
-        check_rows(text.count(f"{flat_record[1]}:"))
+    check_rows(_json_rows(text))
     decoder = json.JSONDecoder(parse_float=number, parse_int=number)
     try:
         value = decoder.decode(text)
@@ -212,6 +211,19 @@ def _json(text: str, tick: Tick) -> Mapping[str, object]:
         lines = re.finditer(r"\S.*", text)  # JSON Lines
         value = [decoder.decode(line[0]) for line in lines]
     return _json_columns(value)
+
+
+def _json_rows(text: str) -> int:
+    """How many rows there are, where that can be seen without parsing; otherwise 0."""
+    if flat_record := re.match(r'\[?\s*\{\s*("[^"]*")[^{}\[]*\}', text):
+        return text.count(f"{flat_record[1]}:")
+    start = text.find("[") + 1
+    end = text.find("]", start)
+    if not start or text.find('"', start, end) >= 0:
+        return 0
+    if text.find("[", start, end) < 0:  # a column of numbers
+        return text.count(",", start, end) + 1
+    return text.count("[", start) if start == 1 else 0
 
 
 def _json_columns(value: Any) -> Mapping[str, object]:

@@ -146,6 +146,9 @@ REFUSED = [
     ("ARFF format.*line 5", "@relation r\n@attribute a real\n@attribute b real\n@data\n1,2,3\n"),
     ("limit of 500 MB", written(savemat, {"X": csc_matrix((100_000, 900))})),
     ("limit of 5 million", "@relation r\n@attribute a real\n@data\n" + "1\n" * 5_000_010),
+    # Cut short, so that only a count made before parsing can name the limit.
+    ("rows than the limit", "[" + "[1]," * 5_000_001),
+    ("more rows", '{"x": [' + "1," * 5_000_000 + "1], "),
     ("limit of 1,000", written(np.save, np.ones((3, 1001)))),
     ("JSON format", "[[1, 2], [3]]"),
     ("JSON format", "[" * 100_000),
