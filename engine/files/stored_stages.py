@@ -76,7 +76,7 @@ def complete_stages(document: Json) -> None:
 
 
 def _notes_as_a_stage(document: Json) -> None:
-    """Lessons once had notes and a question. They are one stage, which is already set up."""
+    """Before format 3, a lesson is notes and a question: one stage, which is already set up."""
     if not isinstance(lesson := document.get("lesson"), dict) or "stages" in lesson:
         return
     notes, question = lesson.pop("notes", ""), lesson.pop("question", None)

@@ -1,4 +1,4 @@
-"""Writes a tree the way it would be written on a board. Every bracket is decided here."""
+"""Writes a tree as a textbook would. Every bracket is decided here."""
 
 import re
 from collections.abc import Mapping

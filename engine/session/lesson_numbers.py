@@ -11,7 +11,7 @@ import numpy as np
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import show_grouped
-from descent_lab.engine.base.types import Progress
+from descent_lab.engine.base.types import Progress, no_progress
 from descent_lab.engine.formulas.code import evaluator
 from descent_lab.engine.formulas.functions import ARRAY
 from descent_lab.engine.formulas.tree import variables
@@ -158,7 +158,7 @@ class StageNumbers:
         return [each for field in fields_in(text) for each in self.in_expression(field, when)]
 
     def in_expression(self, text: str, when: When, is_condition: bool = False) -> list[Reference]:
-        """None if it can't be read, which is said when its value is asked for."""
+        """Empty if it can't be read, which is said when its value is asked for."""
         if text not in ("", ALWAYS):
             with suppress(InputError):
                 return list(_expression(text, when, is_condition).references)
@@ -198,7 +198,7 @@ class StageNumbers:
             if name in OF_THE_WINDOW:
                 return float(OF_THE_WINDOW[name](snapshot))
             return quantity(name, snapshot.history, snapshot.step)
-        self.prepare([reference], lambda share: None)
+        self.prepare([reference], no_progress)
         if isinstance(known := self._known[reference], InputError):
             raise known
         return known

@@ -222,6 +222,6 @@ def _overwrite(grid: Grid, index: int, cells: Sequence[str]) -> None:
 
 
 def _rows_of_kinds(piece: Piece, kinds: str) -> set[int]:
-    if not isinstance(piece, Cells):
+    if not isinstance(piece, Cells):  # NaN is an empty cell
         return set(np.flatnonzero(np.isnan(piece)).tolist() if EMPTY in kinds else ())
     return piece.rows_shaped({s for s in piece.shape_counts if kind_of_shape(s) in kinds})

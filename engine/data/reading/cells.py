@@ -56,11 +56,8 @@ def kind_of_shape(shape: str) -> str:
 
 
 def kinds_of(cells: Sequence[str]) -> str:
-    return (
-        "".join(map(kind_of_shape, shape_of(DELIMITER.join(cells)).split(DELIMITER)))
-        if cells
-        else ""
-    )
+    shapes = shape_of(DELIMITER.join(cells)).split(DELIMITER) if cells else []
+    return "".join(map(kind_of_shape, shapes))
 
 
 def as_written(cell: str) -> str:

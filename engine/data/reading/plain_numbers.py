@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from descent_lab.engine.base.types import Floats
+from descent_lab.engine.base.types import Floats, Ints
 
 _MOST_DIGITS = 15
 _POWERS = np.array([float(10**n) for n in range(_MOST_DIGITS + 1)])
@@ -16,6 +16,8 @@ _POWERS = np.array([float(10**n) for n in range(_MOST_DIGITS + 1)])
 
 def plain_numbers(text: str, delimiter: str, mark: str, width: int) -> Floats | None:
     """(width, lines), with NaN for an empty cell. None if the text holds anything else."""
+    if text.find("\n") > width * (_MOST_DIGITS + len("-.,")):
+        return None
     data = f"{text}\n".encode(errors="replace")
     digits = data.translate(_digits_and_spaces(delimiter), f"-{mark}".encode())
     if b"?" in digits:
@@ -31,15 +33,14 @@ def plain_numbers(text: str, delimiter: str, mark: str, width: int) -> Floats | 
     marks = np.flatnonzero(codes == ord(mark))
     if len(data) - len(digits) != len(marks) + np.count_nonzero(negative):
         return None  # a minus within a cell
-    decimals, counts = np.zeros(len(ends), np.int64), ends - starts - negative
-    if len(marks) == len(ends) and ((starts <= marks) & (marks < ends)).all():
-        decimals, counts = ends - marks - 1, counts - 1
-    elif len(marks):
+    marked: slice | Ints = slice(None)  # the cells that hold a mark, which most often is all
+    if len(marks) != len(ends) or ((marks < starts) | (marks > ends)).any():
         marked = np.searchsorted(ends, marks)
-        if (marked[1:] == marked[:-1]).any():
-            return None
-        decimals[marked] = ends[marked] - marks - 1
-        counts[marked] -= 1
+        if not np.diff(marked).all():
+            return None  # two marks in a cell
+    decimals, counts = np.zeros(len(ends), np.int64), ends - starts - negative
+    decimals[marked] = ends[marked] - marks - 1
+    counts[marked] -= 1
     filled = ends > starts
     if counts.max() > _MOST_DIGITS or (filled != (counts > 0)).any() or not filled.any():
         return None

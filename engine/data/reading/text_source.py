@@ -104,11 +104,13 @@ class TextSource:
 
 
 def _cleaned(text: str) -> str:
-    if "\r" in text:
-        # Python's csv module doubles the carriage return when it is used carelessly on Windows.
-        text = text.replace("\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    # Twice, since Python's csv module doubles the carriage return if used carelessly on Windows.
+    for line_end in ("\r\n", "\r\n", "\r"):
+        if "\r" in text:
+            text = text.replace(line_end, "\n")
     for character in _INVISIBLE:
-        text = text.replace(character, "")
+        if character in text:  # much faster than replace finding none
+            text = text.replace(character, "")
     if "\u00a0" in text or "\u3000" in text:
         text = _ODD_SPACE.sub(" ", text)
     return _COLOUR_CODE.sub("", text) if "\x1b" in text else text

@@ -78,9 +78,8 @@ def by_year(
             if out_of_place or len(rows) + 2 > MAX_COLUMNS:
                 return None
             rows.append(list(row.cells))
-    if not rows or 2 * sum(_years_in(Row(0, row)).keys() == years.keys() for row in rows) > len(
-        rows
-    ):
+    rows_of_years = sum(_years_in(Row(0, row)).keys() == years.keys() for row in rows)
+    if not rows or 2 * rows_of_years > len(rows):
         return None
     if len(rows) == min(years) == 1 and transpose(source.top, layout):
         return None  # x on one line and y on the next, and x keeps its name

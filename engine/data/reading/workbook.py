@@ -3,21 +3,17 @@
 import datetime
 import io
 import re
-import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
-from pathlib import Path
 from typing import IO
 
 import numpy as np
 from python_calamine import (
-    CalamineError,
     CalamineSheet,
     CalamineWorkbook,
     CellError,
-    PasswordError,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -38,30 +34,11 @@ def _refusing_damage() -> Iterator[None]:
         yield
     except (InputError, Cancelled, GeneratorExit, KeyboardInterrupt, SystemExit):
         raise
-    except PasswordError:
-        raise InputError("It is protected by a password. Save a copy without one.") from None
     except BaseException as error:  # a panic in calamine is not an Exception
         raise InputError(
-            f"It is damaged, or a binary file that is not a workbook ({error}). "
-            "Save the data as CSV or xlsx."
+            f"It has a password, is damaged, or is a binary file but not a workbook ({error}). "
+            "Save the data as CSV or xlsx, with no password."
         ) from None
-
-
-def _open(data: bytes) -> CalamineWorkbook:
-    try:
-        return CalamineWorkbook.from_filelike(io.BytesIO(data))
-    except CalamineError:
-        # calamine tells a password from damage only when an extension names the format.
-        with tempfile.TemporaryDirectory() as folder:
-            for suffix in (".ods",) if data.startswith(b"PK") else (".xlsx", ".xls"):
-                (copy := Path(folder, "copy" + suffix)).write_bytes(data)
-                try:
-                    CalamineWorkbook.from_path(copy).close()
-                except PasswordError:
-                    raise
-                except CalamineError:
-                    continue
-        raise
 
 
 class Workbook:
@@ -72,7 +49,7 @@ class Workbook:
         with _refusing_damage():
             if data.startswith(b"PK"):
                 _check_extents(data, progress)
-            self._book = _open(data)
+            self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = [s for s in self._book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         self.names = tuple(sheet.name for sheet in sheets)
         self.visible = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]
