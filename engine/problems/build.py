@@ -45,7 +45,9 @@ def problem_for(settings: Settings) -> Problem:
     )
     loss = _loss(settings, link, data)
     penalty = Penalty(RIDGE, settings.l2) if settings.l2 else None
-    model = _typed(settings, data) if settings.is_typed else _linear(settings, data, link, loss)
+    model = (
+        _typed(settings, data, loss) if settings.is_typed else _linear(settings, data, link, loss)
+    )
     return _fit(data, model, loss, penalty, Constraints(settings.l1, _places(settings, model)))
 
 
@@ -93,7 +95,7 @@ def _linear(settings: Settings, data: Dataset, link: Link, loss: Loss) -> Model:
     return model
 
 
-def _typed(settings: Settings, data: Dataset) -> Model:
+def _typed(settings: Settings, data: Dataset, loss: Loss) -> Model:
     for name, what in (
         ("degree", "a degree"),
         ("interactions", "products"),
@@ -110,7 +112,11 @@ def _typed(settings: Settings, data: Dataset) -> Model:
     start = [*given] if len(given) == len(formula.names) else [1.0] * len(formula.names)
     for place, value in _named_places(settings, formula.names):
         start[place] = value
-    return _typed_model(formula, data, scale, tuple(start))
+    if not _given_scale(settings):
+        return _better_scaled(formula, data, loss, tuple(start)).model
+    if len(at := settings.resolved.scaled_at or start) != len(start):
+        raise InputError("The scaling needs one number for each parameter.", "scale")
+    return _typed_model(formula, data, scale, tuple(at))
 
 
 def _places(settings: Settings, model: Model) -> tuple[tuple[int, float], ...]:
@@ -191,9 +197,27 @@ def _linear_model(reduction: Reduction, scale: str, link: Link, shifted: bool) -
 
 @_while_in_use
 def _typed_model(
-    formula: TypedFormula, data: Dataset, scale: str, start: tuple[float, ...]
-) -> Model:
-    return TypedModel(formula, data, scale, np.array(start))
+    formula: TypedFormula, data: Dataset, scale: str, at: tuple[float, ...]
+) -> TypedModel:
+    return TypedModel(formula, data, scale, np.array(at))
+
+
+@_while_in_use
+def _better_scaled(
+    formula: TypedFormula, data: Dataset, loss: Loss, start: tuple[float, ...]
+) -> Fit:
+    """Decorrelated at the best fit, where most steps are taken, unless that is much the worse."""
+    theta, first = np.array(start), _typed_model(formula, data, "whiten", start)
+    fit = _fit(data, first, loss, None, UNCONSTRAINED)
+    if (found := fit.optimum(fit.to_points(theta))).point is None:
+        return fit
+    best = fit.to_theta(found.point)
+    second = _typed_model(formula, data, "whiten", tuple(best.tolist()))
+    if not second.condition(theta, best) < 10 * first.condition(theta, best):
+        return fit
+    other = _fit(data, second, loss, None, UNCONSTRAINED)
+    is_as_low = other.optimum(other.to_points(theta)).loss <= found.loss + 1e-9 * fit.y_scale**2
+    return other if is_as_low else fit
 
 
 @_while_in_use

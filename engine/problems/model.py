@@ -32,6 +32,7 @@ class Model(ABC):
     from_theta: Floats
     reduction: Reduction | None = None  # if the score is linear in the parameters
     tree: Node | None = None  # the score in terms of x and `names`, if it was typed
+    scaled_at: tuple[float, ...] | None = None  # the theta whose derivatives set the scaling
     is_straight = False  # the prediction is a straight line or a plane
 
     @property

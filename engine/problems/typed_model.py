@@ -99,36 +99,46 @@ typed_formula = lru_cache(maxsize=16)(TypedFormula)
 
 
 class TypedModel(Model):
-    """Scaling acts on the parameters, by the model's derivatives at `start`. x stays as it is."""
+    """Scaling acts on the parameters, by the model's derivatives at `scaled_at`, and not on x."""
 
     link = MODELS["linear"]
     tree: Node
 
     @np.errstate(all="ignore")
-    def __init__(self, formula: TypedFormula, data: Dataset, scale: str, start: Floats) -> None:
-        self._formula, self.tree, self.names, self.scale = (
-            formula,
-            formula.tree,
-            formula.names,
-            scale,
-        )
+    def __init__(self, formula: TypedFormula, data: Dataset, scale: str, scaled_at: Floats) -> None:
+        self._formula, self.scale = formula, scale
+        self.tree, self.names = formula.tree, formula.names
         self.term_names = tuple(map(symbol, self.names))
         mark = "" if scale == "none" else "′"
         self.factors = tuple(f"∂ŷ/∂{name}{mark}" for name in self.term_names)
         self.key, self.is_weight = display(self.tree), np.ones(len(self.names), dtype=bool)
         self._probes = data.x[:: len(data.x) // _PROBES + 1]
-        _check_start(self._scores(data.x, start), self._jacobian(data.x, start), data, start)
-        jacobian = self._jacobian(self._probes, start) / np.sqrt(len(self._probes))
+        self.scaled_at, size = tuple(scaled_at.tolist()), len(scaled_at)
+        _check_start(
+            self._scores(data.x, scaled_at), self._jacobian(data.x, scaled_at), data, scaled_at
+        )
+        jacobian = self._jacobian(self._probes, scaled_at) / np.sqrt(len(self._probes))
         sizes = lengths(jacobian.T)
         self._sizes = np.where((sizes > 1e-140) & (sizes < 1e140), sizes, 1.0)
-        self.from_theta = np.eye(len(start)) if scale == "none" else np.diag(self._sizes)
+        self.from_theta = np.eye(size) if scale == "none" else np.diag(self._sizes)
         if scale == "whiten":
-            # A little of the identity keeps a parameter that the start hides within bounds.
-            rows = np.vstack([jacobian / self._sizes, 1e-4 * np.eye(len(start))])
+            # A little of the identity keeps a parameter that has no effect there within bounds.
+            rows = np.vstack([jacobian / self._sizes, 1e-4 * np.eye(size)])
             upper = np.linalg.qr(rows).R
             self.from_theta = (upper.T * np.sign(upper.diagonal())).T * self._sizes
         self.to_theta = np.linalg.inv(self.from_theta / self._sizes) / self._sizes[:, None]
         self._metric = jacobian @ self.to_theta
+
+    @np.errstate(all="ignore")
+    def condition(self, start: Floats, best: Floats) -> float:
+        """The most that a unit step changes the scores on the way, over the least at `best`."""
+        jacobians = np.array(
+            [self._jacobian(self._probes, at) for at in np.linspace(start, best, 3)]
+        )
+        if not np.isfinite(scaled := jacobians @ self.to_theta).all():
+            return math.inf
+        sizes = np.linalg.svd(scaled, compute_uv=False)
+        return float(sizes.max() / max(sizes[-1, -1], 1e-8 * sizes[-1, 0]))
 
     def _theta(self, points: Floats) -> Floats:
         return points if self.scale == "none" else (self.to_theta @ points[..., None])[..., 0]

@@ -70,6 +70,7 @@ class Plan:
             reduction.basis.name if reduction and settings.degree > 1 else None,
             settings.resolved.stop,
             settings.resolved.solver,
+            fit.model.scaled_at if fit and settings.scale == "auto" else None,
         )
         if fit:
             return settings.but(x=fit.data.chosen, y=fit.data.y_name, resolved=resolved)

@@ -69,6 +69,7 @@ class Resolved:
     basis: BasisName | None = None  # in which powers are computed
     stop: tuple[Literal["settled", "cycle", "jitter"], ...] = ("settled", "cycle", "jitter")
     solver: Literal["elimination", "pivoting"] = "elimination"  # of Newton's step on a formula
+    scaled_at: tuple[float, ...] | None = None  # for a typed model; None: at the start
 
     def __post_init__(self) -> None:
         if self.rate is not None and not 0 < self.rate < math.inf:
