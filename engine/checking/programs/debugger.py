@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 TIME_LIMIT = 20.0  # seconds from the start of the first loop
 _BEFORE_THE_LOOP = 120.0  # for imports and reading the data
 _JUDGING = 30.0
+_TOO_LARGE = "Trying out its steps takes too much time or memory. Debug it with less data or code."
+_TOO_DEEP = "One of its expressions has too many parts to follow. Split it over several statements."
 
 
 def parse_time_limit(text: str) -> float:
@@ -76,10 +78,8 @@ class Debugger:
                 result, self.case, self.judged = decide(
                     self.program, process, facts, self._choice, self._limit
                 )
-            except TooSlow:
-                detail = (
-                    "Its steps are too slow to try out. Give it fewer rows, and debug it again."
-                )
+            except (TooSlow, MemoryError, RecursionError) as error:
+                detail = _TOO_DEEP if isinstance(error, RecursionError) else _TOO_LARGE
                 result = Debugged(self.program, "unknown", "It could not be decided", detail)
             process.deadline = math.inf
             return replace(result, python=python, output=facts["output"])

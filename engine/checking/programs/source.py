@@ -1,8 +1,6 @@
 """A student's script or notebook as one text, with its syntax tree."""
 
 import ast
-import json
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -13,15 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from descent_lab.engine.base.errors import InputError, describe
+from descent_lab.engine.checking.programs.notebook import as_python, code_cells
 from descent_lab.engine.checking.programs.probe.syntax import FUNCTIONS, Span, loops, span
 
 SUFFIXES = (".py", ".pyw", ".ipynb")
 MOST_BYTES = 50_000_000  # a notebook holds its pictures
 MOST_CHARACTERS = 500_000
-
-_MAGIC = re.compile(r"(\s*)(?:[%!?]\S.*|! .*|[\w.]+\?\??|pip3? install .*|\w+ *= *[%!].*)$")
-_TIMED = re.compile(r"(\s*)%time +(.*)$")
-_PYTHON_CELLS = ("%%time", "%%capture", "%%prun")
 
 
 def is_program(path: Path) -> bool:
@@ -154,42 +149,20 @@ def read_program(path: Path) -> Script:
     if not is_program(path):
         raise InputError(f"{path.name} is not a Python program (.py) or a notebook (.ipynb).")
     try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path.name} is not a file.")
         if path.stat().st_size > MOST_BYTES:
             raise InputError(f"{path.name} is larger than {MOST_BYTES // 10**6} MB.")
         data = path.read_bytes()
         is_notebook = path.suffix.lower() == ".ipynb"
-        text, cells = _notebook(data) if is_notebook else (decode_source(data), ())
+        cells = code_cells(data, path.name) if is_notebook else [decode_source(data)]
+        "".join(cells).encode()  # JSON can hold half of a character
     except OSError as error:
         raise InputError(describe(error)) from None
-    except (SyntaxError, UnicodeError) as error:
+    except (SyntaxError, UnicodeError, LookupError) as error:
         raise InputError(f"Python can't read {path.name}. Save it as UTF-8. ({error})") from None
-    except (ValueError, LookupError, TypeError, RecursionError):
-        raise InputError(f"{path.name} is not a notebook that Jupyter can open.") from None
-    if len(text) > MOST_CHARACTERS:
+    if sum(len(cell) + 1 for cell in cells) - 1 > MOST_CHARACTERS:
         raise InputError(f"{path.name} has more than {MOST_CHARACTERS:,} characters of code.")
-    return Script(path.resolve(), text.rstrip("\n") + "\n", cells)
-
-
-def _notebook(data: bytes) -> tuple[str, tuple[int, ...]]:
-    lines: list[str] = []
-    starts = []
-    for cell in json.loads(data)["cells"]:
-        if cell["cell_type"] == "code":
-            starts.append(len(lines) + 1)
-            lines += _as_python(re.split(r"\r\n|\r|\n", "".join(cell["source"])))
-    return "\n".join(lines), tuple(starts)
-
-
-def _as_python(cell: list[str]) -> list[str]:
-    """Shell and magic lines become comments, so that every line keeps its number."""
-    first = next((line.split()[0] for line in cell if line.strip()), "")
-    if first.startswith("%%") and first not in _PYTHON_CELLS:
-        return [f"# {line}" for line in cell]
-    lines = []
-    for line in cell:
-        if timed := _TIMED.match(line):
-            line = timed[1] + timed[2]
-        elif magic := _MAGIC.match(line):
-            line = f"{magic[1]}{'pass  ' if magic[1] else ''}# {line.strip()}"
-        lines.append(line)
-    return lines
+    starts = [*accumulate((cell.count("\n") + 1 for cell in cells), initial=1)][:-1]
+    text = "\n".join(map(as_python, cells)) if is_notebook else cells[0]
+    return Script(path.resolve(), text.rstrip("\n") + "\n", tuple(starts) if is_notebook else ())

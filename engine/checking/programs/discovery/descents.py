@@ -26,7 +26,7 @@ from descent_lab.engine.checking.programs.running.replayer import Replayer
 from descent_lab.engine.checking.programs.source import Script, stored_in
 
 _PASSES = 3
-_MOST_CANDIDATES = 40
+_MOST_CANDIDATES, _MOST_UNCERTAIN = 40, 4
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def find_descents(
             if descent.certain:
                 settled |= {loop for loop, _ in entries[number][0]["around"]}
     certain = [each for each in found if each.certain]
-    return sorted(certain, key=lambda each: each.replayer.tick) or found[::-1]
+    return sorted(certain, key=lambda each: each.replayer.tick) or found[::-1][:_MOST_UNCERTAIN]
 
 
 def _widened(replayer: Replayer, entries: list[list[Any]]) -> Replayer:

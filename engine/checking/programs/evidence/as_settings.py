@@ -53,8 +53,8 @@ def restate(
             return None
     except InputError:
         return None
-    is_same = bool(fitted and not fitted.variation and not getattr(reference, "is_batched", False))
-    return Restated(settings, order, scale, is_same)
+    is_our_rule = bool(fitted and fitted.rate and not fitted.variation)
+    return Restated(settings, order, scale, is_our_rule and not reference.is_batched)
 
 
 def _fit(

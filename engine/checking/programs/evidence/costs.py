@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from descent_lab.engine.base.types import Floats
 from descent_lab.engine.checking.programs.evidence.flow import returned
+from descent_lab.engine.checking.programs.evidence.measurements import is_multiple
 from descent_lab.engine.checking.programs.evidence.references import Own
 from descent_lab.engine.checking.programs.evidence.study import COST_NAME, Study
 from descent_lab.engine.checking.programs.probe.syntax import Span, called_name, span
@@ -22,7 +22,9 @@ _NOT_A_COST = re.compile(
 )
 _OTHER_MEASURE = re.compile(r"(?i)val(id|_|$)|test|acc|mae|r2|r_sq|score|hold|dev")
 _MAXIMISED = re.compile(r"(?i)lik|^ll$|profit|reward|utility|revenue")
-_MAXIMISING = re.compile(r"(?i)maximi[sz]|maximum\b(?!\()|ascent|highest")
+_MAXIMISING = re.compile(
+    r"(?i)maximi[sz]|maximum\b(?!\()|ascent|highest|(?<!negative.)log.?likelihood"
+)
 _PASSING_ON = ("float", "item", "round", "print", "append", "format", "str", "watch")
 
 
@@ -140,7 +142,7 @@ class Costs:
             if (other := study.varying.get(span(node))) and len(set(other.sizes)) == 1:
                 table = np.abs(other.values.reshape(len(other.sizes), -1))
                 sizes = [np.linalg.norm(table, axis=1), table.max(axis=1), table.sum(axis=1)]
-                if other is not column and any(_ratio(values, each) for each in sizes):
+                if other is not column and any(is_multiple(values, each, 1e-6) for each in sizes):
                     return True
         return False
 
@@ -159,9 +161,3 @@ class Costs:
     def parts(self, cost: Cost) -> list[Any]:
         above = self._study.flow.upstream(cost.roots, self._study.names)
         return sorted((each for each in above if hasattr(each, "lineno")), key=span)
-
-
-def _ratio(values: Floats, to: Floats) -> float:
-    """The constant that one is times the other, or 0."""
-    ratios = values / to
-    return float(ratios[0]) if np.allclose(ratios, ratios[0], 1e-6, 0) else 0.0

@@ -157,8 +157,14 @@ def _is_rescaled(design: Floats, other: Floats) -> bool:
 
 def _snapped(values: Floats, features: list[Floats]) -> Floats | None:
     """The data's own numbers, free of the error that nudging leaves."""
-    near = (sign * each for each in features for sign in (1, -1) if _same(values, sign * each))
+    signed = ((1, values), (-1, -values))
+    near = (sign * each for each in features for sign, own in signed if _same(own, each))
     return next(near, None if values.any() else values)
+
+
+def _is_among(values: Floats, features: list[Floats]) -> bool:
+    alike = (each for each in features if each[-1] == values[-1])
+    return bool(values.any()) and any(np.array_equal(values, each) for each in alike)
 
 
 def _from_score(
@@ -171,8 +177,7 @@ def _from_score(
         return
     pairs = zip(snapped, score.slopes.T, strict=True)
     design = np.column_stack([slopes if each is None else each for each, slopes in pairs])
-    negated = [x.any() and any(np.array_equal(-x, each) for each in features) for x in design.T]
-    kept = [x.any() and any(np.array_equal(x, each) for each in features) for x in design.T]
+    negated, kept = ([_is_among(sign * x, features) for x in design.T] for sign in (-1, 1))
     if (
         any(negated)
         and not any(k and not n for k, n in zip(kept, negated, strict=True))

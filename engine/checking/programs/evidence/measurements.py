@@ -1,7 +1,7 @@
 """What each expression in a step comes to, and how that changes with the parameters."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from descent_lab.engine.checking.programs.probe.syntax import Span
 from descent_lab.engine.checking.programs.running.replayer import Replayer, Trace
 
 MOST_NUDGED = 24  # with more parameters, a spread of them is followed
+_LARGE = 10_000  # numbers
 _WIDEST = 60  # columns of a table
 
 
@@ -34,9 +35,16 @@ class Column:
     def is_constant(self) -> bool:
         return bool((self.values == self.values[0]).all())
 
+    def by_step(self) -> list[Floats]:
+        """The ways that a few of its numbers can be followed from step to step."""
+        return [self.values[self.ends - back] for back in range(min(*self.sizes, _WIDEST))]
 
-def followed_of(size: int) -> Ints:
-    return np.unique(np.linspace(0, size - 1, min(size, MOST_NUDGED)).round().astype(np.int64))
+
+def is_multiple(values: Floats, of: Floats, tolerance: float = 1e-3) -> bool:
+    if values.shape != of.shape or not np.isfinite(of).all() or not of.any():
+        return False
+    factor = values @ of / (of @ of)
+    return bool(factor and np.abs(values - factor * of).max() <= tolerance * np.abs(values).max())
 
 
 def widths(replayer: Replayer, points: Floats) -> Floats:
@@ -51,6 +59,16 @@ def _flat(traces: list[Trace], key: Span) -> Floats | None:
     return np.concatenate([trace[key].ravel() for trace in traces])
 
 
+def _large_and_equal(here: list[Trace], there: list[Trace]) -> set[Span]:
+    pairs = list(zip(here, there, strict=True)) if len(here) == len(there) else []
+    return {
+        key
+        for key, values in (here[0] if pairs else {}).items()
+        if values.size > _LARGE
+        if all(key in a and key in b and np.array_equal(a[key], b[key]) for a, b in pairs)
+    }
+
+
 class Measurements:
     """The program's values with its parameters held at `points`, which has a row for each step."""
 
@@ -61,28 +79,43 @@ class Measurements:
         keys: Collection[Span] | None = None,
         extras: tuple[str, ...] = (),
     ) -> None:
-        self.followed = followed_of(replayer.size)
+        spread = np.linspace(0, replayer.size - 1, min(replayer.size, MOST_NUDGED))
+        self.followed = np.unique(spread.round().astype(np.int64))
         width = widths(replayer, points)
-        offsets = [np.zeros_like(points)]
-        for place in self.followed:
-            offsets += [sign * width * (np.arange(replayer.size) == place) for sign in (1, -1)]
         self._aside = 2500 * width * np.random.default_rng(2).uniform(0.5, 1, points.shape)
-        runs = [replayer.at(points + offset, keys, extras) for offset in offsets]
+        runs = [replayer.at(points, keys, extras)]
+        self._elsewhere = [] if keys else replayer.at(points + self._aside, keys, extras)
+        # Large data is the bulk of a reply, so it is not asked for again with every nudge.
+        self._large_data = _large_and_equal(runs[0], self._elsewhere)
+        if self._large_data:
+            keys = runs[0][0].keys() - self._large_data
+        for place in self.followed:
+            nudge = width * (np.arange(replayer.size) == place)
+            runs += [replayer.at(points + sign * nudge, keys, extras) for sign in (1, -1)]
         self.count = min(map(len, runs))
         self.points, self.widths = points[: self.count], width[: self.count, self.followed]
         self.traces, *self._nudged = (run[: self.count] for run in runs)
-        self._elsewhere = [] if keys else replayer.at(points + self._aside, keys, extras)
 
     @cached_property
     def columns(self) -> dict[Span, Column]:
         """In the order first reached, of the expressions that every step reaches."""
-        found = (self._column(key) for key in (self.traces[0] if self.count else ()))
-        return {each.key: each for each in found if each and len(each.values)}
+        steps = [step for run in (self.traces, *self._nudged, self._elsewhere) for step in run]
+        found: dict[Span, Column] = {}
+        by_memory: dict[object, Column | None] = {}  # `z = X @ w` and each read of z are one block
+        for key in self.traces[0] if self.count else ():
+            memory = tuple(step[key].ctypes.data if key in step else 0 for step in steps)
+            if memory not in by_memory:
+                by_memory[memory] = self._column(key)
+            if (column := by_memory[memory]) and len(column.values):
+                found[key] = replace(column, key=key)
+        return found
 
     def _column(self, key: Span) -> Column | None:
         if (values := _flat(self.traces, key)) is None:
             return None
         sizes = tuple(trace[key].size for trace in self.traces)
+        if key in self._large_data:
+            return Column(key, sizes, values)
         nudged = [_flat(run, key) for run in self._nudged]
         aside = _flat(self._elsewhere[: self.count], key) if self._elsewhere else None
         if aside is None or aside.shape != values.shape:
@@ -90,10 +123,10 @@ class Measurements:
         alike = [each for each in nudged if each is not None and each.shape == values.shape]
         if len(alike) < len(nudged):
             return None
-        same = values.tobytes()
-        if all(each is None or each.tobytes() == same for each in (*alike, aside)):
+        bits = values.view(np.int64)  # so that NaN equals itself
+        if all(each is None or (each.view(np.int64) == bits).all() for each in (aside, *alike)):
             return Column(key, sizes, values)
-        slopes = (np.array(alike[::2]) - np.array(alike[1::2])).T
+        slopes = np.array([*map(np.subtract, alike[::2], alike[1::2])]).T
         slopes /= 2 * np.repeat(self.widths, sizes, axis=0)
         is_affine = False
         if aside is not None and slopes.shape[1] == self.points.shape[1]:

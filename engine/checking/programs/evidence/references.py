@@ -32,6 +32,11 @@ class Reference(ABC):
     def gradients(self, points: Floats) -> Floats:
         """NaN for what can't be had, and for parameters that are not followed."""
 
+    @property
+    def is_batched(self) -> bool:
+        """It is known to have other rows in each step."""
+        return False
+
     def noise(self, points: Floats) -> Floats:
         """The rounding error of the gradients."""
         return np.zeros_like(points)

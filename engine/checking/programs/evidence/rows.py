@@ -46,7 +46,10 @@ def _keys(columns: list[Floats]) -> Floats:
 
 def _found_in(column: Floats, values: Floats) -> Floats | None:
     """The column's own numbers for these, which nudging may have left slightly off."""
-    ordered, room = np.sort(column), 1e-6 * np.abs(values).max()
+    room = 1e-6 * np.abs(values).max()
+    if not all((np.abs(column - each) <= room).any() for each in values[[0, -1]]):
+        return None  # as for most columns, which then need no sorting
+    ordered = np.sort(column)
     near = ordered[np.minimum(np.searchsorted(ordered, values - room), len(ordered) - 1)]
     exact = ordered[np.minimum(np.searchsorted(ordered, values), len(ordered) - 1)]
     near = np.where(exact == values, values, near)

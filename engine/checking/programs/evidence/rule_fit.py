@@ -51,7 +51,7 @@ class Fitted:
 
     reference: Reference  # with any penalty that the steps show
     optimizer: str = "gd"  # a name in RULES
-    rate: float = 0.0  # per unit of the reference's gradient
+    rate: float = 0.0  # per unit of the reference's gradient; 0 for a rule of the program's own
     hyper: Mapping[str, float] = field(default_factory=dict)
     variation: str = ""  # how it differs from that rule at a constant rate, if it does
 

@@ -162,7 +162,7 @@ class Study:
     def residuals(self) -> list[Own]:
         """Least squares on the program's own model, where that is not linear."""
         found = []
-        for node in self._operations(ast.Sub):
+        for node in self.operations(ast.Sub):
             column = self.varying.get(span(node))
             sides = [self.measured.columns.get(span(each)) for each in (node.left, node.right)]
             has_data = any(each and each.slopes is None and not each.is_constant for each in sides)
@@ -171,7 +171,7 @@ class Study:
                 found.append(self.own(span(node), "residual"))
         return found
 
-    def _operations(self, kind: type) -> list[ast.BinOp]:
+    def operations(self, kind: type) -> list[ast.BinOp]:
         return [n for n in self.used if isinstance(n, ast.BinOp) and isinstance(n.op, kind)]
 
     @cached_property
@@ -198,7 +198,7 @@ class Study:
                 is_falling = (np.diff(values) <= 0).all()
                 if (values > 0).all() and (is_falling or RATE_NAME.search(last_name(node))):
                     schedules.setdefault((values / values[0]).round(9).tobytes(), values)
-        has_root = any(getattr(each.right, "value", 0) == 0.5 for each in self._operations(ast.Pow))
+        has_root = any(getattr(each.right, "value", 0) == 0.5 for each in self.operations(ast.Pow))
         is_rough = self.nudges or bool(self.calls & {"round", "around"})
         is_single = any(each.kind == "float32" for each in self.replayer.variables)
         parts = (node for each in self.statements for node in ast.walk(each))
@@ -229,7 +229,7 @@ class Study:
     def has_moments(self) -> bool:
         """It divides by something that is carried from step to step, as Adam does."""
         roots = [
-            each.right for each in self._operations(ast.Div) if span(each.right) in self.varying
+            each.right for each in self.operations(ast.Div) if span(each.right) in self.varying
         ]
         zeros = (each for each, values in self.replayer.at_start().items() if not values.any())
         carried = {each.last_name for each in zeros} - self.names
@@ -249,7 +249,7 @@ class Study:
             is_pair = node.left in own and called_name(node.left) == called_name(node.right)
             if is_pair and isinstance(getattr(self.program.parent(node), "op", 0), ast.Div):
                 return True
-        for node in self._operations(ast.Div):  # the two values may be kept in variables
+        for node in self.operations(ast.Div):  # the two values may be kept in variables
             above = self.flow.upstream([node.left], self.names)
             names = [called_name(each) for each in own if each in above]
             is_difference = isinstance(getattr(node.left, "op", 0), ast.Sub)

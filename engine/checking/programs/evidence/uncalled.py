@@ -1,6 +1,7 @@
 """Ways to call, on the parameters, the functions that a step does not run."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -17,6 +18,10 @@ def calls_left_out(
     program, parameters = replayer.program, [each.name for each in replayer.variables]
     if any(part[0] == "row" for each in replayer.variables for part in each.path[1:]):
         return  # the program has no name for the row
+    at_top_level = defaultdict(list)
+    for node in program.nodes.values():
+        if isinstance(node, ast.Call) and not program.function(node):
+            at_top_level[called_name(node)].append(node)
     for name, (*_, function) in program.functions.items():
         trains = any(map(RATE_NAME.search, argument_names(function)))
         is_slow = trains or any(isinstance(each, ast.While) for each in ast.walk(function))
@@ -32,6 +37,4 @@ def calls_left_out(
             yield f"{called}({', '.join(parameters)})"
         elif len(parameters) == 1 and len(wanted) == replayer.size:
             yield f"{called}(*{parameters[0]})"
-        for node in program.nodes.values():
-            if called_name(node) == name and not program.function(node) and len(wanted) > 1:
-                yield ast.unparse(node)
+        yield from map(ast.unparse, at_top_level[name] if len(wanted) > 1 else ())

@@ -32,6 +32,7 @@ _SIMILAR += [("multiply", "dot"), ("min", "max"), ("int", "float"), ("cumsum", "
 _READS = (ast.Name, ast.Attribute, ast.Subscript)
 _FLIPPED: dict[type, str] = {ast.Lt: ">", ast.LtE: ">", ast.Gt: "<", ast.GtE: "<"}
 _MOST_NAMES = 14
+_MOST_ROWS_TO_RESHAPE = 2000  # a wrong shape makes a table of rows × rows
 
 
 class ExpressionEdits:
@@ -80,9 +81,10 @@ class ExpressionEdits:
             self._other_names,
             self._orders,
             self._missing_parts,
-            self.shapes,
         ):
             yield from kind(node)
+        if max(self._shape(node) or [0]) <= _MOST_ROWS_TO_RESHAPE:
+            yield from self.shapes(node)
 
     def _text(self, node: Any) -> str:
         text = self._program.written(node)
@@ -297,7 +299,7 @@ class ExpressionEdits:
         yield self._to(node, f"{text} / 2", "this is twice what it should be", 4)
         yield self._to(node, f"{text} ** 2", "this should be squared", 4)
         yield self._to(node, f"1 - {text}", "this should be taken from 1", 5)
-        for name in self._squashers():
+        for name in self._squashers(program.function(node)):
             yield self._to(node, f"{name}({text})", f"{name} is not applied to this", 2)
         if shape and (self._numpy or isinstance(node, ast.BinOp)):
             for name in ("mean", "sum"):
@@ -310,11 +312,12 @@ class ExpressionEdits:
             for part, above in pairwise(chain)
         )
 
-    def _squashers(self) -> Iterator[str]:
-        """The program's own sigmoid, however it is spelled."""
+    def _squashers(self, caller: Any) -> Iterator[str]:
+        """The program's own sigmoid, however it is spelled, for a function other than itself."""
         for name, (function, *_) in self._program.functions.items():
             parts = [part for value in returned(function) for part in ast.walk(value)]
-            if len(argument_names(function)) == 1 and any(map(_is_exponential, parts)):
+            is_unary = len(argument_names(function)) == 1
+            if is_unary and function is not caller and any(map(_is_exponential, parts)):
                 is_method = isinstance(self._program.parent(function), ast.ClassDef)
                 yield f"self.{name}" if is_method else name
 

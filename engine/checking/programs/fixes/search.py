@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import Any
 
 import numpy as np
@@ -63,9 +63,15 @@ def ranked(
     return found[:MOST_EDITS]
 
 
-def in_time(edits: Iterable[Edit]) -> Iterator[Edit]:
-    deadline = perf_counter() + SECONDS
-    return (edit for edit in edits if perf_counter() < deadline)
+def in_time(study: Study, edits: Iterable[Edit]) -> Iterator[Edit]:
+    """Only time at work counts, so that a busy computer gives the same verdict."""
+    process = study.replayer.process
+    began, used = perf_counter(), process_time() + process.cpu_seconds
+    for edit in edits:
+        worked = min(perf_counter() - began, process_time() + process.cpu_seconds - used)
+        if worked > SECONDS or perf_counter() > process.deadline - SECONDS:
+            return
+        yield edit
 
 
 def step_edits(study: Study) -> Iterator[Edit]:
@@ -112,7 +118,7 @@ class EditSearch:
     def among(self, edits: Iterable[Edit]) -> Found | None:
         best: tuple[int, Found] | None = None
         further = _FURTHER
-        for edit in in_time(edits) if self._targets else ():
+        for edit in in_time(self._study, edits) if self._targets else ():
             replayer = self._study.replayer.with_text(edit.applied(self._study.program.text))
             for place, fitted in self._fits(replayer, best[0] if best else len(self._targets)):
                 if not best or not edit.may_simplify:

@@ -58,9 +58,8 @@ def fix_stop(
     study: Study, test: Any, steps: int, is_close: Callable[[Floats], bool]
 ) -> Edit | None:
     """An edit with which the same steps go on, and arrive."""
-    for edit in in_time(
-        sorted(_edits(study, test, steps <= 2), key=lambda edit: (edit.rank, edit.changes))
-    ):
+    edits = sorted(_edits(study, test, steps <= 2), key=lambda edit: (edit.rank, edit.changes))
+    for edit in in_time(study, edits):
         edited = study.replayer.with_text(edit.applied(study.program.text))
         first = edited.walk(3, ignore_stops=False).points
         if len(first) < 4 or (abs(first - study.walk.points[:4]) > 1e-9 * abs(first)).any():

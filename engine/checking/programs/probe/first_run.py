@@ -20,7 +20,6 @@ from typing import Any
 from . import helpers
 from .rewrite import LoopHooks
 from .state import State
-from .syntax import loops
 from .values import packed
 from .variables import cells_of
 
@@ -120,13 +119,14 @@ class FirstRun:
 
     def _prepare(self) -> None:
         tree = ast.parse(self.source, self.path)
-        compile(tree, self.path, "exec")  # so that a syntax error is the program's own
-        count = len(loops(tree))
+        self.code = compile(self.source, self.path, "exec", dont_inherit=True)
+        count = 0
+        with suppress(SyntaxError, RecursionError):  # the hooks may nest it too deeply
+            hooked = LoopHooks(tree)
+            self.code, count = compile(tree, self.path, "exec"), len(hooked.numbers)
         self.entries = [[] for _ in range(count)]
         self.passes, self._left, self.scopes = [0] * count, [0] * count, [None] * count
         self._armed, self._open = [True] * count, [False] * count
-        LoopHooks(tree)
-        self.code = compile(tree, self.path, "exec")
         linecache.cache[self.path] = (0, None, self.source.splitlines(True), self.path)
         vars(builtins).update(
             _dl_passes=self.passes,

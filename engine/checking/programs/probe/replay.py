@@ -19,6 +19,7 @@ from .values import Packed, kind_of, library, packed
 from .variables import Path, Scope, cells_of
 
 _MOST_BYTES = 40_000_000  # of one expression's values in one step
+_LARGE = 10_000  # bytes
 _MOST_VISITS = 300
 
 
@@ -38,6 +39,7 @@ class Replay:
         self._in_step = False
         self._seen: dict[Span, list[Any]] = {}
         self._last_seen: dict[Span, Any] = {}
+        self._large: dict[bytes, bytes] = {}
         self._fresh: list[tuple[Span, Packed | None]] = []
         self._scope = Scope(self._entry.cells, run.names)
         self.reply: dict[str, Any] = {"numbers": [], "points": [], "traces": [], "visits": []}
@@ -157,7 +159,7 @@ class Replay:
             self._seen.setdefault(key, []).extend(texts)
             return value
         else:
-            self._last_seen[key], block = value, packed(value)
+            self._last_seen[key], block = value, self._shared(packed(value))
         if self._asked["visits"]:
             self._fresh.append((key, block))
         elif not block or not self._in_step:
@@ -167,6 +169,13 @@ class Replay:
             if len(blocks) * len(block[1]) < _MOST_BYTES:
                 blocks.append(block)
         return value
+
+    def _shared(self, block: Packed | None) -> Packed | None:
+        """Equal large blocks become one object, which is then sent and kept only once."""
+        if not block or len(data := block[1]) < _LARGE:
+            return block
+        known = self._large.setdefault(data[:: len(data) // 500 | 1], data)
+        return block[0], known if known == data else data
 
     def _extra(self, place: int, evaluate: Any) -> None:
         """An expression that the loop does not hold, such as a cost that is called after it."""

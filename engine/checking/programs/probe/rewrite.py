@@ -11,6 +11,7 @@ from .syntax import FUNCTIONS, Span, loops, self_calls, span, within
 _BLOCKS = ("body", "orelse", "finalbody")
 _TRACED = (ast.Name, ast.Attribute, ast.Subscript, ast.BinOp, ast.UnaryOp, ast.Call, ast.IfExp)
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr)
+_YIELDS = (ast.Yield, ast.YieldFrom)
 
 
 def code_at(place: Any, text: str) -> list[Any]:
@@ -37,7 +38,7 @@ class LoopHooks:
 
     def __init__(self, tree: ast.Module, tick: int | None = None) -> None:
         """With `tick`, the tree is for a replay, in which a pass of that loop is one step."""
-        self._numbers = {id(node): number for number, node in enumerate(loops(tree))}
+        self.numbers = {id(node): number for number, node in enumerate(loops(tree))}
         self._tick = tick
         self.loops: dict[int, Loop] = {}
         self._visit(tree, None, "", None)
@@ -45,12 +46,12 @@ class LoopHooks:
     def _visit(self, node: Any, function: Any, class_name: str, loop: int | None) -> None:
         if isinstance(node, FUNCTIONS):
             function, loop = node, None
-            if id(node) in self._numbers:
+            if id(node) in self.numbers:
                 self._as_loop(node)
         elif isinstance(node, ast.ClassDef):
             class_name = node.name
         for field in _BLOCKS:
-            inner = self._numbers.get(id(node), loop) if field == "body" else loop
+            inner = self.numbers.get(id(node), loop) if field == "body" else loop
             if block := getattr(node, field, None):
                 hooked = [self._hooked(each, function, class_name, inner) for each in block]
                 setattr(node, field, [statement for group in hooked for statement in group])
@@ -64,7 +65,7 @@ class LoopHooks:
             return [*code_at(node[-1], f"_dl_left[{loop}] = {node[-1].lineno}"), *node]
         if not isinstance(node, (ast.For, ast.While)):
             return self._counting(node, function, class_name)
-        number = self._numbers[id(node)]
+        number = self.numbers[id(node)]
         self.loops[number] = Loop(node, function, class_name)
         scope = _scope(node, number, function)
         if self._tick is not None:
@@ -72,14 +73,20 @@ class LoopHooks:
             if number == self._tick or isinstance(node, ast.While):
                 node.body[:0] = code_at(node, hook)
             return [*scope, node, *code_at(node, "_dl_between()" if number == self._tick else "")]
-        node.body[:0] = code_at(node, f"_dl_passes[{number}] += 1")
-        enter, guard = code_at(
+        # A local variable counts faster, but a generator may not finish and hand its count over.
+        total, local = f"_dl_passes[{number}]", f"_dl_passes_{number}"
+        is_local = function and not any(isinstance(n, _YIELDS) for n in within(function))
+        node.body[:0] = code_at(node, f"{local if is_local else total} += 1")
+        *enter, guard = code_at(
             node,
             f"if _dl_armed[{number}]: _dl_enter({number})\n"
-            f"try: pass\nfinally:\n if _dl_open[{number}]: _dl_leave({number})",
+            + (f"{local} = 0\n" if is_local else "")
+            + "try: pass\nfinally:\n"
+            + (f" {total} += {local}\n" if is_local else "")
+            + f" if _dl_open[{number}]: _dl_leave({number})",
         )
         guard.body = [node]
-        return [*scope, enter, guard]
+        return [*scope, *enter, guard]
 
     def _counting(self, node: Any, function: Any, class_name: str) -> list[Any]:
         """A statement, with hooks in any comprehension of its own that counts as a loop."""
@@ -88,7 +95,7 @@ class LoopHooks:
         for each in ast.walk(value) if value else ():
             if (
                 isinstance(each, ast.ListComp)
-                and (number := self._numbers.get(id(each))) is not None
+                and (number := self.numbers.get(id(each))) is not None
             ):
                 source = each.generators[0]
                 (loop,) = code_at(each, "for _ in _:\n _dl_tick()\n _")
@@ -120,7 +127,7 @@ class LoopHooks:
                     )
         loop, end = code_at(function, "while True: pass\nreturn")
         loop.body, function.body = [*function.body, end], [loop]
-        self._numbers[id(loop)] = self._numbers.pop(id(function))
+        self.numbers[id(loop)] = self.numbers.pop(id(function))
 
 
 def _scope(place: Any, number: int, function: Any) -> list[Any]:
@@ -149,10 +156,12 @@ class Stops(ast.NodeTransformer):
     def visit(self, node: Any) -> Any:
         if isinstance(node, FUNCTIONS):
             return node
-        if isinstance(node, (ast.Yield, ast.YieldFrom)):
+        if isinstance(node, _YIELDS):
             return node.value or ast.copy_location(ast.Constant(None), node)
         if isinstance(node, (ast.Global, ast.Nonlocal)):
             return ast.copy_location(ast.Pass(), node)
+        if isinstance(node, ast.AnnAssign):
+            node.simple = 0  # as in `(w): float = …`, which a global or nonlocal name allows
         if self._ignored and isinstance(node, ast.Return):
             value = node.value or ast.copy_location(ast.Constant(None), node)
             return ast.copy_location(ast.Expr(value), node)
@@ -248,7 +257,7 @@ class Tracing(ast.NodeTransformer):
 
 def _is_now_and_then(node: ast.If) -> bool:
     """As `if i % 100 == 0: print(cost)`, which reports and changes nothing that lasts."""
-    has_remainder = any(isinstance(each, ast.Mod) for each in ast.walk(node.test))
+    picks_steps = any(isinstance(each, (ast.Mod, ast.In)) for each in ast.walk(node.test))
     assigned = {
         each.id
         for each in within(node)
@@ -264,4 +273,4 @@ def _is_now_and_then(node: ast.If) -> bool:
         )
         for each in within(node)
     )
-    return has_remainder and not changes and not node.orelse
+    return picks_steps and not changes and not node.orelse

@@ -7,6 +7,7 @@ import pickle
 import queue
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from typing import Any
@@ -30,7 +31,7 @@ def serve() -> None:
             os._exit(0)  # Descent Lab has gone, so the program must not outlive it
 
     def send(reply: Any) -> None:
-        pickle.dump(reply, replies, 4)
+        pickle.dump((time.process_time(), reply), replies, 4)
         replies.flush()
 
     threading.Thread(target=listen, daemon=True).start()
@@ -50,5 +51,5 @@ def serve() -> None:
         name, request = waiting.get()
         try:
             send(answers[name](request))
-        except Exception:
-            send(traceback.format_exc())
+        except Exception as error:
+            send(f"{type(error).__name__}\n{traceback.format_exc()}")

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib.util import find_spec
+from os.path import isdir, isfile
 from pathlib import Path
 
 from descent_lab.engine.base.errors import InputError
@@ -66,9 +67,8 @@ def imports(program: Script) -> list[str]:
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
             names.add(node.module.partition(".")[0])
     folder = program.path.parent
-    beside = {
-        name for name in names if (folder / f"{name}.py").exists() or (folder / name).is_dir()
-    }
+    # Unlike a Path's, these tests take a name that is too long for a file.
+    beside = {n for n in names if isfile(folder / f"{n}.py") or isdir(folder / n)}  # noqa: PTH112, PTH113
     return sorted(names - beside - sys.stdlib_module_names - {"descent_lab"})
 
 

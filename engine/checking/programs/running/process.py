@@ -27,6 +27,7 @@ serve()
 """
 _PROBE = Path(__file__).parents[1] / "probe" / "__init__.py"
 _SETTINGS = {"MPLBACKEND": "Agg", "PYTHONWARNINGS": "ignore:FigureCanvasAgg"}
+_EXHAUSTED = {"MemoryError": MemoryError, "RecursionError": RecursionError}
 
 
 class Ended(Exception):
@@ -51,6 +52,7 @@ class Process:
     def __init__(self, program: Script, python: str, limit: float) -> None:
         self.python, self._closed = python, False
         self.deadline = math.inf  # after which no more requests are made
+        self.cpu_seconds = 0.0  # that it had used by its last reply
         self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
         try:
             self._child = subprocess.Popen(
@@ -70,10 +72,13 @@ class Process:
 
     def _listen(self) -> None:
         assert self._child.stdout
-        with self._child.stdout, suppress(Exception):
-            while True:
-                self._replies.put(_PlainData(self._child.stdout).load())
-        self._replies.put(Ended)
+        try:
+            with self._child.stdout:
+                while True:
+                    self.cpu_seconds, reply = _PlainData(self._child.stdout).load()
+                    self._replies.put(reply)
+        except Exception as error:
+            self._replies.put(error)
 
     def _send(self, request: Any) -> None:
         assert self._child.stdin
@@ -87,11 +92,15 @@ class Process:
         except queue.Empty:
             self._kill()
             raise Ended(None) from None
-        if reply is Ended:
-            self._replies.put(Ended)
+        if isinstance(reply, Exception):
+            self._replies.put(EOFError())
             self._kill()
+            if isinstance(reply, MemoryError):
+                raise reply
             raise Cancelled if self._closed else Ended(self._child.returncode)
         if isinstance(reply, str):
+            if kind := _EXHAUSTED.get(reply.partition("\n")[0]):
+                raise kind
             raise RuntimeError(f"The probe failed:\n{reply}")
         return reply
 

@@ -126,7 +126,7 @@ class Inspection:
 
     def _losses(self, points: Floats) -> Floats | None:
         reference = self._judged.reference
-        if rows := self._case.rows(reference) if getattr(reference, "is_batched", 0) else None:
+        if rows := self._case.rows(reference) if reference and reference.is_batched else None:
             reference = rows.whole
         if self.restated or not isinstance(reference, Standard | Own):
             return None

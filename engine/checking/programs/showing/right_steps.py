@@ -8,7 +8,6 @@ import numpy as np
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.checking.judge import ParameterStep, compare
-from descent_lab.engine.checking.programs.evidence import blame
 from descent_lab.engine.checking.programs.evidence.references import Own, Reference, Standard
 from descent_lab.engine.checking.programs.evidence.rule_fit import Fitted, moves_under
 from descent_lab.engine.checking.programs.evidence.study import STEPS
@@ -44,13 +43,13 @@ def in_parts(reference: Reference, points: Floats, work: Callable[[Floats], Floa
 
 def _rule(case: Case, judged: Judged) -> Fitted | None:
     """With no fix, a mistake is measured against plain descent, as its verdict was."""
-    study, reference = case.study, judged.reference
+    reference = judged.reference
     if judged.fitted or not (reference and judged.wrong and judged.verdict == "mistake"):
         return judged.fitted
-    steps, gradients = blame.observed(study, reference)
-    for place, step in enumerate(blame.parameter_steps(study, reference)):
-        if step.agrees and (slopes := gradients[:, place]).any():
-            rate = -steps.moves[:, place] @ slopes / (slopes @ slopes)
+    departure = case.departure(reference)
+    for place, step in enumerate(departure.by_parameter):
+        if step.agrees and (slopes := departure.gradients[:, place]).any():
+            rate = -departure.observed.moves[:, place] @ slopes / (slopes @ slopes)
             return Fitted(reference, rate=float(rate))
     return None
 
@@ -78,7 +77,7 @@ class RightSteps:
     def is_batched(self) -> bool:
         """The cost differs from step to step."""
         if not self.rule or isinstance(reference := self.rule.reference, Standard):
-            return bool(self.rule and getattr(self.rule.reference, "is_batched", False))
+            return bool(self.rule and self.rule.reference.is_batched)
         return bool(np.ptp(reference.values(np.repeat(self._study.points[:1], 4, axis=0))))
 
     def moves(self, path: Floats, first: int, points: Floats, pace: float) -> tuple[Floats, Floats]:
@@ -100,9 +99,8 @@ class RightSteps:
             path = path[:known]
             work = reference.gradients
             gradients = work(path) if self.is_batched else in_parts(reference, path, work)
-            moves[: known - first] = moves_under(rule.optimizer, rule.hyper, path, gradients)[
-                first:
-            ]
+            made = moves_under(rule.optimizer, rule.hyper, path, gradients)
+            moves[: known - first] = made[first:]
         return pace * rule.rate * moves, noise
 
     def compared(

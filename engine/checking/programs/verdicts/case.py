@@ -1,9 +1,10 @@
 """One descent, with the costs that it may follow and the one that it does."""
 
 import ast
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from descent_lab.engine.checking.programs.evidence import blame
 from descent_lab.engine.checking.programs.evidence.arrival import Arrival, Field, arrival
 from descent_lab.engine.checking.programs.evidence.as_settings import Restated, restate
 from descent_lab.engine.checking.programs.evidence.costs import Costs
+from descent_lab.engine.checking.programs.evidence.departure import Departure
 from descent_lab.engine.checking.programs.evidence.recognition import (
     Recognised,
     recognise,
@@ -26,9 +28,6 @@ from descent_lab.engine.checking.programs.fixes.search import EditSearch, Found,
 from descent_lab.engine.checking.programs.probe.syntax import span
 from descent_lab.engine.optimizers.rules import RULES
 
-# Calls that make a step something other than a multiple of the gradient, on purpose.
-BY_DESIGN = {"clip", "clamp", "clip_grad_norm_", "sign", "copysign", "norm", "hypot", "sqrt"}
-BY_DESIGN |= {"solve", "inv", "pinv", "lstsq", "min", "max", "minimum", "maximum", "where"}
 MOST_STANDARDS = 80
 
 
@@ -48,14 +47,11 @@ class Case:
     def __init__(self, descent: Descent, ending: LoopEnd) -> None:
         self.study, self.ending = Study(descent.replayer), ending
         self.costs, self.certain = Costs(self.study), descent.certain
-        self._rows: dict[Reference, Rows | None] = {}
+        self.departure = cache(partial(Departure, self.study))
+        self._rows = cache(partial(find_rows, self.study))
 
     def rows(self, reference: Reference | None) -> Rows | None:
-        if not isinstance(reference, Standard):
-            return None
-        if reference not in self._rows:
-            self._rows[reference] = find_rows(self.study, reference)
-        return self._rows[reference]
+        return self._rows(reference) if isinstance(reference, Standard) else None
 
     def restated(self, reference: Reference, fitted: Fitted | None) -> Restated | None:
         return restate(self.study, reference, fitted, self.rows(reference), self.ending.steps)
@@ -120,9 +116,7 @@ class Case:
         whole, replayer = self._whole(fitted), self.study.replayer
         if end is None or not np.isfinite(end).all():
             return Arrival(np.nan, np.nan, end is not None, end is None)
-        is_batched = replayer.outer != replayer.tick or getattr(
-            fitted.reference, "is_batched", False
-        )
+        is_batched = replayer.outer != replayer.tick or fitted.reference.is_batched
         if not whole or (is_batched and not isinstance(whole, Standard)):
             has_diverged = np.abs(end).max() > 1e8 * (1 + np.abs(self.study.points[:2]).max())
             return Arrival(np.nan, np.nan, has_diverged, not has_diverged)
@@ -160,11 +154,13 @@ class Case:
         return self.study.is_torch or all(gradients[:, at].any() for at in places)
 
     def search(
-        self, targets: Sequence[Sequence[Reference]], shifts: Mapping[int, float] | None = None
+        self,
+        targets: Sequence[Sequence[Reference]],
+        shifts: Mapping[int, float] | None = None,
+        accepts: Callable[[Fitted], Any] = lambda _: True,
     ) -> Found | None:
-        return EditSearch(self.study, targets).among(
-            ranked(step_edits(self.study), self.study.program.text, shifts)
-        )
+        edits = ranked(step_edits(self.study), self.study.program.text, shifts)
+        return EditSearch(self.study, targets, accepts).among(edits)
 
     def nearest(self, targets: Sequence[Sequence[Reference]]) -> Reference | None:
         """The cost that the most parameters' steps are right for."""
@@ -173,6 +169,6 @@ class Case:
             return some[0] if some else None
         return max(
             some,
-            key=lambda r: sum(s.kind != "unrelated" for s in blame.parameter_steps(self.study, r)),
+            key=lambda r: sum(s.kind != "unrelated" for s in self.departure(r).by_parameter),
             default=None,
         )

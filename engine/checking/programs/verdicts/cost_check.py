@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from descent_lab.engine.checking.programs.evidence import blame
 from descent_lab.engine.checking.programs.evidence.costs import Cost
 from descent_lab.engine.checking.programs.evidence.recognition import Recognised
 from descent_lab.engine.checking.programs.evidence.references import Own, Standard
@@ -15,12 +14,10 @@ from descent_lab.engine.checking.programs.evidence.rule_fit import Fitted, fit_r
 from descent_lab.engine.checking.programs.evidence.study import Study
 from descent_lab.engine.checking.programs.fixes.edits import Edit
 from descent_lab.engine.checking.programs.fixes.search import (
-    EditSearch,
     expression_edits,
     in_time,
     ranked,
     statement_edits,
-    step_edits,
 )
 from descent_lab.engine.checking.programs.probe.syntax import called_name, span
 from descent_lab.engine.checking.programs.source import is_stored
@@ -111,7 +108,7 @@ def _of_cost(
     for statement in {program.statement(each) for each in parts} & {*study.statements}:
         edits += statement_edits(study).of(statement)
         edits += statement_edits(study).resets(statement)
-    for edit in in_time(ranked(edits, program.text)):
+    for edit in in_time(study, ranked(edits, program.text)):
         edited = study.replayer.with_text(edit.applied(program.text))
         if key := _same_place(study, edited.program, cost):
             values = replace(cost.reference, replayer=edited, key=key).values(case.samples)
@@ -146,19 +143,19 @@ def _of_own_cost(case: Case, fitted: Fitted) -> Judged | None:
         return None
     # With no data to average over, a constant factor is a slip in the derivative.
     is_written = np.isclose([*study.clues.numbers, *study.clues.rates], fitted.rate, 1e-3, 0).any()
-    if is_written or np.isclose(blame.holds_gradient(study, reference), 1, 1e-3).any():
+    if is_written or np.isclose(case.departure(reference).held_multiples, 1, 1e-3).any():
         return None
     return _of_factor(case, fitted)
 
 
 def _of_factor(case: Case, fitted: Fitted) -> Judged | None:
     study, rates = case.study, case.study.clues.rates
-    search = EditSearch(
-        study, [[fitted.reference]], lambda found: np.isclose(rates, found.rate, 1e-3, 0).any()
+    if not rates:
+        return None
+    last = {each.rate.lineno: 100.0 for each in study.updates}  # blame the derivative if it can be
+    found = case.search(
+        [[fitted.reference]], last, lambda found: np.isclose(rates, found.rate, 1e-3, 0).any()
     )
-    rate_lines = {each.rate.lineno for each in study.updates}
-    edits = ranked(step_edits(study), study.program.text)
-    found = search.among(sorted(edits, key=lambda edit: edit.line in rate_lines)) if rates else None
     return mistake(case, found) if found else None
 
 

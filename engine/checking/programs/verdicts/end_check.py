@@ -10,7 +10,6 @@ from descent_lab.engine.checking.programs.evidence.arrival import Arrival, Field
 from descent_lab.engine.checking.programs.evidence.references import Standard
 from descent_lab.engine.checking.programs.evidence.rule_fit import Fitted
 from descent_lab.engine.checking.programs.fixes import stopping
-from descent_lab.engine.checking.programs.fixes.search import EditSearch, ranked, step_edits
 from descent_lab.engine.checking.programs.source import last_name, stored_in
 from descent_lab.engine.checking.programs.verdicts import structure
 from descent_lab.engine.checking.programs.verdicts.case import Case
@@ -169,12 +168,9 @@ def _of_scale(case: Case, fitted: Fitted, came: Arrival) -> Judged | None:
         return None
     if not came.has_diverged and scale > 2 / rows:
         return None
-    search = EditSearch(
-        study,
-        [[standard]],
-        lambda found: np.isclose(found.rate / rates[0], usual, 1e-3, 0).any(),
+    found = case.search(
+        [[standard]], accepts=lambda found: np.isclose(found.rate / rates[0], usual, 1e-3, 0).any()
     )
-    found = search.among(ranked(step_edits(study), study.program.text))
     if not found or (
         came.has_diverged
         and case.arrival(found.fitted, found.replayer.walk(40).points[-1]).has_diverged

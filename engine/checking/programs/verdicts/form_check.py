@@ -8,18 +8,15 @@ import numpy as np
 
 from descent_lab.engine.base.numerals import show
 from descent_lab.engine.checking.programs.discovery.descents import Descent
-from descent_lab.engine.checking.programs.evidence import blame
+from descent_lab.engine.checking.programs.evidence.measurements import is_multiple
 from descent_lab.engine.checking.programs.evidence.references import Standard
 from descent_lab.engine.checking.programs.evidence.rows import Rows
 from descent_lab.engine.checking.programs.evidence.rule_fit import Fitted
 from descent_lab.engine.checking.programs.fixes.edits import Edit
 from descent_lab.engine.checking.programs.fixes.search import (
-    EditSearch,
     expression_edits,
     own_expressions,
-    ranked,
     statement_edits,
-    step_edits,
 )
 from descent_lab.engine.checking.programs.probe.syntax import span
 from descent_lab.engine.checking.programs.source import is_stored, last_name
@@ -138,7 +135,7 @@ def of_forgotten(case: Case) -> Judged | None:
             slopes = reference.gradients(wider.study.held_points)[: wider.study.measured.count, -1]
             for node, _ in unused:
                 column = wider.study.varying.get(span(node))
-                if column and blame.is_multiple(column.values[column.ends], slopes):
+                if column and is_multiple(column.values[column.ends], slopes):
                     detail = "Its gradient is worked out, but the result never reaches it."
                     note = f"{last_name(node)} is never used to change {variable.name}"
                     return Judged(
@@ -213,9 +210,7 @@ def of_rows(case: Case, fitted: Fitted) -> Judged | None:
         return Judged(
             "mistake", "The batches overlap", detail, node, "this starts at the wrong row"
         )
-    if not reference.is_batched and len(reference.y) + 1 == len(rows.whole.y):
-        edits = step_edits(study)
-        if found := EditSearch(study, [[rows.whole]]).among(ranked(edits, study.program.text)):
-            judged = mistake(case, found)
-            return replace(judged, headline="One row is left out of the gradient")
+    is_one_short = not reference.is_batched and len(reference.y) + 1 == len(rows.whole.y)
+    if is_one_short and (found := case.search([[rows.whole]])):
+        return replace(mistake(case, found), headline="One row is left out of the gradient")
     return None

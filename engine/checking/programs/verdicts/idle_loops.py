@@ -46,17 +46,11 @@ def used_up(program: Script, facts: dict[str, Any]) -> Debugged | None:
     """A loop with updates in it, over an iterator that only its first epoch could read."""
     for number, (loop, entries) in enumerate(zip(program.loops, facts["entries"], strict=False)):
         first, *later = [entry["passes"][number] for entry in entries] or [0]
-        has_updates = any(
-            node in ast.walk(loop) and len([*factors(change)]) > 1
-            for node, _, change in sums(program)
-        )
-        if (
-            first
-            and later
-            and not any(later)
-            and has_updates
-            and isinstance(getattr(loop, "iter", 0), ast.Name)
-        ):
+        is_used_up = first and later and not any(later)
+        if not is_used_up or not isinstance(getattr(loop, "iter", 0), ast.Name):
+            continue
+        updates = (node for node, _, change in sums(program) if len([*factors(change)]) > 1)
+        if not {*ast.walk(loop)}.isdisjoint(updates):
             detail = "Every epoch after the first finds no rows, so nothing more is learnt."
             note = f"{loop.iter.id} is an iterator, which can be read only once: make it a list"
             return Debugged(

@@ -2,15 +2,16 @@
 
 import ast
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from descent_lab.engine.checking.programs.discovery.updates import RATE_NAME, factors, sums
 from descent_lab.engine.checking.programs.evidence import blame
 from descent_lab.engine.checking.programs.evidence.arrival import Field
+from descent_lab.engine.checking.programs.evidence.departure import Departure
 from descent_lab.engine.checking.programs.evidence.references import Reference
 from descent_lab.engine.checking.programs.evidence.rule_fit import Fitted
-from descent_lab.engine.checking.programs.evidence.study import Study
 from descent_lab.engine.checking.programs.fixes.search import (
     EditSearch,
     Found,
@@ -19,50 +20,49 @@ from descent_lab.engine.checking.programs.fixes.search import (
     statement_edits,
 )
 from descent_lab.engine.checking.programs.probe.syntax import span
+from descent_lab.engine.checking.programs.running.replayer import Variable
 from descent_lab.engine.checking.programs.source import last_name, stored_in
 from descent_lab.engine.checking.programs.verdicts import structure
-from descent_lab.engine.checking.programs.verdicts.case import BY_DESIGN, MOST_STANDARDS, Case
+from descent_lab.engine.checking.programs.verdicts.case import MOST_STANDARDS, Case
 from descent_lab.engine.checking.programs.verdicts.end_check import of_ending
 from descent_lab.engine.checking.programs.verdicts.judged import Judged
 from descent_lab.engine.checking.programs.verdicts.wording import (
     about,
     mistake,
     unknown,
-    wrong_parameters,
 )
 
 _NO_DESCENT = Judged("no-descent", "", "")
+# Calls that make a step something other than a multiple of the gradient, on purpose.
+_RESCALING = {"sqrt", "norm", "hypot"}
+_TURNING = {"clip", "clamp", "clip_grad_norm_", "sign", "copysign", "where"}
+_TURNING |= {"solve", "inv", "pinv", "lstsq", "min", "max", "minimum", "maximum"}
 
 
 def by_design(case: Case) -> Fitted | None:
     """The gradient is right, and is then clipped, normalised or searched along on purpose."""
     study = case.study
     divides = any(
-        isinstance(each, ast.BinOp)
-        and isinstance(each.op, ast.Div)
-        and span(each.left) in study.varying
-        and span(each.right) in study.varying
-        for each in study.used
+        {span(n.left), span(n.right)} <= {*study.varying} for n in study.operations(ast.Div)
     )
-    by_part = bool(study.calls & BY_DESIGN - {"sqrt", "norm", "hypot"}) or case.branches
-    is_designed = by_part or divides or study.calls & BY_DESIGN
+    turns = bool(study.calls & _TURNING) or case.branches
+    is_designed = turns or divides or study.calls & _RESCALING
     if not is_designed or study.has_moments or len(study.points) < 3:
         return None
+    if study.replayer.size == 1 and study.clues.is_adaptive:
+        return None
     for reference in [each for group in case.targets for each in group][:MOST_STANDARDS]:
-        steps, gradients = blame.observed(study, reference)
-        slopes = np.nansum(steps.moves * gradients, axis=1)
+        departure = case.departure(reference)
+        moves, gradients = departure.observed.moves, departure.gradients
+        slopes = np.nansum(moves * gradients, axis=1)
         if not len(slopes) or not slopes[0] < 0 or not (slopes <= 0).all():
             continue
-        lengths = np.linalg.norm(steps.moves, axis=1) * np.linalg.norm(gradients, axis=1)
-        is_along = np.allclose(-slopes, lengths, 1e-7, 0)
-        if is_along or (by_part and not study.clues.is_adaptive):
-            holds = study.is_torch or len(blame.holds_gradient(study, reference))
-            if (
-                holds
-                and (study.replayer.size > 1 or not study.clues.is_adaptive)
-                and not blame.named_mistake(study, reference)
-            ):
-                return Fitted(reference, variation="a step length of your own")
+        lengths = np.linalg.norm(moves, axis=1) * np.linalg.norm(gradients, axis=1)
+        may_be_meant = np.allclose(-slopes, lengths, 1e-7, 0) or (
+            turns and not study.clues.is_adaptive
+        )
+        if may_be_meant and departure.has_gradient and not departure.named_mistake:
+            return Fitted(reference)
     return None
 
 
@@ -71,75 +71,93 @@ def of_steps(case: Case, targets: Sequence[Sequence[Reference]], is_sure: bool =
     study = case.study
     if not (nearest := case.nearest(targets)):
         why = "No cost or data was found to check its steps against."
-        return unknown(why) if case.certain or _has_named_rate(study) else _NO_DESCENT
+        return unknown(why) if _is_meant_to_descend(case) else _NO_DESCENT
+    departure = case.departure(nearest)
     meant = [nearest, *(each.reference for each in case.costs.claimed[:1])]
     has_arrived = case.certain and any(case.arrival(Fitted(each)).is_close for each in meant)
-    has_gradient = study.is_torch or bool(len(blame.holds_gradient(study, nearest)))
     # A rule that is not known here is no mistake, if it takes the right gradient to the minimum.
-    own_rule = Fitted(nearest, variation="a rule of your own")
-    may_be_right = has_arrived and has_gradient and not is_sure
+    may_be_right = has_arrived and not is_sure and departure.has_gradient
     if may_be_right and case.branches:
-        return of_ending(case, own_rule)
-    wrong = wrong_parameters(case, nearest)
-    suspects = blame.suspects(study, nearest, wrong) if study.measured.count else []
-    shifts = dict.fromkeys(blame.lines_of_right_parameters(study, wrong) if wrong else (), 2.0)
-    for line in {each.node.lineno for each in study.updates}:  # of equals, blame the gradient
-        shifts[line] = shifts.get(line, 0) + 0.75
-    for place, statement in enumerate(suspects):
-        shifts[statement.lineno] = -1.5 if place else -2.5
-    found = _across_epochs(case) or case.search(targets, shifts)
+        return of_ending(case, Fitted(nearest))
+    suspects = blame.suspects(study, nearest, departure.wrong)
+    ranks = blame.line_ranks(study, departure.wrong, suspects)
+    found = _across_epochs(case) or case.search(targets, ranks)
     if found and not found.edit.may_simplify:
         return mistake(case, found)
-    known = blame.named_mistake(study, nearest)
-    is_usual = not (study.calls & BY_DESIGN or case.branches or study.is_torch) or study.has_moments
-    is_sure = is_sure or bool(known) or _is_contradicted(case, found, is_usual, has_arrived)
+    is_sure = is_sure or bool(departure.named_mistake) or _is_contradicted(case, found, has_arrived)
     if found and is_sure:
         return mistake(case, found)
-    if may_be_right and not is_sure and (not is_usual or study.caches):
-        return of_ending(case, own_rule)
+    if may_be_right and not is_sure and (not _is_usual(case) or study.caches):
+        return of_ending(case, Fitted(nearest))
+    if not _is_meant_to_descend(case) or _only_searches(case, departure):
+        return _NO_DESCENT
+    is_sure = (
+        is_sure and not study.has_moments and (bool(departure.named_mistake) or not has_arrived)
+    )
+    return _without_a_fix(case, nearest, suspects, is_sure)
+
+
+def _without_a_fix(case: Case, nearest: Reference, suspects: list[Any], is_sure: bool) -> Judged:
+    study, departure = case.study, case.departure(nearest)
+    if variable := _left_out(case, departure):
+        node = structure.assignment_of(study, variable.last_name)
+        headline, at = f"{variable.name} is never updated", tuple(study.replayer.places[variable])
+        detail = "The cost depends on it, yet it ends where it began."
+        note = "no update or optimizer is ever given this"
+        return Judged("mistake", headline, detail, node, note, reference=nearest, wrong=at)
+    updates = [each.node for each in study.updates[-1:]]
+    nodes = updates + suspects if departure.named_mistake else suspects + updates
+    if not is_sure or not nodes:
+        why = "Its steps are not those of any rule that is known here, on any cost that was found."
+        return unknown(why, nearest)
+    headline, detail = about(case, nearest, departure.wrong)
+    note = "the mistake is probably here, though no small change put it right"
+    return Judged(
+        "mistake", headline, detail, nodes[0], note, reference=nearest, wrong=departure.wrong
+    )
+
+
+def _left_out(case: Case, departure: Departure) -> Variable | None:
+    """One that should move and never does, and that has no update of its own to blame."""
+    study, end = case.study, case.ending.point
+    updated = {each.name for each in study.updates}
+    for variable, at in study.replayer.places.items():
+        if (
+            end is not None
+            and variable.last_name not in updated
+            and any(departure.by_parameter[place].kind == "still" for place in at)
+            and np.allclose(end[at], study.points[0, at], 1e-6, 0)
+            and structure.assignment_of(study, variable.last_name)
+        ):
+            return variable
+    return None
+
+
+def _only_searches(case: Case, departure: Departure) -> bool:
+    """It tries points and keeps the better, with no gradient and no rate."""
+    study = case.study
     is_scaled = any(
         len([*factors(change)]) > 1
         for _, base, change in sums(study.program)
         if last_name(base) in study.names and not isinstance(getattr(change, "op", 0), ast.Div)
     )
-    has_no_steps = case.branches and not (has_gradient or is_scaled or study.nudges)
-    if has_no_steps or not (case.certain or _has_named_rate(study)):
-        return _NO_DESCENT
-    if judged := _of_still(case, nearest):
-        return judged
-    nodes = [each.node for each in study.updates[-1:]]
-    nodes = nodes + suspects if known else suspects + nodes
-    if not is_sure or not nodes or study.has_moments or (has_arrived and not known):
-        why = "Its steps are not those of any rule that is known here, on any cost that was found."
-        return unknown(why, nearest)
-    note = "the mistake is probably here, though no small change put it right"
-    return Judged(
-        "mistake", *about(case, nearest, wrong), nodes[0], note, None, nearest, None, wrong
-    )
+    return case.branches and not (departure.has_gradient or is_scaled or study.nudges)
 
 
-def _of_still(case: Case, reference: Reference) -> Judged | None:
-    """A tensor that the cost depends on, but that the optimizer was never given."""
-    study, end = case.study, case.ending.point
-    for variable, at in study.replayer.places.items() if study.is_torch and end is not None else ():
-        assert end is not None
-        has_gradient = np.nan_to_num(reference.gradients(study.held_points)[:, at]).any()
-        node = structure.assignment_of(study, variable.last_name)
-        if node and has_gradient and np.allclose(end[at], study.points[0, at], 1e-6, 0):
-            detail = "The cost depends on it, yet it ends where it began."
-            note = "the optimizer is never given this tensor"
-            headline = f"{variable.name} is never updated"
-            return Judged("mistake", headline, detail, node, note, None, reference, None, tuple(at))
-    return None
-
-
-def _has_named_rate(study: Study) -> bool:
-    return any(RATE_NAME.search(last_name(each.rate)) for each in study.updates)
-
-
-def _is_contradicted(case: Case, found: Found | None, is_usual: bool, has_arrived: bool) -> bool:
-    """Whether the steps can't be right for some unusual model either."""
+def _is_usual(case: Case) -> bool:
+    """Nothing in its text would make its steps other than those of a known rule."""
     study = case.study
+    is_altered = study.calls & (_TURNING | _RESCALING) or case.branches or study.is_torch
+    return study.has_moments or not is_altered
+
+
+def _is_meant_to_descend(case: Case) -> bool:
+    return case.certain or any(RATE_NAME.search(last_name(e.rate)) for e in case.study.updates)
+
+
+def _is_contradicted(case: Case, found: Found | None, has_arrived: bool) -> bool:
+    """Whether the steps can't be right for some unusual model either."""
+    study, is_usual = case.study, _is_usual(case)
     if case.costs.claimed and not has_arrived and (found or is_usual):
         return True
     if study.has_moments:

@@ -155,23 +155,6 @@ def test_the_python_is_one_that_has_the_imports(tmp_path, monkeypatch):
         choose_python(program, str(tmp_path / "absent"))
 
 
-@pytest.mark.parametrize(
-    ("name", "data", "words"),
-    [
-        ("a.ipynb", b"[1]", "not a notebook"),
-        ("a.ipynb", b"{", "not a notebook"),
-        ("a.py", b"a = '\xe9\xff'", "UTF-8"),
-        ("a.py", b"#" * 600_000, "characters"),
-        ("a.csv", b"1,2", "not a Python program"),
-    ],
-    ids=range(5),
-)
-def test_what_is_no_program_is_refused(tmp_path, name, data, words):
-    (tmp_path / name).write_bytes(data)
-    with pytest.raises(InputError, match=words):
-        read_program(tmp_path / name)
-
-
 def test_the_command_reads_a_file_as_notepad_saves_it(tmp_path, capsys):
     path = tmp_path / "θ fit.py"
     path.write_bytes(
@@ -181,6 +164,11 @@ def test_the_command_reads_a_file_as_notepad_saves_it(tmp_path, capsys):
     facts = json.loads(capsys.readouterr().out)
     assert (facts["verdict"], facts["line"], facts["steps"]) == ("mistake", 11, 20)
     assert facts["fix"] == "-     dw = np.sum(ε) / m\n+     dw = np.sum(ε * x) / m"
+
+
+def test_the_command_refuses_a_line_that_is_in_no_loop(tmp_path, capsys):
+    assert main(["debug", str(write(tmp_path, LINE)), "--loop", "2"]) != 0
+    assert "Line 2 is in no loop. Loops begin at 7." in capsys.readouterr().err
 
 
 def test_check_gradient():

@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-from textwrap import dedent
+from textwrap import dedent, indent
 
 import numpy as np
 import pytest
@@ -98,6 +98,14 @@ ODD_BUT_RIGHT = {
                 p, size = trial, size * 1.1
             else:
                 size /= 2
+    """,
+    "annotated": """
+        def main() -> None:
+            p: np.ndarray = np.zeros(2)
+            for k in range(3000):
+                g: np.ndarray = grad(p)
+                p -= 0.1 * g
+        main()
     """,
     "two rates": """
         w = b = 0
@@ -338,6 +346,87 @@ def test_a_fix_that_is_shown_makes_the_program_right(tmp_path):
 def test_right_code_that_its_settings_defeat(tmp_path, old, new, finding):
     result = debug(tmp_path, changed(LINE, old, new)[0])
     assert (result.verdict, result.findings[0].id, result.line) == ("settings", finding, None)
+
+
+def _loop(rate, gradient="grad(p)"):
+    return f"p = np.zeros(2)\nfor k in range(2000):\n    p = p - {rate} * {gradient}\n"
+
+
+@pytest.mark.parametrize(("rates", "bad", "good"), [((0.1, 0.9), 11, 8), ((0.9, 0.1), 8, 11)])
+def test_a_loop_that_arrives_does_not_hide_one_that_diverges(tmp_path, rates, bad, good):
+    result = debug(tmp_path, WITH_GRADIENT + "".join(map(_loop, rates)))
+    assert (result.verdict, result.findings[0].id) == ("settings", "rate-too-large")
+    assert f"That is the loop at line {bad}. The loop at line {good} is right." in result.detail
+
+
+def test_a_mistake_in_the_last_of_many_loops_is_found(tmp_path):
+    result = debug(tmp_path, WITH_GRADIENT + 5 * _loop(0.1) + _loop(0.1, "-grad(p)"))
+    assert (result.verdict, result.line) == ("mistake", 24)
+
+
+@pytest.mark.parametrize(
+    ("rates", "verdict", "words"),
+    [
+        ([0.1, 0.2, 0.9], "correct", "That is run 1 of the loop. Run 3 goes wrong"),
+        ([1e-6, 0.1], "correct", "That is run 2 of the loop. Run 1 goes wrong"),
+        ([0.1, 0.2], "correct", ""),
+        ([0.8, 0.9], "settings", ""),
+    ],
+)
+def test_one_loop_may_try_several_rates(tmp_path, rates, verdict, words):
+    result = debug(tmp_path, f"{WITH_GRADIENT}for rate in {rates}:\n{indent(_loop('rate'), ' ')}")
+    assert result.verdict == verdict and words in result.detail
+    assert ("goes wrong" in result.detail) == bool(words)
+
+
+def test_a_likelihood_may_be_climbed_and_printed_at_listed_steps(tmp_path):
+    text = """
+        Z = np.array([np.ones(8), x]) * [1, -1, -1, 1, -1, 1, 1, 1]
+        def fit(p):
+            return -np.logaddexp(0, -p @ Z).sum()
+        p = np.zeros(2)
+        for k in range(1, 2001):
+            p += 0.05 * (Z @ (1 - np.tanh(p @ Z / 2)) / 2)
+            if k in (1, 10, 100):
+                print("log-likelihood", fit(p))
+    """
+    assert debug(tmp_path, DATA + dedent(text)).verdict == "correct"
+
+
+@pytest.mark.parametrize(
+    ("rows", "size", "sign", "headline"),
+    [
+        (200, 1, "+", "uphill"),
+        (200, 30, "+", "The steps are wrong"),
+        (12_000, 3, "-", "The descent is right"),
+        (12_000, 3, "+", "uphill"),
+    ],
+)
+def test_many_rows_or_parameters(tmp_path, rows, size, sign, headline):
+    text = f"""
+        import numpy as np
+        X = np.random.default_rng(0).normal(size=({rows}, {size}))
+        y, w = X.sum(axis=1) + np.sin(X[:, 0]), np.zeros({size})
+        for k in range(100):
+            e = X @ w - y
+            loss = np.mean(e**2) / 2
+            w = w {sign} 0.1 * X.T @ e / len(y)
+    """
+    result = debug(tmp_path, text)
+    assert headline in result.headline and result.line == (8 if sign == "+" else None)
+    assert "other parameters" not in result.detail
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "a = " + "+".join("1" * 900),
+        "".join(f"{' ' * n}for _ in [1]:\n" for n in range(15)) + " " * 15 + "0",
+    ],
+    ids=["long sum", "nested loops"],
+)
+def test_what_python_can_run_is_no_error_however_deep(tmp_path, before):
+    assert debug(tmp_path, f"{before}\n{LINE}").verdict in ("correct", "unknown")
 
 
 def test_a_finding_quotes_no_rate_that_the_program_does_not_have(tmp_path):
