@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.checking.labels import ROW_INDEX, UNLABELLED, Label, Vocabulary
-from descent_lab.engine.checking.lines import MAX_LINES, TOO_LONG, UNSIGNED
+from descent_lab.engine.checking.lines import MAX_TOKENS, TOO_LONG, UNSIGNED
 
 _TOKEN = re.compile(
     rf"(?P<number>(?:(?<!-)[-+])?(?:{UNSIGNED}|(?a:nan|inf(?:inity)?)\b))"
@@ -21,7 +21,6 @@ _WORD = re.compile(r"[^\W\d]\w*+")
 _START = re.compile(r"\b(?:init|start|before)", re.IGNORECASE)
 _HEADER_SEPARATORS = [re.compile(text) for text in (r"[,;|\t]", r"\s{2,}|\t", r"\s+")]
 _WHOLE_ARGUMENT = re.compile(r"^ point (\d{1,9}) loss")
-_MOST_TOKENS = 4 * MAX_LINES  # a whole history may be on one line
 
 Token = tuple[str, str, str, str]  # a number, its unit, a word or a closing bracket
 
@@ -54,7 +53,7 @@ def lines_of(texts: list[str], vocabulary: Vocabulary) -> Iterator[Line]:
     # Lines that differ only in their numbers are labelled alike, so that is done once.
     known: dict[Hashable, tuple[dict[Key, int], int]] = {}
     for text in _with_lists_joined(_with_subscripts_as_steps(texts, vocabulary)):
-        if len(tokens := _TOKEN.findall(text)) > _MOST_TOKENS:
+        if len(tokens := _TOKEN.findall(text)) > MAX_TOKENS:
             raise InputError(TOO_LONG, "trace")
         numbers, units, words, closes = zip(*tokens, strict=True) if tokens else [()] * 4
         shape = header, words, closes, units, *map(str.isdigit, numbers)

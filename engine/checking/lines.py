@@ -9,9 +9,11 @@ from descent_lab.engine.base.types import Progress
 
 MAX_CHARACTERS = 5_000_000
 MAX_LINES = 100_000
+MAX_TOKENS = 4 * MAX_LINES  # a whole history may be on one line
 TOO_LONG = (
-    f"The trace is too long: the limit is {MAX_LINES:,} lines and {MAX_CHARACTERS:,} characters. "
-    "Print only every 100th step, or give the first part."
+    f"The trace is too long: the limit is {MAX_LINES:,} lines or rows, {MAX_CHARACTERS:,} "
+    f"characters, and {MAX_TOKENS:,} numbers and words on one line. Print only every 100th step, "
+    "or give the first part."
 )
 
 # Every repeat is bounded or possessive, so that no text makes a pattern slow.
@@ -75,6 +77,8 @@ def tidy_lines(text: str, progress: Progress) -> list[str]:
     has_chatter = _WARNING.search(shapes) or _CHATTER.search(shapes)
     kept = _without_chatter(lines) if has_chatter else filter(str.strip, lines)
     text = unicodedata.normalize("NFKC", "\n".join(kept))
+    if len(text) > MAX_CHARACTERS:  # one character may stand for eighteen
+        raise InputError(TOO_LONG, "trace")
     text = text.replace("−", "-").replace("∞", "inf").replace("\ufeff", "")
     if _NOT_DECIMAL_COMMAS.search(text):
         text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)

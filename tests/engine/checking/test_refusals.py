@@ -50,6 +50,7 @@ PIECES = [
         ("step 99999999999999999999 w=1 b=2", "past step 2,000,000"),
         pytest.param("1\n" * (MAX_LINES + 1), "too long", id="lines"),
         pytest.param("1" * (MAX_CHARACTERS + 1), "too long", id="characters"),
+        pytest.param("½" * (MAX_CHARACTERS // 2), "too long", id="once spelt out"),
     ],
 )
 def test_refuses_with_the_cause(text, cause):
