@@ -152,9 +152,11 @@ class MainWindow(QMainWindow):
             self._left_with,
             session.run,
         )
-        self.show_notes(is_back)
-        if is_back and was_begun and stage and stage.is_focused and left_with is not session.run:
-            controller.guide.enter(controller.guide.place)
+        is_changed = was_begun and stage and stage.is_focused and left_with is not session.run
+        with controller.drawing_once():
+            self.show_notes(is_back)
+            if is_back and is_changed:
+                controller.guide.enter(controller.guide.place)
 
     def write_lesson(self) -> None:
         from descent_lab.gui.dialogs.lesson_editor import LessonEditor

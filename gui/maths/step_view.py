@@ -22,6 +22,7 @@ class StepView(QAbstractScrollArea):
     """`corner` holds controls, which share the row of the headings."""
 
     pointed_at = Signal(str)
+    _resized = Signal()  # heard later, as one change of layout passes through several sizes
 
     def __init__(
         self, theme: Theme, corner: QWidget | None = None, margins: tuple[int, int] = (PADDING, 7)
@@ -37,6 +38,7 @@ class StepView(QAbstractScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.viewport().setAutoFillBackground(False)
         self.viewport().setMouseTracking(True)
+        self._resized.connect(self._fit_the_size, Qt.ConnectionType.QueuedConnection)
         if corner:
             corner.setParent(self.viewport())
 
@@ -107,8 +109,12 @@ class StepView(QAbstractScrollArea):
         handled = super().event(event)
         if event.type() == QEvent.Type.Resize:
             self.arrangement = None
-            self._arrange()
+            self._resized.emit()
         return handled
+
+    def _fit_the_size(self) -> None:
+        if self.arrangement is None:
+            self._arrange()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Of the viewport, as when a scroll bar comes or goes."""

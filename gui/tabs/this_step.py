@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QBoxLayout
 
@@ -41,6 +41,8 @@ _WIDE = 640  # enough for the rows or the loop to stand beside the working
 class ThisStepTab(Follower):
     """Loss, gradient and update or, while stepping into, one phase."""
 
+    _resized = Signal()  # heard later, as one change of layout passes through several sizes
+
     def __init__(self, controller: Controller, theme: Theme) -> None:
         super().__init__(controller)
         self.theme = theme
@@ -56,6 +58,7 @@ class ThisStepTab(Follower):
         self.board.pointed_at.connect(controller.point_at)
         controller.pointed_at.connect(self.board.light)
         self.tools.changed.connect(self._start_afresh)
+        self._resized.connect(self._fit_the_size, Qt.ConnectionType.QueuedConnection)
         self._parts = row(self.code, self.rows, self.board, gap=0)
         self._parts.setStretchFactor(self.rows, 5)
         self._parts.setStretchFactor(self.board, 4)
@@ -64,8 +67,12 @@ class ThisStepTab(Follower):
         self.rows.hide()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        if self.isVisible():
-            self._start_afresh()
+        self._shown = ()
+        self._resized.emit()
+
+    def _fit_the_size(self) -> None:
+        if self.isVisible() and not self._shown:
+            self.refresh(self.controller.snapshot)
 
     def _start_afresh(self) -> None:
         self._shown = ()
