@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QAbstractSlider,
     QApplication,
     QComboBox,
+    QDialog,
     QHeaderView,
     QLineEdit,
     QPlainTextEdit,
@@ -19,6 +20,7 @@ from PySide6.QtWidgets import (
     QTabBar,
     QWidget,
 )
+from shiboken6 import isValid
 
 from descent_lab.gui.panels.form import Field
 from descent_lab.gui.plots.plot import Plot
@@ -106,6 +108,7 @@ class Hands:
 
     def __init__(self, random, record, note):
         self.random, self.record, self.note = random, record, note
+        self.held = None  # a drag that has not been let go
 
     def work(self, widget, label):
         getattr(self, _way_to_work(type(widget)))(widget, label)
@@ -121,7 +124,14 @@ class Hands:
         QTest.mousePress(widget, button, PLAIN, spots[0])
         for spot in spots[1:]:
             self._move(widget, spot, button)
-        QTest.mouseRelease(widget, button, PLAIN, spots[-1])
+        self.held = widget, button, PLAIN, spots[-1]
+        if isinstance(widget.window(), QDialog) or self._chance(0.95):
+            self.let_go()
+
+    def let_go(self):
+        held, self.held = self.held, None
+        if held and isValid(held[0]):
+            QTest.mouseRelease(*held)
 
     def _move(self, widget, spot, held=NO_BUTTON):
         places = QPointF(spot), QPointF(widget.mapToGlobal(spot))

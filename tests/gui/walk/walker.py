@@ -30,16 +30,16 @@ from tests.gui.walk.system import System
 # rare, and what leads to more controls is common.
 _WEIGHTS = {
     "command (quit|animation)": 0.01,
-    "command (theme|projector|larger|smaller|normal|debug)": 0.02,
-    "DebugPage: Close|Close the debugger|Sample|Debug my code|Mark a folder": 0.1,
+    "command (theme|projector|larger|smaller|normal)": 0.02,
+    "command debug|Debug my code|TransportBar: (Close|Open)|Close the debugger|Mark a folder": 0.1,
     "command (gallery|about|shortcuts|copy|picture)|NameButton|Copy$|Export…": 0.1,
     "command (four|optimizers|formula|empty|paste|hide answers|panel|enlarge)": 0.25,
     "QScrollBar|Dot: |QSplitterHandle|Pane: Pane|: (Close|Cancel)$": 0.25,
-    "command (step|back|end|undo)|Tabs: |More settings": 4,
+    "command (step|back|end|undo)|Tabs: |More settings|field (optimizer|model)$": 4,
     "plot |DataTab|RunsTab|Asking|ClickTarget|Run it$": 2,
 }
 _PAINTED = 0.25  # of the actions. The rest come in bursts, as they do on a slow machine.
-_PATIENCE = 1  # second
+_PATIENCE = [0.2] * 9 + [4]  # seconds
 _SIZES = [(1366, 768)] * 3 + [(1024, 600), (800, 560), (1920, 1080)]
 
 
@@ -56,7 +56,7 @@ class Walker:
         self.system = System(folder, self.random, monkeypatch, report.note)
         self.answers = []  # to the next questions, in place of random ones
         self.app, self._errors, self._labels = None, [], WeakKeyDictionary()
-        self._jobs_began = WeakKeyDictionary()
+        self._deadlines = WeakKeyDictionary()
         write_files(folder)
         monkeypatch.setattr(sys, "excepthook", lambda _, error, __: self._errors.append(error))
         # A question does not return until it is answered.
@@ -64,7 +64,7 @@ class Walker:
         self._kinds = {
             self._work_a_control: 62,
             self._give_a_command: 30,
-            partial(self._pick_from, "&Lessons"): 1,
+            partial(self._pick_from, "&Lessons"): 0.7,
             partial(self._pick_from, "Open &recent"): 0.2,
             partial(self._act, "wait", lambda: spin(20)): 1,
             partial(self._act, "resize", self._resize): 0.2,
@@ -107,6 +107,7 @@ class Walker:
         window = self.app.window
         self.report.known |= {f"command {name}" for name in window.menus.actions}
         self.report.known |= {f"field {name}" for name in window.panel.form.fields}
+        self.hands.let_go()
         window.document.may_discard = lambda closing=False: True
         self.record.discarding = True
         window.controller.jobs.cancel(*window.controller.jobs.running)
@@ -142,8 +143,9 @@ class Walker:
     def _cancel_long_jobs(self):
         """Or an export of a million steps would share the processor with the next hundreds."""
         jobs, now = self.app.controller.jobs, perf_counter()
+        seconds = self.random.choice(_PATIENCE)
         for key, job in [*jobs.running.items()]:
-            if key != "settings" and now > self._jobs_began.setdefault(job, now) + _PATIENCE:
+            if key != "settings" and now > self._deadlines.setdefault(job, now + seconds):
                 jobs.cancel(key)
 
     def _act(self, label, action, widget=None, is_timed=True):
@@ -164,7 +166,7 @@ class Walker:
             self.launch()
         elif not self._errors:
             self.record.after()
-            if is_painted:
+            if is_painted and not self.hands.held:
                 check_views(self.app)
 
     def _choose(self, labels):
@@ -197,6 +199,12 @@ class Walker:
     def work(self, control):
         label = self._label_of(control)
         self._act(label, partial(self.hands.work, control, label), control)
+        if self.hands.held:  # a key may be pressed in the middle of a drag
+            actions, window = self.app.window.menus.actions, self.app.window
+            keyed = [name for name, each in actions.items() if each.shortcuts() and name != "quit"]
+            self.command(keyed[self._choose([f"command {name}" for name in keyed])])
+            if window is self.app.window:
+                self._act(label, self.hands.let_go, control)
 
     def _let_the_program_run(self):
         mode = self.app.window.programs.mode
@@ -276,7 +284,7 @@ class Walker:
         box = QApplication.activeModalWidget()
         if isinstance(box, QMessageBox) and len(box.buttons()) > 1:
             buttons = {box.standardButton(each).name: each for each in box.buttons()}
-            usual = self.random.choice([*buttons, *buttons.keys() & {"Discard"}])
+            usual = self.random.choice([*buttons, *buttons.keys() & {"Discard", "Yes"}])
             answer = self.answers.pop() if self.answers else usual
             self.report.note(f"answer {answer}")
             self.record.discarding = answer == "Discard"
