@@ -25,7 +25,6 @@ class Row:
     pieces: Line
     number: int = 0
     is_wrong: bool = False
-    is_removed: bool = False
     marked: tuple[int, int] | None = None  # the characters that are meant
 
 
@@ -67,7 +66,7 @@ def rows_of(listing: Listing, trial: Trial) -> list[Row]:
             stop = program.offset(last, end) if last == first else program.offset(line + 1) - 1
             marked = program.offset(line, start) - program.offset(line), stop - program.offset(line)
         is_wrong = line == wrong or line in removed
-        rows.append(Row("code", line, pieces, number, is_wrong, line in removed, marked))
+        rows.append(Row("code", line, pieces, number, is_wrong, marked))
         if result and line == wrong and result.note:
             rows.append(Row("note", line, [(result.note, "")], is_wrong=True))
     add_new_lines(len(program.lines) - 1)

@@ -71,6 +71,7 @@ class SourceView(QAbstractScrollArea):
         self.values: dict[tuple[Kind, int], Beside] = {}
         self.current: int | None = None  # the line that has just run
         self.has_values = False
+        self._revealed: tuple[tuple[int, int] | None, int] = None, 0
         self._lengths = 0, 0  # in characters: of most lines, and of the longest
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.viewport().setAutoFillBackground(False)
@@ -101,7 +102,7 @@ class SourceView(QAbstractScrollArea):
         return min(fitting, round(1.7 * size)) if fitting >= 1.3 * size else round(1.5 * size)
 
     def show_rows(self, rows: list[Row]) -> None:
-        self.rows = rows
+        self.rows, self._revealed = rows, (None, 0)
         lengths = (len(_text_of(each).expandtabs(4)) for each in rows if each.kind != "note")
         longest = min(max(lengths, default=0), _LONGEST_LINE)
         code = sorted(
@@ -132,9 +133,13 @@ class SourceView(QAbstractScrollArea):
             top, bottom = places[0] * self.row_height, (places[-1] + 1) * self.row_height + 12
             if top < bar.value() or bottom > bar.value() + room:
                 bar.setValue(top - max(room - (bottom - top), 0) // 2)
+            self._revealed = (first, last), bar.value()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.fit()
+        lines, scrolled = self._revealed
+        if lines and scrolled == self.verticalScrollBar().value():  # not scrolled away since
+            self.reveal(*lines)
 
     def _top(self, place: int) -> int:
         return 6 + place * self.row_height - self.verticalScrollBar().value()

@@ -236,3 +236,15 @@ def test_it_fits_in_every_theme(debugging, app, size):
         app.window.grab()
         assert app.window.size().toTuple() == size
     assert debugging.page.more_plots.isVisible() == (size[1] > 1000)
+
+
+def test_the_second_of_two_loops_is_in_view_and_its_rate_can_be_tried(debugging):
+    cells = (line_fit(rate=rate).removeprefix(DATA) for rate in (0.2, 1.5))
+    debugging.run(notebook(DATA, *cells), "two.ipynb")
+    view = debugging.page.source.view
+    update = max(at for at, row in enumerate(view.rows) if row.number == 9)
+    bottom = (update + 1) * view.row_height - view.verticalScrollBar().value()
+    assert "line 3 of cell 3" in debugging.words and bottom < view.viewport().height()
+    debugging.ask("cure")
+    end = debugging.control.trial.view.record.points[-1]
+    assert end == pytest.approx(by_hand(50, debugging.control.trial.rate))

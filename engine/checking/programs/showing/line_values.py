@@ -123,6 +123,7 @@ def before_the_loop(replayer: Replayer) -> list[Visit]:
         statement, written = program.statement(nodes[-1]), program.written(nodes[-1])
         # Which of the program's own lines had run before it called the loop is not known.
         is_sure = function is own or (len(nodes) == 1 and name not in local)
+        is_sure &= statement in around or not isinstance(statement, ast.For)  # a spent counter
         if is_sure and written in held and program.parent(statement) in around:
             value = Value(written, held[written].shape, held[written].ravel()[:_IN_FULL])
             lines.setdefault(statement.lineno, []).append(value)

@@ -92,13 +92,21 @@ def _named(study: Study, held: dict[Variable, float]) -> Iterator[Rate | None]:
                 yield replace(rate, paths=(*rate.paths, (last_name(target), *_IN_OPTIMIZER)))
 
 
+def _may_come_between(study: Study, rate: Rate, node: Any) -> bool:
+    """It may run after the rate is set and before the loop. Only the top level runs in order."""
+    program, loop = study.program, study.loops[-1]
+    if program.statement(node) in study.statements:
+        return False
+    if program.function(node) or program.parent(loop) is not program.tree:
+        return True
+    return not (node.lineno > loop.end_lineno or node.lineno < (rate.line or 0) <= loop.lineno)
+
+
 def _is_obeyed(study: Study, rate: Rate) -> bool:
     """Whether a replay at another rate is what the program would do with that rate written in."""
     names = {Variable(path, (), "").last_name for path in rate.paths}
     for node in study.feeding:
-        is_earlier = (
-            isinstance(node, ast.BinOp) and study.program.statement(node) not in study.statements
-        )
+        is_earlier = isinstance(node, ast.BinOp) and _may_come_between(study, rate, node)
         if is_earlier and names & {*map(last_name, ast.walk(node))}:
             return False  # worked out from the rate before the loop, and so not in a replay
     replayers = study.replayer, rate.replayer_at(study.replayer, rate.value / 2), study.replayer
