@@ -1,7 +1,7 @@
 """Edits to a table. Each returns a new one and leaves the old for Undo."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -81,3 +81,11 @@ def delete_rows(table: Table, rows: Collection[int]) -> Table:
     )
     totals = frozenset(row - int(np.searchsorted(gone, row)) for row in table.totals if kept[row])
     return replace(table, columns=columns, lines=table.lines[kept], totals=totals)
+
+
+def same_rows(earlier: Table, rows: Sequence[int], later: Table) -> list[int]:
+    """Where these rows are after some edits. Any that were deleted are left out."""
+    if later.lines is earlier.lines:
+        return [*rows]
+    found: list[int] = np.flatnonzero(np.isin(later.lines, earlier.lines[rows])).tolist()
+    return found if len(found) <= len(rows) else []  # rows that share a line can't be told apart

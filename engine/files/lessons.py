@@ -1,6 +1,7 @@
 """The built-in lessons and landscapes: experiment files named NUMBER-NAME.descent."""
 
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from descent_lab.engine.base.errors import InputError
@@ -17,6 +18,7 @@ _PARTS = {
 }
 
 
+@cache
 def lesson_files(*folders: str) -> dict[str, Path]:
     """By name, in teaching order."""
     return {

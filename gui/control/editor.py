@@ -138,7 +138,12 @@ class Editor:
         self.change(failed, keep_path, **changes)
 
     def drag(self, first: bool, last: bool, **changes: Any) -> None:
-        """Follow a drag, or a click, which is both first and last. All of it is one Undo."""
+        """Follow a drag, or a click, which is both first and last. All of it is one Undo.
+
+        The table may be given as an edit, to be made after any that is still being fitted.
+        """
+        if callable(edit := changes.get("table")):
+            changes["table"] = edit(self.settings.table)
         if not all(map(math.isfinite, changes.get("start", ()))):
             return  # dragged beyond what a float can hold
         session = self._controller.session

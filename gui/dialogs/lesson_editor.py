@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QListWidget, QPushButton, 
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import counted
-from descent_lab.engine.session.experiment import Lesson, Stage
+from descent_lab.engine.session.experiment import MAX_STAGES, Lesson, Stage
 from descent_lab.engine.session.proofreading import proofread
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.dialogs.dialog import Dialog
@@ -172,7 +172,7 @@ class LessonEditor(Dialog):
         self.take.setVisible(stage is not None)
         self.up.setEnabled(place > 0)
         self.down.setEnabled(place < len(stages) - 1)
-        self.restore.setEnabled(bool(self._removed))
+        self.restore.setEnabled(bool(self._removed) and len(stages) < MAX_STAGES)
         self.set_up.say(self._describe(stage) if stage else "Set the window up, then press Add.")
         is_quick = stage and not self._controller.editor.is_heavy(stage.settings)
         fault = stage and (proofread(stage, with_names=bool(is_quick)) or self._unsuited(stage))

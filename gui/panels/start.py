@@ -53,6 +53,9 @@ class StartControl(QWidget):
 
     def _read_part(self, index: int, text: str) -> Changes:
         start = self._form.controller.snapshot.plan.start_theta.tolist()
+        asked = self._form.controller.editor.settings.start  # it may still be being fitted
+        if isinstance(asked, tuple) and len(asked) == len(start):
+            start = [*asked]
         start[index] = parse_number(text, "start")
         return {"start": tuple(start)}
 

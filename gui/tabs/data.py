@@ -6,7 +6,14 @@ import numpy as np
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.data.dataset import Dataset
-from descent_lab.engine.data.edits import add_row, cell_text, delete_rows, parse_cell, set_cells
+from descent_lab.engine.data.edits import (
+    add_row,
+    cell_text,
+    delete_rows,
+    parse_cell,
+    same_rows,
+    set_cells,
+)
 from descent_lab.engine.data.table import Table
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.control.controller import Controller
@@ -64,12 +71,7 @@ class DataTab(Follower):
         return self._data.table if asked is None else asked
 
     def _in_latest(self, rows: range) -> list[int]:
-        """Rows on show may have been moved, or deleted, by such an edit."""
-        shown, latest = self._data.table, self._latest
-        if len(latest) >= len(shown):
-            return [*rows]
-        places: list[int] = np.flatnonzero(np.isin(latest.lines, shown.lines[rows])).tolist()
-        return places
+        return same_rows(self._data.table, rows, self._latest)
 
     def refresh(self, snapshot: Snapshot) -> None:
         if snapshot.problem.fit and self._shown != (self._data, snapshot.row):

@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
+from pytest import approx
 
 from descent_lab.engine.data.table import table_of
 from descent_lab.engine.session.experiment import Experiment, Lesson, Rival, Stage
 from descent_lab.engine.session.session import Session
 from descent_lab.engine.settings.settings import Settings
+from descent_lab.gui.plots.fits.data import DataPlot
 
 
 def type_in_cell(app, view, row, column, text):
@@ -53,6 +55,23 @@ def test_a_deletion_that_is_being_fitted_outlasts_the_next(slow_to_fit):
         assert "settings" in app.controller.jobs.running
     app.settle()
     assert app.session.settings.table.columns[0].values[:4].tolist() == [0, 2, 4, 5]
+
+
+def test_a_point_that_is_being_fitted_outlasts_the_next(slow_to_fit):
+    app, plot = slow_to_fit, slow_to_fit.plot(DataPlot)
+    app.click(app.window.area.options.editing)
+    for x in (3000, 9000):
+        app.mouse_on(plot, (x, 2.5))
+        assert "settings" in app.controller.jobs.running
+    app.settle()
+    assert app.session.settings.table.columns[0].values[12_000:] == approx([3000, 9000], abs=50)
+
+
+def test_one_part_of_the_start_that_is_being_fitted_outlasts_the_other(slow_to_fit):
+    for name, text in (("start0", "3"), ("start1", "4")):
+        slow_to_fit.type(name, text)
+    slow_to_fit.settle()
+    assert slow_to_fit.session.settings.start == (3, 4)
 
 
 def test_undo_takes_back_the_change_that_is_being_fitted_and_no_other(slow_to_fit):

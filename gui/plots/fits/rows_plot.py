@@ -1,6 +1,6 @@
 """What plots of the data's rows share: choosing one, and adding, moving and deleting them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache, partial
 
 import numpy as np
@@ -9,7 +9,7 @@ from PySide6.QtCore import Signal
 from descent_lab.engine.base.numerals import SUBSCRIPTS
 from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.data.dataset import Dataset
-from descent_lab.engine.data.edits import add_row, delete_rows, set_cells
+from descent_lab.engine.data.edits import add_row, delete_rows, same_rows, set_cells
 from descent_lab.engine.data.table import Column, Table
 from descent_lab.engine.session.snapshot import Snapshot
 from descent_lab.gui.plots.drawing.axis import Axis, Scale, column_axis
@@ -109,16 +109,17 @@ class RowsPlot(Plot):
                 nearest, found = gaps.min(), (part, int(rows[gaps.argmin()]))
         return found
 
-    def _edit(self, table: Table, first: bool = True, last: bool = True) -> None:
-        self.dragged.emit({"table": table}, first, last)
+    def _edit(self, edit: Callable[[Table], Table], first: bool = True, last: bool = True) -> None:
+        self.dragged.emit({"table": edit}, first, last)
 
     def click(self, place: Floats, right: bool) -> None:
         assert self.snapshot
         data, found = self.snapshot.fit.data, self._row_at(place)
         if self.can_edit and right and found:
-            self._edit(delete_rows(data.table, [int(found[0].rows[found[1]])]))
+            rows = [int(found[0].rows[found[1]])]
+            self._edit(lambda table: delete_rows(table, same_rows(data.table, rows, table)))
         elif self.can_edit and not right and not found:
-            self._edit(add_row(data.table, self.new_cells(data, place)))
+            self._edit(partial(add_row, values=self.new_cells(data, place)))
         else:  # This step has no line for a row that is held out
             self.row_chosen.emit(found[1] if found and found[0] is data else None)
 
@@ -128,4 +129,9 @@ class RowsPlot(Plot):
 
     def _move_point(self, data: Dataset, row: int, place: Floats, first: bool, last: bool) -> None:
         cells = self.cells(data, np.clip(place, *self.box))
-        self._edit(set_cells(data.table, int(data.rows[row]), cells), first, last)
+
+        def move(table: Table) -> Table:
+            found = same_rows(data.table, [int(data.rows[row])], table)
+            return set_cells(table, found[0], cells) if found else table
+
+        self._edit(move, first, last)
