@@ -38,6 +38,7 @@ class Controller(QObject):
         self.lit = ""
         self._is_drawing_later = False
         self.jobs = Jobs(self)
+        self.jobs.abandoned.connect(self.announce)  # a field must not show what never took effect
         self.player = Player(lambda: self.session, self)
         self.player.moved.connect(self.show)
         self.transport, self.editor, self.comparer = Transport(self), Editor(self), Comparer(self)

@@ -101,14 +101,24 @@ class Editor:
         self._controller.about_to_move.emit()
         self._jobs.wait_for("settings")
 
+    def _is_fitting_an_edit(self) -> bool:
+        """Once what is being typed has been applied. Undo and Redo are not edits."""
+        self._controller.about_to_move.emit()
+        stack, asked = self._controller.session.undo, self.settings
+        retraced = (*stack.earlier[-1:], *stack.later[-1:])
+        return "settings" in self._jobs.running and not any(asked is each for each in retraced)
+
     def undo(self) -> None:
-        self.finish()
-        if (stack := self._controller.session.undo).earlier:
+        stack = self._controller.session.undo
+        if self._is_fitting_an_edit():
+            stack.later = [self.settings]
+            self._jobs.abandon("settings")
+        elif stack.earlier:
             self._adopt(stack.earlier[-1], stack.went_back)
 
     def redo(self) -> None:
-        self.finish()
-        if (stack := self._controller.session.undo).later:
+        stack = self._controller.session.undo
+        if not self._is_fitting_an_edit() and stack.later:
             self._adopt(stack.later[-1], stack.went_forward)
 
     def preview(self, **changes: Any) -> None:

@@ -44,6 +44,7 @@ class Jobs(QObject):
 
     changed = Signal()
     failed = Signal(InputError)
+    abandoned = Signal()
     _ended = Signal(object, object, object)
     _working: ClassVar[set[Job]] = set()  # on a thread, in any window
 
@@ -138,6 +139,11 @@ class Jobs(QObject):
             if job := self.running.pop(key, None):
                 job.cancelled = True
                 self.changed.emit()
+
+    def abandon(self, *keys: str) -> None:
+        """As `cancel`, when nothing takes the job's place."""
+        self.cancel(*keys)
+        self.abandoned.emit()
 
     def wait_for(self, prefix: str) -> bool:
         """Wait, painting, until no job's key begins so. Returns whether nothing failed."""

@@ -20,7 +20,7 @@ class JobBar(QWidget):
         self.bar.setTextVisible(False)
         explain(self.bar, "Progress")
         self.cancel = button(
-            "Cancel", "Stop this job", lambda: jobs.cancel(*list(jobs.running)[-1:])
+            "Cancel", "Stop this job", lambda: jobs.abandon(*list(jobs.running)[-1:])
         )
         self.setLayout(row(self.label, self.bar, self.cancel, gap=8))
         self.hide()

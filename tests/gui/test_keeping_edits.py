@@ -85,6 +85,13 @@ def test_undo_takes_back_the_change_that_is_being_fitted_and_no_other(slow_to_fi
         assert app.session.settings.l2 == l2
 
 
+def test_a_field_goes_back_when_its_fit_is_cancelled(slow_to_fit):
+    slow_to_fit.type("l2", "2")
+    slow_to_fit.window.status.job_bar.cancel.click()
+    slow_to_fit.settle()
+    assert (slow_to_fit.field("l2").value(), slow_to_fit.session.settings.l2) == ("0", 0)
+
+
 def test_text_typed_while_a_file_is_checked_stays(app, tmp_path):
     (tmp_path / "out.txt").write_text("1 2", "utf-8")
     tab = app.tab(app.tabs.check)

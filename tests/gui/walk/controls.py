@@ -141,7 +141,6 @@ class Hands:
     def _key(self, widget, key, modifier=PLAIN):
         self.note(key.name)
         widget.setFocus()
-        self.record.allow("any key")
         QTest.keyClick(widget, key, modifier)
 
     def press(self, button, label):

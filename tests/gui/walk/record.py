@@ -120,6 +120,10 @@ class Record:
     def before(self, label, widget=None):
         self._label = label
         self.allow(label)
+        if label == "JobBar: Cancel":
+            self._entries = {
+                control: (parts, None) for control, (parts, _) in self._entries.items()
+            }
         if getattr(widget, "editing", False):
             self.allow("editing a plot")
 
@@ -163,7 +167,8 @@ class Record:
 
         def named():
             assert self._session.name_of(pin) == text, "lost: a pin's name"
-            self._pins[pin] = pin.name
+            if pin in self._session.pins:
+                self._pins[pin], self._unsaved_pins = pin.name, True
 
         def edited():
             column = self._session.settings.table.columns[place - 1]
