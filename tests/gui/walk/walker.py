@@ -1,5 +1,6 @@
 """Takes random actions in the window, from all that it has on offer, and checks after each."""
 
+import faulthandler
 import random
 import re
 import shutil
@@ -39,6 +40,7 @@ _WEIGHTS = {
     "plot |DataTab|RunsTab|Asking|ClickTarget|Run it$": 2,
 }
 _PAINTED = 0.25  # of the actions. The rest come in bursts, as they do on a slow machine.
+_HUNG_SECONDS = 300
 _PATIENCE = [0.2] * 9 + [4]  # seconds
 _SIZES = [(1366, 768)] * 3 + [(1024, 600), (800, 560), (1920, 1080)]
 
@@ -46,6 +48,10 @@ _SIZES = [(1366, 768)] * 3 + [(1024, 600), (800, 560), (1920, 1080)]
 @cache
 def _weight(label):
     return next((weight for key, weight in _WEIGHTS.items() if re.search(key, label)), 1)
+
+
+def _is_question(widget):
+    return isinstance(widget, QMessageBox) and widget.isVisible() and len(widget.buttons()) > 1
 
 
 class Walker:
@@ -83,6 +89,7 @@ class Walker:
     def __exit__(self, *_):
         self.close()
         self._answering.stop()
+        faulthandler.cancel_dump_traceback_later()
         qInstallMessageHandler(self._handler)
 
     def _qt_said(self, kind, context, text):
@@ -119,6 +126,7 @@ class Walker:
 
     def step(self, action=None):
         """One action, at random if none is given. After a failure, a fresh window takes over."""
+        faulthandler.dump_traceback_later(_HUNG_SECONDS, exit=True, file=sys.__stderr__)
         try:
             self._cancel_long_jobs()
             if action:
@@ -282,7 +290,9 @@ class Walker:
 
     def _answer(self):
         box = QApplication.activeModalWidget()
-        if isinstance(box, QMessageBox) and len(box.buttons()) > 1:
+        if box and not _is_question(box) and any(map(_is_question, QApplication.topLevelWidgets())):
+            box.reject()  # a job has opened it in front of the question
+        elif _is_question(box):
             buttons = {box.standardButton(each).name: each for each in box.buttons()}
             usual = self.random.choice([*buttons, *buttons.keys() & {"Discard", "Yes"}])
             answer = self.answers.pop() if self.answers else usual
