@@ -1,6 +1,6 @@
 """Lays out the plots that suit the problem, and the tabs."""
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
@@ -48,17 +48,7 @@ class PlotArea(Splitters):
         controller.changed.connect(self._arrange)
         controller.guide.entered.connect(self._frame_the_stage)
         controller.guide.changed.connect(self._lay_target)
-        self._soon = QTimer(self, singleShot=True, interval=0)
-        self._soon.timeout.connect(self.present)
-        controller.motion.moved.connect(self._follow)
-
-    def _follow(self) -> None:
-        """Each move of a slider that refits brings two snapshots, and only the last is seen."""
-        snapshot = self._controller.snapshot
-        if snapshot.dragging and not snapshot.previewed:
-            self._soon.start()
-        else:
-            self.present()
+        controller.motion.moved.connect(self.present)
 
     def _pane(self, kind: Kind) -> Pane:
         if kind not in self.panes:
@@ -220,7 +210,6 @@ class PlotArea(Splitters):
         self.enlarge(order[(place + 1) % len(order)])
 
     def present(self) -> None:
-        self._soon.stop()
         if not self.isVisible():
             return
         snapshot = self._controller.motion.snapshot

@@ -28,7 +28,8 @@ class SweepPlot(Plot):
     def describe(self, snapshot: Snapshot) -> None:
         title = f"Loss after {STEPS:,} steps" if self._of_loss else "Steps to converge"
         up = Axis("final loss" if self._of_loss else "steps", scale="log" if self._log else "plain")
-        self.name(title, "", Axis("rate", "α", scale="log"), up)
+        key = "× blows up" if self._of_loss else f"× not by step {STEPS:,} · ○ estimated"
+        self.name(title, key, Axis("rate", "α", scale="log"), up)
 
     def frame(self, snapshot: Snapshot) -> Floats | None:
         values = np.array(

@@ -68,7 +68,8 @@ def longest_stall(app, work, begin):
 def sliding(app, name):
     slider, places = app.field(name).findChild(ValueSlider), count(60, 2)
     slider.setSliderDown(True)
-    time = painted(lambda: slider.setSliderPosition(next(places)))
+    with QSignalBlocker(app.controller.player._timer):  # its ticks are frames of their own
+        time = painted(lambda: slider.setSliderPosition(next(places)))
     slider.setSliderDown(False)
     app.settle()
     return time

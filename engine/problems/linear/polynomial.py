@@ -86,10 +86,10 @@ class PolynomialWriter:
         if (digits := self._digits(form, point)) > _DIGITS.start + _SPARE_DIGITS:
             form = min(self._forms, key=lambda other: self._digits(other, point))
             digits = self._digits(form, point)
-        values = form.coefficients(point).tolist()
+        values = form.coefficients(point)[: most_terms + 1].tolist()
         terms = [
             (value < 0, reduce(_times, factors, _shown(abs(value), min(digits, 17))))
-            for value, factors in zip(values, self._factors(form, names), strict=True)
+            for value, factors in zip(values, self._factors(form, names), strict=False)
         ]
         if len(terms) > most_terms:
             terms[most_terms:] = [(False, variable("…"))]
