@@ -9,24 +9,20 @@ from collections.abc import Callable
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from descent_lab.engine.api.options import Options
 from descent_lab.engine.api.outcome import Outcome
 from descent_lab.engine.api.source import Source
 from descent_lab.engine.base.errors import InputError
-from descent_lab.engine.base.types import Progress
 from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.runs.conditions import Condition
-from descent_lab.engine.session.lesson_numbers import load_grammar
 from descent_lab.engine.session.session import Session
 from descent_lab.gui.application import Application, FileRequests
 from descent_lab.gui.dialogs.dialog import message_box
 from descent_lab.gui.system import alert_without_qt, qt_hint
 from descent_lab.gui.theme import THEMES, apply_theme
-
-_ONCE_PAINTED_MS = 200
 
 
 def start_qt() -> QApplication:
@@ -81,16 +77,6 @@ def keep_responsive() -> None:
     gc.enable()
 
 
-def _load_the_rest(progress: Progress) -> None:
-    """What the first picture can do without, and would hold up a later frame."""
-    import contourpy  # noqa: F401
-    import numpy.ma
-    import numpy.random  # noqa: F401
-    import pyqtgraph.functions  # noqa: F401
-
-    load_grammar(progress)
-
-
 def open_window(
     source: Source,
     lesson: str | None,
@@ -100,7 +86,6 @@ def open_window(
 ) -> int:
     """With `resume`, `source` is only for when no earlier window left off anywhere."""
     gc.disable()  # building a window makes many objects and no garbage
-    from descent_lab.gui.control.jobs import Jobs
     from descent_lab.gui.files.catch_up import at_step_zero
     from descent_lab.gui.files.origin import Origin
 
@@ -114,6 +99,7 @@ def open_window(
 
         listing = Listing.read(program)
     application = start_qt()
+    from descent_lab.gui.preloading import Preloader
     from descent_lab.gui.window import MainWindow
 
     sys.excepthook = report_surprise
@@ -128,10 +114,9 @@ def open_window(
         window.programs.show(listing)
     window.show()
     keep_responsive()
-    unseen = Jobs(window)
-    QTimer.singleShot(_ONCE_PAINTED_MS, window, lambda: unseen.start("", "", _load_the_rest))
+    preloader = Preloader(window)
     status = application.exec()
-    unseen.close()
+    preloader.close()
     return status
 
 

@@ -1,5 +1,8 @@
 """What Windows, macOS and other keyboards need, as far as any system can show it."""
 
+import subprocess
+import sys
+
 import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction, QFileOpenEvent
@@ -68,3 +71,28 @@ def test_with_no_console_a_refusal_is_shown_in_a_box(qapp, tmp_path, monkeypatch
 def test_the_advice_when_qt_cannot_start_is_for_the_system(system, words):
     assert words in qt_hint(system)
     assert ("sudo" in qt_hint(system)) == (system == "linux")
+
+
+PRELOADING = """
+import os, sys
+from PySide6 import QtCore, QtGui, QtWidgets
+from descent_lab import main
+from descent_lab.gui import preloading
+
+def look(progress):
+    modules = QtCore, QtGui, QtWidgets
+    unmade = [name for each in modules for name in dir(each) if name not in vars(each)]
+    print(unmade, "pyqtgraph" in sys.modules, flush=True)
+    os._exit(0)
+
+preloading._import_libraries = look
+main.main([])
+"""
+
+
+def test_pyqtgraph_waits_for_the_window_and_for_every_qt_class():
+    """Two threads that make PySide's classes at once crash it."""
+    done = subprocess.run(
+        [sys.executable, "-c", PRELOADING], capture_output=True, text=True, timeout=60
+    )
+    assert done.stdout.strip() == "[] False"
