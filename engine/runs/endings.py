@@ -140,7 +140,7 @@ def _stop_tests(steps: Steps, new_from: int, jitter: JitterTest | None) -> list[
     if plan.settings.stop is None:
         tests = []
         if jitter:
-            reason = "the later steps only jitter about one place"
+            reason = "the later steps made no progress"
             tests.append(StopTest("jitter", reason, jitter.fired(steps, new_from)))
         if "cycle" in plan.settings.resolved.stop:  # files in format 1 ran on regardless
             tests.append(

@@ -23,7 +23,7 @@ from tests.benchmarks.measure import (
 )
 
 HOUSES = load_lesson("houses").settings
-FRAME = 1 / 60
+FRAME = 0.016
 
 
 def textbook_loop():
@@ -81,7 +81,7 @@ def run_all():
     )
 
     ours, armed, theirs = best_of(7, lambda: Run(HOUSES).finish(), watched, textbook_loop)
-    faster("500,000 houses steps", ours, theirs, "a plain-Python loop", 10)
+    faster("500,000 houses steps", ours, theirs, "a plain-Python loop", 20)
     report(
         "The same with a breakpoint armed",
         f"{armed / ours - 1:+.0%}",
@@ -115,6 +115,14 @@ def run_all():
         )
         work = f"A batch of {size} from a million rows × {features}"
         faster(work, ours / steps, theirs / steps, "a numpy loop", 2)
+
+    for lesson in ("rosenbrock", "himmelblau", "beale"):
+        settings = load_lesson(lesson).settings.but(stop=())
+        plain = per_step(settings.but(rate=None))
+        for name, rate in (("newton", 1e-5), ("line-search", None)):
+            ratio = (time := per_step(settings.but(optimizer=name, rate=rate))) / plain
+            work = f"{RULES[name].title}: a step on {lesson}"
+            report(work, f"{duration(time)}: {ratio:.1f}× a plain one", "under 5×", ratio < 5)
 
     problems = [
         load_lesson("beale").settings.but(stop=()),

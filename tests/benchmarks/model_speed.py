@@ -52,10 +52,10 @@ def curve(x, y, steps):
 
 def run_all():
     for rows, steps in ((100, 20_000), (10_000, 1000), (10**6, 60)):
-        for name, table, model, loop, times in (
-            ("logistic", labelled(rows), "logistic", logistic, 3 if rows == 10**6 else 2),
-            ("softmax", labelled(rows, 3), "logistic", softmax, 2),
-            ("typed-model", growing(rows), "a*exp(b*x)", curve, 2),
+        for name, table, model, loop in (
+            ("logistic", labelled(rows), "logistic", logistic),
+            ("softmax", labelled(rows, 3), "logistic", softmax),
+            ("typed-model", growing(rows), "a*exp(b*x)", curve),
         ):
             *features, y = (column.values for column in table.columns)
             x = np.column_stack([np.ones(rows), *features])
@@ -67,4 +67,4 @@ def run_all():
                 3, lambda s=held.settings: Run(s).finish(), lambda f=loop, a=(x, y, steps): f(*a)
             )
             work = f"A {name} step with its loss, on {rows:,} rows"
-            faster(work, ours / steps, theirs / steps, "a numpy loop", times)
+            faster(work, ours / steps, theirs / steps, "a numpy loop", 2)

@@ -52,7 +52,7 @@ def run_all(folder, peers_python):
         lambda: command(clean),
         lambda: peer("pandas", clean),
         "pandas + scikit-learn",
-        3,
+        4,
     )
     text = clean.read_text()
     middle = text.index("\n", len(text) // 2)
