@@ -36,7 +36,7 @@ class Editor:
     def __init__(self, controller: "Controller") -> None:
         self._controller, self._jobs = controller, controller.jobs
         self._being_fitted = controller.session.settings
-        self._drag_noted = False
+        self._dragged_to: Settings | None = None
         self._left_behind: list[Pin] = []  # racers that follow the start once its drag ends
 
     @property
@@ -173,17 +173,20 @@ class Editor:
     def _follow(
         self, first: bool, last: bool, step: int, failed: Failed | None, changes: dict[str, Any]
     ) -> None:
-        self._drag_noted &= not first
+        if first:
+            self._dragged_to = None
         session, settings = self._controller.session, self._changed(changes)
         if not last and self.is_heavy(settings):
             return
 
         def note(replaced: Settings) -> None:
-            if not self._drag_noted:
+            if replaced is not self._dragged_to:  # a key may have changed them during the drag
                 session.undo.record(replaced)
-            self._drag_noted = True
 
-        self._adopt(settings, note, step, failed, previewing=not last)
+        def arrived() -> None:
+            self._dragged_to = session.settings
+
+        self._adopt(settings, note, step, failed, previewing=not last, then=arrived)
         if last and session.preview:
             self.preview()
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 from pytest import approx
 
@@ -13,6 +14,8 @@ from descent_lab.engine.session.experiment import Experiment, Lesson, Rival, Sta
 from descent_lab.engine.session.session import Session
 from descent_lab.engine.settings.settings import Settings
 from descent_lab.gui.plots.fits.data import DataPlot
+from descent_lab.gui.plots.landscapes.contours import ContourPlot
+from tests.gui.driver import LEFT
 
 
 def type_in_cell(app, view, row, column, text):
@@ -90,6 +93,17 @@ def test_a_field_goes_back_when_its_fit_is_cancelled(slow_to_fit):
     slow_to_fit.window.status.job_bar.cancel.click()
     slow_to_fit.settle()
     assert (slow_to_fit.field("l2").value(), slow_to_fit.session.settings.l2) == ("0", 0)
+
+
+def test_what_undo_brings_back_during_a_drag_can_be_had_again(app):
+    app.lesson("line")
+    plot, before = app.plot(ContourPlot), app.session.settings
+    app.mouse_on(plot, app.theta, (2, -1), release=False)
+    app.menu("undo")
+    QTest.mouseRelease(plot, LEFT, pos=plot.rect().center())
+    assert app.session.settings != before
+    app.menu("undo")
+    assert app.session.settings == before
 
 
 def test_text_typed_while_a_file_is_checked_stays(app, tmp_path):

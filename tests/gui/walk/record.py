@@ -213,14 +213,14 @@ class Record:
             edits.add("pins")
         assert self.discarding or not edits, f"lost without asking: {sorted(edits)}"
 
-    def after(self):
+    def after(self, is_mid_drag=False):
         session, self.discarding = self._session, False
         before, self.parts = self.parts, (now := parts_in(session))
         changed = differences(before, now)
         for name in changed - self._allowed:
             raise AssertionError(f"lost: {name} changed\nfrom {before[name]}\nto {now[name]}")
         self._on_disk = self._on_disk | {name: now[name] for name in self._not_edits}
-        self._check_undo(is_staged="table" in self._not_edits)
+        self._check_undo(is_own=not (is_mid_drag or "table" in self._not_edits))
         self._not_edits = set()
         self._check_pins()
         self._check_words(before["lesson"], now["lesson"])
@@ -239,11 +239,11 @@ class Record:
                 if verify and not self._session.blank:
                     verify()
 
-    def _check_undo(self, is_staged):
+    def _check_undo(self, is_own):
         session, replaced = self._session, self._settings
         if replaced == session.settings:
             return
-        was_own, self._is_own, self._settings = self._is_own, not is_staged, session.settings
+        was_own, self._is_own, self._settings = self._is_own, is_own, session.settings
         staged = [stage.settings for stage in session.lesson.stages]
         if was_own and replaced not in (*staged, *session.undo.earlier, *session.undo.later):
             raise AssertionError("lost: Undo lacks the settings that were replaced")

@@ -173,7 +173,7 @@ class Walker:
             self.close()
             self.launch()
         elif not self._errors:
-            self.record.after()
+            self.record.after(is_mid_drag=bool(self.hands.held))
             if is_painted and not self.hands.held:
                 check_views(self.app)
 
