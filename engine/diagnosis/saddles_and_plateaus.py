@@ -64,12 +64,15 @@ def plateau(facts: Evidence) -> Finding | None:
         return None
     if facts.problem.quadratic or facts.point_kind not in ("flat", "slope") or facts.unbounded:
         return None
-    slow = facts.point_kind == "flat" or _barely_moves(facts)
+    # A level place may be within reach of a point that is itself on a steep side.
+    flat = facts.point_kind == "flat"
+    flat = flat and facts.here.gradient_norm[0] < 0.02 * max(1, abs(facts.loss))
+    slow = flat or _barely_moves(facts)
     gradient = show(facts.here.gradient_norm[0], 3)
     if (facts.ending or (slow and _is_level(facts, np.inf))) and facts.trend.asymptote:
         headline = "The function levels off this way, and never reaches a minimum."
         detail = f"The gradient norm is {gradient}, and the loss falls towards an asymptote."
-    elif facts.point_kind == "flat" or (slow and _is_level(facts, _drop_nearby(facts))):
+    elif flat or (slow and _is_level(facts, _drop_nearby(facts))):
         headline = "The point is on a plateau, where the loss is almost level."
         detail = f"The gradient norm is {gradient}, which leaves descent little to go on."
     else:

@@ -25,7 +25,8 @@ def auto_rate(problem: Problem, settings: Settings, start: Floats) -> float:
         return rule.usual_rate  # at a kink, no rate is stable
     is_distance, shrinks = rule.rate_is == "distance", rule.slows_itself
     if rule.rate_is == "unknown" and not rule.usual_rate:
-        is_proportional, gain, shrinks = response(settings, start, problem.gradient(start))
+        slope = problem.gradients(start[None])[0]  # NaN at a cusp, where `gradient` raises
+        is_proportional, gain, shrinks = response(settings, start, slope)
         is_distance, gain = not is_proportional, float(f"{np.clip(gain, 1e-100, 1e100):.2g}")
     if is_distance:
         way = start if (best := problem.best(start)) is None else best - start
