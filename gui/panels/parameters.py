@@ -119,7 +119,9 @@ class ParameterPanel(Card):
             shown = unfolded if part in folded else part is not self.racers or racing
             part.setVisible(shown and not empty)
         usual = () if self._brief else ("interactions", "l2")  # there is no room for them all
-        self.flexibility.offer(usual if is_modelling and not unfolded else None)
+        stage = self.form.controller.snapshot.stage
+        is_borrowed = stage is not None and stage.controls is not None
+        self.flexibility.offer(usual if is_modelling and not (unfolded or is_borrowed) else None)
         self.more_button.after = "up" if unfolded else "down"
 
     def _forget_the_model(self) -> None:
