@@ -268,9 +268,3 @@ def test_a_sum_of_positive_terms_is_never_unbounded():
     run = finished(formula(text, -2, -0.08, optimizer="newton", steps=1000))
     found = {each.id for step in range(200, 400, 16) for each in diagnose(run, step).findings}
     assert "unbounded" not in found
-
-
-def test_a_steep_side_is_no_plateau():
-    text = "2(x*y - 2)^6 + 100(y - x^2)^2 + 100exp(x)"
-    run = finished(formula(text, 2.20568202e-3, 756009.362, optimizer="newton", steps=1))
-    assert "plateau" not in {each.id for each in diagnose(run, 0).findings}

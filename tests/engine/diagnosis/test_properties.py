@@ -87,3 +87,9 @@ def test_so_is_one_with_a_typed_rule_noise_or_a_warm_up(seed):
 @pytest.mark.parametrize("seed", SEEDS[::4])
 def test_so_is_a_fit_that_is_not_least_squares(seed):
     check(*fit_case(seed), FitClaims)
+
+
+def test_a_steep_point_beside_a_level_one_is_on_no_plateau():
+    run = finished(unusual_case(33342)[0])
+    assert run.steps(333, 333).gradient_norm[0] > 1e20
+    assert "plateau" not in {finding.id for finding in diagnose(run, 333).findings}
