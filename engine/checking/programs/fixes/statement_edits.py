@@ -236,9 +236,7 @@ class StatementEdits:
         """Updates in a row, made all at once."""
         program = self._program
         for run in list(self._runs(statement))[1:]:
-            if not all(
-                _targets(each) and last_name(_targets(each)[0]) in self._parameters for each in run
-            ):
+            if not all(map(self._sets_a_parameter, run)):
                 return
             targets = [program.written(_targets(each)[0]) for each in run]
             values = [*map(self._new_value, run)]
@@ -246,6 +244,11 @@ class StatementEdits:
             new = f"{', '.join(targets)} = {', '.join(values)}"
             edit = Edit(run[1], ((*extent, new),), f"{targets[0]} has already changed by now", 1)
             yield edit
+
+    def _sets_a_parameter(self, statement: Any) -> bool:
+        """Unlike `del w`, `w: float` and `for w in …`."""
+        targets = _targets(statement) if getattr(statement, "value", None) else []
+        return bool(targets) and last_name(targets[0]) in self._parameters
 
     def _new_value(self, statement: Any) -> str:
         text = self._program.written(statement.value)

@@ -169,6 +169,7 @@ PLANTED = [
     (LINE, "b = b - rate * db", "b = b - rate * dw"),
     (LINE, "b = b - rate * db", "b - rate * db"),
     (LINE, "b = b - rate * db", "b = rate * db"),
+    (LINE + "    b: float\n", "w = w - rate * dw", "w = w - rate * db"),
     (LINE, "w * x + b - y", "w * x - y"),
     (LINE, "w * x + b - y", "w * x + b + y"),
     (LINE, "np.sum(err) / m", "np.sum(err)"),
