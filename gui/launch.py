@@ -107,8 +107,6 @@ def open_window(
     window = MainWindow(session, origin, source.experiment)
     window.show_notes(session.opens_on_lesson)
     window.reopener.start(resume)
-    if window.reopener.waiting:  # a large table may be drawn before a worker could load this
-        import pyqtgraph.functions  # noqa: F401
     FileRequests(window)
     if listing:
         window.programs.show(listing)

@@ -14,10 +14,10 @@ _ONCE_PAINTED_MS = 100
 _SLICE_SECONDS = 0.004
 
 
-def _make_qt_classes() -> Iterator[float]:
-    """PySide makes each class on first use, and crashes if two threads do so at once.
+def _import_pyqtgraph() -> Iterator[float]:
+    """On the window's thread, since PySide crashes if two threads make its classes at once.
 
-    Importing pyqtgraph uses them all, so they are made beforehand, on the window's thread.
+    It uses them all. Making them is half of its time, and that half can be done in slices.
     """
     until = perf_counter() + _SLICE_SECONDS
     for module in (QtCore, QtGui, QtWidgets, QtSvg):
@@ -26,13 +26,13 @@ def _make_qt_classes() -> Iterator[float]:
             if perf_counter() > until:
                 yield 0.0
                 until = perf_counter() + _SLICE_SECONDS
+    import pyqtgraph.functions  # noqa: F401
 
 
 def _import_libraries(progress: Progress) -> None:
     import contourpy  # noqa: F401
     import numpy.ma
     import numpy.random  # noqa: F401
-    import pyqtgraph.functions  # noqa: F401
 
     load_grammar(progress)
 
@@ -45,6 +45,7 @@ class Preloader(Jobs):
         QTimer.singleShot(_ONCE_PAINTED_MS, self, self._begin)
 
     def _begin(self) -> None:
-        self.start_in_slices(
-            "classes", "", _make_qt_classes(), lambda: self.start("imports", "", _import_libraries)
-        )
+        self.start("imports", "", _import_libraries, self._then_pyqtgraph)
+
+    def _then_pyqtgraph(self, _: None) -> None:
+        self.start_in_slices("pyqtgraph", "", _import_pyqtgraph(), lambda: None)

@@ -74,25 +74,25 @@ def test_the_advice_when_qt_cannot_start_is_for_the_system(system, words):
 
 
 PRELOADING = """
-import os, sys
-from PySide6 import QtCore, QtGui, QtWidgets
+import os, sys, threading
 from descent_lab import main
-from descent_lab.gui import preloading
 
-def look(progress):
-    modules = QtCore, QtGui, QtWidgets
-    unmade = [name for each in modules for name in dir(each) if name not in vars(each)]
-    print(unmade, "pyqtgraph" in sys.modules, flush=True)
-    os._exit(0)
+def on_import(event, arguments):
+    if event == "import" and arguments[0].startswith("pyqtgraph"):
+        from PySide6.QtWidgets import QApplication
 
-preloading._import_libraries = look
+        shown = any(each.isVisible() for each in QApplication.topLevelWidgets())
+        print(shown, threading.current_thread() is threading.main_thread(), flush=True)
+        os._exit(0)
+
+sys.addaudithook(on_import)
 main.main([])
 """
 
 
-def test_pyqtgraph_waits_for_the_window_and_for_every_qt_class():
+def test_pyqtgraph_is_imported_after_the_window_shows_and_on_its_thread():
     """Two threads that make PySide's classes at once crash it."""
     done = subprocess.run(
         [sys.executable, "-c", PRELOADING], capture_output=True, text=True, timeout=60
     )
-    assert done.stdout.strip() == "[] False"
+    assert done.stdout.strip() == "True True"
