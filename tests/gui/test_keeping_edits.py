@@ -15,7 +15,7 @@ from descent_lab.engine.session.session import Session
 from descent_lab.engine.settings.settings import Settings
 from descent_lab.gui.plots.fits.data import DataPlot
 from descent_lab.gui.plots.landscapes.contours import ContourPlot
-from tests.gui.driver import LEFT
+from tests.gui.driver import LEFT, spin
 
 
 def type_in_cell(app, view, row, column, text):
@@ -135,3 +135,13 @@ def test_a_stage_keeps_the_users_pin_and_settings(app):
     assert [pin.name for pin in app.session.pins] == ["rate 0.1", "Slow"]
     app.menu("undo")
     assert app.session.settings.formula == "x^4"
+
+
+def test_a_racer_is_renamed_while_the_race_runs(app):
+    app.menu("batches")
+    table = app.tabs.runs.table
+    table.selectRow(2)
+    app.click(app.tabs.runs.rename)
+    app.type(table.findChild(QLineEdit), "mine")
+    spin(150)
+    assert [pin.name == "mine" for pin in app.controller.snapshot.listed_pins] == [False, True]

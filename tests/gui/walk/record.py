@@ -152,7 +152,8 @@ class Record:
             is_formula = label in ("field formula", "field typed model")
             self.enters(field, text if is_formula else _number(text))
         elif view:
-            self._entries[view] = _may_change(label), self._cell_check(view, label, text)
+            cell = view.indexAt(edit.geometry().center())
+            self._entries[view] = _may_change(label), self._cell_check(cell, label, text)
         elif label.startswith("CheckTab"):
             self._entries[edit] = {"trace"}, lambda: self._check_trace(text)
         elif label.startswith("LessonEditor") and not re.search("At step|Near enough", label):
@@ -162,8 +163,8 @@ class Record:
     def _check_trace(self, text):
         assert self._session.trace == text, "lost: the text in Check"
 
-    def _cell_check(self, view, label, text):
-        row, place, tab = view.currentIndex().row(), view.currentIndex().column(), self._window.tabs
+    def _cell_check(self, cell, label, text):
+        row, place, tab = cell.row(), cell.column(), self._window.tabs
 
         def named():
             assert self._session.name_of(pin) == text, "lost: a pin's name"
