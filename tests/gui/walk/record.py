@@ -134,6 +134,8 @@ class Record:
             plan = self._session.run.plan
             if field is self._form.fields["rate"]:
                 shown = value if value in (plan.settings.rate, *rates(plan.settings)) else None
+            elif label.startswith("field start") and plan.settings.fixed:
+                return  # a held parameter starts where it is held
             elif isinstance(shown := field.shown(plan), str) and isinstance(value, float):
                 shown = _number(shown.replace(",", ""))
                 shown = value if shown is None or math.isclose(shown, value) else shown
