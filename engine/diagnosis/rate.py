@@ -146,6 +146,8 @@ def _way_out(facts: Evidence) -> str:
     if not length(lowest - point) <= length(move) * (1 + 1e-6):
         return ""
     if kind in ("minimum", "kink"):
+        if facts.unbounded:
+            return ""  # what looks like a kink may be a pole
         return "The next step jumps over the lowest point on its way, and beyond."
     losses = problem.losses(np.linspace(point, lowest, 500))
     at_edge = kind == "edge" or math.isnan(problem.loss(lowest + 1e-6 * (lowest - point)))

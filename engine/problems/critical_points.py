@@ -81,7 +81,11 @@ def point_kind(problem: Problem, point: Floats, reach: Callable[[Floats], float]
     outwards = directions(problem, probe.point)
     rises = _rises(problem, probe.point, 2 * radius * outwards)
     # A line of kinks may be level, as in |x − y|. A smooth loss that seems level is still falling.
-    margin = (-1e-7 if probe.kind == "kink" else 1e-7) * rises.max()
+    # Far from the origin, the probe takes a ripple for a kink. Only a kink rises in proportion.
+    close_by = _rises(problem, probe.point, radius / 8 * outwards).max()
+    margin = (
+        -1e-7 if probe.kind == "kink" and close_by > rises.max() / 128 else 1e-7
+    ) * rises.max()
     if not (rises.max() > 0 and rises.min() > margin):
         return "slope"
     centre, gentlest = probe.point, outwards[rises.argmin()]

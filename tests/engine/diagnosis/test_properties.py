@@ -20,6 +20,8 @@ SEEDS = range(*map(int, os.environ.get("DIAGNOSIS_SEEDS", "0:120").split(":")))
 
 _SWINGS_EVER_WIDER = 21667
 _STARTS_ON_A_CUSP = 33289
+_ENDS_FAR_DOWN_A_RIPPLED_VALLEY = 33297
+_STEPS_ONTO_A_POLE = 33002
 
 
 def keeps_the_loss(cure):
@@ -79,7 +81,9 @@ def test_a_random_run_is_diagnosed_truly(seed):
     check(*random_case(seed))
 
 
-@pytest.mark.parametrize("seed", [*SEEDS, _STARTS_ON_A_CUSP])
+@pytest.mark.parametrize(
+    "seed", [*SEEDS, _STARTS_ON_A_CUSP, _ENDS_FAR_DOWN_A_RIPPLED_VALLEY, _STEPS_ONTO_A_POLE]
+)
 def test_so_is_one_with_a_typed_rule_noise_or_a_warm_up(seed):
     check(*unusual_case(seed))
 
