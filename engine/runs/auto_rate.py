@@ -72,7 +72,7 @@ def _for_a_fit(fit: Fit, settings: Settings, start: Floats) -> float:
         )
     if fit.classifier:
         rate = (1.9 if fit.is_convex else 1.0) / fit.classifier.steepest()  # 2 is the stable limit
-        if found.point is None or fit.lasso:
+        if found.point is None or fit.lasso or not len(found.curvatures):
             return rate / 2
     else:
         end = start if found.point is None else found.point

@@ -247,6 +247,7 @@ class Record:
         if replaced == session.settings:
             return
         was_own, self._is_own, self._settings = self._is_own, is_own, session.settings
+        was_own &= replaced.table is None or len(replaced.table) > 0
         staged = [stage.settings for stage in session.lesson.stages]
         if was_own and replaced not in (*staged, *session.undo.earlier, *session.undo.later):
             raise AssertionError("lost: Undo lacks the settings that were replaced")

@@ -11,7 +11,7 @@ from tests.gui.walk.work import differences, parts_in
 def _rest(walker):
     """Returns the work, with what was being typed applied. None if a dialog is in the way."""
     app = walker.app
-    app.controller.jobs.cancel("race", "check", "sweep", "open", "stage")
+    app.controller.jobs.cancel(*app.controller.jobs.running.keys() - {"settings"})
     app.controller.commit_and_pause()
     _wait(app)
     walker.record.after()

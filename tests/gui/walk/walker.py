@@ -4,6 +4,7 @@ import faulthandler
 import random
 import re
 import shutil
+import signal
 import sys
 from functools import cache, partial
 from time import perf_counter, thread_time
@@ -40,6 +41,7 @@ _WEIGHTS = {
     "plot |DataTab|RunsTab|Asking|ClickTarget|Run it$": 2,
 }
 _PAINTED = 0.25  # of the actions. The rest come in bursts, as they do on a slow machine.
+_STOP = KeyboardInterrupt()
 _HUNG_SECONDS = 300
 _PATIENCE = [0.2] * 9 + [4]  # seconds
 _SIZES = [(1366, 768)] * 3 + [(1024, 600), (800, 560), (1920, 1080)]
@@ -82,6 +84,8 @@ class Walker:
 
     def __enter__(self):
         self._handler = qInstallMessageHandler(self._qt_said)
+        # Raised inside a call from Qt, it could crash the process before the report.
+        self._on_interrupt = signal.signal(signal.SIGINT, lambda *_: self._errors.append(_STOP))
         self._answering.start()
         self.launch()
         return self
@@ -91,6 +95,7 @@ class Walker:
         self._answering.stop()
         faulthandler.cancel_dump_traceback_later()
         qInstallMessageHandler(self._handler)
+        signal.signal(signal.SIGINT, self._on_interrupt)
 
     def _qt_said(self, kind, context, text):
         if not text.startswith("This plugin does not support"):
@@ -139,9 +144,9 @@ class Walker:
                 self.random.choices([*self._kinds], self._kinds.values())[0]()
         except Exception as error:
             self._errors.append(error)
+        if _STOP in self._errors:
+            raise _STOP
         if self._errors:
-            if stops := [each for each in self._errors if isinstance(each, KeyboardInterrupt)]:
-                raise stops[0]
             self.report.failed(self._errors[0])
             self.close()
             shutil.rmtree(windows_folder(), ignore_errors=True)
