@@ -110,9 +110,9 @@ class Walker:
         window.reopener.start(True)
         window.resize(*_SIZES[0])
         window.show()
-        self.app.regain_focus()
         self.app.wait_until(lambda: not window.reopener.waiting)
         self.app.controller.jobs.wait_for("open")
+        self._focus(window)  # only now, since a question about recovery takes it away
 
     def close(self):
         """Whatever state it is in."""
