@@ -124,7 +124,7 @@ def _add_settings(parser: ArgumentParser) -> None:
     add("--noise", metavar="SD", help="add normal noise of this deviation to a formula's gradient")
     add("--batch", metavar="N", help="rows per step")
     add("--no-shuffle", action="store_true", help="take batches in file order")
-    add("--seed", metavar="N", help="fixes the shuffling, the noise and a random start")
+    add("--seed", metavar="N", help="fixes shuffling, noise, held-out rows and a random start")
 
 
 def _add_hyperparameters(parser: ArgumentParser) -> None:

@@ -36,6 +36,7 @@ class Editor:
     def __init__(self, controller: "Controller") -> None:
         self._controller, self._jobs = controller, controller.jobs
         self._being_fitted = controller.session.settings
+        self._resume: Callable[[], None] = _nothing  # starts fitting those again
         self._dragged_to: Settings | None = None
         self._left_behind: list[Pin] = []  # racers that follow the start once its drag ends
 
@@ -229,15 +230,25 @@ class Editor:
                 controller.player.seek(step)
             then()
 
+        # An edit that is still being fitted gives way to this one, unless this one is refused.
+        resume_earlier = self._resume if "settings" in self._jobs.running else _nothing
+
+        def refused(error: InputError) -> None:
+            resume_earlier()
+            failed(error)
+
+        def start_fitting() -> None:
+            self._being_fitted, self._resume = settings, start_fitting
+            self._jobs.start("settings", "Fitting", build, install, refused)
+
         self._jobs.cancel("settings", "race")  # a race would be of the old settings
         if self.is_heavy(settings):
-            self._being_fitted = settings
-            self._jobs.start("settings", "Fitting", build, install, failed)
+            start_fitting()
             return
         try:
             run = build()
         except InputError as error:
-            failed(error)
+            refused(error)
         else:
             install(run)
 

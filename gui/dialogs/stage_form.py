@@ -1,5 +1,6 @@
 """The fields of one stage of a lesson."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, get_args
@@ -29,6 +30,11 @@ _KINDS = {
 }
 _SPOILERS = ("The best fit", "The next step", "The highest stable rate")
 _NUMBERS = "Plain text. Braces give a number: {loss}, {x at 3}, {step at end}, {loss now}."
+
+
+def _as_typed(edit: QPlainTextEdit) -> str:
+    """`toPlainText` would turn the no-break spaces that hold a formula together into plain ones."""
+    return re.sub("[\u2028\u2029]", "\n", edit.document().toRawText())
 
 
 def _kind_of(stage: Stage) -> str:
@@ -221,11 +227,11 @@ class StageForm(QWidget):
         return replace(
             stage,
             title=self.title.text(),
-            text=self.text.toPlainText(),
+            text=_as_typed(self.text),
             task=self.task.text() if kind == "task" else "",
             until=self.until.text().strip() if kind == "task" else "",
             question=None if kind in ("nothing", "task") else self._question(kind, but_numbers),
-            explanation=self.explanation.toPlainText(),
+            explanation=_as_typed(self.explanation),
             sample=self.sample.text().strip(),
             rivals=tuple(
                 replace(rival, shown=str(place) in self.rivals.chosen)

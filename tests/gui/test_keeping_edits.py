@@ -13,6 +13,7 @@ from descent_lab.engine.data.table import table_of
 from descent_lab.engine.session.experiment import Experiment, Lesson, Rival, Stage
 from descent_lab.engine.session.session import Session
 from descent_lab.engine.settings.settings import Settings
+from descent_lab.gui.dialogs.lesson_editor import LessonEditor
 from descent_lab.gui.plots.fits.data import DataPlot
 from descent_lab.gui.plots.landscapes.contours import ContourPlot
 from tests.gui.driver import LEFT, spin
@@ -145,3 +146,22 @@ def test_a_racer_is_renamed_while_the_race_runs(app):
     app.type(table.findChild(QLineEdit), "mine")
     spin(150)
     assert [pin.name == "mine" for pin in app.controller.snapshot.listed_pins] == [False, True]
+
+
+def test_a_change_that_is_being_fitted_outlasts_one_that_is_refused(slow_to_fit):
+    app = slow_to_fit
+    app.type("l2", "0.5")
+    assert "settings" in app.controller.jobs.running
+    app.choose("optimizer", "newton")  # which MAE has no curvature for
+    app.settle()
+    assert (app.session.settings.l2, app.session.settings.optimizer) == (0.5, "gd")
+    assert "curvature" in app.field("optimizer").message.text()
+
+
+def test_the_lesson_editor_keeps_no_break_spaces(app):
+    text = "Try 20\u00a0+\u00a0a.\nThen run."
+    lesson = Lesson("Mine", stages=(Stage(text=text, settings=app.session.settings),))
+    app.window.document.begin(Session(Experiment(app.session.settings, lesson=lesson)))
+    app.menu("notes")
+    app.type(app.window.findChild(LessonEditor).form.title, "First")
+    assert [(each.title, each.text) for each in app.session.lesson.stages] == [("First", text)]

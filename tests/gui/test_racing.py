@@ -2,6 +2,10 @@ import numpy as np
 from PySide6.QtCore import QPointF
 from pytest import approx
 
+from descent_lab.engine.session.experiment import Experiment
+from descent_lab.engine.session.session import Session
+from descent_lab.engine.settings.settings import Settings
+from descent_lab.gui.plots.landscapes.contours import ContourPlot
 from tests.gui.driver import by_hand
 
 
@@ -123,3 +127,16 @@ def test_racers_are_not_named_after_what_they_all_share(app):
     app.type("l2", "2")
     app.settle()
     assert [each.name for each in headings] == ["L2 2", "Gradient descent", "Gradient descent"]
+
+
+def test_racers_that_head_for_other_minima_stay_on_the_map(app):
+    settings = Settings(formula="(x^2+y-11)^2+(x+y^2-7)^2", start=(1.0, 4.6))
+    app.window.document.begin(Session(Experiment(settings)))
+    app.menu("four")
+    app.settle()
+    app.controller.transport.go_to(45)
+    app.settle()
+    heads = np.array([each.trail.points[-1] for each in app.controller.snapshot.racers])
+    assert np.ptp(heads[:, 0]) > 5
+    low, high = app.plot(ContourPlot).box
+    assert ((low < heads) & (heads < high)).all()

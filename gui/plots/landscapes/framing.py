@@ -4,7 +4,8 @@ import numpy as np
 
 from descent_lab.engine.base.types import Floats
 from descent_lab.engine.problems.line_probe import probe_line
-from descent_lab.engine.session.snapshot import Snapshot
+from descent_lab.engine.runs.history import History
+from descent_lab.engine.session.snapshot import Racer, Snapshot
 from descent_lab.gui.plots.landscapes.loss_slice import Slice
 
 
@@ -26,19 +27,9 @@ def parameter_box(snapshot: Snapshot, plane: Slice) -> Floats:
         box = plane.places(np.transpose(run.settings.bounds))
         points = np.vstack([box, anchors])
         return _widened(points, 0.0 if problem.size == 1 and shows(box, anchors, 0.02) else 0.08)
-    ahead = run.path(run.last)
-    places = plane.places(ahead.points)
+    runs = [*(each.history for each in rivals_elsewhere(snapshot)), run]
     reach = 10 * max(1.0, float(np.abs(anchors).max()))
-    fell = ahead.loss <= ahead.loss[0]
-    arrives = run.ending is None or run.ending.status != "diverged"
-    tame = fell & (np.abs(places).max(axis=1) <= (1e100 if arrives else reach))
-    tame[0] = True  # the start, however far out
-    points = np.vstack([anchors, places[tame]])
-    if (
-        not (problem.quadratic or problem.is_costly)
-        and (foot := probe_line(problem, ahead.points[tame][-1])).kind == "minimum"
-    ):
-        points = np.vstack([points, plane.places(foot.point)])  # where the run ought to end up
+    points = np.vstack([anchors, *(_route(each, plane, reach) for each in runs)])
     centre = anchors[-1] if _goal(snapshot) is not None else points[-1]
     spans = np.ptp(points, axis=0)
     if fit := problem.fit:
@@ -53,6 +44,28 @@ def parameter_box(snapshot: Snapshot, plane: Slice) -> Floats:
             max(0.6 * spans.max(), 1.0 if spans.max() < 1e-6 or not problem.quadratic else 0),
         )
     return _widened(np.vstack([points, centre - least, centre + least]), 0.12)
+
+
+def rivals_elsewhere(snapshot: Snapshot) -> tuple[Racer, ...]:
+    """The racers that may be heading for another minimum than the current run is."""
+    return () if snapshot.problem.fit or snapshot.problem.quadratic else snapshot.racers[1:]
+
+
+def _route(run: History, plane: Slice, reach: float) -> Floats:
+    """The places that a run is known to pass on its way down, and where it ought to end up."""
+    problem, ahead = run.problem, run.path(run.last)
+    places = plane.places(ahead.points)
+    arrives = run.ending is None or run.ending.status != "diverged"
+    tame = (ahead.loss <= ahead.loss[0]) & (
+        np.abs(places).max(axis=1) <= (1e100 if arrives else reach)
+    )
+    tame[0] = True  # the start, however far out
+    if problem.quadratic or problem.is_costly:
+        return np.asarray(places[tame])
+    foot = probe_line(problem, ahead.points[tame][-1])
+    return np.vstack(
+        [places[tame], *([plane.places(foot.point)] if foot.kind == "minimum" else [])]
+    )
 
 
 def close_up(snapshot: Snapshot, plane: Slice) -> Floats:

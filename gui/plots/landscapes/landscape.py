@@ -71,11 +71,15 @@ class Landscape(Plot):
             if not framing.still_fits(self._region, wanted):
                 self._region = wanted
         else:
-            wanted = framing.must_show(snapshot, plane)
-            if snapshot.loss <= snapshot.path.loss[0]:
-                wanted = np.vstack([wanted, plane.places(snapshot.point)])
+            rivals = framing.rivals_elsewhere(snapshot)
+            trails = (snapshot.trail, *(each.trail for each in rivals))
+            heads = [
+                plane.places(each.points[-1]) for each in trails if each.loss[-1] <= each.loss[0]
+            ]
+            wanted = np.vstack([framing.must_show(snapshot, plane), *heads])
+            runs = (snapshot.history, *(each.history for each in rivals))
             if not framing.shows(self.shown_region(), wanted) and self.is_new(
-                "tried", (snapshot.history, snapshot.history.last)
+                "tried", tuple((each, each.last) for each in runs)
             ):
                 self._region = framing.parameter_box(snapshot, plane)
         return self._region

@@ -14,6 +14,7 @@ from functools import cache
 from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QPlainTextEdit
 
 from descent_lab.engine.files.experiment_file import load_experiment
+from descent_lab.gui.dialogs.stage_form import _as_typed
 from tests.gui.walk.controls import ancestors, field_of
 from tests.gui.walk.work import (
     SETTINGS,
@@ -159,7 +160,7 @@ class Record:
         elif label.startswith("CheckTab"):
             self._entries[edit] = {"trace"}, lambda: self._check_trace(text)
         elif label.startswith("LessonEditor") and not re.search("At step|Near enough", label):
-            old = edit.toPlainText() if isinstance(edit, QPlainTextEdit) else edit.text()
+            old = _as_typed(edit) if isinstance(edit, QPlainTextEdit) else edit.text()
             self._replaced_words, self._new_words = words_in(old), words_in(text)
 
     def _check_trace(self, text):
