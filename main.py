@@ -1,5 +1,6 @@
 """Descent Lab: reads the arguments, then opens the window or runs a command."""
 
+import atexit
 import gc
 import os
 import sys
@@ -41,6 +42,7 @@ def _main(words: Sequence[str] | None, complain: Callable[[str], None]) -> int:
 
     # Importing makes many objects and no garbage, so looking for it early is wasted time.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # so is looking for it on the way out
 
     from descent_lab.engine.base.errors import InputError, describe
     from descent_lab.engine.cli.console import make_output_safe, say

@@ -2,6 +2,7 @@
 
 import os
 import statistics
+import sys
 from itertools import count, pairwise
 from time import perf_counter
 
@@ -18,6 +19,7 @@ from descent_lab.engine.settings.settings import Settings
 from descent_lab.gui.launch import keep_responsive, start_qt
 from descent_lab.gui.panels.sliding import ValueSlider
 from descent_lab.gui.plots.surface.plot import Surface
+from descent_lab.gui.preloading import Preloader
 from descent_lab.gui.window import MainWindow
 from tests.benchmarks.engine_speed import FRAME, settings_for
 from tests.benchmarks.measure import MILLION, duration, made_up, report, seconds, within, write_csv
@@ -249,6 +251,12 @@ def jobs(app, folder):
     longest_stall(app, "Opening 5 million rows", opening(folder / "tall.csv"))
 
 
+def preload(window):
+    preloader = Preloader(window)
+    while "pyqtgraph" not in sys.modules or preloader.running:
+        spin(10)
+
+
 def run_all(folder):
     start_qt()
     os.environ["DESCENT_LAB_HOME"] = str(folder)
@@ -258,6 +266,7 @@ def run_all(folder):
     window.show()
     keep_responsive()
     spin(300)
+    longest_stall(Driver(window), "Loading libraries, just after launch", lambda: preload(window))
     jobs(Driver(window), folder)
     frames(Driver(window))
     window.close()
