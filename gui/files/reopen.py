@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import datetime
 
 from PySide6.QtCore import QEvent, QObject, QTimer, Signal
@@ -13,7 +13,8 @@ from descent_lab.engine.base.numerals import counted
 from descent_lab.engine.base.types import Progress
 from descent_lab.engine.files.experiment_file import load_experiment
 from descent_lab.engine.files.lessons import load_lesson
-from descent_lab.engine.session.experiment import Experiment
+from descent_lab.engine.files.records import from_json
+from descent_lab.engine.session.experiment import Experiment, ViewOptions
 from descent_lab.gui.control.controller import Controller
 from descent_lab.gui.files.autosave import Autosave
 from descent_lab.gui.files.opener import Opener
@@ -30,9 +31,10 @@ def _load(record: WindowRecord, progress: Progress) -> Experiment:
         experiment = load_experiment(file, progress)
     else:
         experiment = load_lesson(state.origin.lesson or "")
-    view = {name: state.view.get(name, value) for name, value in asdict(experiment.view).items()}
-    step = experiment.step if state.step is None else state.step
-    return replace(experiment, step=step, view=replace(experiment.view, **view))
+    with suppress(InputError):  # the view is not worth losing the work for
+        view = from_json(ViewOptions, state.view, (), "view") if state.view else experiment.view
+        experiment = replace(experiment, view=view)
+    return replace(experiment, step=experiment.step if state.step is None else state.step)
 
 
 class Reopener(QObject):

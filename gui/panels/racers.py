@@ -5,6 +5,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from descent_lab.engine.base.numerals import show, with_powers
+from descent_lab.engine.runs.history import History
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.summary import run_name
 from descent_lab.engine.session.snapshot import Racer
@@ -50,16 +51,26 @@ class RacerRow(QWidget):
 
     def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._comparer = controller.comparer
-        self._place: int | None = None
+        self._controller = controller
+        self._history: History | None = None
         self.heading, self.slider = RacerHeading(), ValueSlider()
         self.setLayout(column(self.heading, self.slider, gap=0))
         self.slider.previewed.connect(self._preview)
-        self.slider.chosen.connect(lambda rate: self._comparer.set_racer_rate(self._place, rate))
+        self.slider.chosen.connect(self._set_rate)
 
     def _preview(self, rate: float) -> None:
         self._show_rate(rate)
-        self._comparer.set_racer_rate(self._place, rate, dragging=True)
+        self._set_rate(rate, dragging=True)
+
+    def _set_rate(self, rate: float, dragging: bool = False) -> None:
+        """A key pressed during the drag may have taken its racer away."""
+        controller = self._controller
+        for racer in controller.snapshot.racers:
+            if racer.history is self._history:
+                controller.comparer.set_racer_rate(racer.place, rate, dragging)
+                return
+        controller.editor.preview()
+        controller.announce()
 
     def _show_rate(self, rate: float) -> None:
         self.heading.rate = with_powers(show(rate, 3))
@@ -67,7 +78,8 @@ class RacerRow(QWidget):
 
     def present(self, racer: Racer, shared: set[str]) -> None:
         plan, name = racer.history.plan, racer.trail.name
-        self._place = racer.place
+        if not self.slider.isSliderDown():
+            self._history = racer.history
         self.heading.colour = self.slider.run = racer.trail.colour
         # An automatic name need not repeat the rate beside it, or what every racer has.
         self.heading.name = name

@@ -140,3 +140,16 @@ def test_racers_that_head_for_other_minima_stay_on_the_map(app):
     assert np.ptp(heads[:, 0]) > 5
     low, high = app.plot(ContourPlot).box
     assert ((low < heads) & (heads < high)).all()
+
+
+def test_a_drag_ends_with_no_effect_if_its_racer_has_gone(app):
+    app.menu("rates")
+    app.controller.transport.pause()
+    slider = app.window.panel.racers.rows[1].slider
+    slider.setSliderDown(True)
+    slider.setSliderPosition(slider.sliderPosition() + 3)
+    app.controller.comparer.remove_pins([0])
+    left = [pin.run for pin in app.session.pins]
+    slider.setSliderDown(False)
+    assert [pin.run for pin in app.session.pins] == left
+    assert app.session.preview is None

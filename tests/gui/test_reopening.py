@@ -150,10 +150,13 @@ def test_a_lesson_comes_back_as_it_was_left_time_after_time(app, launch, home):
     app.type("rate", "2e-6")
     app.press("step", 3)
     app.tab(app.tabs.history)
+    app.controller.set_view(plots=(("rate", True),), chord=(1.0, 2.0))
+    view = app.session.view
     for _ in range(3):
         assert app.window.close()
         app = relaunch(launch)
         assert app.theta == pytest.approx(by_hand([2e-6] * 3), rel=1e-12)
+        assert app.session.view == view
         assert app.tabs.history.isVisible()
         assert not app.window.lesson.isVisible()
     assert len(list(home.glob("windows/*/*.descent"))) == 1

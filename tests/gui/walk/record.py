@@ -96,14 +96,14 @@ class Record:
         self._session, self._origin = self._controller.session, self._window.document.origin
         self._settings, self._is_own = self._session.settings, False
         self._pin_count = len(self._session.pins)
-        self.parts = self._on_disk = parts_in(self._session)
+        self.parts = self._on_disk = self._as_read = parts_in(self._session)
         self._allowed, self._not_edits = set(), set()
         self._entries = {}  # by control: what it may change, and a check that it did
         self._pins, self._unsaved_pins = {}, False  # each that was made by hand, and its name
         self._label, self._replaced_words, self._new_words = "", [], []
 
     def recovered(self):
-        self._on_disk = self._on_disk | {"trace": None}
+        self._on_disk = self._as_read = self._on_disk | {"trace": None}
 
     def allow(self, label):
         changes = _may_change(label)
@@ -199,6 +199,7 @@ class Record:
     def _saved(self):
         self._origin = self._window.document.origin
         self._on_disk, self._unsaved_pins = parts_of(load_experiment(self._origin.path)), False
+        self._as_read = self._on_disk
 
     def _opened(self):
         try:
@@ -209,6 +210,7 @@ class Record:
     def check_nothing_was_discarded(self, closing):
         session, origin = self._session, self._origin
         edits = differences(self._on_disk, parts_in(session)) - self._not_edits
+        edits &= differences(self._as_read, parts_in(session))  # a ready-made race may be undone
         if session.blank:
             edits -= SETTINGS
         if not origin.path and not (closing and not origin.lesson):
