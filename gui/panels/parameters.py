@@ -65,7 +65,8 @@ class ParameterPanel(Card):
         )
         self.more_button.toggled.connect(self._fold)
         self._problem = _group(self.problem, self.model)
-        self._start = _group(self._scale, self.scale_note, self.start, hairline())
+        self._under_start = hairline()
+        self._start = _group(self._scale, self.scale_note, self.start, self._under_start)
         self._flexibility = _group(self.flexibility, hairline())
         self._optimizer, self._hyper = _group(self.optimizer), _group(self.hyper)
         self._column = column(gap=_GAP)
@@ -112,6 +113,8 @@ class ParameterPanel(Card):
             for place, part in enumerate(parts):
                 self._column.removeWidget(part)
                 self._column.insertWidget(place, part)
+        # Stop has a line of its own above it.
+        self._under_start.setVisible(parts[parts.index(self._start) + 1] is not self.stop)
         for part in parts:
             empty = (part is self._hyper and self.hyper.isHidden()) or (
                 part is self._flexibility and self.model.isHidden()
