@@ -25,14 +25,14 @@ class RowValues(NamedTuple):
 class StepRows:
     """The sums are taken back out of the gradient and the loss, so many rows cost nothing."""
 
+    @np.errstate(all="ignore")
     def __init__(self, fit: Fit, details: StepDetails) -> None:
         self.fit, self._details = fit, details
         self.count = fit.rows if details.rows is None else len(details.rows)
         self.penalty = float(fit.penalties(details.point).sum())
         self.penalty_slopes = fit.penalties(details.point, 1)
         self.value_sum = (float(details.loss) - self.penalty) / fit.cost.share(self.count)
-        with np.errstate(all="ignore"):
-            self.gradient_sums = (details.gradient - self.penalty_slopes) / fit.weight(self.count)
+        self.gradient_sums = (details.gradient - self.penalty_slopes) / fit.weight(self.count)
         factors = fit.model.factors[: fit.size // len(output_marks(fit))]
         self._varying = [index for index, factor in enumerate(factors) if factor]
 

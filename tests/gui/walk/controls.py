@@ -144,9 +144,11 @@ class Hands:
         QTest.keyClick(widget, key, modifier)
 
     def press(self, button, label):
-        if (field := field_of(button)) and button is field.control:
+        spot = QPoint(min(8, button.width()), button.height() // 2)
+        # One that has only just been shown may not have been laid out yet.
+        if (field := field_of(button)) and button is field.control and button.hitButton(spot):
             self.record.enters(field, not button.isChecked())
-        QTest.mouseClick(button, LEFT, PLAIN, QPoint(min(8, button.width()), button.height() // 2))
+        QTest.mouseClick(button, LEFT, PLAIN, spot)
 
     def type_in(self, edit, label):
         if edit.isReadOnly():

@@ -261,9 +261,9 @@ class Record:
             self._pins = {pin: name for pin, name in self._pins.items() if pin in pins}
         rivals = [rival for stage in self._session.lesson.stages for rival in stage.rivals]
         for pin in self._pins.keys() - pins:
-            assert any(
-                (r.name, r.settings) == (self._pins[pin], pin.run.settings) for r in rivals
-            ), "lost: a run that was pinned by hand"
+            name = pin.name if pin.has_automatic_name else self._pins[pin]  # it follows the rate
+            held = [(rival.name, rival.settings) for rival in rivals]
+            assert (name, pin.run.settings) in held, "lost: a run that was pinned by hand"
             del self._pins[pin]
         if re.search("command pin|Toolbar: Pin", self._label) and len(pins) > self._pin_count:
             self._pins[pins[-1]], self._unsaved_pins = pins[-1].name, True
