@@ -191,12 +191,17 @@ def mix(first: str, second: str, share: float) -> str:
     return QColor(*(round(low + (high - low) * share) for low, high in parts)).name()
 
 
-_applied = [THEMES["light"]]
+_applied, _restyling = [THEMES["light"]], [False]
 
 
 def current_theme() -> Theme:
     """For controls that paint themselves. They hear of a new one as a `StyleChange` event."""
     return _applied[0]
+
+
+def is_restyling() -> bool:
+    """Qt is going through a list of all widgets, and would crash if one of them were deleted."""
+    return _restyling[0]
 
 
 def apply_theme(theme: Theme, with_style: bool = True) -> None:
@@ -218,7 +223,8 @@ def apply_theme(theme: Theme, with_style: bool = True) -> None:
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     collecting = gc.isenabled()
-    gc.disable()  # Qt goes through a list of all widgets, and crashes if one is freed meanwhile
+    gc.disable()  # a collection may delete a widget
+    _restyling[0] = True
     if theme != current_theme() or application.font() != theme.font():
         _applied[0] = theme
         application.setStyleSheet("")  # it would hold on to the old colours and font
@@ -226,6 +232,7 @@ def apply_theme(theme: Theme, with_style: bool = True) -> None:
         application.setFont(theme.font())
     if with_style and not application.styleSheet():
         application.setStyleSheet(_style_sheet(theme))
+    _restyling[0] = False
     if collecting:
         gc.enable()
 

@@ -26,6 +26,10 @@ _AFRESH: Changes = {"start": None, "rate": None, "scale": "auto"}
 _NO_MORE_TERMS: Changes = {"degree": 1, "interactions": False, "intercept": True}
 
 
+def _kind_of(settings: Settings) -> str:
+    return _TYPED if settings.is_typed else model_name(settings)
+
+
 class ModelChoice(QWidget):
     """A named model, or a typed one and how it was understood."""
 
@@ -38,7 +42,7 @@ class ModelChoice(QWidget):
             "",
             "The model: how a row is predicted",
             titles | {_TYPED: "Typed model"},
-            lambda plan: _TYPED if plan.settings.is_typed else model_name(plan.settings),
+            lambda plan: _kind_of(plan.settings),
             self._read_kind,
         )
         self.kind.control.setAccessibleName("Model")
@@ -57,7 +61,7 @@ class ModelChoice(QWidget):
 
     def _read_kind(self, key: str) -> Changes:
         snapshot = self._form.controller.snapshot
-        if key == self.kind.shown(snapshot.plan):
+        if key == _kind_of(self._form.controller.editor.settings):
             return {}
         if key != _TYPED:
             return {"model": key, **_AFRESH}
@@ -212,7 +216,7 @@ class LossControls(QWidget):
         return log_values(top - 3, top + 1)
 
     def _read_cost(self, key: str) -> Changes:
-        return {} if key == self.cost.shown(self._form.controller.snapshot.plan) else {"cost": key}
+        return {} if key == loss_name(self._form.controller.editor.settings) else {"cost": key}
 
     def _sync(self, plan: Plan) -> None:
         settings, fit = plan.settings, plan.problem.fit

@@ -1,6 +1,6 @@
 """Lays out the plots that suit the problem, and the tabs."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
@@ -19,7 +19,7 @@ from descent_lab.gui.plots.landscapes.contours import ContourPlot
 from descent_lab.gui.plots.plot import Plot
 from descent_lab.gui.plots.progress.loss import LossPlot
 from descent_lab.gui.plots.surface.plot import Surface
-from descent_lab.gui.theme import Theme
+from descent_lab.gui.theme import Theme, is_restyling
 from descent_lab.gui.widgets.basic import Card, column
 
 Kind = type[Plot]
@@ -127,6 +127,9 @@ class PlotArea(Splitters):
         return kinds if problem.fit else sorted(kinds, key=lambda kind: kind is not Surface)
 
     def _arrange(self) -> None:
+        if is_restyling():  # moving a card out of a splitter deletes a handle
+            QTimer.singleShot(0, self, self._rearrange)
+            return
         snapshot, chosen = self._controller.snapshot, self._staged()
         kinds = chosen or self._top_row()
         plots = [self._pane(kind) for kind in kinds]

@@ -9,7 +9,9 @@ from PySide6.QtWidgets import (
     QComboBox,
     QLineEdit,
     QScrollBar,
+    QSplitterHandle,
     QToolButton,
+    QWidget,
 )
 from pytest import approx
 
@@ -18,7 +20,8 @@ from descent_lab.gui.dialogs.lesson_editor import LessonEditor
 from descent_lab.gui.launch import report_surprise
 from descent_lab.gui.panels.pane import Pane
 from descent_lab.gui.plots.fits.data import DataPlot
-from tests.gui.driver import by_hand
+from descent_lab.gui.theme import is_restyling
+from tests.gui.driver import by_hand, spin
 
 
 def test_the_course_is_taught_from_the_menu(app):
@@ -165,3 +168,26 @@ def test_an_unexpected_exception_shows_a_dialog_and_the_window_lives(app, monkey
     assert QApplication.activeModalWidget() is None
     app.press("step")
     assert app.theta == approx(by_hand([1e-6]))
+
+
+def test_no_widget_is_deleted_while_qt_restyles_them_all(app):
+    """A splitter that loses a plot deletes its handle, which Qt would then crash on."""
+    area, deleted_during = app.window.area, []
+
+    class Squeezing(QWidget):
+        def changeEvent(self, event):
+            if is_restyling():
+                area.resize(500, 600)
+
+    app.window.resize(1900, 1000)
+    app.window.show_notes(False)
+    spin(20)
+    squeezing = Squeezing(app.window)
+    for handle in area.findChildren(QSplitterHandle):
+        handle.destroyed.connect(lambda: deleted_during.append(is_restyling()))
+    app.menu("larger")
+    squeezing.deleteLater()
+    app.window.resize(800, 600)
+    spin(20)
+    assert deleted_during
+    assert not any(deleted_during)

@@ -165,3 +165,10 @@ def test_the_lesson_editor_keeps_no_break_spaces(app):
     app.menu("notes")
     app.type(app.window.findChild(LessonEditor).form.title, "First")
     assert [(each.title, each.text) for each in app.session.lesson.stages] == [("First", text)]
+
+
+def test_choosing_the_cost_on_show_takes_back_one_that_is_being_fitted(slow_to_fit):
+    for cost in ("huber", "mae"):
+        slow_to_fit.choose("cost", cost)
+    slow_to_fit.settle()
+    assert slow_to_fit.session.settings.cost == "mae"
