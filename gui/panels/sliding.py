@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import numpy as np
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSignalBlocker, Signal
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.numerals import exact_text
@@ -85,6 +85,12 @@ class PreviewSlider(ValueSlider):
         self.previewed.connect(self._preview)
         self.chosen.connect(self._choose)
         form.synced.connect(self.sync)
+        form.controller.opened.connect(self._abandon)
+
+    def _abandon(self) -> None:
+        """A drag that began on one experiment must not end on the next."""
+        with QSignalBlocker(self):
+            self.setSliderDown(False)
 
     def _changes(self, value: float) -> Changes:
         return self.field.read(exact_text(value))
@@ -118,6 +124,10 @@ class RefitSlider(PreviewSlider):
         super().__init__(form, name, values)
         self._value_in, self._is_first = value_in or super().value_in, True
         explain(self, self.accessibleName(), "Drag to see the fit change")
+
+    def _abandon(self) -> None:
+        super()._abandon()
+        self._is_first = True
 
     def _refit(self, value: float, last: bool) -> None:
         def failed(error: InputError) -> None:

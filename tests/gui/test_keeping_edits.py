@@ -10,10 +10,12 @@ from PySide6.QtWidgets import QLineEdit
 from pytest import approx
 
 from descent_lab.engine.data.table import table_of
+from descent_lab.engine.files.lessons import load_lesson
 from descent_lab.engine.session.experiment import Experiment, Lesson, Rival, Stage
 from descent_lab.engine.session.session import Session
 from descent_lab.engine.settings.settings import Settings
 from descent_lab.gui.dialogs.lesson_editor import LessonEditor
+from descent_lab.gui.panels.sliding import ValueSlider
 from descent_lab.gui.plots.fits.data import DataPlot
 from descent_lab.gui.plots.landscapes.contours import ContourPlot
 from tests.gui.driver import LEFT, spin
@@ -172,3 +174,12 @@ def test_choosing_the_cost_on_show_takes_back_one_that_is_being_fitted(slow_to_f
         slow_to_fit.choose("cost", cost)
     slow_to_fit.settle()
     assert slow_to_fit.session.settings.cost == "mae"
+
+
+def test_a_drag_does_not_end_on_an_experiment_that_was_opened_during_it(app):
+    slider = app.field("validation").findChild(ValueSlider)
+    QTest.mousePress(slider, LEFT, pos=slider.rect().center())
+    assert app.session.settings.validation
+    app.window.document.begin(Session(load_lesson("scaling")))
+    QTest.mouseRelease(slider, LEFT, pos=slider.rect().center())
+    assert app.session.settings.validation == 0
