@@ -142,7 +142,7 @@ class Editor:
             self._controller.show()
 
         def failed(error: InputError) -> None:
-            self.preview()
+            self._controller.announce()  # the field still shows what was previewed
             self._jobs.failed.emit(error)
 
         self._controller.session.preview = None

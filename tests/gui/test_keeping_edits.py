@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QLineEdit, QMessageBox
 from pytest import approx
 
 from descent_lab.engine.data.table import table_of
@@ -183,3 +183,11 @@ def test_a_drag_does_not_end_on_an_experiment_that_was_opened_during_it(app):
     app.window.document.begin(Session(load_lesson("scaling")))
     QTest.mouseRelease(slider, LEFT, pos=slider.rect().center())
     assert app.session.settings.validation == 0
+
+
+def test_a_field_goes_back_when_its_sliders_value_is_refused(app):
+    app.window.document.begin(Session(Experiment(Settings(formula="x^2", optimizer="newton"))))
+    slider = app.field("noise").findChild(ValueSlider)
+    QTest.mouseClick(slider, LEFT, pos=slider.rect().center())
+    assert "no noise" in app.window.findChild(QMessageBox).text()
+    assert (app.field("noise").control.text(), app.session.preview) == ("0", None)
