@@ -151,6 +151,7 @@ class Document(QObject):
 
     def ask_where(self, title: str, kinds: Mapping[str, str], note: str = "") -> Path | None:
         """A file to write. An export is never written over the file that was opened."""
+        session = self._controller.session
         self._controller.editor.finish()
         stem = re.sub(r"[^\w -]+", "", self.origin.file.stem if self.origin.file else self.name)
         suggested = self._preferences.folder / f"{stem[:60] or 'run'}{note}"
@@ -161,6 +162,8 @@ class Document(QObject):
             path = pick_to_save(
                 self._window, title, suggested, kinds, lambda to: refuse_to_overwrite(to, inputs)
             )
+            if path and session is not self._controller.session:
+                raise InputError(f"“{self.name}” opened meanwhile, so nothing was written.")
         except InputError as error:
             self._controller.jobs.failed.emit(error)
             return None

@@ -191,3 +191,18 @@ def test_a_field_goes_back_when_its_sliders_value_is_refused(app):
     QTest.mouseClick(slider, LEFT, pos=slider.rect().center())
     assert "no noise" in app.window.findChild(QMessageBox).text()
     assert (app.field("noise").control.text(), app.session.preview) == ("0", None)
+
+
+@pytest.mark.parametrize(("command", "name"), [("picture", "a.svg"), ("save as", "a.descent")])
+def test_what_opens_while_a_name_is_chosen_is_not_written(
+    app, monkeypatch, tmp_path, command, name
+):
+    def pick(*_):
+        app.window.document.begin(Session(load_lesson("bowl")))
+        return tmp_path / name
+
+    monkeypatch.setattr("descent_lab.gui.files.document.pick_to_save", pick)
+    app.menu(command)
+    app.settle()
+    assert "nothing was written" in app.window.findChild(QMessageBox).text()
+    assert not (tmp_path / name).exists()
