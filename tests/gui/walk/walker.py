@@ -41,6 +41,12 @@ _WEIGHTS = {
     "plot |DataTab|RunsTab|Asking|ClickTarget|Run it$": 2,
 }
 _PAINTED = 0.25  # of the actions. The rest come in bursts, as they do on a slow machine.
+# Qt commits a cell a moment after Enter, and says so if a job that ended has already done it.
+_HARMLESS = (
+    "This plugin does not support",
+    "QAbstractItemView::commitData",
+    "QAbstractItemView::closeEditor",
+)
 _STOP = KeyboardInterrupt()
 _HUNG_SECONDS = 300
 _PATIENCE = [0.2] * 9 + [4]  # seconds
@@ -98,7 +104,7 @@ class Walker:
         signal.signal(signal.SIGINT, self._on_interrupt)
 
     def _qt_said(self, kind, context, text):
-        if not text.startswith("This plugin does not support"):
+        if not text.startswith(_HARMLESS):
             self._errors.append(AssertionError(f"Qt said: {text}"))
 
     def launch(self):
