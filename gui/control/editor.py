@@ -166,6 +166,7 @@ class Editor:
         step = 0 if self._controller.session.view.hide_best else _FURTHEST_WHILE_DRAGGING
         self._controller.session.refitting = not last
         if first and last and self._changed(changes) == self.settings:
+            self._controller.announce()  # its field may show something that was refused
             return
         self._follow(first, last, step, failed if last else _nothing, changes)
         if last and self._controller.snapshot.dragging:  # it was refused, or is still being fitted

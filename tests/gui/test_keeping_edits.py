@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit, QMessageBox
 from pytest import approx
@@ -206,3 +206,10 @@ def test_what_opens_while_a_name_is_chosen_is_not_written(
     app.settle()
     assert "nothing was written" in app.window.findChild(QMessageBox).text()
     assert not (tmp_path / name).exists()
+
+
+def test_a_click_on_a_sliders_handle_replaces_what_its_field_refused(app):
+    app.type("degree", "0.02")
+    slider = app.field("degree").findChild(ValueSlider)
+    QTest.mouseClick(slider, LEFT, pos=QPoint(2, slider.height() // 2))
+    assert (app.field("degree").control.text(), app.field("degree").message.text()) == ("1", "")
