@@ -133,7 +133,14 @@ class RunsTab(Follower):
             buttons.setAlignment(each, Qt.AlignmentFlag.AlignHCenter)
         self.setLayout(row(table, buttons, grow=table, gap=6))
         self.setContentsMargins(8, 3, 2, 0)
-        controller.changed.connect(self._widths.clear)
+        controller.changed.connect(self._runs_changed)
+
+    def _runs_changed(self) -> None:
+        """Numbers may lag, but a row must always stand for the pin in its place."""
+        snapshot = self.controller.snapshot
+        self._widths.clear()
+        if self.isVisible() and self.table.rowCount() != 1 + len(snapshot.listed_pins):
+            self.refresh(snapshot)
 
     def _selected(self) -> list[int]:
         """Places among the pins."""

@@ -153,3 +153,12 @@ def test_a_drag_ends_with_no_effect_if_its_racer_has_gone(app):
     slider.setSliderDown(False)
     assert [pin.run for pin in app.session.pins] == left
     assert app.session.preview is None
+
+
+def test_a_removed_runs_row_goes_at_once_while_the_race_runs(app):
+    app.menu("rates")
+    table = app.tabs.runs.table
+    app.controller.show()  # after which the numbers rest for a moment
+    assert (app.controller.player.active, table.rowCount()) == (True, 3)
+    app.controller.comparer.remove_pins([0])
+    assert table.rowCount() == 2
