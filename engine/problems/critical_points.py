@@ -80,12 +80,13 @@ def point_kind(problem: Problem, point: Floats, reach: Callable[[Floats], float]
         return "slope"  # seen from outside, this is a pole such as that of ln|x|
     outwards = directions(problem, probe.point)
     rises = _rises(problem, probe.point, 2 * radius * outwards)
-    # A line of kinks may be level, as in |x − y|. A smooth loss that seems level is still falling.
     # Far from the origin, the probe takes a ripple for a kink. Only a kink rises in proportion.
-    close_by = _rises(problem, probe.point, radius / 8 * outwards).max()
-    margin = (
-        -1e-7 if probe.kind == "kink" and close_by > rises.max() / 128 else 1e-7
-    ) * rises.max()
+    is_kink = (
+        probe.kind == "kink"
+        and _rises(problem, probe.point, radius / 8 * outwards).max() > rises.max() / 128
+    )
+    # A line of kinks may be level, as in |x − y|. A smooth loss that seems level is still falling.
+    margin = (-1e-7 if is_kink else 1e-7) * rises.max()
     if not (rises.max() > 0 and rises.min() > margin):
         return "slope"
     centre, gentlest = probe.point, outwards[rises.argmin()]

@@ -6,6 +6,7 @@ from descent_lab.engine.formulas.code import expression
 from descent_lab.engine.formulas.display import display
 from descent_lab.engine.formulas.tree import Node, call, substitute, variable
 from descent_lab.engine.problems.fit import Fit
+from descent_lab.engine.problems.model import x_variables
 
 
 def predicted_name(fit: Fit) -> str:
@@ -14,20 +15,15 @@ def predicted_name(fit: Fit) -> str:
     return f"P({name} = {classes[1]})" if len(classes) == 2 else name
 
 
-def _x_variables(fit: Fit) -> list[str]:
-    count = len(fit.data.x_names)
-    return [f"x{index + 1}" for index in range(count)] if count > 1 else ["x"]
-
-
 def curve_tree(fit: Fit, point: Floats, most_terms: int = 1000) -> Node:
     """The right side, in x or in x1, x2, …"""
-    score = fit.model.equation(point, _x_variables(fit), most_terms)
+    score = fit.model.equation(point, x_variables(len(fit.data.x_names)), most_terms)
     return score if score.op == "softmax" else substitute(fit.row_loss.prediction, {"z": score})
 
 
 def equation(fit: Fit, point: Floats, most_terms: int = 1000) -> str:
     """The right side in the columns' names, as in 1771.81 + 28.7766·area."""
-    names = dict(zip(_x_variables(fit), fit.data.x_names, strict=True))
+    names = dict(zip(x_variables(len(fit.data.x_names)), fit.data.x_names, strict=True))
     return display(curve_tree(fit, point, most_terms), names, longest=10**6)
 
 
@@ -36,4 +32,4 @@ def python_equation(fit: Fit, point: Floats) -> str:
     curve = curve_tree(fit, point)
     if curve.op == "sigmoid":  # which Python lacks
         curve = substitute(sigmoid, {"z": curve.args[0]})
-    return expression(curve, {name: name for name in _x_variables(fit)})
+    return expression(curve, {name: name for name in x_variables(len(fit.data.x_names))})

@@ -14,7 +14,7 @@ from descent_lab.engine.models.links import Link
 from descent_lab.engine.problems.linear.polynomial import PolynomialWriter
 from descent_lab.engine.problems.linear.reduction import Reduction
 from descent_lab.engine.problems.linear.scaling import apply, scaling_for
-from descent_lab.engine.problems.model import Backward, Model
+from descent_lab.engine.problems.model import Backward, Model, x_variables
 
 Names = tuple[str, ...]
 
@@ -38,7 +38,7 @@ class LinearModel(Model):
         self.key = (link, basis.powers.tobytes())
         self.is_weight = np.arange(basis.size) >= basis.intercept
         self.is_straight = basis.degree == 1 and link.prediction == "z"
-        stems = [symbol(f"x{i + 1}") for i in range(len(columns))] if len(columns) > 1 else ["x"]
+        stems = [*map(symbol, x_variables(len(columns)))]
         self.term_names = self._terms("intercept", columns, "·")
         self.factors = self._terms("", stems, "", "" if self.scale == "none" else "′")
 

@@ -14,6 +14,11 @@ from descent_lab.engine.problems.linear.reduction import Reduction
 Backward = Callable[[Floats], Floats]
 
 
+def x_variables(count: int) -> list[str]:
+    """What an equation calls this many columns of x."""
+    return [f"x{index + 1}" for index in range(count)] if count > 1 else ["x"]
+
+
 class Model(ABC):
     """Scores each row, and passes a derivative back to the parameters.
 

@@ -18,7 +18,7 @@ from descent_lab.engine.formulas.display import display, symbol
 from descent_lab.engine.formulas.functions import ARRAY
 from descent_lab.engine.formulas.tree import Node, call, substitute, variable, variables
 from descent_lab.engine.models.links import MODELS
-from descent_lab.engine.problems.model import Backward, Model
+from descent_lab.engine.problems.model import Backward, Model, x_variables
 from descent_lab.engine.problems.problem import lengths
 
 MAX_PARAMETERS = 20
@@ -38,7 +38,7 @@ class TypedFormula:
                 "model",
             )
         tree = parse_formula(text, "model")
-        self.features = [f"x{index + 1}" for index in range(columns)] if columns > 1 else ["x"]
+        self.features = x_variables(columns)
         self.tree = tree if columns > 1 else substitute(tree, {"x1": variable("x")})
         found = variables(self.tree)
         typed = {name for name in found if re.fullmatch(r"x\d*", name)}

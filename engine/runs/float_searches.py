@@ -4,6 +4,7 @@ Each function takes theta and g as sequences.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ def _slopes(problem: Problem) -> list[Node]:
     return [variable(f"_g{index}") for index in range(problem.size)]
 
 
+@lru_cache(maxsize=16)  # a drag or a sweep makes many plans for one formula
 def newton_on_floats(problem: Problem) -> Function:
     """In place of `newton_direction`, which it leaves the hard cases to."""
 
