@@ -63,9 +63,9 @@ class Theme:
         """Towards the background, though less so where marks are to be bold."""
         return mix(colour, self.card, share / self.boldness)
 
-    def ink_on(self, ground: str) -> str:
+    def ink_on(self, background: str) -> str:
         """The text's colour or the page's, whichever reads better there."""
-        return self.page if self.is_dark and qGray(QColor(ground).rgb()) > 112 else self.text
+        return self.page if self.is_dark and qGray(QColor(background).rgb()) > 112 else self.text
 
     def pixels(self, size: float) -> int:
         """A size that grows with the text."""

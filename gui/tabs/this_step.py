@@ -50,18 +50,18 @@ class ThisStepTab(Follower):
         self._followed = EVERY
         self.tools = StepTools(controller, self._copy)
         self.digits, self.show_rows = self.tools.digits, self.tools.show_rows
-        self.board, self.code = StepView(theme, self.tools), Listing(theme)
+        self.step_view, self.code = StepView(theme, self.tools), Listing(theme)
         self.rows = RowTable(controller)
-        explain(self.board, "The arithmetic of this step")
-        self.board.addActions(self.tools.menu.actions())
-        self.board.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.board.pointed_at.connect(controller.point_at)
-        controller.pointed_at.connect(self.board.light)
+        explain(self.step_view, "The arithmetic of this step")
+        self.step_view.addActions(self.tools.menu.actions())
+        self.step_view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.step_view.pointed_at.connect(controller.point_at)
+        controller.pointed_at.connect(self.step_view.light)
         self.tools.changed.connect(self._start_afresh)
         self._resized.connect(self._fit_the_size, Qt.ConnectionType.QueuedConnection)
-        self._parts = row(self.code, self.rows, self.board, gap=0)
+        self._parts = row(self.code, self.rows, self.step_view, gap=0)
         self._parts.setStretchFactor(self.rows, 5)
-        self._parts.setStretchFactor(self.board, 4)
+        self._parts.setStretchFactor(self.step_view, 4)
         self.setLayout(self._parts)
         self.code.hide()
         self.rows.hide()
@@ -106,10 +106,10 @@ class ThisStepTab(Follower):
             self._present(snapshot, chosen, steady)
             return
         lines = snapshot.problem.size * len(snapshot.plan.equations.lines)
-        is_few = lines <= min(_MOST_LINES, self.board.height() / self.theme.pixels(_LEAST_LINE))
+        is_few = lines <= min(_MOST_LINES, self.step_view.height() / self.theme.pixels(_LEAST_LINE))
         if is_few and (self._followed == EVERY or not steady):
             self._present(snapshot, EVERY, steady)
-            if self.board.fits and not (self.board.is_abridged and is_long(snapshot)):
+            if self.step_view.fits and not (self.step_view.is_abridged and is_long(snapshot)):
                 return
         self._present(snapshot, first_to_follow(snapshot), steady)
 
@@ -127,7 +127,7 @@ class ThisStepTab(Follower):
             self.rows.present(snapshot, explanation.details, self.digits.value() or _ROW_DIGITS)
             phases = (phase or "gradient",)
         sections = [_section(snapshot, explanation, name) for name in phases]
-        self.board.present(sections, self.theme, steady)
+        self.step_view.present(sections, self.theme, steady)
 
     def _explain(
         self, snapshot: Snapshot, only: Sequence[int] | None, most: int

@@ -180,7 +180,7 @@ def test_lasso_zeroes_bars_and_a_click_follows_one(app):
     assert "1 of 3 at exactly 0" in plot.subtitle
     app.tab(app.tabs.history)
     app.mouse(plot, [QPointF(*plot.spot_of(2))])
-    working = app.tabs.this_step.board.toPlainText()
+    working = app.tabs.this_step.step_view.toPlainText()
     assert app.tabs.this_step.isVisible()
     assert "θ₂" in working
     assert "θ₁ ←" not in working

@@ -9,8 +9,8 @@ from descent_lab.gui.plots.progress.loss import LossPlot
 from tests.gui.driver import AREAS, PRICES, by_hand
 
 
-def board(app):
-    return app.tabs.this_step.board.toPlainText()
+def step_view(app):
+    return app.tabs.this_step.step_view.toPlainText()
 
 
 def number(text):
@@ -18,8 +18,8 @@ def number(text):
 
 
 def test_the_board_shows_the_rule_the_numbers_and_the_result(app):
-    assert "θ₁ ← θ₁ − α·∂J/∂θ₁" in board(app)
-    assert "= 56.2" in board(app)
+    assert "θ₁ ← θ₁ − α·∂J/∂θ₁" in step_view(app)
+    assert "= 56.2" in step_view(app)
     app.tabs.this_step.digits.setValue(10)
     app.tabs.this_step.tools.copy_text.trigger()
     assert f"= {by_hand([1e-6])[1]:.10g}" in QApplication.clipboard().text()
@@ -56,7 +56,7 @@ def test_step_into_lights_each_phase_then_takes_the_step(app):
     for kind, name, words in lit:
         app.press("into")
         assert app.plot(kind).marks[name].glow
-        assert words in board(app)
+        assert words in step_view(app)
         assert len(app.tabs.this_step.code.marked) == 1
         assert app.session.cursor == 0
     app.press("back")

@@ -109,37 +109,41 @@ def test_nothing_is_clipped_or_overlaps_at_any_size(card, name):
     for width, height, zoom in sizes:
         for phase in (None, "loss"):
             theme = replace(LIGHT, zoom=zoom)
-            board = card(CASES[name], (width, height), theme=theme, phase=phase).board
-            assert board.horizontalScrollBar().maximum() == 0
-            assert board.box.height <= board.height() + board.verticalScrollBar().maximum()
-            runs = sorted((round(y), x, x + w) for t, x, y, w in texts(board.box) if w and t != "′")
-            assert max(right for *_, right in runs) <= board.width() - 32
+            step_view = card(CASES[name], (width, height), theme=theme, phase=phase).step_view
+            assert step_view.horizontalScrollBar().maximum() == 0
+            assert (
+                step_view.box.height <= step_view.height() + step_view.verticalScrollBar().maximum()
+            )
+            runs = sorted(
+                (round(y), x, x + w) for t, x, y, w in texts(step_view.box) if w and t != "′"
+            )
+            assert max(right for *_, right in runs) <= step_view.width() - 32
             for (row, _, right), (next_row, left, _) in pairwise(runs):
                 assert row != next_row or left >= right - 1
-            shown = "".join(text for text, *_ in texts(board.box)).replace("\u2009", "")
-            for line in (line for section in board.sections for line in section.lines):
+            shown = "".join(text for text, *_ in texts(step_view.box)).replace("\u2009", "")
+            for line in (line for section in step_view.sections for line in section.lines):
                 digits = line.result.text.partition("e")[0] if line.result else ""
                 assert digits in shown or digits in ("1", "−1")
 
 
 def test_three_columns_when_wide_and_one_when_narrow(card):
-    wide, narrow = (places(card(LINE, size).board.box) for size in ((1080, 205), (400, 600)))
+    wide, narrow = (places(card(LINE, size).step_view.box) for size in ((1080, 205), (400, 600)))
     assert wide["Loss"][1] == wide["Gradient"][1] == wide["Update"][1]
     assert narrow["Loss"][0] == narrow["Gradient"][0] == narrow["Update"][0]
 
 
 @pytest.mark.parametrize(("name", "size"), [("houses", (485, 215)), ("adam", (718, 235))])
 def test_a_small_card_shows_the_update_without_scrolling(card, name, size):
-    board = card(CASES[name], size).board
-    assert board.verticalScrollBar().maximum() == 0
-    assert board.sections[2].lines[-1].result.text in places(board.box)
+    step_view = card(CASES[name], size).step_view
+    assert step_view.verticalScrollBar().maximum() == 0
+    assert step_view.sections[2].lines[-1].result.text in places(step_view.box)
 
 
 def test_equals_signs_align(card):
-    board = card(HOUSES.but(rate=1e-6), (1300, 205)).board
-    left = places(board.box)["Gradient"][0] - 40
+    step_view = card(HOUSES.but(rate=1e-6), (1300, 205)).step_view
+    left = places(step_view.box)["Gradient"][0] - 40
     rows = {}
-    for text, x, y, _ in texts(board.box):
+    for text, x, y, _ in texts(step_view.box):
         if text in "=←" and x > left:
             rows.setdefault(round(y), []).append(round(x))
     first, second = rows.values()
@@ -149,51 +153,51 @@ def test_equals_signs_align(card):
 
 def test_all_of_adam_fits_for_one_parameter_and_another_can_be_chosen(card):
     tab = card(LINE.but(optimizer="adam"), (1072, 185))
-    assert tab.board.fits
-    assert not tab.board.is_abridged
-    assert [line.subject.text for line in tab.board.sections[2].lines][::4] == ["m₁", "θ₁"]
+    assert tab.step_view.fits
+    assert not tab.step_view.is_abridged
+    assert [line.subject.text for line in tab.step_view.sections[2].lines][::4] == ["m₁", "θ₁"]
     tab.tools.parameters.actions()[1].trigger()
-    assert tab.board.sections[2].lines[-1].subject.text == "θ₀"
+    assert tab.step_view.sections[2].lines[-1].subject.text == "θ₀"
     tab.tools.parameters.actions()[0].trigger()
-    assert len(tab.board.sections[2].lines) == 10
-    assert tab.board.verticalScrollBar().maximum() > 0
+    assert len(tab.step_view.sections[2].lines) == 10
+    assert tab.step_view.verticalScrollBar().maximum() > 0
 
 
 def test_the_end_of_a_run_shows_its_result_and_no_further_step(app):
-    board = app.tabs.this_step.board
-    assert "next" in places(board.box)
+    step_view = app.tabs.this_step.step_view
+    assert "next" in places(step_view.box)
     app.lesson("parabola")
     app.press("end")
     app.settle()
-    assert "Result: after 84 steps" in board.toPlainText()
-    assert "←" not in board.toPlainText()
-    assert "next" not in places(board.box)
-    shown = board.sections[2].lines[0].result.text
+    assert "Result: after 84 steps" in step_view.toPlainText()
+    assert "←" not in step_view.toPlainText()
+    assert "next" not in places(step_view.box)
+    shown = step_view.sections[2].lines[0].result.text
     assert float(shown) == pytest.approx(app.theta[0], rel=1e-4)
 
 
 def test_pointing_goes_both_ways(app):
-    board = app.tabs.this_step.board
-    plain = board.grab().toImage()
+    step_view = app.tabs.this_step.step_view
+    plain = step_view.grab().toImage()
     for quantity in ("model", "loss", "gradient", "next"):
-        area = [area for name, area in board.regions() if name == quantity][-1]
+        area = [area for name, area in step_view.regions() if name == quantity][-1]
         # Sent directly: on a real display, QTest moves the pointer and the event comes later.
         spot, none = area.center(), Qt.MouseButton.NoButton
         move = QMouseEvent(
             QEvent.Type.MouseMove,
             spot,
-            board.viewport().mapToGlobal(spot),
+            step_view.viewport().mapToGlobal(spot),
             none,
             none,
             Qt.KeyboardModifier.NoModifier,
         )
-        QApplication.sendEvent(board.viewport(), move)
+        QApplication.sendEvent(step_view.viewport(), move)
         assert app.controller.lit == quantity
-    QApplication.sendEvent(board.viewport(), QEvent(QEvent.Type.Leave))
+    QApplication.sendEvent(step_view.viewport(), QEvent(QEvent.Type.Leave))
     assert app.controller.lit == ""
     app.controller.point_at("gradient")
-    lit = board.grab().toImage()
-    for name, area in board.regions():
+    lit = step_view.grab().toImage()
+    for name, area in step_view.regions():
         spot = (area.topLeft() + QPointF(area.width() / 2, 1.5)).toPoint()
         assert (lit.pixel(spot) != plain.pixel(spot)) == (name == "gradient")
 
@@ -201,7 +205,7 @@ def test_pointing_goes_both_ways(app):
 def test_b_and_w_are_followed_everywhere_and_saved(app, tmp_path):
     tabs = app.tabs
     app.click(tabs.this_step.tools.names)
-    assert "w ← w − α·∂J/∂w" in tabs.this_step.board.toPlainText()
+    assert "w ← w − α·∂J/∂w" in tabs.this_step.step_view.toPlainText()
     assert app.window.menus.actions["weight names"].isChecked()
     app.tab(tabs.history)
     assert tabs.history.table.grid.rows.titles[1:6] == ["b", "w", "loss", "∂J/∂b", "∂J/∂w"]
@@ -218,11 +222,11 @@ def test_b_and_w_are_followed_everywhere_and_saved(app, tmp_path):
 
 def test_it_is_copied_and_read_aloud(app):
     tab, line = app.tabs.this_step, "θ₁ ← θ₁ − α·∂J/∂θ₁ = 60 − 1e-6·3801786 = 56.2"
-    assert line in QAccessible.queryAccessibleInterface(tab.board).text(
+    assert line in QAccessible.queryAccessibleInterface(tab.step_view).text(
         QAccessible.Text.Description
     )
-    tab.board.setFocus()
-    QTest.keyClick(tab.board, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
+    tab.step_view.setFocus()
+    QTest.keyClick(tab.step_view, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
     assert line in QApplication.clipboard().text()
     tab.tools.copy_latex.trigger()
     assert r"= 60 - 10^{-6} \times 3801786 = 56.2" in QApplication.clipboard().text()

@@ -44,7 +44,7 @@ def test_a_copy_is_edited_previewed_stepped_and_slid(app):
     app.press("step", 3)
     path = textbook("momentum", lambda at, _: at * [2, 6], (2, 1), [0.2] * 3, beta=0.5)
     assert app.theta == approx(path[-1])
-    assert "boost" in app.tabs.this_step.board.toPlainText()
+    assert "boost" in app.tabs.this_step.step_view.toPlainText()
     slider = app.window.panel.hyper.sliders["boost"]
     app.mouse(slider, [QPointF(slider.width() * 0.55, 9)])
     boost = app.session.settings.hyperparameters["boost"]

@@ -161,14 +161,14 @@ def test_the_equation_and_the_earlier_lines_are_those_of_real_steps(app):
 
 def test_hover_lights_up_both_ways(app):
     app.lesson("line")
-    plot, board = app.plot(ContourPlot), app.tabs.this_step.board
-    plain = board.grab().toImage()
+    plot, step_view = app.plot(ContourPlot), app.tabs.this_step.step_view
+    plain = step_view.grab().toImage()
     point_at(plot, app.mark(ContourPlot, "point")[0])
     assert app.plot(DataPlot).marks["line"].glow
-    assert board.grab().toImage() != plain
+    assert step_view.grab().toImage() != plain
     QApplication.sendEvent(plot, QEvent(QEvent.Type.Leave))
-    assert board.grab().toImage() == plain
-    board.pointed_at.emit("loss")
+    assert step_view.grab().toImage() == plain
+    step_view.pointed_at.emit("loss")
     assert {name for name, mark in app.plot(DataPlot).marks.items() if mark.glow} <= {
         "residuals",
         "error label",

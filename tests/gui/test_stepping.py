@@ -138,7 +138,7 @@ def test_an_exploding_run_leaves_the_plots_usable(app):
     assert np.array_equal(frames, [app.plot(kind).box for kind in (DataPlot, ContourPlot)])
     assert app.mark(ContourPlot, "beyond") is not None
     assert "log scale" in app.plot(LossPlot).subtitle
-    shown = app.status + app.tabs.this_step.board.toPlainText()
+    shown = app.status + app.tabs.this_step.step_view.toPlainText()
     assert "nan" not in shown.lower()
     assert "inf" not in shown.lower()
 

@@ -50,7 +50,7 @@ class Teacher(Student):
 
     @property
     def working(self):
-        return self.app.tab(self.app.tabs.this_step).board.toPlainText()
+        return self.app.tab(self.app.tabs.this_step).step_view.toPlainText()
 
     def control(self, name):
         return self.app.field(name)

@@ -96,7 +96,7 @@ class Camera:
 
 
 def clearest_viewpoint(field: HeightField, sides: tuple[float, float], path: Floats) -> Viewpoint:
-    """One near the map's own that shows the low ground and a path, and looks along any valley."""
+    """One near the map's own that shows the low losses and a path, and looks along any valley."""
     places = field.scattered(25)
     wanted = places[np.argsort(places[:, 2])[: len(places) // 4]], path[in_box(path)]
     slopes = np.nan_to_num(np.column_stack(field.sample(*places[:, :2].T)[1:]))

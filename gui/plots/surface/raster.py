@@ -52,7 +52,7 @@ class Raster:
 
     def fill(self, most_layers: int) -> Iterator[None]:
         """Pauses after each strip. Ripples that paint a pixel too many times are sampled less."""
-        # About one sample for each pixel that level ground would cover.
+        # About one sample for each pixel that a level surface would cover.
         depth = 2 * self._camera.scale[1] * max(self._camera.tilt[0], 0.5) * self._density
         height, width = self.pixels.shape
         samples = int(np.clip(min(0.8 * depth, 0.7 * height), 48, 700))

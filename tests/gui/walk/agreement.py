@@ -21,7 +21,7 @@ def check_views(app):
     step = session.step
     assert (snapshot.history, snapshot.step) == (session.run, step), "the snapshot is out of date"
     assert app.status.startswith(f"Step {step:,} "), "the status is out of date"
-    shown = f"{app.status} {app.verdict} {app.tabs.this_step.board.toPlainText()}"
+    shown = f"{app.status} {app.verdict} {app.tabs.this_step.step_view.toPlainText()}"
     assert not re.search(r"\b(nan|inf)\b", shown), f"nan or inf is on show\n{shown}"
     if step <= _FURTHEST_REPLAYED and not snapshot.plan.is_large:
         afresh = Run(session.settings)
