@@ -3,9 +3,12 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
-from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.errors import Cancelled, InputError
+from descent_lab.engine.base.interruption import interruptible
+from descent_lab.engine.base.types import Progress
 from descent_lab.engine.diagnosis.finding import Cure
 from descent_lab.engine.problems.build import fitting_start
 from descent_lab.engine.runs.run import Run
@@ -22,12 +25,24 @@ Failed = Callable[[InputError], None]
 _REREAD_FOR = ("table", "x", "degree", "interactions", "intercept", "scale", "l2", "validation")
 _MAY_BE_COSTLY = ("y", "model", "cost", "l1", "fixed")
 _HEAVY_CELLS = 200_000  # a pass over more than this would be felt as a stall
+_QUICK_ITERATIONS = 250  # of the search for a small table's best fit, which take about 60 ms
 _KEEP_THE_PLACE = {"steps", "stop", "table"}
 _FURTHEST_WHILE_DRAGGING = 10_000
 
 
 def _nothing(*_: object) -> None:
     pass
+
+
+def _while_quick() -> Progress:
+    """Cancels a search that goes on for too long to be on the window's thread."""
+    iterations = count()
+
+    def report(_: float) -> None:
+        if next(iterations) >= _QUICK_ITERATIONS:
+            raise Cancelled
+
+    return report
 
 
 class Editor:
@@ -205,10 +220,11 @@ class Editor:
         controller, failed = self._controller, failed or self._jobs.failed.emit
         session = controller.session
 
-        def build(*_: object) -> Run | None:
+        def build(progress: Progress) -> Run | None:
             if settings.table is not None and not len(settings.table):
                 return None
-            return prepared(settings if own_start else fitting_start(settings), previewing)
+            with interruptible(lambda: progress(0.0)):
+                return prepared(settings if own_start else fitting_start(settings), previewing)
 
         @controller.drawing_once()
         def install(run: Run | None) -> None:
@@ -247,16 +263,18 @@ class Editor:
             start_fitting()
             return
         try:
-            run = build()
+            run = build(_while_quick())
         except InputError as error:
             refused(error)
+        except Cancelled:
+            (resume_earlier if previewing else start_fitting)()
         else:
             install(run)
 
     def is_heavy(self, settings: Settings) -> bool:
         current = self._controller.session.run.settings
-        count, degree = len(settings.x), settings.degree
-        terms = math.comb(count + degree, degree) if settings.interactions else count * degree
+        columns, degree = len(settings.x), settings.degree
+        terms = math.comb(columns + degree, degree) if settings.interactions else columns * degree
         cells = len(settings.table or ()) * terms
 
         def differs(*names: str) -> bool:

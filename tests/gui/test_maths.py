@@ -109,19 +109,15 @@ def test_nothing_is_clipped_or_overlaps_at_any_size(card, name):
     for width, height, zoom in sizes:
         for phase in (None, "loss"):
             theme = replace(LIGHT, zoom=zoom)
-            step_view = card(CASES[name], (width, height), theme=theme, phase=phase).step_view
-            assert step_view.horizontalScrollBar().maximum() == 0
-            assert (
-                step_view.box.height <= step_view.height() + step_view.verticalScrollBar().maximum()
-            )
-            runs = sorted(
-                (round(y), x, x + w) for t, x, y, w in texts(step_view.box) if w and t != "′"
-            )
-            assert max(right for *_, right in runs) <= step_view.width() - 32
+            view = card(CASES[name], (width, height), theme=theme, phase=phase).step_view
+            assert view.horizontalScrollBar().maximum() == 0
+            assert view.box.height <= view.height() + view.verticalScrollBar().maximum()
+            runs = sorted((round(y), x, x + w) for t, x, y, w in texts(view.box) if w and t != "′")
+            assert max(right for *_, right in runs) <= view.width() - 32
             for (row, _, right), (next_row, left, _) in pairwise(runs):
                 assert row != next_row or left >= right - 1
-            shown = "".join(text for text, *_ in texts(step_view.box)).replace("\u2009", "")
-            for line in (line for section in step_view.sections for line in section.lines):
+            shown = "".join(text for text, *_ in texts(view.box)).replace("\u2009", "")
+            for line in (line for section in view.sections for line in section.lines):
                 digits = line.result.text.partition("e")[0] if line.result else ""
                 assert digits in shown or digits in ("1", "−1")
 
@@ -134,16 +130,16 @@ def test_three_columns_when_wide_and_one_when_narrow(card):
 
 @pytest.mark.parametrize(("name", "size"), [("houses", (485, 215)), ("adam", (718, 235))])
 def test_a_small_card_shows_the_update_without_scrolling(card, name, size):
-    step_view = card(CASES[name], size).step_view
-    assert step_view.verticalScrollBar().maximum() == 0
-    assert step_view.sections[2].lines[-1].result.text in places(step_view.box)
+    view = card(CASES[name], size).step_view
+    assert view.verticalScrollBar().maximum() == 0
+    assert view.sections[2].lines[-1].result.text in places(view.box)
 
 
 def test_equals_signs_align(card):
-    step_view = card(HOUSES.but(rate=1e-6), (1300, 205)).step_view
-    left = places(step_view.box)["Gradient"][0] - 40
+    view = card(HOUSES.but(rate=1e-6), (1300, 205)).step_view
+    left = places(view.box)["Gradient"][0] - 40
     rows = {}
-    for text, x, y, _ in texts(step_view.box):
+    for text, x, y, _ in texts(view.box):
         if text in "=←" and x > left:
             rows.setdefault(round(y), []).append(round(x))
     first, second = rows.values()
@@ -164,40 +160,40 @@ def test_all_of_adam_fits_for_one_parameter_and_another_can_be_chosen(card):
 
 
 def test_the_end_of_a_run_shows_its_result_and_no_further_step(app):
-    step_view = app.tabs.this_step.step_view
-    assert "next" in places(step_view.box)
+    view = app.tabs.this_step.step_view
+    assert "next" in places(view.box)
     app.lesson("parabola")
     app.press("end")
     app.settle()
-    assert "Result: after 84 steps" in step_view.toPlainText()
-    assert "←" not in step_view.toPlainText()
-    assert "next" not in places(step_view.box)
-    shown = step_view.sections[2].lines[0].result.text
+    assert "Result: after 84 steps" in view.toPlainText()
+    assert "←" not in view.toPlainText()
+    assert "next" not in places(view.box)
+    shown = view.sections[2].lines[0].result.text
     assert float(shown) == pytest.approx(app.theta[0], rel=1e-4)
 
 
 def test_pointing_goes_both_ways(app):
-    step_view = app.tabs.this_step.step_view
-    plain = step_view.grab().toImage()
+    view = app.tabs.this_step.step_view
+    plain = view.grab().toImage()
     for quantity in ("model", "loss", "gradient", "next"):
-        area = [area for name, area in step_view.regions() if name == quantity][-1]
+        area = [area for name, area in view.regions() if name == quantity][-1]
         # Sent directly: on a real display, QTest moves the pointer and the event comes later.
         spot, none = area.center(), Qt.MouseButton.NoButton
         move = QMouseEvent(
             QEvent.Type.MouseMove,
             spot,
-            step_view.viewport().mapToGlobal(spot),
+            view.viewport().mapToGlobal(spot),
             none,
             none,
             Qt.KeyboardModifier.NoModifier,
         )
-        QApplication.sendEvent(step_view.viewport(), move)
+        QApplication.sendEvent(view.viewport(), move)
         assert app.controller.lit == quantity
-    QApplication.sendEvent(step_view.viewport(), QEvent(QEvent.Type.Leave))
+    QApplication.sendEvent(view.viewport(), QEvent(QEvent.Type.Leave))
     assert app.controller.lit == ""
     app.controller.point_at("gradient")
-    lit = step_view.grab().toImage()
-    for name, area in step_view.regions():
+    lit = view.grab().toImage()
+    for name, area in view.regions():
         spot = (area.topLeft() + QPointF(area.width() / 2, 1.5)).toPoint()
         assert (lit.pixel(spot) != plain.pixel(spot)) == (name == "gradient")
 

@@ -1,11 +1,14 @@
 """One table of models against the window's features, and the controls that choose them."""
 
+import threading
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF
 from pytest import approx
 from scipy.optimize import curve_fit
 
+from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.session.experiment import Experiment
 from descent_lab.engine.session.session import Session
 from descent_lab.gui.files.origin import Origin
@@ -136,3 +139,50 @@ def test_rows_are_held_out_and_a_run_stops_early(app):
     assert "Overfitting" in app.verdict
     drag(app, "validation", 0.0)
     assert app.session.settings.stop is None
+
+
+@pytest.fixture
+def searches(monkeypatch):
+    """The thread of each Hessian, of which a search for the best fit takes one an iteration."""
+    threads, hessian = [], Fit.hessian
+
+    def noted(*arguments, **options):
+        threads.append(threading.current_thread())
+        return hessian(*arguments, **options)
+
+    monkeypatch.setattr(Fit, "hessian", noted)
+    return threads
+
+
+def test_a_small_fit_that_proves_hard_leaves_the_windows_thread(app, searches):
+    app.lesson("two-moons")
+    app.type("seed", "11")
+    app.choose("cost", "mae")
+    assert "settings" in app.controller.jobs.running
+    app.settle()
+    assert app.session.settings.cost == "mae"
+    assert searches.count(threading.main_thread()) < 400 and len(searches) > 1000
+    app.menu("undo")
+    assert (app.session.settings.cost, app.session.settings.seed) == ("auto", 11)
+
+
+def test_a_fit_that_is_cancelled_stops_searching(app, monkeypatch):
+    app.lesson("two-moons")
+    reached, cancelled, after = threading.Event(), threading.Event(), []
+    hessian = Fit.hessian
+
+    def held(*arguments, **options):
+        if threading.current_thread() is not threading.main_thread():
+            reached.set()
+            after.append(cancelled.wait(60))
+        return hessian(*arguments, **options)
+
+    monkeypatch.setattr(Fit, "hessian", held)
+    app.type("degree", "7")
+    app.choose("cost", "mae")
+    app.wait_until(reached.is_set)
+    app.window.status.job_bar.cancel.click()
+    cancelled.set()
+    app.controller.jobs.join()
+    assert after == [True]
+    assert (app.session.settings.cost, app.session.settings.degree) == ("auto", 7)
