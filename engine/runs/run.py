@@ -101,8 +101,7 @@ class Run(History):
         """The next steps, after those just before them. They are not kept."""
         tail = self._tail
         states, failure = self.plan.advance(tail.states[-1], self.last, count)
-        first = int(tail.numbers[0])
-        block = Steps.starting_at(self.plan, first, np.concatenate([tail.states, states]))
+        first, block = int(tail.numbers[0]), tail.followed_by(states)
         ending = first_ending(block, self.last + 1, failure, self._jitter)
         return (block[: ending.step - first + 1] if ending else block), ending
 

@@ -8,6 +8,8 @@ from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.problems.problem import lengths
 from descent_lab.engine.runs.plan import Plan
 
+_TAKE_A_PASS = {"validation_loss", "gradient"}  # over the rows, for each step
+
 
 def _differences(values: Floats, numbers: Ints) -> Floats:
     """Each row less that of the step before, or NaN where that step is not among them."""
@@ -37,7 +39,19 @@ class Steps:
 
     def __getitem__(self, which: slice | Ints) -> "Steps":
         loss = None if self._loss is None else self._loss[which]
-        return Steps(self.plan, self.numbers[which], self.states[which], loss)
+        part = Steps(self.plan, self.numbers[which], self.states[which], loss)
+        for name in _TAKE_A_PASS & vars(self).keys():
+            setattr(part, name, getattr(self, name)[which])
+        return part
+
+    @np.errstate(all="ignore")
+    def followed_by(self, states: Floats) -> "Steps":
+        """A stop rule may look back over thousands of steps, so what is known of them is kept."""
+        later = Steps.starting_at(self.plan, int(self.numbers[-1]) + 1, states)
+        both = Steps.joined(self, later)
+        for name in _TAKE_A_PASS & vars(self).keys():
+            setattr(both, name, np.concatenate([getattr(self, name), getattr(later, name)]))
+        return both
 
     def under(self, plan: Plan) -> "Steps":
         """The same steps, as those of a run that shares them."""

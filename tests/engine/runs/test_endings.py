@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 
 from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.data.table import table_of
+from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.runs.run import Run
+from descent_lab.engine.settings.settings import Settings
 from tests.engine.examples import (
     ARRIVING,
     HOUSES,
@@ -144,3 +147,24 @@ def test_a_cycle_that_a_later_rate_breaks_is_no_ending(way_out):
 def test_adadelta_arrives_in_the_end(settings):
     run = finished(settings, optimizer="adadelta")
     assert run.converged(run.last)
+
+
+@pytest.mark.parametrize(
+    ("stop", "costly"),
+    [(("patience", 3000.0), "validation_losses"), (("gradient", 1e-12), "gradients")],
+)
+def test_a_rule_that_looks_far_back_measures_each_step_once(monkeypatch, stop, costly):
+    x = np.linspace(-1, 1, 900)
+    table = table_of("wave", {"x": x, "y": x + np.sin(40 * x)})
+    settings = Settings(
+        table=table, cost="huber", batch=1, validation=0.2, steps=2500, stop=(stop,)
+    )
+    measure, counts = getattr(Fit, costly), []
+
+    def counted(fit, points):
+        counts.append(len(points))
+        return measure(fit, points)
+
+    monkeypatch.setattr(Fit, costly, counted)
+    assert finished(settings).last == 2500
+    assert 2500 < sum(counts) < 2550
