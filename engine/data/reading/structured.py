@@ -122,6 +122,7 @@ def _in_memory(columns: Mapping[Any, Any], tick: Tick) -> Mapping[str, object]:
 def _arff(text: str, tick: Tick) -> Mapping[str, object]:
     import arff
 
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     dated, lines_read = set(), 0
 
     def plain_type(match: re.Match[str]) -> str:
@@ -132,16 +133,18 @@ def _arff(text: str, tick: Tick) -> Mapping[str, object]:
 
     def lines() -> Iterator[str]:
         nonlocal lines_read
-        for found in re.finditer(r"[^\r\n]*(?:\r\n?|\n|$)", text):
+        for found in re.finditer(r".*\n?", text):
             lines_read += 1
             line = found[0].strip()
             if line[:9].lower() == "@relation":
                 line = "@relation data"
             yield _ARFF_TYPE.sub(plain_type, line) if line.startswith("@") else line
 
-    check_rows(text.count("\n") - text.count("\n%") - text.count("\n@") - text.count("\n\n"))
+    other_lines = sum(text.count(f"\n{start}") for start in "%@\n")
+    check_rows(rows := text.count("\n") - other_lines)
     loaded = arff.load(lines(), return_type=arff.DENSE_GEN)
-    check_columns(len(loaded["attributes"]))
+    check_columns(width := len(loaded["attributes"]))
+    check_bytes(8 * rows * width, " once unpacked")  # a sparse row leaves out its zeros
     columns = {
         name: [] if kind == "REAL" or name in dated or _are_numbers(kind) else _Text()
         for name, kind in loaded["attributes"]
@@ -151,7 +154,6 @@ def _arff(text: str, tick: Tick) -> Mapping[str, object]:
             for cells, cell in zip(columns.values(), row, strict=True):
                 cells.append(cell)
             if not number % 1000:
-                check_bytes(8 * number * len(row), " once unpacked")
                 tick()
     except arff.ArffException as error:
         error.line = lines_read

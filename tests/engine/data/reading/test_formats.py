@@ -124,6 +124,7 @@ def test_a_matlab_file_with_any_one_byte_damaged_is_read_or_refused():
     assert 0 < refused < 3 * (len(sound) - 128)
 
 
+WIDE = [f"@attribute c{n} real" for n in range(900)]
 REFUSED = [
     ("LaTeX", "% table 1\n\\begin{tabular}{cc}\n1 & 2.5\n\\end{tabular}\n"),
     ("LaTeX", "1 & 2.5 & 10 \\\\\n2 & 4.4 & 12 \\\\\n"),
@@ -147,6 +148,10 @@ REFUSED = [
     ("limit of 500 MB", written(savemat, {"X": csc_matrix((100_000, 900))})),
     ("limit of 5 million", "@relation r\n@attribute a real\n@data\n" + "1\n" * 5_000_010),
     # Cut short, so that only a count made before parsing can name the limit.
+    *(
+        ("500 MB once", end.join(["@relation r", *WIDE, "@data", "?", *["{0 1}"] * 70_000]))
+        for end in ("\n", "\r")
+    ),
     ("rows than the limit", "[" + "[1]," * 5_000_001),
     ("more rows", '{"x": [' + "1," * 5_000_000 + "1], "),
     ("limit of 1,000", written(np.save, np.ones((3, 1001)))),
