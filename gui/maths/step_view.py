@@ -87,12 +87,16 @@ class StepView(QAbstractScrollArea):
         self._set_ranges()
 
     def _set_ranges(self) -> None:
-        view = self.viewport()
+        width = math.floor(self._side + self.box.width)
+        height = math.floor(self._top + self.box.height + self._end)
+        # What fits without scroll bars gets none, or each would call for the other for ever.
+        needs_none = width <= self.width() and height <= self.height()
+        view = self if needs_none else self.viewport()
         for bar, whole, seen in (
-            (self.verticalScrollBar(), self._top + self.box.height + self._end, view.height()),
-            (self.horizontalScrollBar(), self._side + self.box.width, view.width()),
+            (self.verticalScrollBar(), height, view.height()),
+            (self.horizontalScrollBar(), width, view.width()),
         ):
-            bar.setRange(0, max(0, math.floor(whole - seen)))
+            bar.setRange(0, max(0, whole - seen))
             bar.setPageStep(seen)
             bar.setSingleStep(20)
         self.scrollContentsBy(0, 0)

@@ -26,6 +26,7 @@ from tests.gui.walk.agreement import check_views
 from tests.gui.walk.controls import PLAIN, Hands, controls_in, label_of, plain_words
 from tests.gui.walk.inputs import FILES, write_files
 from tests.gui.walk.record import Record
+from tests.gui.walk.settling import Settling
 from tests.gui.walk.system import System
 
 # How much more or less often than the rest. What is slow, or ends what the walk has built up, is
@@ -41,6 +42,7 @@ _WEIGHTS = {
     "plot |DataTab|RunsTab|Asking|ClickTarget|Run it$": 2,
 }
 _PAINTED = 0.25  # of the actions. The rest come in bursts, as they do on a slow machine.
+_STAYS_IN_DEBUGGER = 0.85  # most commands would leave it
 # Qt commits a cell a moment after Enter, and says so if a job that ended has already done it.
 _HARMLESS = (
     "This plugin does not support",
@@ -70,7 +72,7 @@ class Walker:
         self.system = System(folder, self.random, monkeypatch, report.note)
         self.answers = []  # to the next questions, in place of random ones
         self.app, self._errors, self._labels = None, [], WeakKeyDictionary()
-        self._deadlines = WeakKeyDictionary()
+        self._deadlines, self._settling = WeakKeyDictionary(), Settling()
         write_files(folder)
         monkeypatch.setattr(sys, "excepthook", lambda _, error, __: self._errors.append(error))
         # A question does not return until it is answered.
@@ -146,6 +148,8 @@ class Walker:
                 self._pick_in(popup)
             elif dialog := self._dialog():
                 self._use_dialog(dialog)
+            elif self.app.window.programs.path and self.random.random() < _STAYS_IN_DEBUGGER:
+                self._work_a_control()
             else:
                 self.random.choices([*self._kinds], self._kinds.values())[0]()
         except Exception as error:
@@ -172,8 +176,7 @@ class Walker:
         self.record.before(label, widget)
         began = thread_time()
         action()
-        for kind in (QEvent.Type.MetaCall, QEvent.Type.LayoutRequest, QEvent.Type.DeferredDelete):
-            QApplication.sendPostedEvents(None, kind)
+        self._settling.finish()
         self.report.took(label if is_timed else "round trips", thread_time() - began)
         if is_painted := self.random.random() < _PAINTED:
             began = thread_time()
@@ -206,6 +209,7 @@ class Walker:
             self._let_the_program_run()
             if QApplication.activeModalWidget():
                 return
+        self._settling.watch(window)
         if controls := controls_in(window):
             self.work(controls[self._choose([*map(self._label_of, controls)])])
 

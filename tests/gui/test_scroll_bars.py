@@ -1,0 +1,36 @@
+"""Where the content only just fits, two scroll bars could take turns and freeze the window."""
+
+from descent_lab.gui.maths.box import Box
+from tests.gui.walk.settling import Settling
+
+
+def settles_without_bars(app, area):
+    settling = Settling()
+    settling.watch(app.window)
+    bars = area.verticalScrollBar(), area.horizontalScrollBar()
+    for bar in bars:
+        bar.setRange(0, 5)  # as content that has just gone would leave it
+        settling.finish()
+    return not any(bar.isVisible() for bar in bars)
+
+
+def test_a_table_that_only_just_fits_comes_to_rest(app):
+    app.lesson("parabola")
+    table = app.tab(app.tabs.values).table
+    table.setFixedSize(400, 200)
+    app.settle()
+    grid = table.grid
+    needed = grid.horizontalHeader().height() + grid.verticalHeader().length() + 4
+    for spare in (0, 1, 5, 9):
+        table.setFixedHeight(200)
+        app.settle()
+        table.setFixedHeight(needed + spare)
+        Settling().finish()
+        assert settles_without_bars(app, grid)
+
+
+def test_a_step_that_only_just_fits_comes_to_rest(app):
+    view = app.tabs.this_step.step_view
+    app.settle()
+    view.box = Box(view.width() - view._side - 3, view.height() - view._top - view._end - 3)
+    assert settles_without_bars(app, view)
