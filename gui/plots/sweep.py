@@ -71,8 +71,8 @@ class SweepPlot(Plot):
 
     def click(self, place: Floats, right: bool) -> None:
         if self.trials and not right:
-            nearest = int(np.abs(self._places[:, 0] - place[0]).argmin())
-            self.rate_chosen.emit(self.trials[nearest].rate)
+            rates = (trial.rate for trial in self.trials)
+            self.rate_chosen.emit(min(rates, key=lambda rate: abs(math.log10(rate) - place[0])))
 
 
 class LossByRate(SweepPlot):

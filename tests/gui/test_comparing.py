@@ -1,8 +1,8 @@
 import math
 
 import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QApplication, QLineEdit
 from pytest import approx
 
 from descent_lab.gui.plots.fits.data import DataPlot
@@ -143,6 +143,15 @@ def test_the_sweep_ranges_itself_marks_the_limit_and_gives_its_rate(app):
     assert (plot.trials[0].rate, plot.trials[-1].rate) == approx((1e-8, 1e-4))
     assert 10 ** drawn(plot, "limit")[0, 0] == approx(1.633e-5, rel=1e-3)
     app.mouse_on(plot, (-7, plot.box[:, 1].mean()))
+    assert app.session.settings.rate == approx(1e-7, rel=0.15)
+
+
+def test_a_click_on_the_sweep_may_come_before_it_is_first_painted(app):
+    app.menu("sweep")
+    plot = app.tabs.sweep.plots[0]
+    app.controller.jobs.join()
+    QApplication.sendPostedEvents(None, QEvent.Type.MetaCall)
+    plot.click(np.array([-7.0, 0.0]), right=False)
     assert app.session.settings.rate == approx(1e-7, rel=0.15)
 
 
