@@ -87,6 +87,9 @@ class Guide(QObject):
         """Set the stage up afresh. The settings that it replaces can be had back with Undo."""
         controller, session = self._controller, self._controller.commit_and_pause()
         stage = session.lesson.stages[place]
+        controller.editor.finish()
+        if session is not controller.session:
+            return
 
         @controller.drawing_once()
         def install(runs: Sequence[Run]) -> None:
@@ -107,7 +110,6 @@ class Guide(QObject):
             self._remember()
             self._start_watching()
 
-        controller.jobs.cancel("settings")
         if stage.carries_on and session.stage == place - 1:
             install([])
         elif controller.editor.is_heavy(stage.settings) or (stage.rivals and not stage.racing):

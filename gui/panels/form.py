@@ -221,6 +221,9 @@ class Form(QObject):
     def sync(self) -> None:
         plan = self.controller.snapshot.plan
         self.synced.emit(plan)
+        if plan is not self.controller.snapshot.plan:  # hiding a field applied what was typed in it
+            self.sync()
+            return
         for name, field in self.fields.items():
             if field.isHidden():
                 self.release(name)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit, QMessageBox
 from pytest import approx
@@ -213,3 +213,45 @@ def test_a_click_on_a_sliders_handle_replaces_what_its_field_refused(app):
     slider = app.field("degree").findChild(ValueSlider)
     QTest.mouseClick(slider, LEFT, pos=QPoint(2, slider.height() // 2))
     assert (app.field("degree").control.text(), app.field("degree").message.text()) == ("1", "")
+
+
+@pytest.mark.parametrize("carries_on", [True, False])
+def test_a_change_that_is_being_fitted_outlasts_the_next_stage(slow_to_fit, carries_on):
+    app, settings = slow_to_fit, slow_to_fit.session.settings
+    stages = Stage(settings=settings), Stage(settings=settings, carries_on=carries_on)
+    app.window.document.begin(Session(Experiment(settings, lesson=Lesson("Two", stages=stages))))
+    app.window.show_notes(True)
+    app.settle()
+    app.type("l2", "2")
+    assert "settings" in app.controller.jobs.running
+    app.menu("next stage")
+    app.settle()
+    assert app.session.stage == 1
+    if not carries_on:
+        assert app.session.settings.l2 == 0
+        app.menu("undo")
+        app.settle()
+    assert app.session.settings.l2 == 2
+
+
+def test_one_undo_takes_back_a_drag_whose_end_is_fitted_in_the_background(app, monkeypatch):
+    app.lesson("two-moons")
+    degree, slider = app.session.settings.degree, app.field("degree").findChild(ValueSlider)
+    spots = [QPointF(slider.x_of(slider.values.index(each)), 10) for each in (degree, 2)]
+    app.mouse(slider, spots, release=False)
+    monkeypatch.setattr("descent_lab.gui.control.editor._QUICK_ITERATIONS", 0)
+    app.mouse(slider, [spots[1], QPointF(slider.x_of(slider.values.index(9)), 10)])
+    assert (app.session.settings.degree, [*app.controller.jobs.running]) == (2, ["settings"])
+    app.settle()
+    assert app.session.settings.degree == 9
+    app.menu("undo")
+    app.settle()
+    assert app.session.settings.degree == degree
+
+
+def test_a_field_that_is_folded_away_while_typed_in_shows_what_came_into_force(app):
+    app.lesson("two-moons")
+    app.window.show_notes(False)
+    app.type("l1", "0.5", enter=False)
+    app.window.panel.more_button.setChecked(False)
+    assert (app.session.settings.l1, app.field("l1").value()) == (0.5, "0.5")

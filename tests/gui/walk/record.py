@@ -226,6 +226,7 @@ class Record:
         for name in changed - self._allowed:
             raise AssertionError(f"lost: {name} changed\nfrom {before[name]}\nto {now[name]}")
         self._on_disk = self._on_disk | {name: now[name] for name in self._not_edits}
+        is_mid_drag |= "settings" in self._controller.jobs.running  # its end may be what is fitted
         self._check_undo(is_own=not (is_mid_drag or "table" in self._not_edits))
         self._not_edits = set()
         self._check_pins()
