@@ -234,7 +234,7 @@ class RunsTab(Follower):
         """Columns only widen during a run. One that has no room is left out, and never cut."""
         table, theme, widths = self.table, self.theme, self._widths
         rows, words = range(table.rowCount()), QFontMetrics(theme.font(CONTROL - 1, SEMIBOLD))
-        height = (table.height() - table.horizontalHeader().height() - 3) // max(len(rows), 1)
+        height = (table.maximumViewportSize().height() - 1) // max(len(rows), 1)
         least, most = theme.pixels(23), theme.pixels(32)
         table.verticalHeader().setDefaultSectionSize(min(max(height, least), most))
         room = table.viewport().width() - theme.pixels(_NAME_WIDTH)
