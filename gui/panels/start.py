@@ -53,6 +53,8 @@ class StartControl(QWidget):
 
     def _read_part(self, index: int, text: str) -> Changes:
         start = self._form.controller.snapshot.plan.start_theta.tolist()
+        if index >= len(start):
+            return {}  # the parameter went while this was being typed
         asked = self._form.controller.editor.settings.start  # it may still be being fitted
         if isinstance(asked, tuple) and len(asked) == len(start):
             start = [*asked]

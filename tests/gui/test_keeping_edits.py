@@ -239,7 +239,7 @@ def test_one_undo_takes_back_a_drag_whose_end_is_fitted_in_the_background(app, m
     degree, slider = app.session.settings.degree, app.field("degree").findChild(ValueSlider)
     spots = [QPointF(slider.x_of(slider.values.index(each)), 10) for each in (degree, 2)]
     app.mouse(slider, spots, release=False)
-    monkeypatch.setattr("descent_lab.gui.control.editor._QUICK_ITERATIONS", 0)
+    monkeypatch.setattr("descent_lab.gui.control.editor._QUICK_SECONDS", 0)
     app.mouse(slider, [spots[1], QPointF(slider.x_of(slider.values.index(9)), 10)])
     assert (app.session.settings.degree, [*app.controller.jobs.running]) == (2, ["settings"])
     app.settle()
@@ -255,3 +255,12 @@ def test_a_field_that_is_folded_away_while_typed_in_shows_what_came_into_force(a
     app.type("l1", "0.5", enter=False)
     app.window.panel.more_button.setChecked(False)
     assert (app.session.settings.l1, app.field("l1").value()) == (0.5, "0.5")
+
+
+def test_a_parameter_may_go_while_its_start_is_being_typed(slow_to_fit):
+    app = slow_to_fit
+    app.click(app.field("intercept").control)
+    app.type("start1", "-3", enter=False)
+    app.settle()
+    app.press("step")
+    assert (len(app.theta), app.session.step) == (1, 1)
