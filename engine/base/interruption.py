@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-_check = ContextVar[Callable[[], object]]("check", default=lambda: None)
+# Told roughly the seconds that the next iteration takes on a small table. It may raise Cancelled.
+Check = Callable[[float], object]
+
+_check = ContextVar[Check]("check", default=lambda seconds: None)
 
 
 @contextmanager
-def interruptible(check: Callable[[], object]) -> Iterator[None]:
-    """`check` is called before each iteration on this thread, and may raise Cancelled."""
+def interruptible(check: Check) -> Iterator[None]:
+    """`check` is called before each iteration on this thread."""
     token = _check.set(check)
     try:
         yield
@@ -17,5 +20,5 @@ def interruptible(check: Callable[[], object]) -> Iterator[None]:
         _check.reset(token)
 
 
-def allow_interruption() -> None:
-    _check.get()()
+def allow_interruption(parameters: int) -> None:
+    _check.get()(2e-4 + 1e-7 * parameters**2)  # estimated, so that every machine acts alike

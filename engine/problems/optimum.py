@@ -89,7 +89,7 @@ def find_optimum(fit: "Fit", start: Floats) -> Optimum:
 def _by_gauss_newton(fit: "Fit", point: Floats) -> Floats:
     """Far from a minimum, it finds its way where Newton's method does not."""
     for _ in range(10 * _MOST_STEPS):
-        allow_interruption()
+        allow_interruption(fit.size)
         try:
             step = damped_direction(point, fit.gradient(point), fit.gauss_newton, fit.loss)
         except NoStep:
@@ -103,7 +103,7 @@ def _by_gauss_newton(fit: "Fit", point: Floats) -> Floats:
 def _by_newton(fit: "Fit", point: Floats) -> Optimum:
     loss = fit.loss(point)
     for _ in range(_MOST_STEPS):
-        allow_interruption()
+        allow_interruption(fit.size)
         if (newton := newton_step(fit, point)) is None:
             break
         step, size = newton.step, fit.tolerances(point, newton.step[None], point)[0]

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from descent_lab.engine.base.errors import Cancelled, InputError
-from descent_lab.engine.base.interruption import interruptible
+from descent_lab.engine.base.interruption import Check, interruptible
 from descent_lab.engine.base.types import Progress
 from descent_lab.engine.diagnosis.finding import Cure
 from descent_lab.engine.problems.build import fitting_start
@@ -25,7 +24,7 @@ Failed = Callable[[InputError], None]
 _REREAD_FOR = ("table", "x", "degree", "interactions", "intercept", "scale", "l2", "validation")
 _MAY_BE_COSTLY = ("y", "model", "cost", "l1", "fixed")
 _HEAVY_CELLS = 200_000  # a pass over more than this would be felt as a stall
-_QUICK_ITERATIONS = 250  # of the search for a small table's best fit, which take about 60 ms
+_QUICK_SECONDS = 0.06
 _KEEP_THE_PLACE = {"steps", "stop", "table"}
 _FURTHEST_WHILE_DRAGGING = 10_000
 
@@ -34,15 +33,16 @@ def _nothing(*_: object) -> None:
     pass
 
 
-def _while_quick() -> Progress:
+def _while_quick() -> Check:
     """Cancels a search that goes on for too long to be on the window's thread."""
-    iterations = count()
+    spent = 0.0
 
-    def report(_: float) -> None:
-        if next(iterations) >= _QUICK_ITERATIONS:
+    def check(seconds: float) -> None:
+        nonlocal spent
+        if (spent := spent + seconds) > _QUICK_SECONDS:
             raise Cancelled
 
-    return report
+    return check
 
 
 class Editor:
@@ -220,10 +220,10 @@ class Editor:
         controller, failed = self._controller, failed or self._jobs.failed.emit
         session = controller.session
 
-        def build(progress: Progress) -> Run | None:
+        def build(check: Check) -> Run | None:
             if settings.table is not None and not len(settings.table):
                 return None
-            with interruptible(lambda: progress(0.0)):
+            with interruptible(check):
                 return prepared(settings if own_start else fitting_start(settings), previewing)
 
         @controller.drawing_once()
@@ -254,9 +254,12 @@ class Editor:
             resume_earlier()
             failed(error)
 
+        def in_background(progress: Progress) -> Run | None:
+            return build(lambda _: progress(0.0))
+
         def start_fitting() -> None:
             self._being_fitted, self._resume = settings, start_fitting
-            self._jobs.start("settings", "Fitting", build, install, refused)
+            self._jobs.start("settings", "Fitting", in_background, install, refused)
 
         self._jobs.cancel("settings", "race")  # a race would be of the old settings
         if self.is_heavy(settings):
