@@ -241,6 +241,8 @@ class Record:
             # An entry that was refused is tried again with the next.
             if self._is_being_typed(control) or (field and field.held):
                 self._allowed |= parts
+                if field and field.message.text() and not self._is_being_typed(control):
+                    self._entries[control] = parts, None  # it has been refused in view
             else:
                 del self._entries[control]
                 if verify and not self._session.blank:
