@@ -140,10 +140,11 @@ class Editor:
     def preview(self, **changes: Any) -> None:
         """Draw the whole path that these changes would give. With none, stop doing so."""
         session, run = self._controller.session, None
+        is_in_force = self.settings is session.settings  # or the path is of another problem
         with suppress(InputError):
             if self._carries_on(changes):
                 run = session.run.branch(session.step, changes["rate"]).finish(0.003)
-            elif changes and not self.is_heavy(settings := self._changed(changes)):
+            elif changes and is_in_force and not self.is_heavy(settings := self._changed(changes)):
                 run = prepared(settings)
         session.preview = Preview(run, session.colour, dragging=True) if run else None
         self._controller.show()

@@ -264,3 +264,14 @@ def test_a_parameter_may_go_while_its_start_is_being_typed(slow_to_fit):
     app.settle()
     app.press("step")
     assert (len(app.theta), app.session.step) == (1, 1)
+
+
+def test_a_slider_may_be_dragged_while_another_problem_is_being_fitted(app, monkeypatch):
+    app.lesson("two-moons")
+    app.choose("optimizer", "momentum")
+    monkeypatch.setattr("descent_lab.gui.control.editor._QUICK_SECONDS", 0)
+    app.type("degree", "9")
+    slider = app.field("hyper beta").findChild(ValueSlider)
+    app.mouse(slider, [QPointF(slider.x_of(slider.values.index(0.5)), 10)])
+    app.settle()
+    assert (app.session.settings.degree, app.session.settings.hyperparameters["beta"]) == (9, 0.5)
