@@ -63,6 +63,8 @@ class BoundaryPlot(ClassesPlot):
 
     def _prepare(self, snapshot: Snapshot) -> None:
         data = snapshot.fit.data
+        if self.is_new("rows", data):
+            self._still_boundary.cache_clear()  # or it would keep earlier tables in memory
         if self.is_new("columns", data.x_names):
             self.features = _most_telling(data)
         super()._prepare(snapshot)
