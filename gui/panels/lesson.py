@@ -10,6 +10,7 @@ from descent_lab.gui.panels.stage_dots import StageDots
 from descent_lab.gui.theme import CONTROL, LESSON, PADDING, TITLE
 from descent_lab.gui.widgets.basic import (
     MUTED,
+    SCROLL_BAR,
     Card,
     Label,
     button,
@@ -60,7 +61,7 @@ class LessonPane(Card):
         self._words = words = column(
             self.title, self.text, self._rule, self.asking, self.sample, None, gap=14
         )
-        words.setContentsMargins(PADDING, 0, PADDING - 4, 0)
+        words.setContentsMargins(PADDING, 0, PADDING - 4 - SCROLL_BAR, 0)
         self.scroller = scrolling(words)
         self.scroller.setMinimumHeight(60)
         self.scroller.verticalScrollBar().rangeChanged.connect(self._show_the_explanation)
@@ -155,11 +156,12 @@ class LessonPane(Card):
             way_on.look = "tinted" if is_done and stage and stage.is_focused else "link"
             way_on.updateGeometry()
             way_on.update()
-        self._lower.setMaximumHeight(max(self._below.totalHeightForWidth(self.width() - 2), 40))
+        below = self._below.totalHeightForWidth(self.width() - 2 - SCROLL_BAR)
+        self._lower.setMaximumHeight(max(below, 40))
         for layout in filter(None, (self.asking.layout(), self.layout())):
             layout.activate()  # or the room would be measured with the last stage's question
         room = self.scroller.size()
         for size in _SIZES:
             self.text.show_words(words, size)
-            if self._words.totalHeightForWidth(room.width()) <= room.height():
+            if self._words.totalHeightForWidth(room.width() - SCROLL_BAR) <= room.height():
                 break

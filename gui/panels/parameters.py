@@ -19,6 +19,7 @@ from descent_lab.gui.panels.start import StartControl
 from descent_lab.gui.panels.stop import StopControl
 from descent_lab.gui.theme import PADDING
 from descent_lab.gui.widgets.basic import (
+    SCROLL_BAR,
     Card,
     Part,
     button,
@@ -76,8 +77,7 @@ class ParameterPanel(Card):
         self._column.addStretch(1)
         self._contents = self._column.parentWidget() or self
         self._contents.installEventFilter(self)
-        self.scroller.verticalScrollBar().rangeChanged.connect(self._make_room_for_bar)
-        self._make_room_for_bar(0, 0)
+        self._column.setContentsMargins(PADDING - 1, 8, PADDING - 1 - SCROLL_BAR, 2)
         layout = column(self.scroller)
         layout.setContentsMargins(0, 4, 0, 4)
         self.setLayout(layout)
@@ -148,15 +148,9 @@ class ParameterPanel(Card):
         self._contents.setEnabled(not self.form.controller.snapshot.blank)
         self._fold()
 
-    def _make_room_for_bar(self, least: int, most: int) -> None:
-        """The scroll bar goes in the margin, so that the controls keep their width."""
-        bar = self.scroller.verticalScrollBar().sizeHint().width() if most > least else 0
-        self._column.setContentsMargins(PADDING - 1, 8, PADDING - 1 - bar, 2)
-
     def sizeHint(self) -> QSize:
-        wanted = max(
-            self._column.totalHeightForWidth(self.width() - 2), self._column.minimumSize().height()
-        )
+        wrapped = self._column.totalHeightForWidth(self.width() - 2 - SCROLL_BAR)
+        wanted = max(wrapped, self._column.minimumSize().height())
         room = self.window().height() // 2
         return QSize(self.width(), min(wanted + 10, room))
 

@@ -26,6 +26,7 @@ from descent_lab.gui.widgets.button import Look
 # A label's size and weight.
 Kind = Literal["", "headline", "title", "strong", "note", "letter", "caption"]
 _NUMBER = re.compile(r"[−-]?\d[\d.,]*(e[−-]?\d+|×10[⁻⁰¹²³⁴-⁹]+)?")
+SCROLL_BAR = 10  # its width in the style sheet
 WARNING = QPalette.ColorRole.BrightText
 MUTED, INK = QPalette.ColorRole.PlaceholderText, QPalette.ColorRole.WindowText
 
@@ -130,12 +131,17 @@ def hairline() -> QFrame:
 
 
 def scrolling(layout: QLayout) -> QScrollArea:
-    """Scrolls up and down, over whatever is behind it."""
+    """Scrolls up and down, over whatever is behind it. SCROLL_BAR pixels are kept for the bar."""
     area, contents = QScrollArea(widgetResizable=True), holding(layout)
     contents.setObjectName("contents")
     area.setWidget(contents)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    # A bar that came and went would wrap the text anew, which may send the bar away again.
+    area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+    bar = area.verticalScrollBar()
+    bar.setEnabled(False)
+    bar.rangeChanged.connect(lambda least, most: bar.setEnabled(most > least))
     return area
 
 

@@ -34,3 +34,14 @@ def test_a_step_that_only_just_fits_comes_to_rest(app):
     app.settle()
     view.box = Box(view.width() - view._side - 3, view.height() - view._top - view._end - 3)
     assert settles_without_bars(app, view)
+
+
+def test_the_panels_text_wraps_alike_whether_or_not_it_scrolls(app):
+    panel, seen = app.window.panel, []
+    bar = panel.scroller.verticalScrollBar()
+    for unfolded in (False, True):
+        panel.more_button.setChecked(unfolded)
+        app.settle()
+        seen.append((bar.maximum() > 0, bar.isEnabled(), panel.scroller.widget().width()))
+    width = panel.scroller.width() - bar.width()
+    assert seen == [(False, False, width), (True, True, width)]
