@@ -16,17 +16,23 @@ class Follower(QWidget):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self.controller = controller
-        self._behind = False
+        self._behind = self._has_changed = False
         self._rest = QTimer(self, singleShot=True, interval=_WHILE_RUNNING_MS)
         self._rest.timeout.connect(self._rested)
+        controller.changed.connect(self._changed)
         controller.moved.connect(self._moved)
 
     def refresh(self, snapshot: Snapshot) -> None:
         raise NotImplementedError
 
+    def _changed(self) -> None:
+        """That is shown at once, or a click could land on a row that has gone."""
+        self._has_changed = not self.controller.snapshot.dragging
+
     def _moved(self) -> None:
         hurried = self.controller.player.active or self.controller.snapshot.dragging
-        self._behind = hurried and self._rest.isActive()
+        self._behind = hurried and self._rest.isActive() and not self._has_changed
+        self._has_changed = False
         if self.isVisible() and not self._behind:
             self.refresh(self.controller.snapshot)
             if hurried:

@@ -160,3 +160,12 @@ def test_the_walk_through_in_the_manual(app):
     app.settle()
     assert app.theta == approx(np.polyfit(AREAS, PRICES, 1)[::-1])
     assert app.session.cursor < 100
+
+
+def test_a_breakpoint_that_is_removed_during_a_run_goes_at_once(app):
+    app.menu("breakpoints")
+    tab = app.tabs.breakpoints
+    app.type(tab.entry, "loss < 1")
+    app.press("run")
+    app.click(tab.remove)
+    assert (app.controller.player.active, tab.list.count()) == (True, 0)
