@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.base.types import Bools, Floats, Ints
 from descent_lab.engine.data.dataset import Dataset
 from descent_lab.engine.formulas.display import display
@@ -49,6 +50,13 @@ class Constraints:
 UNCONSTRAINED = Constraints()
 
 
+@np.errstate(all="ignore")
+def _spread_of_y(data: Dataset) -> float:
+    if not math.isfinite(spread := float(data.y.std())):
+        raise InputError(f"“{data.y_name}” is too large to square. Change its units.", "y")
+    return spread
+
+
 class Fit(Problem):
     """Every loss and gradient is a pass over the rows. LeastSquares is the fast path."""
 
@@ -79,7 +87,7 @@ class Fit(Problem):
         self.is_convex = loss.convex and linear_in_score and model.reduction is not None
         self._optima: dict[bytes, Optimum] = {}
         self._curvatures: dict[bytes, Floats] = {}
-        self.y_spread = model.reduction.y_spread if model.reduction else float(data.y.std())
+        self.y_spread = model.reduction.y_spread if model.reduction else _spread_of_y(data)
         y_size = float(abs(data.y[0]))
         self.y_varies = self.y_spread > 1e-15 * y_size
         # The size against which a change in the scores is large or small.

@@ -59,6 +59,11 @@ class Reduction:
     floor: float  # the least possible mean squared error
     y_spread: float  # root mean square of y: about its mean, if there is an intercept
 
+    @property
+    def is_finite(self) -> bool:
+        parts = (self.in_terms.upper, self.in_terms.weight, self.in_terms.target)
+        return all(np.isfinite(part).all() for part in parts)
+
     def solve_terms(self, right: Floats) -> Floats:
         """Solves in_terms.upper · theta = right, of shape (size,) or (size, count)."""
         basis = self.basis
@@ -87,13 +92,15 @@ def reduce_data(data: Dataset, powers: Ints, intercept: bool, basis: str | None)
         or (squares.weight > _LEAST_SHARE * squares.sizes() ** 2).all()
     ):
         return reduction
-    return _reduce(data, powers, intercept, BASES["products"])
+    products = _reduce(data, powers, intercept, BASES["products"])
+    # Those overflow on values such as 0 and 1e-300, which centred powers take to be the same.
+    return products if products.is_finite else reduction
 
 
+@np.errstate(all="ignore")
 def _reduce(data: Dataset, powers: Ints, intercept: bool, kind: type[Basis]) -> Reduction:
     rows = len(data.y)
-    with np.errstate(all="ignore"):
-        basis = kind(data.x, powers, intercept)
+    basis = kind(data.x, powers, intercept)
     _check_sizes(data, basis)
     y_centre = float(data.y.mean()) if intercept else 0.0
     blocks = []

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.data.table import table_of
 from descent_lab.engine.diagnosis.diagnose import diagnose
 from descent_lab.engine.runs.plan import Plan
-from descent_lab.engine.settings.settings import SCALES
+from descent_lab.engine.settings.settings import SCALES, Settings
 from tests.engine.examples import (
     AREA,
     HOUSES,
@@ -171,3 +172,18 @@ def test_the_rows_drawn_from_large_data_include_its_outliers():
 def test_impossible_models_are_refused(settings, complaint):
     with pytest.raises(InputError, match=complaint):
         Plan(settings)
+
+
+def test_an_x_that_has_all_but_underflowed_counts_as_0_at_a_high_degree():
+    x = np.array([0, 1e-300, 1e-6, 2e-6, 3e-6])
+    table = table_of("t", {"x": x, "y": np.array([1.0, 3, 5, 4, 9])})
+    plan = Plan(Settings(table=table, degree=6))
+    # The curve passes through the other three points, and midway between the first two.
+    assert plan.problem.lowest_loss(plan.start) == pytest.approx((1 + 1) / 5 / 2)
+
+
+@pytest.mark.parametrize("cost", ["mse", "mae"])
+def test_a_typed_model_refuses_a_y_that_floats_cannot_square(cost):
+    table = table_of("t", {"x": np.array([1.0, 2, 3]), "y": np.array([1, 1e200, 4])})
+    with pytest.raises(InputError, match="“y” is too large"):
+        Plan(Settings(table=table, model="a*x + b", cost=cost))
