@@ -137,7 +137,7 @@ def scrolling(layout: QLayout) -> QScrollArea:
     area.setWidget(contents)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    # A bar that came and went would wrap the text anew, which may send the bar away again.
+    # A bar that came and went would wrap the text anew, which could send the bar away again.
     area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
     bar = area.verticalScrollBar()
     bar.setEnabled(False)

@@ -5,7 +5,7 @@ from weakref import WeakSet
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication
 
-_MOST_ROUNDS = 8
+_MOST_CHANGES = 100
 
 
 class Settling:
@@ -25,10 +25,9 @@ class Settling:
                     )
 
     def finish(self):
-        for _ in range(_MOST_ROUNDS):
-            self._changed.clear()
+        self._changed.clear()
+        seen = -1
+        while seen < (seen := len(self._changed)):
+            assert seen < _MOST_CHANGES, f"a scroll bar never comes to rest\n{self._changed[-8:]}"
             for kind in ("MetaCall", "LayoutRequest", "DeferredDelete"):
                 QApplication.sendPostedEvents(None, QEvent.Type[kind])
-            if not self._changed:
-                return
-        raise AssertionError(f"a scroll bar never comes to rest\n{self._changed[:6]}")
