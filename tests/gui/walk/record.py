@@ -95,7 +95,7 @@ class Record:
     def _begin(self):
         self._session, self._origin = self._controller.session, self._window.document.origin
         self._settings, self._is_own = self._session.settings, False
-        self._pin_count = len(self._session.pins)
+        self._pin_count, self._is_undoing = len(self._session.pins), False
         self.parts = self._on_disk = self._as_read = parts_in(self._session)
         self._allowed, self._not_edits = set(), set()
         self._entries = {}  # by control: what it may change, and a check that it did
@@ -249,11 +249,13 @@ class Record:
                     verify()
 
     def _check_undo(self, is_own):
-        session, replaced = self._session, self._settings
+        session, replaced, was_undoing = self._session, self._settings, self._is_undoing
+        self._is_undoing = self._controller.editor.settings in session.undo.earlier[-1:]
         if replaced == session.settings:
             return
         was_own, self._is_own, self._settings = self._is_own, is_own, session.settings
         was_own &= replaced.table is None or len(replaced.table) > 0
+        was_own &= not was_undoing  # Undo may end and an edit follow, which rightly ends Redo
         staged = [stage.settings for stage in session.lesson.stages]
         if was_own and replaced not in (*staged, *session.undo.earlier, *session.undo.later):
             raise AssertionError("lost: Undo lacks the settings that were replaced")
