@@ -271,7 +271,9 @@ class Record:
             assert (name, pin.run.settings) in held, "lost: a run that was pinned by hand"
             del self._pins[pin]
         if re.search("command pin|Toolbar: Pin", self._label) and len(pins) > self._pin_count:
-            self._pins[pins[-1]], self._unsaved_pins = pins[-1].name, True
+            self._pins[pins[-1]] = pins[-1].name
+            # A question during the same action may have saved it.
+            self._unsaved_pins = self.parts["pins"] != self._on_disk["pins"]
         self._pin_count = len(pins)
 
     def _check_words(self, before, now):
