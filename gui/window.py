@@ -1,8 +1,10 @@
 """The main window: puts the parts together, and remembers how they were arranged."""
 
+from weakref import ref
+
 from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
-from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu
+from PySide6.QtWidgets import QApplication, QLineEdit, QMainWindow, QMenu
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.files.lessons import RESOURCES, lesson_number
@@ -87,6 +89,8 @@ class MainWindow(QMainWindow):
         controller = self.controller
         controller.moved.connect(self.menus.update)
         controller.changed.connect(self.retitle)
+        self._problem = ref(controller.snapshot.problem)
+        controller.changed.connect(self._close_stale_menus)
         controller.lesson_edited.connect(lambda: self.show_notes(True))
         controller.jobs.failed.connect(self._report)
         self.document.renamed.connect(self.retitle)
@@ -109,6 +113,13 @@ class MainWindow(QMainWindow):
         self.lesson.next_asked.connect(
             lambda: self.opener.open_lesson(self.opener.next_lesson() or "")
         )
+
+    def _close_stale_menus(self) -> None:
+        """A job may change the problem under a menu that lists its parameters, plots or columns."""
+        if (problem := self.controller.snapshot.problem) is not self._problem():
+            self._problem = ref(problem)
+            while (menu := QApplication.activePopupWidget()) and menu.close():
+                pass
 
     def retitle(self) -> None:
         program, own = self.programs.path, f"{self.document.name}{' *' * self.document.edited}"

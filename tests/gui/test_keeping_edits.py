@@ -275,3 +275,12 @@ def test_a_slider_may_be_dragged_while_another_problem_is_being_fitted(app, monk
     app.mouse(slider, [QPointF(slider.x_of(slider.values.index(0.5)), 10)])
     app.settle()
     assert (app.session.settings.degree, app.session.settings.hyperparameters["beta"]) == (9, 0.5)
+
+
+def test_a_menu_of_parameters_closes_when_a_fit_changes_them(slow_to_fit):
+    app, menu = slow_to_fit, slow_to_fit.tabs.this_step.tools.parameters
+    app.click(app.field("intercept").control)
+    menu.popup(QPoint(400, 400))
+    assert menu.isVisible() and len(app.theta) == 2
+    app.settle()
+    assert not menu.isVisible() and len(app.theta) == 1
