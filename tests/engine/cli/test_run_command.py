@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -76,7 +77,7 @@ def test_until_stops_at_the_first_such_step(report, until, step):
 def test_extreme_settings_still_give_a_strict_report(report, source, rate, optimizer):
     facts = report(*source, "--rate", rate, "--optimizer", optimizer, "--steps", 20)
     assert None not in [*facts["theta"], facts["loss"]]
-    assert not {"nan", "inf"} & set(json.dumps(facts).replace(".", " ").split())
+    assert not re.search(r"\b(nan|inf)\b", json.dumps(facts, ensure_ascii=False))
 
 
 @pytest.mark.parametrize(

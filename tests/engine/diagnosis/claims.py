@@ -256,7 +256,7 @@ class Claims:
 
     def ill_conditioned(self, message):
         if not (said := quoted("curves (?:about )?# times", message)):
-            said = quoted("curves over # times", message)
+            assert "curves over 1e15 times" in message
             sizes = np.abs(self.curvatures(self.point))
             assert sizes.max() > 1e13 * sizes.min()
             return

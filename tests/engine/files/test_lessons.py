@@ -244,6 +244,8 @@ def curve(lesson):
     wave = lesson.stage("A wave")
     assert wave.run.converged(wave.run.last)
     assert wave.theta(None, wave.rerun(start=(1.0, 2.3))) == approx([3, 2], abs=0.05)
+    asked = lesson.stages["An hour later"].question.choices
+    assert all("theta0 + 60*theta1 + 3600*theta2" in choice.right_if for choice in asked)
     return {"at 20 degrees": room, "model 20": room, "at 60 minutes": 60}
 
 
@@ -286,6 +288,7 @@ def sigmoid(lesson):
     assert lesson.stage("Keen again").theta(0) == approx(lesson.theta(), abs=1e-3)
     assert len(extra) == 3 and lesson.stage("Squash it").theta(0)[1] == 1
     assert hours[data.y == 0].max() == 5 and ((hours > 4) & (hours < 5) & (data.y == 1)).any()
+    assert lesson.stages["Yes or no"].question.quantity == "b + 12*w"
     return {
         "a pass is 1 and a fail is 0": [data.y.max(), data.y.min()],
         "about 20 hours": extra.mean(),

@@ -56,7 +56,7 @@ def test_a_breakpoint_stops_the_whole_race():
     assert [int(pin.numbers[-1]) for pin in session.snapshot().pins] == [7, 7]
 
 
-def test_racing_the_same_field_twice_adds_no_pins_and_a_full_house_is_refused_whole():
+def test_the_same_race_twice_adds_no_pins_and_one_with_no_room_is_refused_whole():
     session = session_of()
     race(session, tuned_optimizers)
     race(session, tuned_optimizers)
@@ -74,7 +74,9 @@ def test_only_the_latest_branches_are_kept():
         session.advance(5)
         session.advance(2)
         session.change_rate_here(0.2 + attempt / 100)
-    assert len(session.pins) == MAX_BRANCHES
+    # Each change of rate keeps the run of the attempt before it.
+    kept = [pin.run.settings.rate_changes for pin in session.pins]
+    assert kept == [((2, 0.2 + attempt / 100),) for attempt in range(4, MAX_BRANCHES + 4)]
 
 
 def test_an_experiment_restores_the_session():
