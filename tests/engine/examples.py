@@ -1,11 +1,13 @@
 """Problems that the engine's tests share, and answers worked out without the engine."""
 
 import math
+import runpy
 from fractions import Fraction
 
 import numpy as np
 
 from descent_lab.engine.data.table import table_of
+from descent_lab.engine.files.script import write_script
 from descent_lab.engine.optimizers.rules import RULES
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.settings.settings import Settings
@@ -33,6 +35,7 @@ def scatter(rows, features, seed=0):
 HOUSES = data(AREA, PRICE)
 PARABOLA = formula("0.5x^2 - 2x + 3", 0)
 ROSENBROCK = formula("(1-x)^2 + 100(y-x^2)^2", -1.2, 1)
+HIMMELBLAU = formula("(x^2+y-11)^2 + (x+y^2-7)^2", 0, 0)
 NARROW = data(*scatter(23, 2))
 WIDE = data(*scatter(40, 11))
 
@@ -55,6 +58,16 @@ def thetas(run):
 
 def last_theta(run):
     return run.steps(run.last, run.last).theta[0]
+
+
+def last_point(run):
+    return run.steps(run.last, run.last).points[0]
+
+
+def script_theta(run, folder, steps=None):
+    """Where the exported script ends."""
+    write_script(path := folder / "run.py", run.plan, run.last if steps is None else steps)
+    return runpy.run_path(str(path))["theta"]
 
 
 def design(x, degree=1, intercept=True):

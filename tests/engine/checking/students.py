@@ -4,12 +4,12 @@ import numpy as np
 
 from descent_lab.engine.data.table import table_of
 from descent_lab.engine.settings.settings import Settings
+from tests.engine import examples
 
 X = np.array([6.1, 5.5, 8.5, 7.0, 5.9, 8.4, 7.5, 8.6, 6.5, 5.1, 14.2])
 Y = np.array([17.6, 9.1, 13.7, 11.9, 6.8, 11.9, 4.3, 12.0, 6.6, 3.8, 15.5])
 TABLE = table_of("towns", {"people": X, "profit": Y})
-AREA = np.array([150.0, 200, 250, 300, 350, 400, 600])
-PRICE = np.array([6450.0, 7450, 8450, 9450, 11450, 15450, 18450])
+AREA, PRICE = np.array([examples.AREA, examples.PRICE], dtype=float)
 HOUSES = Settings(
     table=table_of("houses", {"area": AREA, "price": PRICE}),
     rate=1e-6,
@@ -74,32 +74,10 @@ def as_csv(path, every=1, form=".6f", header="step,theta0,theta1"):
     return "\n".join([header, *rows])
 
 
-def optimise(name, gradient, start, rate, steps, zero_grad=True):
-    """torch.optim's rules. `gradient` and `rate` are functions that are told the step."""
-    theta, g = np.array(start, dtype=float), 0.0
-    m = v = 0.0
-    path = [theta]
-    for t in range(1, steps + 1):
-        g = gradient(theta, t - 1) + (0 if zero_grad else g)
-        if name in ("momentum", "nesterov"):
-            m = 0.9 * m + g
-            move = m if name == "momentum" else g + 0.9 * m
-        elif name == "adagrad":
-            v = v + g * g
-            move = g / (np.sqrt(v) + 1e-10)
-        elif name == "rmsprop":
-            v = 0.99 * v + 0.01 * g * g
-            move = g / (np.sqrt(v) + 1e-8)
-        elif name == "adam":
-            m, v = 0.9 * m + 0.1 * g, 0.999 * v + 0.001 * g * g
-            move = m / (1 - 0.9**t) / (np.sqrt(v / (1 - 0.999**t)) + 1e-8)
-        else:
-            move = g
-        theta = theta - rate(t - 1) * move
-        path.append(theta)
-    return path
-
-
 def line_gradient(theta, rows=slice(None)):
     error = theta[0] + theta[1] * X[rows] - Y[rows]
     return np.array([error.mean(), (error * X[rows]).mean()])
+
+
+def from_iter_0(path):
+    return "\n".join(f"iter {i}: w={w:.6f} b={b:.6f}" for i, (b, w) in enumerate(path[1:]))

@@ -1,7 +1,11 @@
 import numpy as np
 import pytest
 
+from descent_lab.engine.checking.check import check
 from descent_lab.engine.checking.judge import Observed, compare, known_mistake
+from descent_lab.engine.data.table import table_of
+from descent_lab.engine.settings.settings import Settings
+from tests.engine.checking.students import from_iter_0
 
 X = np.column_stack([np.ones(6), [1.0, 2, 3, 4, 5, 7]])
 Y = np.array([31.0, 52, 68, 95, 110, 149])
@@ -55,6 +59,13 @@ WRONG = [
 def test_a_mistake_is_named_with_its_parameters(update, name, parameters):
     found = known_mistake(observe(update), gradient, "bw")
     assert (found.id, found.parameters) == (name, parameters)
+
+
+@pytest.mark.parametrize(("update", "name", "parameters"), WRONG)
+def test_printed_steps_get_the_verdict_that_a_programs_steps_do(update, name, parameters):
+    settings = Settings(table=table_of("", {"x": X[:, 1], "y": Y}), rate=RATE)
+    fit = check(settings, from_iter_0(observe(update).points)).fits[0]
+    assert (fit.id, fit.parameters) == (name, parameters)
 
 
 def test_nothing_is_named_for_right_or_strange_steps():

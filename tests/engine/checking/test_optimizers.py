@@ -6,22 +6,34 @@ from descent_lab.engine.optimizers.rules import RULES
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.settings.settings import Settings
-from tests.engine.checking.students import X, Y, as_csv, cost, line_gradient, optimise, towns
+from tests.engine.checking.students import X, Y, as_csv, cost, line_gradient, towns
+from tests.engine.examples import textbook
 
 FIRST_ORDER = ["gd", "momentum", "nesterov", "adagrad", "rmsprop", "adam"]
 VALLEY = Settings(formula="x^2 + x*y + 2y^2", start=(3.0, -2.0), rate=0.1)
 
 
-def on_the_line(name, steps=12, rate=0.01, gradient=None, **options):
+def on_the_line(name, steps=12, rate=0.01, gradient=None):
     gradient = gradient or (lambda theta, step: line_gradient(theta))
-    return optimise(name, gradient, (0, 0), lambda step: rate, steps, **options)
+    return textbook(name, gradient, (0, 0), [rate] * steps)
+
+
+def never_reset():
+    """The line's gradient, added to all those before it."""
+    gradients = []
+
+    def total(theta, step):
+        gradients.append(line_gradient(theta))
+        return sum(gradients)
+
+    return total
 
 
 @pytest.mark.parametrize("name", FIRST_ORDER)
 def test_each_optimizer(name):
     settings = towns(optimizer=name)
     assert check(settings, as_csv(on_the_line(name), form="")).verdict == "match"
-    assert check(settings, as_csv(on_the_line(name, zero_grad=False))).mistake == (
+    assert check(settings, as_csv(on_the_line(name, gradient=never_reset()))).mistake == (
         "gradient-not-reset"
     )
     assert "rate is 0.003," in check(settings, as_csv(on_the_line(name, rate=0.003))).headline
@@ -48,10 +60,11 @@ def test_line_search():
     assert check(settings, as_csv(on_the_line("adam"))).verdict == "unknown"
 
 
-@pytest.mark.parametrize("batch", [None, 4])
-@pytest.mark.parametrize("name", RULES)
+@pytest.mark.parametrize(
+    ("name", "batch"),
+    [*((name, None) for name in RULES), *((name, 4) for name in RULES if not RULES[name].search)],
+)
 def test_agrees_with_the_run_on_screen(name, batch):
-    batch = None if RULES[name].search else batch
     settings = towns(
         optimizer=name, batch=batch, schedule="inverse", rate_changes=((5, 0.002),), steps=20
     )
@@ -61,7 +74,8 @@ def test_agrees_with_the_run_on_screen(name, batch):
 
 
 def test_a_schedule():
-    path = optimise("gd", lambda at, _: line_gradient(at), (0, 0), lambda k: 0.01 * 0.9**k, 10)
+    rates = [0.01 * 0.9**k for k in range(10)]
+    path = textbook("gd", lambda at, _: line_gradient(at), (0, 0), rates)
     assert check(towns(schedule="exponential", decay=0.9), as_csv(path)).verdict == "match"
     assert check(towns(), as_csv(path)).first_mismatch == 2
 
@@ -155,14 +169,13 @@ def test_a_formula_of_one_variable(line, factor, mistake):
 def test_a_run_that_leaves_the_domain():
     settings = Settings(formula="sqrt(x)", start=(1.0,), rate=1.0)
     with np.errstate(all="ignore"):
-        path = optimise("gd", lambda x, _: 0.5 / np.sqrt(x), (1,), lambda _: 1, 5)
+        path = textbook("gd", lambda x, _: 0.5 / np.sqrt(x), (1,), [1] * 5)
     assert check(settings, as_csv(path, header="step,x")).verdict == "match"
 
 
 def test_a_warm_up():
-    path = optimise(
-        "gd", lambda at, _: line_gradient(at), (0, 0), lambda k: 0.01 * min((k + 1) / 5, 1), 10
-    )
+    rates = [0.01 * min((k + 1) / 5, 1) for k in range(10)]
+    path = textbook("gd", lambda at, _: line_gradient(at), (0, 0), rates)
     assert check(towns(warmup=5), as_csv(path)).verdict == "match"
     assert check(towns(warmup=4), as_csv(path)).verdict != "match"
 

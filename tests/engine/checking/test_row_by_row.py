@@ -12,28 +12,15 @@ from tests.engine.checking.students import (
     as_csv,
     cost,
     descend,
+    from_iter_0,
     line_gradient,
-    optimise,
     towns,
 )
-from tests.engine.checking.test_judge import WRONG, observe
-from tests.engine.checking.test_judge import X as JUDGED_X
-from tests.engine.checking.test_judge import Y as JUDGED_Y
-
-
-def from_iter_0(path):
-    return "\n".join(f"iter {i}: w={w:.6f} b={b:.6f}" for i, (b, w) in enumerate(path[1:]))
+from tests.engine.examples import textbook
 
 
 def with_gradient(gradient, start=(0, 0), name="gd", steps=6):
-    return optimise(name, lambda theta, _: gradient(theta), start, lambda _: 0.01, steps)
-
-
-@pytest.mark.parametrize(("update", "name", "parameters"), WRONG)
-def test_printed_steps_get_the_verdict_that_a_programs_steps_do(update, name, parameters):
-    settings = Settings(table=table_of("", {"x": JUDGED_X[:, 1], "y": JUDGED_Y}), rate=0.02)
-    fit = check(settings, from_iter_0(observe(update).points)).fits[0]
-    assert (fit.id, fit.parameters) == (name, parameters)
+    return textbook(name, lambda theta, _: gradient(theta), start, [0.01] * steps)
 
 
 @pytest.mark.parametrize("start", [(0, 0), (0.417, -0.832)])
@@ -121,7 +108,7 @@ def test_other_ways_to_standardise_are_right(scale, with_y, ddof):
 @pytest.mark.parametrize("weights", [(4, 4, 3), (1, 1, 1)])
 def test_an_epochs_mean_loss(weights):
     parts = [slice(0, 4), slice(4, 8), slice(8, 11)]
-    path = optimise("gd", lambda at, k: line_gradient(at, parts[k % 3]), (0, 0), lambda _: 0.01, 15)
+    path = textbook("gd", lambda at, k: line_gradient(at, parts[k % 3]), (0, 0), [0.01] * 15)
     losses = [2 * cost(*path[k], X[parts[k % 3]], Y[parts[k % 3]]) for k in range(15)]
     means = np.average(np.reshape(losses, (5, 3)), axis=1, weights=weights)
     text = "\n".join(f"epoch {n}: loss {mean:.5f}" for n, mean in enumerate(means, 1))

@@ -11,6 +11,7 @@ from descent_lab.engine.settings.settings import Settings
 from tests.engine.examples import (
     AREA,
     ARRIVING,
+    HIMMELBLAU,
     HOUSES,
     NARROW,
     PARABOLA,
@@ -27,7 +28,6 @@ from tests.engine.examples import (
 LESSON = HOUSES.but(start=(1700.0, 60.0), rate=1e-6, steps=500_000, stop=(("loss", 100.0),))
 SCALED = HOUSES.but(scale="auto")
 OFF_CENTRE = data([1, 3, 5, 8, 10], [2, 3, 7, 8, 12])
-HIMMELBLAU = formula("(x^2+y-11)^2 + (x+y^2-7)^2", 0, 0)
 RASTRIGIN = formula("20 + x^2 + y^2 - 10cos(2pi x) - 10cos(2pi y)", 2.3, 3.4)
 DOUBLE_WELL = formula("x^4 - 3x^2 + x", 2)
 BELL = formula("1 - exp(-x^2)", 3)

@@ -84,12 +84,12 @@ def test_a_random_run_is_diagnosed_truly(seed):
 @pytest.mark.parametrize(
     "seed", [*SEEDS, _STARTS_ON_A_CUSP, _ENDS_FAR_DOWN_A_RIPPLED_VALLEY, _STEPS_ONTO_A_POLE]
 )
-def test_so_is_one_with_a_typed_rule_noise_or_a_warm_up(seed):
+def test_a_run_with_a_typed_rule_noise_or_a_warm_up_is_diagnosed_truly(seed):
     check(*unusual_case(seed))
 
 
 @pytest.mark.parametrize("seed", SEEDS[::4])
-def test_so_is_a_fit_that_is_not_least_squares(seed):
+def test_a_fit_that_is_not_least_squares_is_diagnosed_truly(seed):
     check(*fit_case(seed), FitClaims)
 
 

@@ -1,5 +1,3 @@
-from decimal import Decimal
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,15 +5,11 @@ from hypothesis import strategies as st
 
 from descent_lab.engine.explain.latex import aligned
 from descent_lab.engine.explain.rule_terms import pseudocode
-from descent_lab.engine.explain.step_explanation import StepExplanation, phases_of
+from descent_lab.engine.explain.step_explanation import phases_of
 from descent_lab.engine.explain.symbols import Symbols
-from descent_lab.engine.formulas.code import evaluator
-from descent_lab.engine.formulas.functions import SCALAR
-from descent_lab.engine.formulas.parse import parse_formula
 from descent_lab.engine.models.losses import LOSSES
 from descent_lab.engine.optimizers.rules import RULES
 from descent_lab.engine.runs.run import Run
-from descent_lab.engine.runs.step_details import step_details
 from tests.engine.examples import (
     HOUSES,
     NARROW,
@@ -27,33 +21,10 @@ from tests.engine.examples import (
     formula,
     suits,
 )
+from tests.engine.explain.explanations import assert_adds_up, calculate, explained_at, texts
 from tests.engine.extensions import extended  # noqa: F401
 
 WAVY = formula("sin(x)exp(y/3) + (x+y)^4/9 + |x|^1.5", 0.4, -1)
-
-
-def explained_at(run, step, digits=3, **options):
-    details = step_details(run.plan, step, run.steps(step, step).states[0])
-    return StepExplanation(run, details, digits, **options), details
-
-
-def calculate(term):
-    return evaluator([parse_formula(term.text)], [], SCALAR)()[0]
-
-
-def texts(explanation, *phases):
-    return [str(line) for phase in phases for line in explanation.lines(phase)]
-
-
-def assert_adds_up(explanation, problem):
-    """A calculator, given the numbers as shown, rounds to the result as shown."""
-    for phase in phases_of(problem)[:-1]:
-        for line in explanation.lines(phase):
-            if line.numbers:
-                result = Decimal(line.result.text.replace("−", "-"))
-                half_unit = 0.5 * 10.0 ** result.as_tuple().exponent
-                miss = abs(calculate(line.numbers) - float(result))
-                assert miss <= half_unit + 1e-13 * abs(float(result)), str(line)
 
 
 @pytest.mark.parametrize("optimizer", RULES)
@@ -139,20 +110,18 @@ def test_a_step_as_latex():
 
 
 @pytest.mark.parametrize(
-    ("problem", "names"),
+    ("problem", "names", "theta1"),
     [
-        (HOUSES, "b w"),
-        (HOUSES.but(intercept=False), "w"),
-        (NARROW.but(scale="standard"), "b′ w₁′ w₂′"),
-        (formula("theta0^2 + theta1^2"), "θ₀ θ₁"),
+        (HOUSES, "b w", "w"),
+        (HOUSES.but(intercept=False), "w", "w"),
+        (NARROW.but(scale="standard"), "b′ w₁′ w₂′", "w₁"),
+        (formula("theta0^2 + theta1^2"), "θ₀ θ₁", "θ₁"),
     ],
 )
-def test_weights_are_named_b_and_w_but_typed_names_stay(problem, names):
+def test_weights_are_named_b_and_w_but_typed_names_stay(problem, names, theta1):
     symbols = Symbols(Run(problem).problem, as_weights=True)
     assert " ".join(symbols.point) == names
-    assert (
-        symbols.rename("θ₁ and θ₁₂") == f"{symbols.theta[min(1, len(symbols.theta) - 1)]} and θ₁₂"
-    )
+    assert symbols.rename("θ₁ and θ₁₂") == f"{theta1} and θ₁₂"
 
 
 def test_a_number_has_the_same_digits_wherever_it_appears():

@@ -7,7 +7,6 @@ import math
 import os
 import random
 import re
-import runpy
 
 import numpy as np
 import pytest
@@ -18,11 +17,10 @@ from descent_lab.engine.explain.latex import aligned
 from descent_lab.engine.explain.rule_terms import pseudocode
 from descent_lab.engine.explain.step_explanation import StepExplanation, phases_of
 from descent_lab.engine.explain.symbols import Symbols
-from descent_lab.engine.files.script import write_script
 from descent_lab.engine.optimizers.rules import RULES
 from descent_lab.engine.optimizers.typed import EXAMPLES, copy_of
 from descent_lab.engine.runs.step_details import step_details
-from tests.engine.examples import NARROW, WIDE, finished, formula, last_theta
+from tests.engine.examples import NARROW, WIDE, finished, formula, last_theta, script_theta
 
 SEEDS = range(*map(int, os.environ.get("RULE_SEEDS", "0:100").split(":")))
 BOWL = formula("x^2 + 3y^2", 1, -2)
@@ -116,6 +114,5 @@ def test_a_random_rule_takes_the_steps_that_its_lines_say(seed, tmp_path):
                 values[name] = math.sin(work_out(values))
     expected = pytest.approx([values["theta"] for values in each], abs=1e-5)
     assert last_theta(run) == expected
-    write_script(tmp_path / "run.py", run.plan, 3)
-    assert runpy.run_path(str(tmp_path / "run.py"))["theta"] == expected
+    assert script_theta(run, tmp_path, 3) == expected
     exercise(run)

@@ -8,7 +8,6 @@ from pytest import approx
 import descent_lab
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.diagnosis.diagnose import diagnose
-from descent_lab.engine.files.script import write_script
 from descent_lab.engine.optimizers.rules import RULES
 from descent_lab.engine.optimizers.typed import EXAMPLES, copy_of, read_rule
 from descent_lab.engine.session.comparisons import FOUR_RACERS, tuned_optimizers
@@ -20,6 +19,7 @@ from tests.engine.examples import (
     finished,
     formula,
     last_theta,
+    script_theta,
     textbook,
     thetas,
 )
@@ -36,11 +36,6 @@ theta = theta - rate*b"""
 def slope(theta, step=0):
     x, y = theta
     return np.array([4 * x**3 + y, x + 2 * (1 + y)])
-
-
-def scripted(run, folder):
-    write_script(path := folder / "run.py", run.plan, run.last)
-    return runpy.run_path(str(path))["theta"]
 
 
 # The answers are those of torch.optim, in double precision.
@@ -97,7 +92,7 @@ def test_a_copy_is_the_same_rule_and_an_edited_one_takes_the_same_steps(name, tm
     edited = finished(NARROW, typed_rule=f"{text} + 0", steps=6, rate=original.plan.first_rate)
     assert edited.plan.stable_limit is None
     assert last_theta(edited) == approx(last_theta(original), rel=1e-9)
-    assert scripted(edited, tmp_path) == approx(last_theta(original), rel=1e-6)
+    assert script_theta(edited, tmp_path) == approx(last_theta(original), rel=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -173,7 +168,7 @@ def test_no_name_or_title_can_disturb_a_script(problem, tmp_path):
     lines = [f"{b} = {b}/9 + {a}" for a, b in zip(names.split(), rest, strict=False)]
     text = "\n".join(['# """; exit(3) #', f"{first} = g", *lines, "theta -= rate*data"])
     run = finished(problem, typed_rule=text, rate=1e-4, steps=5, schedule="exponential")
-    assert scripted(run, tmp_path) == approx(last_theta(run), rel=1e-7)
+    assert script_theta(run, tmp_path) == approx(last_theta(run), rel=1e-7)
 
 
 @pytest.mark.parametrize("problem", [PARABOLA, HOUSES.but(scale="auto"), WIDE.but(scale="auto")])

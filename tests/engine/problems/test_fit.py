@@ -1,7 +1,6 @@
 """Every part of the engine, on fits that are not least squares."""
 
 import json
-import runpy
 
 import numpy as np
 import pytest
@@ -13,15 +12,20 @@ from descent_lab.engine.diagnosis.diagnose import diagnose
 from descent_lab.engine.explain.rows import StepRows
 from descent_lab.engine.explain.step_explanation import StepExplanation, phases_of
 from descent_lab.engine.files.experiment_file import load_experiment, save_experiment
-from descent_lab.engine.files.script import write_script
-from descent_lab.engine.formulas.code import evaluator
-from descent_lab.engine.formulas.functions import SCALAR
-from descent_lab.engine.formulas.parse import parse_formula
 from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.runs.step_details import step_details
 from descent_lab.engine.session.experiment import Experiment
-from tests.engine.examples import data, finished, last_theta, textbook, thetas
+from tests.engine.examples import (
+    data,
+    finished,
+    last_point,
+    last_theta,
+    script_theta,
+    textbook,
+    thetas,
+)
+from tests.engine.explain.explanations import calculate
 from tests.engine.extensions import extended  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("extended")
@@ -73,17 +77,13 @@ def test_steps_inspector_and_script_agree_with_a_hand_calculation(kind, optimize
     explanation = StepExplanation(run, details, 15)
     for line in (line for phase in phases_of(run.problem) for line in explanation.lines(phase)):
         if line.numbers:
-            sides = evaluator(
-                [parse_formula(side.text) for side in (line.numbers, line.result)], [], SCALAR
-            )()
-            assert sides[0] == pytest.approx(sides[1]), line
+            assert calculate(line.numbers) == pytest.approx(calculate(line.result)), line
     table = StepRows(run.problem, details)
     columns = table.table(table.numbers(range(table.count))).T
     for column, total in zip(columns, table.sums, strict=True):
         assert total is None or column.sum() == pytest.approx(total)
 
-    write_script(tmp_path / "run.py", run.plan, 30)
-    assert runpy.run_path(str(tmp_path / "run.py"))["theta"] == pytest.approx(path[-1])
+    assert script_theta(run, tmp_path, 30) == pytest.approx(path[-1])
 
 
 @pytest.mark.parametrize("optimizer", ["gd", "momentum", "newton", "line-search"])
@@ -97,8 +97,7 @@ def test_with_no_rate_a_run_reaches_the_best_fit(kind, optimizer, tmp_path):
     assert (diagnose(run, 0).converged, diagnose(run, run.last).converged) == (False, True)
     predicted = np.exp(ROWS @ best.x) if "model" in kind else ROWS @ best.x
     assert run.problem.rmse(best.x) == pytest.approx(np.sqrt(np.mean((predicted - Y) ** 2)))
-    write_script(tmp_path / "run.py", run.plan, run.last)
-    assert runpy.run_path(str(tmp_path / "run.py"))["theta"] == pytest.approx(best.x, abs=1e-6)
+    assert script_theta(run, tmp_path) == pytest.approx(best.x, abs=1e-6)
     save_experiment(tmp_path / "run.descent", Experiment(run.settings))
     assert (
         thetas(finished(load_experiment(tmp_path / "run.descent").settings)) == thetas(run)
@@ -109,7 +108,7 @@ def test_ridge_acts_on_the_scaled_weights():
     run = finished(data(X * [1, 500], Y, l2=3.0, scale="auto"))
     z = (X - X.mean(axis=0)) / X.std(axis=0)
     weights = np.linalg.solve(z.T @ z + 3 * np.eye(2), z.T @ Y)
-    assert run.steps(run.last, run.last).points[0] == pytest.approx([Y.mean(), *weights])
+    assert last_point(run) == pytest.approx([Y.mean(), *weights])
     assert not run.problem.is_costly
 
 
@@ -130,7 +129,7 @@ def test_a_step_takes_one_pass_over_the_rows_and_a_batch_takes_none(monkeypatch,
     counted, parts = [], Fit._parts
     monkeypatch.setattr(Fit, "_parts", lambda self: counted.append(1) or parts(self))
     assert Run(settings).finish().last == 200
-    assert len(counted) <= passes + 1
+    assert passes <= len(counted) <= passes + 1
 
 
 def test_the_command_line_offers_what_was_added(tmp_path, capsys):

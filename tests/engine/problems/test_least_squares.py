@@ -180,10 +180,3 @@ def test_an_x_that_has_all_but_underflowed_counts_as_0_at_a_high_degree():
     plan = Plan(Settings(table=table, degree=6))
     # The curve passes through the other three points, and midway between the first two.
     assert plan.problem.lowest_loss(plan.start) == pytest.approx((1 + 1) / 5 / 2)
-
-
-@pytest.mark.parametrize("cost", ["mse", "mae"])
-def test_a_typed_model_refuses_a_y_that_floats_cannot_square(cost):
-    table = table_of("t", {"x": np.array([1.0, 2, 3]), "y": np.array([1, 1e200, 4])})
-    with pytest.raises(InputError, match="“y” is too large"):
-        Plan(Settings(table=table, model="a*x + b", cost=cost))

@@ -7,8 +7,10 @@ from scipy.special import expit
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.data.table import Column, Table, table_of
 from descent_lab.engine.diagnosis.diagnose import diagnose
+from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.settings.settings import Settings
+from tests.engine.examples import last_theta
 from tests.engine.problems.models import TABLE, text_column
 
 NUMBERS = np.arange(60.0)
@@ -59,7 +61,7 @@ def test_what_cannot_work_is_refused_with_its_reason(changes, words):
 def test_names_that_differ_only_in_capitals_are_held_apart():
     fixed = (("A", 2.0),)
     run, _ = judged(Settings(table=TABLE, x=("a",), y="amount", model="A*exp(a*x)", fixed=fixed))
-    theta = dict(zip(run.problem.names, run.steps(run.last, run.last).theta[0], strict=True))
+    theta = dict(zip(run.problem.names, last_theta(run), strict=True))
     assert theta["A"] == 2 != theta["a"]
 
 
@@ -87,7 +89,7 @@ def test_a_line_through_labels_offers_the_logistic_model():
     settings = Settings(table=table_of("t", {"x": NUMBERS, "y": y}), scale="auto")
     (finding,) = judged(settings)[1].findings
     run, diagnosis = judged(settings.but(**finding.cure.changes))
-    b, w = run.steps(run.last, run.last).theta[0]
+    b, w = last_theta(run)
     assert (finding.id, diagnosis.converged) == ("labels-as-numbers", True)
     errors = expit(b + w * NUMBERS) - y
     assert [errors.mean(), errors @ NUMBERS / 60] == pytest.approx([0, 0], abs=1e-7)
@@ -140,3 +142,10 @@ def test_a_typed_model_that_no_parameter_moves_at_the_start_stays_there():
     table = table_of("t", {"x": [1, 2, 3], "y": [2, 4, 7]})
     run = Run(Settings(table=table, model="a*b*x", start=(0.0, 0.0), rate=0.01)).finish()
     assert run.steps(run.last, run.last).theta.tolist() == [[0, 0]]
+
+
+@pytest.mark.parametrize("cost", ["mse", "mae"])
+def test_a_typed_model_refuses_a_y_that_floats_cannot_square(cost):
+    table = table_of("t", {"x": np.array([1.0, 2, 3]), "y": np.array([1, 1e200, 4])})
+    with pytest.raises(InputError, match="“y” is too large"):
+        Plan(Settings(table=table, model="a*x + b", cost=cost))

@@ -1,7 +1,5 @@
 """One table of models against the engine's features."""
 
-import runpy
-
 import numpy as np
 import pytest
 from scipy.optimize import minimize
@@ -17,7 +15,6 @@ from descent_lab.engine.explain.step_explanation import PHASES
 from descent_lab.engine.explain.symbols import Symbols
 from descent_lab.engine.files.experiment_file import load_experiment, save_experiment
 from descent_lab.engine.files.history import write_history
-from descent_lab.engine.files.script import write_script
 from descent_lab.engine.optimizers.rules import RULES
 from descent_lab.engine.runs.conditions import Condition
 from descent_lab.engine.runs.run import Run
@@ -26,8 +23,8 @@ from descent_lab.engine.runs.sweep import sweep
 from descent_lab.engine.session.comparisons import tuned_optimizers
 from descent_lab.engine.session.experiment import Experiment
 from descent_lab.engine.settings.settings import Resolved
-from tests.engine.examples import data, finished, last_theta, thetas
-from tests.engine.explain.test_step_explanation import assert_adds_up, explained_at, texts
+from tests.engine.examples import data, finished, last_theta, script_theta, thetas
+from tests.engine.explain.explanations import assert_adds_up, explained_at, texts
 from tests.engine.problems.models import CASES
 
 each_case = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
@@ -41,12 +38,6 @@ def by_hand(case, start, rate, steps, batch=None):
         theta = path[-1] - rate * case.gradient(path[-1], used)
         path.append(np.sign(theta) * np.maximum(np.abs(theta) - rate * case.lasso(len(theta)), 0))
     return np.array(path)
-
-
-def script_theta(run, folder):
-    write_script(folder / "run.py", run.plan, run.last)
-    with np.errstate(all="ignore"):
-        return runpy.run_path(str(folder / "run.py"))["theta"]
 
 
 @each_case
@@ -82,7 +73,8 @@ def test_the_inspector_and_the_rows_add_up_to_the_step(case, more):
     shown = [float(line.result.text.replace("−", "-")) for line in moves]
     assert shown == pytest.approx(run.steps(5, 5).points[0], rel=1e-10)
     assert "_l1" not in " ".join(texts(explanation, *PHASES))
-    assert aligned([line for _, line in pseudocode(run.plan, Symbols(run.problem))])
+    lines = [line for _, line in pseudocode(run.plan, Symbols(run.problem))]
+    assert len(aligned(lines).splitlines()[1:-1]) == len(lines) > 0
     rows = StepRows(run.problem, details)
     totals = rows.table(rows.numbers(range(rows.count))).sum(axis=0)
     added = {place: total for place, total in enumerate(rows.sums) if total is not None}

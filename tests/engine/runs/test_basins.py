@@ -10,7 +10,7 @@ from descent_lab.engine.runs.basins.many_runs import ManyRuns, ManyStepper
 from descent_lab.engine.runs.basins.outcomes import DIVERGES, STUCK, UNDEFINED, UNFINISHED
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.run import Run
-from tests.engine.examples import NARROW, WIDE, data, formula, scatter, suits
+from tests.engine.examples import NARROW, WIDE, data, formula, last_point, scatter, suits
 
 HIMMELBLAU = formula("(x^2+y-11)^2 + (x+y^2-7)^2", 0, 0, rate=0.01)
 MINIMA = [(3, 2), (-2.805118, 3.131312), (-3.779310, -3.283186), (3.584428, -1.848126)]
@@ -35,25 +35,24 @@ def stepped_alike(settings, steps=6):
     with np.errstate(all="ignore"):
         for _ in range(steps):
             many.advance()
-    ends = np.array([run.steps(run.last, run.last).points[0] for run in runs])
+    ends = np.array([last_point(run) for run in runs])
     assert (ends != [run.plan.start for run in runs]).any()
     assert pytest.approx(ends, rel=1e-7, abs=1e-9) == many.points.T
 
 
-@pytest.mark.parametrize("optimizer", RULES)
+PROBLEMS = {
+    "formula": HIMMELBLAU,
+    "least squares": NARROW.but(scale="standard"),
+    "typed model": data(X, np.exp(X / 2), model="a*exp(b*x)"),
+    "logistic": data(X, LABELS, model="logistic", l2=0.5),
+}
+
+
 @pytest.mark.parametrize(
-    "settings",
-    [
-        HIMMELBLAU,
-        NARROW.but(scale="standard"),
-        data(X, np.exp(X / 2), model="a*exp(b*x)"),
-        data(X, LABELS, model="logistic", l2=0.5),
-    ],
-    ids=["formula", "least squares", "typed model", "logistic"],
+    ("optimizer", "problem"), [(n, p) for n in RULES for p in PROBLEMS if suits(n, PROBLEMS[p])]
 )
-def test_every_rule_steps_as_the_ordinary_loop_does(optimizer, settings):
-    if suits(optimizer, settings):
-        stepped_alike(settings.but(optimizer=optimizer, rate=None))
+def test_every_rule_steps_as_the_ordinary_loop_does(optimizer, problem):
+    stepped_alike(PROBLEMS[problem].but(optimizer=optimizer, rate=None))
 
 
 @pytest.mark.parametrize(
@@ -71,7 +70,7 @@ def test_every_rule_steps_as_the_ordinary_loop_does(optimizer, settings):
         data(X, np.arange(12) % 3, model="logistic"),
     ],
 )
-def test_so_does_every_kind_of_run(settings):
+def test_every_kind_of_run_steps_as_the_ordinary_loop_does(settings):
     stepped_alike(settings)
 
 
@@ -109,7 +108,7 @@ def test_a_cells_own_run_ends_as_the_cell_says(changes):
             assert run.converged(run.last) == (end >= 0)
             assert (run.ending.status == "diverged") == (end == DIVERGES)
             if end >= 0:
-                there = run.steps(run.last, run.last).points[0]
+                there = last_point(run)
                 assert there == pytest.approx(found.minima.found[end].point, abs=5e-3)
             else:
                 assert (run.ending.cause == "settled") == (end == STUCK)

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.runs.plan import Plan
+from descent_lab.engine.runs.run import Run
 from tests.engine.examples import NARROW, data, finished, scatter, thetas
 
 
@@ -47,3 +49,22 @@ def test_one_lucky_batch_does_not_fire_a_stop_rule(stop):
     run = finished(settings, stop=stop)
     assert run.steps(0, 1).step_size[1] == 0
     assert run.ending.status == "step-limit"
+
+
+def test_rows_seen_counts_short_batches():
+    plan = Run(NARROW.but(batch=10)).plan  # of 23 rows
+    seen = np.cumsum([0, *(len(plan.batches.rows(step)) for step in range(8))])
+    assert plan.rows_seen(np.arange(9)).tolist() == seen.tolist()
+    assert plan.rows_seen(np.array([2.5])) == [21.5]
+
+
+@pytest.mark.parametrize(
+    ("changes", "complaint"),
+    [
+        ({"batch": 24}, "larger than the data"),
+        ({"batch": 2, "optimizer": "newton"}, "all the rows"),
+    ],
+)
+def test_impossible_batches_are_refused(changes, complaint):
+    with pytest.raises(InputError, match=complaint):
+        Plan(NARROW.but(**changes))

@@ -7,15 +7,12 @@ from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.settings.settings import Settings
 from tests.engine.examples import (
-    ARRIVING,
     HOUSES,
     NARROW,
     PARABOLA,
     WIDE,
     finished,
     formula,
-    last_theta,
-    suits,
 )
 
 
@@ -77,41 +74,6 @@ def test_a_start_with_no_loss_is_refused(text, fault):
         Run(formula(text, 1e200))
 
 
-@pytest.mark.parametrize("optimizer", ARRIVING)
-@pytest.mark.parametrize("settings", [PARABOLA, HOUSES.but(scale="auto"), WIDE.but(scale="auto")])
-def test_every_rule_arrives_under_default_settings(settings, optimizer):
-    if not suits(optimizer, settings):
-        with pytest.raises(InputError, match="needs data"):
-            finished(settings, optimizer=optimizer)
-        return
-    # With many parameters RMSProp starts to hop before the last has arrived.
-    schedule = "exponential" if optimizer == "rmsprop" else "constant"
-    run = finished(settings, optimizer=optimizer, schedule=schedule, steps=8000)
-    assert run.converged(run.last)
-
-
-@pytest.mark.parametrize(
-    ("settings", "minimum"),
-    [
-        (formula("x - ln(x)", 4), [1]),
-        (formula("1 - exp(-x^2)", 3), [0]),
-        (formula("sqrt(1 + x^2)", 30), [0]),
-        (formula("(x-1)^2", 1e15), [1]),
-        (formula("1e-12(x-3)^2", 0), [3]),
-        (formula("x^4 - 2x^2", 1e-14), [1]),
-        (formula("(1-x)^2 + 100(y-x^2)^2", -1.2, 1), [1, 1]),
-    ],
-)
-def test_the_chosen_rate_and_the_default_stop_reach_the_minimum(settings, minimum):
-    assert last_theta(finished(settings)) == pytest.approx(minimum, abs=1e-6)
-
-
-def test_a_random_start_is_seeded_and_inside_the_domain():
-    starts = [Run(formula("ln(x)").but(start="random", seed=s)).plan.start[0] for s in (0, 0, 1, 2)]
-    assert min(starts) > 0
-    assert len(set(starts)) == 3
-
-
 NEWTONS_CYCLE = formula("x^4/4 - x^2 + 2x", 0.05, optimizer="newton")
 
 
@@ -141,12 +103,6 @@ def test_a_cycle_ends_the_run_at_the_same_step_however_it_is_computed(settings):
 )
 def test_a_cycle_that_a_later_rate_breaks_is_no_ending(way_out):
     assert finished(NEWTONS_CYCLE, steps=400, **way_out).last > 100
-
-
-@pytest.mark.parametrize("settings", [formula("x^2 + 10y^2"), HOUSES.but(scale="auto"), NARROW])
-def test_adadelta_arrives_in_the_end(settings):
-    run = finished(settings, optimizer="adadelta")
-    assert run.converged(run.last)
 
 
 @pytest.mark.parametrize(

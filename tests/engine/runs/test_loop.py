@@ -1,12 +1,9 @@
-import runpy
-
 import numpy as np
 import pytest
 
 from descent_lab.engine.base.errors import InputError
-from descent_lab.engine.files.script import write_script
 from descent_lab.engine.optimizers.rules import RULES, Hyper, Rule
-from tests.engine.examples import NARROW, ROSENBROCK, WIDE, finished, formula, thetas
+from tests.engine.examples import NARROW, ROSENBROCK, WIDE, finished, formula, script_theta, thetas
 
 NAMES = (
     "r part0 state recorded rates sum0_0 x y X k np loss gradient sin theta_0 g_0 v_0 decay rows"
@@ -23,8 +20,7 @@ def test_a_rule_may_use_any_name(monkeypatch, tmp_path, problem, name):
         monkeypatch.setitem(RULES, "mine", Rule("Mine", lines, {beta: Hyper(0.9, "β", "")}))
         run = finished(problem, optimizer="mine")
         assert (thetas(run) == expected).all()
-        write_script(tmp_path / "run.py", run.plan, 12)
-        assert runpy.run_path(str(tmp_path / "run.py"))["theta"] == pytest.approx(expected[-1])
+        assert script_theta(run, tmp_path, 12) == pytest.approx(expected[-1])
 
 
 @pytest.mark.parametrize("problem", [NARROW, WIDE])
@@ -56,5 +52,4 @@ def test_a_rule_is_checked_as_it_is_defined(lines, fault):
 
 def test_a_script_may_have_a_variable_named_theta(tmp_path):
     run = finished(formula("cosh(theta - 2)", optimizer="newton"))
-    write_script(tmp_path / "run.py", run.plan, run.last)
-    assert runpy.run_path(str(tmp_path / "run.py"))["theta"] == pytest.approx([2])
+    assert script_theta(run, tmp_path) == pytest.approx([2])

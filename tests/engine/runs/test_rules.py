@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 import sympy
 
-from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.optimizers.rules import RULES
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.step_details import step_details
@@ -71,7 +70,7 @@ def test_every_rule_takes_the_textbook_steps(optimizer, problem):
 
 @pytest.mark.parametrize("optimizer", PLAIN_RULES[1:])
 def test_hyperparameters_are_used(optimizer):
-    hyper = dict(zip(RULES[optimizer].hyper, (0.5, 0.7, 0.01), strict=False))
+    hyper = dict(zip(RULES[optimizer].hyper, (0.5, 0.7, 0.01, 0.3), strict=False))
     run = finished(PARABOLA, optimizer=optimizer, hyper=tuple(hyper.items()), rate=0.1, steps=9)
     expected = textbook(optimizer, lambda p, _: p - 2, [0], [0.1] * 9, **hyper)
     assert thetas(run) == pytest.approx(expected, rel=1e-12)
@@ -89,21 +88,6 @@ def test_the_stable_limit_is_where_divergence_begins(optimizer):
 @pytest.mark.parametrize("optimizer", ["adagrad", "rmsprop", "adam", "newton", "line-search"])
 def test_other_rules_claim_no_limit(optimizer):
     assert Plan(NARROW.but(optimizer=optimizer)).stable_limit is None
-
-
-@pytest.mark.parametrize(
-    ("schedule", "rate_at"),
-    [
-        ("step", lambda k: 0.8 ** (k // 4)),
-        ("exponential", lambda k: 0.8**k),
-        ("inverse", lambda k: 1 / (1 + 0.8 * k)),
-    ],
-)
-def test_schedules_apply_to_the_rate_last_set(schedule, rate_at):
-    rates = [(0.1 if k < 7 else 0.3) * rate_at(k) for k in range(20)]
-    changes = {"schedule": schedule, "decay": 0.8, "decay_every": 4, "rate_changes": ((7, 0.3),)}
-    run = finished(PARABOLA, rate=0.1, steps=20, **changes)
-    assert thetas(run) == pytest.approx(textbook("gd", lambda p, _: p - 2, [0], rates), rel=1e-13)
 
 
 @pytest.mark.parametrize("size", [1, 6])
@@ -146,18 +130,6 @@ def test_line_search_copes_with_an_absurd_first_trial():
 
 
 @pytest.mark.parametrize(
-    ("changes", "complaint"),
-    [
-        ({"batch": 24}, "larger than the data"),
-        ({"batch": 2, "optimizer": "newton"}, "all the rows"),
-    ],
-)
-def test_impossible_batches_are_refused(changes, complaint):
-    with pytest.raises(InputError, match=complaint):
-        Plan(NARROW.but(**changes))
-
-
-@pytest.mark.parametrize(
     "text",
     [
         "x^4 + exp(x)",
@@ -187,6 +159,7 @@ def test_newton_lands_exactly_where_a_hand_calculation_does():
 @pytest.mark.parametrize("problem", [ROSENBROCK, formula("x - ln(x)", 1.9), NARROW])
 def test_a_search_on_floats_gives_the_bits_of_one_on_arrays(optimizer, problem):
     run = finished(problem, optimizer=optimizer, steps=40)
+    assert run.last > 0
     for step in range(run.last):
         here, after = run.steps(step, step + 1).states
         assert step_details(run.plan, step, here).next_point.tolist() == after.tolist()

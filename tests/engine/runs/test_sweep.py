@@ -5,7 +5,7 @@ import pytest
 from descent_lab.engine.base.errors import Cancelled
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.sweep import rates_to_try, sweep
-from tests.engine.examples import HOUSES, PARABOLA, ROSENBROCK, finished, formula
+from tests.engine.examples import HIMMELBLAU, HOUSES, PARABOLA, ROSENBROCK, finished, formula
 
 
 def test_the_range_comes_from_the_problem():
@@ -45,7 +45,7 @@ def test_a_sweep_can_be_cancelled():
 
 @pytest.mark.parametrize("optimizer", ["gd", "momentum", "nesterov"])
 def test_the_range_reaches_a_rate_that_is_too_large(optimizer):
-    settings = formula("(x^2+y-11)^2 + (x+y^2-7)^2", 0, 0, optimizer=optimizer)
+    settings = HIMMELBLAU.but(optimizer=optimizer)
     trials = sweep(Plan(settings))
     assert trials[-1].loss == math.inf
     assert sum(trial.needed < math.inf for trial in trials) > 15

@@ -147,6 +147,10 @@ def changed(program, old, new):
     return program.replace(old, new), program[: program.index(old)].count("\n") + 1
 
 
+# It has a mistake, so that it is replayed many times.
+WRONG = changed(LINE, "np.sum(err * x)", "np.sum(err)")[0].replace("3000", "20")
+
+
 def write(folder, text, name="program.py"):
     path = folder / name
     path.write_text(dedent(text), encoding="utf-8")

@@ -1,6 +1,5 @@
 """The program acts once, and whatever it does ends cleanly."""
 
-import json
 import socket
 import sys
 import threading
@@ -10,16 +9,11 @@ import numpy as np
 import psutil
 import pytest
 
-import descent_lab
 from descent_lab.engine.base.errors import Cancelled, InputError
 from descent_lab.engine.checking.programs.debugger import Debugger
 from descent_lab.engine.checking.programs.running.interpreters import choose_python, imports
 from descent_lab.engine.checking.programs.source import read_program
-from descent_lab.main import main
-from tests.engine.checking.programs.students import BOWL, DATA, LINE, changed, debug, write
-
-# It has a mistake, so that it is replayed many times.
-WRONG = changed(LINE, "np.sum(err * x)", "np.sum(err)")[0].replace("3000", "20")
+from tests.engine.checking.programs.students import BOWL, DATA, LINE, WRONG, changed, debug, write
 
 WRITERS = {
     "append": ("", "with open('log', 'a') as f: f.write('x\\n')"),
@@ -153,35 +147,3 @@ def test_the_python_is_one_that_has_the_imports(tmp_path, monkeypatch):
     assert choose_python(program) == sys.executable
     with pytest.raises(InputError, match="no Python at"):
         choose_python(program, str(tmp_path / "absent"))
-
-
-def test_the_command_reads_a_file_as_notepad_saves_it(tmp_path, capsys):
-    path = tmp_path / "θ fit.py"
-    path.write_bytes(
-        ("# é\n" + WRONG.replace("err", "ε")).replace("\n", "\r\n").encode("utf-8-sig")
-    )
-    assert main(["debug", str(path), "--json", "--python", sys.executable]) == 0
-    facts = json.loads(capsys.readouterr().out)
-    assert (facts["verdict"], facts["line"], facts["steps"]) == ("mistake", 11, 20)
-    assert facts["fix"] == "-     dw = np.sum(ε) / m\n+     dw = np.sum(ε * x) / m"
-
-
-def test_the_command_refuses_a_line_that_is_in_no_loop(tmp_path, capsys):
-    assert main(["debug", str(write(tmp_path, LINE)), "--loop", "2"]) != 0
-    assert "Line 2 is in no loop. Loops begin at 7." in capsys.readouterr().err
-
-
-def test_check_gradient():
-    def cost(w, b):
-        return np.sum(np.exp(w) * b) + b**2
-
-    at = np.array([0, 2]), 3
-    right = descent_lab.check_gradient(
-        cost, lambda w, b: (np.exp(w) * b, np.exp(w).sum() + 2 * b), at
-    )
-    assert right and right.nudged == pytest.approx([3, 3 * np.e**2, 7 + np.e**2])
-    wrong = descent_lab.check_gradient(cost, lambda w, b: (np.exp(w) * b, np.exp(w).sum() + b), at)
-    assert not wrong and wrong.agrees == [True, True, False] and "wrong" in repr(wrong)
-    assert descent_lab.check_gradient(lambda v: v**2, lambda v: 2 * v, 0)
-    with pytest.raises(ValueError, match="1 parts"):
-        descent_lab.check_gradient(sum, lambda v: 1.0, [1, 2])

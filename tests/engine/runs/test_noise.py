@@ -1,15 +1,12 @@
-import runpy
-
 import numpy as np
 import pytest
 from pytest import approx
 
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.diagnosis.diagnose import diagnose
-from descent_lab.engine.files.script import write_script
 from descent_lab.engine.runs.run import Run
-from tests.engine.examples import NARROW, PARABOLA, finished, formula, last_theta, thetas
-from tests.engine.explain.test_step_explanation import assert_adds_up, explained_at, texts
+from tests.engine.examples import NARROW, finished, formula, last_theta, script_theta, thetas
+from tests.engine.explain.explanations import assert_adds_up, explained_at, texts
 
 BOWL = formula("x^2 + 2y^2", -5, -2, rate=0.1, noise=0.5, seed=3)
 
@@ -30,8 +27,7 @@ def test_any_noisy_step_comes_back_with_the_same_bits(tmp_path):
         afresh = Run(whole.settings)
         afresh.advance(0, step)
         assert afresh.steps(step, step).states.tobytes() == whole.steps(step, step).states.tobytes()
-    write_script(tmp_path / "run.py", whole.plan, 2500)
-    assert runpy.run_path(str(tmp_path / "run.py"))["theta"] == approx(thetas(whole)[2500])
+    assert script_theta(whole, tmp_path, 2500) == approx(thetas(whole)[2500])
 
 
 @pytest.mark.parametrize("step", [0, 4, 5, 17])
@@ -58,34 +54,11 @@ def test_noise_is_named_and_turning_it_off_cures_it():
         (NARROW, {"noise": 1.0}, "use mini-batches"),
         (BOWL, {"optimizer": "newton"}, "needs the true gradient"),
         (BOWL, {"noise": -1.0}, "from 0"),
-        (BOWL, {"schedule": "cosine", "decay": 0.5}, "other than cosine"),
-        (BOWL, {"decay_steps": 5}, "for the cosine"),
-        (BOWL, {"schedule": "cosine", "decay_steps": 5, "warmup": 5}, "must end before"),
     ],
 )
-def test_what_makes_no_sense_is_refused(settings, changes, complaint):
+def test_noise_that_makes_no_sense_is_refused(settings, changes, complaint):
     with pytest.raises(InputError, match=complaint):
         finished(settings, **changes)
-
-
-def test_another_limit_leaves_a_cosine_as_it_was():
-    whole = finished(PARABOLA, schedule="cosine", steps=40, rate=0.01, stop=())
-    assert thetas(finished(whole.settings, steps=15)).tolist() == thetas(whole)[:16].tolist()
-    assert last_theta(finished(whole.settings, steps=90)) == last_theta(whole)
-
-
-def test_a_long_warm_up_is_not_taken_for_a_fault_or_an_end():
-    run = finished(formula("(x - 1000001)^2", 1e6, rate=1e-3, warmup=20_000))
-    for step in (1, 30, 1000, 15_000):
-        assert diagnose(run, step).findings == ()
-    assert last_theta(run) == approx([1000001], abs=1e-2)
-
-
-def test_rows_seen_counts_short_batches():
-    plan = Run(NARROW.but(batch=10)).plan  # of 23 rows
-    seen = np.cumsum([0, *(len(plan.batches.rows(step)) for step in range(8))])
-    assert plan.rows_seen(np.arange(9)).tolist() == seen.tolist()
-    assert plan.rows_seen(np.array([2.5])) == [21.5]
 
 
 def test_a_point_whose_rate_has_died_away_is_not_said_to_jitter():
