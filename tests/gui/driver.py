@@ -1,18 +1,23 @@
 """Works the real window as a person would, and reads back what it shows."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QEvent, QEventLoop, QPointF, Qt, QTimer
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtCore import QEvent, QEventLoop, QPoint, QPointF, Qt, QTimer
+from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit, QListView
 
 from descent_lab.engine.files.lessons import load_lesson
-from descent_lab.engine.session.experiment import Lesson, Stage
+from descent_lab.engine.session.experiment import Experiment, Lesson, Stage
+from descent_lab.engine.session.session import Session
+from descent_lab.gui.dialogs.dialog import Button
 from descent_lab.gui.files.origin import Origin
 
+MAIN = Path(__file__).parents[2] / "main.py"
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
+NO_BUTTON, NO_KEY = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
 AREAS = np.array([150, 200, 250, 300, 350, 400, 600.0])
 PRICES = np.array([6450, 7450, 8450, 9450, 11450, 15450, 18450.0])
 
@@ -40,6 +45,36 @@ def spin(milliseconds):
 def drawn(plot, name):
     mark = plot.marks.get(name)
     return None if mark is None else getattr(mark, "points", np.empty((0, 2))).reshape(-1, 2)
+
+
+def text_of(box):
+    return box.text + "".join(text_of(child) for _, _, child in box.children)
+
+
+def pick(menu, title):
+    menu.aboutToShow.emit()
+    next(action for action in menu.actions() if action.text() == title).trigger()
+
+
+def move_pointer(widget, spot, held=NO_BUTTON):
+    """Sent directly: on a real display, QTest moves the pointer and the event comes later."""
+    move = QMouseEvent(
+        QEvent.Type.MouseMove, spot, widget.mapToGlobal(spot), NO_BUTTON, held, NO_KEY
+    )
+    QApplication.sendEvent(widget, move)
+
+
+def pixel_at(plot, place):
+    return QPointF(*plot.screen_map.to_pixels(np.array(place, dtype=float)))
+
+
+def point_at(plot, place):
+    move_pointer(plot, pixel_at(plot, place))
+
+
+def turn_wheel(widget, spot, turn):
+    rest = NO_BUTTON, NO_KEY, Qt.ScrollPhase.NoScrollPhase, False
+    QApplication.sendEvent(widget, QWheelEvent(spot, spot, QPoint(), QPoint(0, turn), *rest))
 
 
 class Driver:
@@ -79,12 +114,15 @@ class Driver:
         for _ in range(times):
             self.click(self.window.toolbar.buttons[name])
 
+    def finish(self):
+        self.press("end")
+        self.settle()
+
     def click(self, button):
         """A plot's switch that has no room in its title bar is taken from the plot's menu."""
         for pane in self.window.area.panes.values():
             if pane.isVisible() and pane.isAncestorOf(button) and not button.isVisible():
-                pane.menu.aboutToShow.emit()
-                next(a for a in pane.menu.actions() if a.text() == button.text()).trigger()
+                pick(pane.menu, button.text())
                 return
         assert button.isVisible()
         QTest.mouseClick(
@@ -107,8 +145,17 @@ class Driver:
         assert action.isEnabled()
         action.trigger()
 
+    def race(self, command):
+        self.menu(command)
+        self.controller.jobs.wait_for("race")
+
     def key(self, key, modifier=Qt.KeyboardModifier.NoModifier):
         QTest.keyClick(QApplication.focusWidget() or self.window, key, modifier)
+
+    def show(self, settings, step=0):
+        """In place of the current work, with no question about saving it."""
+        self.window.document.begin(Session(Experiment(settings, step=step)))
+        self.settle()
 
     def lesson(self, name):
         """The lesson's own run in the full window, beside some notes."""
@@ -164,6 +211,9 @@ class Driver:
         """The points that a plot holds under this name, or None if they are not on show."""
         return drawn(self.plot(kind), name)
 
+    def label(self, kind, name):
+        return text_of(self.plot(kind).marks[name].box)
+
     def drawn_line(self, kind, name="line"):
         """The intercept and slope of a straight line on a plot."""
         return np.polyfit(*self.mark(kind, name).T, 1)[::-1]
@@ -183,8 +233,12 @@ class Driver:
 
     def mouse_on(self, plot, *places, **options):
         """As `mouse`, in the plot's own units."""
-        spots = [QPointF(*plot.screen_map.to_pixels(np.array(p, dtype=float))) for p in places]
-        self.mouse(plot, spots, **options)
+        self.mouse(plot, [pixel_at(plot, place) for place in places], **options)
+
+    def slide(self, slider, *values, release=True):
+        """Drag the handle from where it is through these of the slider's values."""
+        places = [slider.value(), *map(slider.values.index, values)]
+        self.mouse(slider, [QPointF(slider.x_of(at), 10) for at in places], release=release)
 
     def dialog(self):
         self.wait_until(QApplication.activeModalWidget)
@@ -214,6 +268,21 @@ class Driver:
         self.answering(path)
         self.menu(command)
         self.settle()
+
+    def open(self, path, content=None):
+        """Through File > Open, after writing the text or bytes if there are any."""
+        if content is not None:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        self.through_file_dialog("open", path)
+
+    def preview(self, path, content=None):
+        """As `open`, for a file that needs the preview, which is returned."""
+        self.open(path, content)
+        return self.dialog()
+
+    def close_dialog(self, dialog, button=Button.Ok):
+        dialog.buttons.button(button).click()
+        self.regain_focus()
 
     def dismiss(self):
         """Close the message on show, and return its text."""

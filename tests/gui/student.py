@@ -1,5 +1,6 @@
 """Plays a lesson's stages through the window's own widgets."""
 
+import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
@@ -107,3 +108,8 @@ class Student:
         start = drawn(plot, mark)[which]
         self.app.mouse_on(plot, start, (start + to(start)) / 2, to(start))
         self.app.settle()
+
+    def fit_by_hand(self):
+        """Lays the line of the data plot on y = 4.1 + 1.4x."""
+        for which in (0, 1):
+            self.drag("data", "handles", lambda at: np.array([at[0], 4.1 + 1.4 * at[0]]), which)

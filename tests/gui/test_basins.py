@@ -5,8 +5,8 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QColor, QMouseEvent
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication
 
 from descent_lab.engine.files.lessons import load_lesson
@@ -18,8 +18,7 @@ from descent_lab.gui.plots.basins.sweep import RateAndBetaPlot
 from descent_lab.gui.theme import THEMES, mix
 from tests.engine.examples import data, formula
 from tests.engine.runs.test_basins import MINIMA
-from tests.gui.test_classifying import show, text_of
-from tests.gui.test_exports import MAIN
+from tests.gui.driver import MAIN, pixel_at, point_at, text_of
 
 HIMMELBLAU = load_lesson("himmelblau").settings
 
@@ -31,7 +30,7 @@ def finished(app, plot):
 
 
 def basins(app, settings, kind=BasinPlot):
-    show(app, settings)
+    app.show(settings)
     app.menu("basins")
     return finished(app, app.plot(kind))
 
@@ -39,7 +38,7 @@ def basins(app, settings, kind=BasinPlot):
 def colour_at(plot, place):
     """On the map itself, whatever is drawn over it."""
     picture = plot.marks["basins"]
-    spot = QPointF(*plot.screen_map.to_pixels(np.array(place, float))) - picture.rect.topLeft()
+    spot = pixel_at(plot, place) - picture.rect.topLeft()
     return picture.image.pixelColor(int(spot.x()), int(spot.y())).name()
 
 
@@ -52,9 +51,7 @@ def hue_at(plot, place):
 
 
 def readout(plot, place):
-    spot = QPointF(*plot.screen_map.to_pixels(np.array(place, float)))
-    held = Qt.MouseButton.NoButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
-    QApplication.sendEvent(plot, QMouseEvent(QEvent.Type.MouseMove, spot, spot, *held))
+    point_at(plot, place)
     plot.repaint()
     return text_of(plot.marks["readout"].box)
 
@@ -70,8 +67,7 @@ def test_a_click_runs_to_the_minimum_of_its_colour(app):
         place = plot.screen_map.to_points(np.floor(spot) + 0.5 + corner.toTuple())
         hue = hue_at(plot, place)
         app.mouse_on(plot, place)
-        app.press("end")
-        app.settle()
+        app.finish()
         assert app.theta == pytest.approx(MINIMA[hues.index(hue)], abs=1e-4)
     assert app.session.settings.rate == rate
     assert plot.layer.cells is cells  # a new start is no reason to work it out again
@@ -115,8 +111,7 @@ def test_one_variable_is_mapped_against_the_rate(app):
     assert hue_at(plot, (-0.5, -1.7)) == hue_at(plot, (-1.5, -1.7)) != hue_at(plot, (0.5, -1.7))
     app.mouse_on(plot, (-0.5, -1.7))
     assert app.session.settings.rate == pytest.approx(0.02, rel=0.05)
-    app.press("end")
-    app.settle()
+    app.finish()
     assert app.theta == pytest.approx([-1])
 
 
@@ -125,9 +120,9 @@ def test_a_scaled_fit_is_mapped_and_a_scaled_typed_model_says_why_not(app):
     assert (plot.layer.cells.ends == 0).all()
     app.mouse_on(plot, place := plot.box[0] + 0.2 * np.ptp(plot.box, axis=0))
     assert plot.screen_map.apart(app.controller.snapshot.point, place) < 2
-    show(app, data([0, 1, 2], [1, 3, 7], model="a*exp(b*x)", scale="standard"))
+    app.show(data([0, 1, 2], [1, 3, 7], model="a*exp(b*x)", scale="standard"))
     app.menu("basins")
-    assert "Turn scaling off" in text_of(app.plot(BasinPlot).marks["refusal"].box)
+    assert "Turn scaling off" in app.label(BasinPlot, "refusal")
 
 
 def test_an_export_has_the_windows_map_or_works_out_its_own(app):
@@ -143,7 +138,7 @@ def test_an_export_has_the_windows_map_or_works_out_its_own(app):
 
 
 def test_the_sweep_gains_beta_and_gives_the_pair(app):
-    show(app, load_lesson("narrow-valley").settings)
+    app.show(load_lesson("narrow-valley").settings)
     app.menu("sweep")
     app.settle()
     tab = app.tabs.sweep
@@ -161,7 +156,7 @@ def test_the_sweep_gains_beta_and_gives_the_pair(app):
     settings = app.session.settings
     assert (settings.rate, settings.inertia) == pytest.approx((0.01, 0.8), rel=0.06)
     app.choose("optimizer", "gd")
-    assert "has no β" in text_of(app.plot(RateAndBetaPlot).marks["refusal"].box)
+    assert "has no β" in app.label(RateAndBetaPlot, "refusal")
 
 
 def test_a_minimum_has_one_hue_and_letter_on_every_map(app):

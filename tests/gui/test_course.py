@@ -4,17 +4,19 @@ import re
 
 import numpy as np
 import pytest
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import (
+    QMenu,
+)
 
 from descent_lab.engine.files.lessons import lesson_files, load_lesson
+from descent_lab.engine.session.experiment import Experiment
+from descent_lab.engine.session.session import Session
+from descent_lab.engine.settings.settings import Settings
 from descent_lab.gui.panels.stage_controls import OTHER_CONTROLS, setting_of
+from descent_lab.gui.plots.fits.data import DataPlot
+from descent_lab.gui.plots.landscapes.contours import ContourPlot
 from descent_lab.gui.theme import LESSON, current_theme
 from tests.gui.student import Student
-
-
-def fit_by_hand(student):
-    for which in (0, 1):
-        student.drag("data", "handles", lambda at: np.array([at[0], 4.1 + 1.4 * at[0]]), which)
 
 
 def start_on_the_right(student):
@@ -43,7 +45,7 @@ def dragging(name, value):
 TASKS = {
     ("line", "A line is a place"): drag_the_dot_to(3, 2),
     ("line", "The learning rate"): lambda s: s.slide("rate", 1.2),
-    ("loss", "Fit it by hand"): fit_by_hand,
+    ("loss", "Fit it by hand"): Student.fit_by_hand,
     ("bowl", "From anywhere"): lambda s: (s.app.mouse_on(s.plot("landscape"), (-70, 60)), s.run()),
     ("bowl", "The gradient"): drag_the_dot_to(11, -60),
     ("rates", "Find the border"): lambda s: s.slide("rate", 2),
@@ -178,3 +180,49 @@ def test_the_menu_has_the_whole_course_in_order(app):
     listed[19].trigger()
     app.settle()
     assert app.window.document.origin.lesson == "sigmoid"
+
+
+def test_the_course_is_taught_from_the_menu(app):
+    menu, pane = app.window.menus.menus["&Lessons"], app.window.lesson
+    menu.aboutToShow.emit()
+    app.window.menus.menus[menu.actions()[4].text()].actions()[0].trigger()
+    for name in lesson_files("lessons"):
+        assert app.window.document.origin.lesson == name
+        while pane.on.isVisible():
+            app.click(pane.on)
+            app.settle()
+        if pane.next.isVisible():
+            app.click(pane.next)
+    app.click_named(pane, "Close")
+    assert not pane.isVisible()
+
+
+def test_only_a_lesson_offers_the_next_lesson(app):
+    app.lesson("parabola")
+    pane = app.window.lesson
+    while pane.on.isVisible():
+        app.click(pane.on)
+    assert pane.next.isVisible()
+    app.window.document.begin(Session(Experiment(Settings(formula="x^2"))))
+    assert pane.next.isHidden()
+
+
+def test_one_step_of_the_first_lesson_visibly_moves_the_point_and_the_line(app):
+    app.lesson("line")
+    app.controller.motion.set_enabled(False)
+    marks = (ContourPlot, "point"), (DataPlot, "line")
+    before = [app.mark(*mark) for mark in marks]
+    app.press("step")
+    for (kind, name), was in zip(marks, before, strict=True):
+        moved = (app.mark(kind, name) - was) / app.plot(kind).screen_map.per_pixel
+        assert np.abs(moved).max() > 25
+
+
+def test_the_gallery_has_a_picture_of_every_lesson_and_opens_one(app):
+    app.click(app.window.toolbar.name)
+    gallery = app.dialog()
+    app.wait_until(lambda: not gallery.undrawn)
+    pictures = {bytes(tile.picture.constBits()) for tile in gallery.tiles.values()}
+    assert len(pictures) == len(lesson_files())
+    app.click(gallery.tiles["bowl"])
+    assert (app.window.document.origin.lesson, app.window.toolbar.name.kind) == ("bowl", "Lesson 3")

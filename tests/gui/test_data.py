@@ -1,8 +1,8 @@
 import numpy as np
 import openpyxl
 import pytest
-from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from pytest import approx
@@ -12,22 +12,15 @@ from descent_lab.gui.plots.fits.data import DataPlot
 from descent_lab.gui.plots.fits.predictions import PredictionsPlot
 from descent_lab.gui.plots.landscapes.contours import ContourPlot
 from descent_lab.gui.plots.progress.coefficients import CoefficientsPlot
-from descent_lab.gui.widgets.lazy_table import LazyTable
-from tests.gui.driver import AREAS, LEFT, PRICES, RIGHT, spin
+from tests.gui.driver import AREAS, LEFT, PRICES, RIGHT, move_pointer, spin
 
 
 def best_line(x, y):
     return np.polyfit(x, y, 1)[::-1]
 
 
-def opened(app, path, text):
-    path.write_text(text, encoding="utf-8")
-    app.through_file_dialog("open", path)
-    return path
-
-
 def test_a_plain_file_goes_straight_to_the_plot_and_run_fits_it(app, tmp_path):
-    opened(app, tmp_path / "own.csv", "hours,mark\n1,52\n2,55\n4,70\n7,81\n")
+    app.open(tmp_path / "own.csv", "hours,mark\n1,52\n2,55\n4,70\n7,81\n")
     assert app.field("rate").control.text() == "auto"
     assert app.field("scaled").control.isChecked()
     app.window.toolbar.set_speed(99)
@@ -52,20 +45,6 @@ def test_a_bad_file_gets_its_cause_and_the_work_stays(app, tmp_path, content):
     assert app.status.startswith("Step 2 ")
 
 
-def test_the_preview_asks_about_dates_with_two_readings(app, tmp_path):
-    opened(app, tmp_path / "d.csv", "day,sold\n01/02/2024,3\n02/02/2024,5\n03/02/2024,7\n")
-    dialog = app.dialog()
-    ok = dialog.buttons.buttons()[0]
-    assert "01/02/2024" in dialog.message.text()
-    assert not ok.isEnabled()
-    app.choose(dialog.choices["dates"], "day-first")
-    app.settle()
-    assert dialog.rows.texts()[1] == ["3", "2024-02-02", "5"]
-    app.click(ok)
-    app.settle()
-    assert app.drawn_line(DataPlot, "best")[1] == approx(2)
-
-
 def test_a_workbook_offers_its_sheets_and_columns_can_change_later(app, tmp_path):
     book, random = openpyxl.Workbook(), np.random.default_rng(1)
     book.active.append(["a", "b"])
@@ -81,8 +60,7 @@ def test_a_workbook_offers_its_sheets_and_columns_can_change_later(app, tmp_path
     dialog.x_picker.item(1).setCheckState(Qt.CheckState.Checked)
     app.click(dialog.buttons.buttons()[0])
     app.settle()
-    app.press("end")
-    app.settle()
+    app.finish()
     features = np.column_stack([np.ones(12), rows[:, :2]])
     exact = np.linalg.lstsq(features, rows[:, 2])[0]
     assert app.mark(PredictionsPlot, "predictions") == approx(
@@ -132,8 +110,7 @@ def test_starting_from_an_empty_plot(app):
     app.menu("empty")
     app.mouse_on(app.plot(BlankPlot), (2, 3))
     app.mouse_on(app.plot(DataPlot), (8, 6))
-    app.press("end")
-    app.settle()
+    app.finish()
     assert app.drawn_line(DataPlot) == approx([2, 0.5], abs=0.08)
     app.menu("undo")
     app.menu("undo")
@@ -142,7 +119,7 @@ def test_starting_from_an_empty_plot(app):
 
 
 def test_the_table_is_edited_and_saved_elsewhere_never_over_the_file(app, tmp_path):
-    source = opened(app, tmp_path / "own.csv", "=x,y\n1,2\n2,4\n3,6\n")
+    app.open(source := tmp_path / "own.csv", "=x,y\n1,2\n2,4\n3,6\n")
     tab = app.tab(app.tabs.data)
 
     def edit(text):
@@ -229,27 +206,6 @@ def test_the_generator(app):
     assert app.drawn_line(DataPlot, "best") == approx([2, 1.5])
 
 
-def test_how_a_file_was_read_can_be_overruled(app, tmp_path):
-    (tmp_path / "ru.csv").write_bytes("Рост;Вес\n1,5;2\n2,5;5\n".encode())
-    app.through_file_dialog("open", tmp_path / "ru.csv")
-    app.menu("reread")
-    dialog = app.dialog()
-    app.type(dialog.edits["header"], "0", enter=False)
-    app.settle()
-    app.click(dialog.buttons.buttons()[0])
-    app.settle()
-    assert app.plot(DataPlot).axes[0].symbol == "x"
-
-
-def test_a_refusal_that_an_option_settles_opens_the_preview(app, tmp_path):
-    opened(app, tmp_path / "odd.csv", "my,points\n1,2,5\n2,4,1\n4,7,3\n")
-    dialog = app.dialog()
-    assert "names 2 columns" in dialog.message.text()
-    app.type(dialog.edits["header"], "0", enter=False)
-    app.settle()
-    assert dialog.rows.texts()[-1] == ["4", "4", "7", "3"]
-
-
 def test_a_drag_to_a_start_that_is_not_finite_is_ignored(app):
     app.plot(DataPlot).dragged.emit({"start": (np.nan, np.inf)}, True, True)
     assert app.drawn_line(DataPlot) == approx([1700, 60])
@@ -261,20 +217,7 @@ def test_a_drag_ends_when_something_else_is_opened(app, lesson):
     plot, handle = app.plot(DataPlot), app.mark(DataPlot, "handles")[1]
     app.mouse_on(plot, handle, (handle[0], 25_000), release=False)
     app.lesson(lesson)
-    settings, spot = app.session.settings, QPointF(200, 100)
-    held = Qt.MouseButton.NoButton, LEFT, Qt.KeyboardModifier.NoModifier
+    settings = app.session.settings
     spin(20)
-    QApplication.sendEvent(plot, QMouseEvent(QEvent.Type.MouseMove, spot, spot, *held))
+    move_pointer(plot, QPointF(200, 100), held=LEFT)
     assert app.session.settings == settings
-
-
-def test_a_label_that_looks_like_a_power_of_ten_is_previewed_as_it_is(app, tmp_path):
-    (path := tmp_path / "rooms.csv").write_text(
-        "room,x,y\nroom 2e3,1,2\nhall,2,5\nroom 2e3,3,7\nhall,4,8\n", "utf-8"
-    )
-    app.window.opener.open_file(path)
-    app.settle()
-    if not QApplication.activeModalWidget():
-        app.menu("columns")
-    rows = app.dialog().findChild(LazyTable)
-    assert rows.grid.written(rows.texts()[0][1]) == "room 2e3"

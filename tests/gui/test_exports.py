@@ -3,7 +3,6 @@ import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -17,9 +16,7 @@ from pytest import approx
 from descent_lab.gui.plots.progress.loss import LossPlot
 from descent_lab.gui.system import DEBIAN_PACKAGES
 from descent_lab.gui.theme import THEMES
-from tests.gui.driver import by_hand
-
-MAIN = Path(__file__).parents[2] / "main.py"
+from tests.gui.driver import MAIN, by_hand, pick
 
 
 def run_coloured(image):
@@ -54,9 +51,7 @@ def test_the_svg_shows_what_the_png_shows(app, tmp_path):
 
 def test_a_plot_is_copied(app):
     QApplication.clipboard().clear()
-    menu = app.window.area.panes[LossPlot].menu
-    menu.aboutToShow.emit()
-    next(action for action in menu.actions() if action.text() == "Copy").trigger()
+    pick(app.window.area.panes[LossPlot].menu, "Copy")
     assert QApplication.clipboard().image().width() == 1600
 
 

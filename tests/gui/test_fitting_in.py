@@ -9,8 +9,16 @@ from itertools import combinations
 import pytest
 from PySide6.QtCore import QPoint, QRect
 from PySide6.QtGui import QColor, QFontMetrics
-from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QScrollArea, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QComboBox,
+    QLabel,
+    QScrollArea,
+    QToolButton,
+    QWidget,
+)
 
+from descent_lab.gui.panels.pane import Pane
 from descent_lab.gui.theme import THEMES
 from descent_lab.gui.widgets.basic import Card, OneLine, shortened
 from descent_lab.gui.widgets.number_edit import NumberEdit
@@ -176,3 +184,20 @@ def test_the_settings_need_no_scrolling_on_a_laptop(launch, name):
     app.window.show_notes(False)
     app.settle()
     assert app.window.panel.scroller.verticalScrollBar().maximum() == 0
+
+
+@pytest.mark.parametrize("size", [(1366, 768), (1024, 768), (960, 540)])
+@pytest.mark.parametrize("lesson", ["houses", "features", "momentum"])
+def test_nothing_is_pushed_out_of_a_small_window(launch, size, lesson):
+    app = launch(size)
+    app.lesson(lesson)
+    app.press("step", 3)
+    app.settle()
+    assert app.window.size().toTuple() == size
+    assert app.window.area.width() > 0.58 * size[0]
+    assert app.window.toolbar.sizeHint().width() <= size[0]
+    panel = app.window.panel.scroller
+    assert panel.widget().width() <= panel.viewport().width()
+    for pane in app.window.findChildren(Pane):
+        for button in pane.findChildren(QToolButton):
+            assert not button.isVisible() or button.width() >= button.sizeHint().width()

@@ -23,13 +23,6 @@ def best_logistic(x, y):
     return minimize(loss, np.zeros(terms.shape[1]), jac=True, tol=1e-10).x
 
 
-def previewed(app, path, text=None):
-    if text:
-        path.write_text(text, "utf-8")
-    app.through_file_dialog("open", path)
-    return app.dialog()
-
-
 def lines(*columns, header=""):
     return header + "".join(",".join(map(str, row)) + "\n" for row in zip(*columns, strict=True))
 
@@ -38,8 +31,7 @@ def confirm(app, dialog):
     app.click(dialog.buttons.buttons()[0])
     app.settle()
     app.regain_focus()
-    app.press("end")
-    app.settle()
+    app.finish()
 
 
 def tick(dialog, *names):
@@ -59,7 +51,7 @@ def drop(app, *paths):
 @pytest.mark.parametrize("features", [1, 2])
 def test_labels_open_as_a_classifier_in_one_click(app, tmp_path, labels, features):
     x = SCORES[:, :features]
-    dialog = previewed(app, tmp_path / "a.txt", lines(*x.T, np.array(labels)[PASSED]))
+    dialog = app.preview(tmp_path / "a.txt", lines(*x.T, np.array(labels)[PASSED]))
     assert dialog.model_picker.currentText() == "Logistic regression"
     assert f"{labels[1]} ({PASSED.sum()})" in dialog.summary.text()
     confirm(app, dialog)
@@ -67,7 +59,7 @@ def test_labels_open_as_a_classifier_in_one_click(app, tmp_path, labels, feature
 
 
 def test_the_suggested_model_can_be_overruled_and_changed_later(app, tmp_path):
-    dialog = previewed(app, tmp_path / "a.txt", lines(SCORES[:, 0], PASSED))
+    dialog = app.preview(tmp_path / "a.txt", lines(SCORES[:, 0], PASSED))
     app.choose(dialog.model_picker, "linear")
     confirm(app, dialog)
     assert app.theta == approx(np.polyfit(SCORES[:, 0], PASSED, 1)[::-1], rel=1e-4)
@@ -82,7 +74,7 @@ def test_the_suggested_model_can_be_overruled_and_changed_later(app, tmp_path):
 def test_a_text_column_and_a_formula_as_features(app, tmp_path):
     tv, sales = SCORES.T
     towns = np.array(["Bath", "York"])[PASSED]
-    dialog = previewed(app, tmp_path / "a.csv", lines(towns, tv, sales, header="town,TV,sales\n"))
+    dialog = app.preview(tmp_path / "a.csv", lines(towns, tv, sales, header="town,TV,sales\n"))
     tick(dialog, "town")
     app.type(dialog.formulas, "log(radio)", enter=False)
     assert "no column" in dialog.message.text()
@@ -99,7 +91,7 @@ def test_columns_that_cannot_be_fitted_say_why(app, tmp_path, rows):
     count = np.arange(rows)
     names = [f"Mr {n}a{n}" for n in count]
     text = lines(names, ["cat"] * rows, count**2, count % 7, header="name,pet,a,b\n")
-    dialog = previewed(app, tmp_path / "a.csv", text)
+    dialog = app.preview(tmp_path / "a.csv", text)
     for x, y, cause in [
         ("name", "b", "looks like a name or an id"),
         ("a", "pet", "at least two classes"),
@@ -114,7 +106,7 @@ def test_columns_that_cannot_be_fitted_say_why(app, tmp_path, rows):
 
 
 def test_a_label_is_edited_in_the_data_tab(app):
-    confirm(app, previewed(app, RESOURCES / "samples" / "tomatoes.csv"))
+    confirm(app, app.preview(RESOURCES / "samples" / "tomatoes.csv"))
     table, before = app.tab(app.tabs.data).table, app.controller.snapshot.fit.data.y
     assert (table.texts()[0][-1], before[0]) == ("no", 0)
     table.edited.emit(0, 3, " Yes")
@@ -151,7 +143,7 @@ def test_two_files_are_chosen_and_their_lengths_must_agree(app, tmp_path):
     app.through_file_dialog("open", '"x.txt" "y.txt"')
     assert "x.txt has 60 rows and y.txt has 59" in app.dismiss()
     np.savetxt(tmp_path / "y.txt", PASSED)
-    confirm(app, previewed(app, '"x.txt" "y.txt"'))
+    confirm(app, app.preview('"x.txt" "y.txt"'))
     assert app.theta == approx(best_logistic(SCORES, PASSED), rel=1e-3)
 
 

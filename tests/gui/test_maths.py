@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import pytest
 from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QAccessible, QColor, QImage, QMouseEvent, QPainter
+from PySide6.QtGui import QAccessible, QColor, QImage, QPainter
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -20,7 +20,7 @@ from descent_lab.gui.maths.typeset import typeset, typesetter
 from descent_lab.gui.tabs.this_step import ThisStepTab
 from descent_lab.gui.theme import THEMES, current_theme
 from tests.engine.examples import HOUSES, NARROW, ROSENBROCK, data, formula, scatter
-from tests.gui.driver import by_hand
+from tests.gui.driver import by_hand, move_pointer
 
 LIGHT = THEMES["light"]
 LINE = data([-1, 0, 1, 2], [1, 3, 4, 7], rate=0.2)
@@ -163,8 +163,7 @@ def test_the_end_of_a_run_shows_its_result_and_no_further_step(app):
     view = app.tabs.this_step.step_view
     assert "next" in places(view.box)
     app.lesson("parabola")
-    app.press("end")
-    app.settle()
+    app.finish()
     assert "Result: after 84 steps" in view.toPlainText()
     assert "←" not in view.toPlainText()
     assert "next" not in places(view.box)
@@ -177,17 +176,7 @@ def test_pointing_goes_both_ways(app):
     plain = view.grab().toImage()
     for quantity in ("model", "loss", "gradient", "next"):
         area = [area for name, area in view.regions() if name == quantity][-1]
-        # Sent directly: on a real display, QTest moves the pointer and the event comes later.
-        spot, none = area.center(), Qt.MouseButton.NoButton
-        move = QMouseEvent(
-            QEvent.Type.MouseMove,
-            spot,
-            view.viewport().mapToGlobal(spot),
-            none,
-            none,
-            Qt.KeyboardModifier.NoModifier,
-        )
-        QApplication.sendEvent(view.viewport(), move)
+        move_pointer(view.viewport(), area.center())
         assert app.controller.lit == quantity
     QApplication.sendEvent(view.viewport(), QEvent(QEvent.Type.Leave))
     assert app.controller.lit == ""
@@ -209,8 +198,7 @@ def test_b_and_w_are_followed_everywhere_and_saved(app, tmp_path):
     assert tabs.values.table.texts()[1][0] == "w area"
     app.menu("breakpoints")
     app.type(tabs.breakpoints.entry, "w < 50")
-    app.press("end")
-    app.settle()
+    app.finish()
     assert app.session.cursor == next(n for n in range(9) if by_hand([1e-6] * n)[1] < 50)
     save_experiment(tmp_path / "saved.descent", app.session.experiment())
     assert load_experiment(tmp_path / "saved.descent").view.weight_names

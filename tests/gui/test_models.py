@@ -9,42 +9,26 @@ from pytest import approx
 from scipy.optimize import curve_fit
 
 from descent_lab.engine.problems.fit import Fit
-from descent_lab.engine.session.experiment import Experiment
-from descent_lab.engine.session.session import Session
-from descent_lab.gui.files.origin import Origin
 from descent_lab.gui.plots.landscapes.curve import CurvePlot
 from descent_lab.gui.widgets.sliders import MarkedSlider
 from tests.engine.problems.models import AMOUNT, CASES, PLAIN, A
 from tests.engine.problems.test_models import by_hand
-from tests.gui.driver import Driver
-
-
-def showing(app: Driver, settings):
-    app.window.opener._begin(Session(Experiment(settings)), Origin())
-    app.settle()
 
 
 def drag(app, name, *values, release=True):
-    slider = app.field(name).findChild(MarkedSlider)
-    places = [slider.value(), *map(slider.values.index, values)]
-    app.mouse(slider, [QPointF(slider.x_of(at), 10) for at in places], release=release)
-    app.settle()
-
-
-def finish(app):
-    app.press("end")
+    app.slide(app.field(name).findChild(MarkedSlider), *values, release=release)
     app.settle()
 
 
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_every_model_steps_breaks_undoes_and_saves(app, case, tmp_path):
-    showing(app, case.settings(rate=0.02, steps=50))
+    app.show(case.settings(rate=0.02, steps=50))
     path = by_hand(case, app.theta, 0.02, 6)
     app.press("into", 7)
     assert app.theta == approx(path[1], abs=1e-7)
     app.menu("breakpoints")
     app.type(app.tabs.breakpoints.entry, "step = 6")
-    finish(app)
+    app.finish()
     assert app.theta == approx(path[6], abs=1e-7)
     for place in range(app.tabs.count()):
         if app.tabs.isTabVisible(place):
@@ -64,7 +48,7 @@ def test_every_model_steps_breaks_undoes_and_saves(app, case, tmp_path):
 
 
 def test_a_typed_model_is_chosen_typed_and_fitted(app):
-    showing(app, CASES["products"].settings().but(x=("a",)))
+    app.show(CASES["products"].settings().but(x=("a",)))
     box = app.field("model").control
     app.choose(box, box.itemData(box.count() - 1))
     assert app.field("typed model").control.text() == "a*x + b"
@@ -74,18 +58,18 @@ def test_a_typed_model_is_chosen_typed_and_fitted(app):
     assert not app.field("typed model").message.text()
     app.type("typed model", "c*exp(k*x)")
     app.choose("optimizer", "gauss-newton")
-    finish(app)
+    app.finish()
     expected = curve_fit(lambda x, c, k: c * np.exp(k * x), A, AMOUNT, xtol=1e-14)[0]
     assert app.theta == approx(expected, rel=1e-6)
     assert app.verdict.startswith("Converged")
 
 
 def test_a_column_of_labels_as_y_gives_a_classifier(app):
-    showing(app, CASES["ridge"].settings(scale="auto").but(l2=0.0))
+    app.show(CASES["ridge"].settings(scale="auto").but(l2=0.0))
     app.choose("y", "passed")
     assert app.field("model").control.currentData() == "logistic"
     assert app.field("cost").control.currentText() == "Cross-entropy"
-    finish(app)
+    app.finish()
     assert CASES["logistic"].gradient(app.theta) == approx([0] * 3, abs=1e-5)
     assert "P(passed = yes)" in app.status
     values = app.tab(app.tabs.values)
@@ -96,7 +80,7 @@ def test_a_column_of_labels_as_y_gives_a_classifier(app):
 
 
 def test_dragging_the_penalty_shows_each_fit_and_is_one_undo(app):
-    showing(app, CASES["ridge"].settings().but(l2=0.0))
+    app.show(CASES["ridge"].settings().but(l2=0.0))
     drag(app, "l2", 1.0, 10.0, release=False)
     penalty = np.diag([0, 10, 10])
     assert app.theta == approx(np.linalg.solve(PLAIN.T @ PLAIN + penalty, PLAIN.T @ AMOUNT))
@@ -109,7 +93,7 @@ def test_dragging_the_penalty_shows_each_fit_and_is_one_undo(app):
 
 
 def test_the_plots_keep_up_with_a_drag_that_changes_the_parameters(app):
-    showing(app, CASES["ridge"].settings(scale="auto").but(x=("a",), l2=0.0, intercept=False))
+    app.show(CASES["ridge"].settings(scale="auto").but(x=("a",), l2=0.0, intercept=False))
     assert app.plot(CurvePlot)
     slider = app.field("degree").findChild(MarkedSlider)
     app.mouse(slider, [QPointF(slider.x_of(at), 10) for at in (0, 5)], release=False)
@@ -119,9 +103,9 @@ def test_the_plots_keep_up_with_a_drag_that_changes_the_parameters(app):
 
 @pytest.mark.parametrize("typed", ["θ0=1,5", "intercept = 1.5", "THETA0=1.5;", "θ₀=1.5, w2=0,25"])
 def test_a_parameter_is_held_by_any_of_its_names(app, typed):
-    showing(app, CASES["ridge"].settings().but(l2=0.0))
+    app.show(CASES["ridge"].settings().but(l2=0.0))
     app.type("fixed", typed)
-    finish(app)
+    app.finish()
     held = np.array([1.5, 0, 0.25 * ("w2" in typed)])
     free = [1] if held[2] else [1, 2]
     held[free] = np.linalg.lstsq(PLAIN[:, free], AMOUNT - PLAIN @ held)[0]
@@ -129,10 +113,10 @@ def test_a_parameter_is_held_by_any_of_its_names(app, typed):
 
 
 def test_rows_are_held_out_and_a_run_stops_early(app):
-    showing(app, CASES["products"].settings(scale="standard").but(degree=4))
+    app.show(CASES["products"].settings(scale="standard").but(degree=4))
     app.type("validation", "50%")
     app.choose("stop", "patience")
-    finish(app)
+    app.finish()
     losses = app.session.run.steps(0, app.session.step).validation_loss
     assert len(losses) - 1 - losses.argmin() == 20
     assert app.verdict.startswith("Stopped early")

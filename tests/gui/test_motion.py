@@ -7,7 +7,6 @@ from pytest import approx
 from descent_lab.gui.plots.fits.data import DataPlot
 from descent_lab.gui.plots.landscapes.contours import ContourPlot
 from tests.gui.driver import by_hand
-from tests.gui.test_plots import label
 
 
 @pytest.fixture
@@ -37,8 +36,8 @@ def test_marks_glide_while_numbers_are_those_of_the_step(app, clock, backwards):
     clock(0.14)
     assert app.mark(ContourPlot, "point")[0] == approx((before + after) / 2)
     assert app.drawn_line(DataPlot) == approx((before + after) / 2)
-    assert f"{after[1]:.4g}x" in label(app, DataPlot, "equation")
-    assert label(app, ContourPlot, "point label") == f"({after[0]:.4g},{after[1]:.4g})"
+    assert f"{after[1]:.4g}x" in app.label(DataPlot, "equation")
+    assert app.label(ContourPlot, "point label") == f"({after[0]:.4g},{after[1]:.4g})"
     clock(1)
     assert app.mark(ContourPlot, "point")[0] == approx(after, rel=1e-12)
     assert not app.controller.motion.active

@@ -11,27 +11,13 @@ from descent_lab.gui.plots.landscapes.curve import CurvePlot
 from descent_lab.gui.plots.progress.loss import LossPlot
 from descent_lab.gui.plots.progress.rate import RatePlot
 from tests.engine.examples import NARROW, formula, textbook
+from tests.gui.driver import pick
 
 BOWL = formula("x^2 + 3y^2", 2, 1, rate=0.1)
 
 
-def begin(app, settings):
-    app.window.document.may_discard = lambda closing=False: True
-    app.window.document.begin(Session(Experiment(settings)))
-    app.settle()
-
-
-def close(app, dialog, button=Button.Ok):
-    dialog.buttons.button(button).click()
-    app.regain_focus()
-
-
-def start_from(dialog, title):
-    next(action for action in dialog.copies.actions() if action.text() == title).trigger()
-
-
 def test_a_copy_is_edited_previewed_stepped_and_slid(app):
-    begin(app, BOWL.but(optimizer="momentum", hyper=(("beta", 0.5),)))
+    app.show(BOWL.but(optimizer="momentum", hyper=(("beta", 0.5),)))
     app.choose("optimizer", "typed")
     dialog = app.dialog()
     assert "beta = 0.5\nv = beta*v + g" in dialog.text.toPlainText()
@@ -39,7 +25,7 @@ def test_a_copy_is_edited_previewed_stepped_and_slid(app):
     app.wait_until(lambda: "boost" in dialog.summary.text())
     assert app.controller.snapshot.preview.points[1] == approx([1.2, -0.2])
     assert app.session.settings.optimizer == "momentum"
-    close(app, dialog)
+    app.close_dialog(dialog)
     assert app.field("optimizer").control.currentText() == "My Momentum"
     app.press("step", 3)
     path = textbook("momentum", lambda at, _: at * [2, 6], (2, 1), [0.2] * 3, beta=0.5)
@@ -58,7 +44,7 @@ def test_a_copy_is_edited_previewed_stepped_and_slid(app):
 
 
 def test_a_fault_loses_neither_the_text_nor_the_run(app):
-    begin(app, BOWL)
+    app.show(BOWL)
     app.press("step", 2)
     run = app.session.run
     app.choose("optimizer", "typed")
@@ -70,24 +56,26 @@ def test_a_fault_loses_neither_the_text_nor_the_run(app):
     assert "line 2" in dialog.message.text()
     line, caret = dialog.pointer.text().split("\n")
     assert line[caret.index("^") :] == "* 2"
-    start_from(dialog, "Gauss-Newton")
+    pick(dialog.copies, "Gauss-Newton")
     assert "needs data" in dialog.message.text()
     dialog.text.undo()
     assert dialog.text.toPlainText() == typed
-    close(app, dialog, Button.Cancel)
+    app.close_dialog(dialog, Button.Cancel)
     assert (app.session.run, app.session.step, app.controller.snapshot.preview) == (run, 2, None)
     assert app.field("optimizer").control.currentData() == "gd"
     app.choose("optimizer", "typed")
-    start_from(dialog := app.dialog(), "What was last cancelled")
+    dialog = app.dialog()
+    pick(dialog.copies, "What was last cancelled")
     assert dialog.text.toPlainText() == typed
 
 
 def test_two_typed_rules_race_under_their_own_names_and_are_saved(app, tmp_path):
-    begin(app, BOWL)
+    app.show(BOWL)
     for title in ("Yogi", "Sign descent"):
         app.window.panel.optimizer.ask()
-        start_from(dialog := app.dialog(), title)
-        close(app, dialog)
+        dialog = app.dialog()
+        pick(dialog.copies, title)
+        app.close_dialog(dialog)
         app.menu("pin" if title == "Yogi" else "race")
     app.controller.transport.go_to(4)
     app.settle()
@@ -101,20 +89,19 @@ def test_two_typed_rules_race_under_their_own_names_and_are_saved(app, tmp_path)
 
 def test_the_range_of_a_projection_is_drawn(app):
     rule = "high = 1.5; theta = clip(theta - rate*g, 1/2, high)"
-    begin(app, BOWL.but(typed_rule=rule))
+    app.show(BOWL.but(typed_rule=rule))
     app.type("hyper high", "1.25")
     assert app.mark(ContourPlot, "high edge 0")[:, 0] == approx(1.25)
     assert app.mark(ContourPlot, "low edge 1")[:, 1] == approx(0.5)
     app.type("formula", "x^2")
-    app.press("end")
-    app.settle()
+    app.finish()
     assert app.mark(CurvePlot, "low edge 0")[:, 0] == approx(0.5)
     assert app.theta == [0.5]
     assert "holds x at 0.5" in app.verdict
 
 
 def test_the_rate_is_plotted(app):
-    begin(app, BOWL.but(noise=1.0))
+    app.show(BOWL.but(noise=1.0))
     app.type("warmup", "10")
     app.choose("schedule", "cosine")
     assert app.field("decay_steps").control.text() == "210"
@@ -130,7 +117,7 @@ def test_the_rate_is_plotted(app):
 
 
 def test_batch_sizes_race_against_epochs_or_rows(app):
-    begin(app, NARROW)  # of 23 rows
+    app.show(NARROW)  # of 23 rows
     app.menu("batches")
     app.controller.transport.go_to(7)
     app.settle()

@@ -164,8 +164,7 @@ def test_hyperparameters_schedules_and_stop_rules(app):
     app.type("decay", "0.9")
     app.choose("stop", "loss")
     app.type("loss", "2")
-    app.press("end")
-    app.settle()
+    app.finish()
     x, v, steps = 0.0, 0.0, 0
     while 0.5 * x * x - 2 * x + 3 >= 2:
         v = 0.5 * v + x - 2
@@ -195,3 +194,19 @@ def test_a_start_that_is_very_far_out_is_framed(app):
     app.type("start0", "1e120")
     app.type("formula", "|x|")
     assert app.mark(CurvePlot, "point")[0] == approx([1e120, 1e120])
+
+
+def test_one_control_chooses_how_the_run_stops(app):
+    app.lesson("parabola")
+    assert app.field("stop").control.currentData() == "loss-change"
+    app.choose("stop", "gradient")
+    app.type("gradient", "1")
+    app.finish()
+    assert app.session.cursor == 7  # 2·0.9⁷ < 1 < 2·0.9⁶
+    app.choose("stop", "limit")
+    app.type("steps", "12")
+    app.finish()
+    assert app.session.cursor == 12
+    app.controller.editor.change(stop=(("loss", 2.0), ("gradient", 0.5)))
+    assert app.field("stop").control.currentData() == "several"
+    assert [app.field(rule).control.text() for rule in ("loss", "gradient")] == ["2", "0.5"]

@@ -5,8 +5,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
-from PySide6.QtGui import QMouseEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QPointF
 from PySide6.QtWidgets import QApplication
 from pytest import approx
 
@@ -21,27 +20,11 @@ from descent_lab.gui.plots.landscapes.ramp import roundest
 from descent_lab.gui.plots.progress.coefficients import CoefficientsPlot
 from descent_lab.gui.plots.progress.loss import LossPlot, short_names
 from descent_lab.gui.plots.surface.plot import Surface
-from tests.gui.driver import AREAS, PRICES, by_hand
-
-NO_BUTTON, NO_KEY = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
-
-
-def said(box):
-    return box.text + "".join(said(child) for _, _, child in box.children)
+from tests.gui.driver import AREAS, PRICES, by_hand, pixel_at, point_at, text_of, turn_wheel
 
 
 def texts(plot):
     return {name: mark for name, mark in plot.marks.items() if isinstance(mark, Text)}
-
-
-def label(app, kind, name):
-    return said(app.plot(kind).marks[name].box)
-
-
-def point_at(plot, place):
-    spot = QPointF(*plot.screen_map.to_pixels(np.array(place, dtype=float)))
-    move = QMouseEvent(QEvent.Type.MouseMove, spot, spot, NO_BUTTON, NO_BUTTON, NO_KEY)
-    QApplication.sendEvent(plot, move)
 
 
 def go_to(app, step):
@@ -115,7 +98,7 @@ def test_a_contour_label_sits_in_a_gap_in_its_own_contour(app):
         around = plot.screen_map.to_points(centre + np.mgrid[-2:3, -2:3].reshape(2, -1).T)
         errors = around[:, :1] + around[:, 1:] * fit.data.x[:, 0] - fit.data.y
         losses = (errors**2).mean(axis=1) / 2
-        assert losses.min() < float(said(text.box)) < losses.max()
+        assert losses.min() < float(text_of(text.box)) < losses.max()
         edge = plot.marks[name.replace("level", "contour")].footprint
         assert not any(text.rect.contains(*spot) for spot in edge[np.isfinite(edge[:, 0])].tolist())
 
@@ -128,9 +111,9 @@ def test_the_map_is_darker_in_the_valley_and_reads_out_the_loss(app):
         for slope in (31, 41, 80)
     ]
     assert shades[0].redF() < shades[1].redF() < shades[2].redF()
-    assert label(app, ContourPlot, "valley label") == "valley floor"
+    assert app.label(ContourPlot, "valley label") == "valley floor"
     point_at(plot, (1750, 70))
-    assert label(app, ContourPlot, "readout") == f"J={loss_by_hand(1750, 70) / 1e8:.4g}×108"
+    assert app.label(ContourPlot, "readout") == f"J={loss_by_hand(1750, 70) / 1e8:.4g}×108"
     QApplication.sendEvent(plot, QEvent(QEvent.Type.Leave))
     assert "readout" not in app.plot(ContourPlot).marks
 
@@ -148,7 +131,7 @@ def test_the_gradient_field_points_downhill(app):
 def test_the_equation_and_the_earlier_lines_are_those_of_real_steps(app):
     app.press("step", 4)
     intercept, slope = by_hand([1e-6] * 4)
-    assert label(app, DataPlot, "equation").startswith(f"y\u0302={intercept:.4g}+{slope:.4g}x")
+    assert app.label(DataPlot, "equation").startswith(f"y\u0302={intercept:.4g}+{slope:.4g}x")
     earlier = [
         int(n.split()[1])
         for n in app.plot(DataPlot).marks
@@ -204,7 +187,7 @@ def test_racers_are_named_at_their_ends_and_stop_at_the_finish_line(app):
     app.lesson("rates")
     go_to(app, 60)
     plot = app.plot(LossPlot)
-    names = {said(mark.box) for name, mark in texts(plot).items() if name.startswith("name")}
+    names = {text_of(mark.box) for name, mark in texts(plot).items() if name.startswith("name")}
     assert names == {"rate 0.02", "rate 0.5", "rate 1.8", "rate 2.1"}
     finish = app.mark(LossPlot, "finish line")[0, 1]
     heads = [mark for name, mark in plot.marks.items() if name == "point" or "head" in name]
@@ -263,9 +246,7 @@ def test_a_costly_map_takes_bounded_work_and_is_exact_at_the_best_point(app, tmp
 def test_the_wheel_zooms_about_the_pointer_and_a_drag_pans(app):
     plot = app.plot(DataPlot)
     box, place = plot.box, np.array([500, 12_000.0])
-    spot = QPointF(*plot.screen_map.to_pixels(place))
-    rest = NO_BUTTON, NO_KEY, Qt.ScrollPhase.NoScrollPhase, False
-    QApplication.sendEvent(plot, QWheelEvent(spot, spot, QPoint(), QPoint(0, 240), *rest))
+    turn_wheel(plot, pixel_at(plot, place), 240)
     zoomed = app.plot(DataPlot).box
     assert (np.ptp(zoomed, axis=0) < 0.7 * np.ptp(box, axis=0)).all()
     assert (place - zoomed[0]) / np.ptp(zoomed, axis=0) == approx(
@@ -309,7 +290,7 @@ def test_a_caption_has_whole_numbers(app):
     figure = Figure([LossPlot], app.plot(LossPlot).theme)
     figure.present(app.controller.snapshot)
     digits, power = f"{by_hand([1] * 20)[1]:.5e}".split("e+")
-    assert f"{digits}×10{int(power)}" in said(figure.caption)
+    assert f"{digits}×10{int(power)}" in text_of(figure.caption)
     figure.close()
 
 

@@ -1,22 +1,13 @@
 import numpy as np
-from PySide6.QtCore import QPointF
 from pytest import approx
 
-from descent_lab.engine.session.experiment import Experiment
-from descent_lab.engine.session.session import Session
 from descent_lab.engine.settings.settings import Settings
 from descent_lab.gui.plots.landscapes.contours import ContourPlot
 from tests.gui.driver import by_hand
 
 
-def slide(app, slider, value, release=True):
-    spots = [QPointF(slider.x_of(at), 10) for at in (slider.value(), slider.values.index(value))]
-    app.mouse(slider, spots, release=release)
-
-
 def race(app, command="four"):
-    app.menu(command)
-    app.controller.jobs.wait_for("race")
+    app.race(command)
     app.controller.transport.go_to(0)
 
 
@@ -51,15 +42,13 @@ def test_four_racers_each_have_a_slider_a_colour_and_a_name(app):
 
 def test_results_are_ranked_by_the_step_that_crosses_the_line(app):
     app.lesson("momentum")
-    app.press("end")
-    app.settle()
+    app.finish()
     assert results(app) == [
         ("Momentum", f"finished in {steps_on_the_valley(0.035, 0.6)} steps"),
         ("plain descent", "finished in 279 steps"),
     ]
-    slide(app, app.window.panel.racers.rows[0].slider, 0.001)
-    app.press("end")
-    app.settle()
+    app.slide(app.window.panel.racers.rows[0].slider, 0.001)
+    app.finish()
     assert results(app) == [
         ("plain descent", "finished in 279 steps"),
         ("Momentum", f"finished in {steps_on_the_valley(0.001, 0.6):,} steps"),
@@ -70,10 +59,10 @@ def test_a_racers_slider_changes_only_that_racer_and_keeps_the_step(app):
     app.lesson("rates")
     app.press("step", 3)
     slider = app.window.panel.racers.rows[1].slider
-    slide(app, slider, 0.2, release=False)
+    app.slide(slider, 0.2, release=False)
     preview = app.controller.snapshot.preview
     assert (preview.colour, preview.points[1, 0]) == (slider.run, 0.4)
-    slide(app, slider, 0.2)
+    app.slide(slider, 0.2)
     app.settle()
     heads = {r.trail.name: r.trail.points[-1, 0] for r in app.controller.snapshot.racers}
     assert heads == approx({f"rate {r}": 2 - 2 * (1 - r) ** 3 for r in (2.1, 0.2, 0.5, 1.8)})
@@ -101,10 +90,10 @@ def test_a_ready_made_race_is_not_work_to_save_but_an_edit_before_it_is(app, tmp
 def test_the_slider_of_a_hyperparameter_previews_and_the_path_stays(app):
     app.choose("optimizer", "momentum")
     slider = app.window.panel.hyper.sliders["beta"]
-    slide(app, slider, 0.0, release=False)
+    app.slide(slider, 0.0, release=False)
     assert app.controller.snapshot.preview.points[3] == approx(by_hand([1e-6] * 3))
     assert app.session.settings.hyperparameters["beta"] == 0.9
-    slide(app, slider, 0.0)
+    app.slide(slider, 0.0)
     app.press("step")
     snapshot = app.controller.snapshot
     assert (app.field("hyper beta").control.text(), snapshot.dragging) == ("0", False)
@@ -113,7 +102,7 @@ def test_the_slider_of_a_hyperparameter_previews_and_the_path_stays(app):
 
 def test_a_click_on_the_handle_keeps_a_typed_rate(app):
     app.type("rate", "1.2345e-6")
-    slide(app, app.window.panel.rate.slider, 1.2345e-6)
+    app.slide(app.window.panel.rate.slider, 1.2345e-6)
     assert app.session.settings.rate == 1.2345e-6
     assert not app.controller.snapshot.dragging
 
@@ -131,7 +120,7 @@ def test_racers_are_not_named_after_what_they_all_share(app):
 
 def test_racers_that_head_for_other_minima_stay_on_the_map(app):
     settings = Settings(formula="(x^2+y-11)^2+(x+y^2-7)^2", start=(1.0, 4.6))
-    app.window.document.begin(Session(Experiment(settings)))
+    app.show(settings)
     app.menu("four")
     app.settle()
     app.controller.transport.go_to(45)

@@ -2,15 +2,19 @@ import threading
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import (
+    QApplication,
+)
+from pytest import approx
 
 from descent_lab.engine.data.edits import set_cells
 from descent_lab.engine.data.table import table_of
 from descent_lab.engine.files.atomic import write_bytes
 from descent_lab.engine.files.experiment_file import load_experiment, save_experiment
 from descent_lab.engine.session.experiment import Experiment, Lesson, SavedPin, settings_for_data
-from descent_lab.engine.session.session import Session
 from descent_lab.engine.settings.settings import Settings
+from descent_lab.gui.dialogs.lesson_editor import LessonEditor
+from descent_lab.gui.plots.fits.data import DataPlot
 from tests.gui.driver import by_hand, spin
 
 ENDLESS = Settings(formula="x^2 + y^4", start=(1.0, 1.0), rate=1e-9, steps=10**9, stop=())
@@ -193,11 +197,55 @@ def test_catching_up_arrives_at_the_saved_steps(app, tmp_path):
     assert not app.window.document.edited
 
 
-def test_only_a_lesson_offers_the_next_lesson(app):
-    app.lesson("parabola")
-    pane = app.window.lesson
-    while pane.on.isVisible():
-        app.click(pane.on)
-    assert pane.next.isVisible()
-    app.window.document.begin(Session(Experiment(Settings(formula="x^2"))))
-    assert pane.next.isHidden()
+def test_an_experiment_reopens_at_the_same_step_without_the_data_file(app, launch, tmp_path):
+    (data := tmp_path / "own.csv").write_text("x,y\n1,2\n2,5\n4,7\n")
+    app.through_file_dialog("open", data)
+    app.press("step", 2)
+    app.press("pin")
+    app.press("step", 3)
+    app.type("rate", "0.05")
+    app.press("step", 4)
+    app.menu("breakpoints")
+    app.type(app.tabs.breakpoints.entry, "loss < 0.3")
+    app.menu("notes")
+    editor = app.window.findChild(LessonEditor)
+    app.click(editor.add)
+    editor.form.text.setPlainText("<img src='x'> & more")
+    editor.close()
+    app.through_file_dialog("save", tmp_path / "homework")
+    assert app.window.windowTitle().startswith("homework.descent –")
+    data.unlink()
+    other = launch()
+    other.through_file_dialog("open", tmp_path / "homework.descent")
+    assert (other.status, other.theta.tobytes()) == (app.status, app.theta.tobytes())
+    assert other.drawn_line(DataPlot, "pin 0") == approx(app.drawn_line(DataPlot, "pin 0"))
+    assert other.window.lesson.text.plain == "<img src='x'> & more"
+    assert other.tabs.breakpoints.list.item(0).text() == "loss < 0.3"
+
+
+def test_closing_with_unsaved_edits_asks_first(app, tmp_path):
+    app.type("rate", "2e-6")
+    app.press("pin")
+    app.answering("Cancel")
+    assert not app.window.close()
+    app.answering("Save", tmp_path / "kept.descent")
+    assert app.window.close()
+    assert "2e-06" in (tmp_path / "kept.descent").read_text("utf-8")
+
+
+def test_stepping_is_not_an_edit_but_a_pin_is(app):
+    app.press("step")
+    assert not app.window.document.edited
+    app.press("pin")
+    app.answering("Cancel")
+    app.lesson("bowl")
+    assert len(app.session.pins) == 1
+    app.answering("Discard")
+    app.lesson("bowl")
+    assert app.session.settings.formula
+
+
+def test_a_damaged_experiment_is_refused(app, tmp_path):
+    (tmp_path / "bad.descent").write_text('{"descent_lab_format": 1, "settings": {')
+    app.through_file_dialog("open", tmp_path / "bad.descent")
+    assert "damaged" in app.dismiss()

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QTextDocument
 from PySide6.QtTest import QTest
 from pytest import approx
 
@@ -15,7 +16,7 @@ from descent_lab.engine.settings.settings import Settings
 from descent_lab.gui.dialogs.lesson_editor import LessonEditor
 from descent_lab.gui.files.origin import Origin
 from descent_lab.gui.panels.stage_controls import setting_of
-from tests.gui.driver import drawn, spin
+from tests.gui.driver import drawn, notes, spin
 from tests.gui.student import Student
 
 HALVING = Settings(formula="x^2", start=(8.0,), rate=0.25)
@@ -226,3 +227,14 @@ def test_a_faulty_stage_says_why_and_the_lesson_goes_on(student):
     assert "cost" in student.app.dismiss()
     student.go_to(2)
     assert student.pane.text.plain == "8"
+
+
+def test_long_notes_scroll_and_lose_nothing(app):
+    text = "\n\n".join(f"Part {n}: <b>the loss</b> & " + "words " * 9 * n for n in range(1, 6))
+    app.controller.set_lesson(notes(text, app.session.settings))
+    spin(30)
+    pane, shown = app.window.lesson, QTextDocument()
+    shown.setHtml(pane.text.text())
+    assert shown.toPlainText().split() == text.split()
+    assert pane.scroller.verticalScrollBar().maximum() > 0
+    assert pane.text.height() >= pane.text.heightForWidth(pane.text.width())

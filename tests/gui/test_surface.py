@@ -6,14 +6,13 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
-from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
 from pytest import approx
 
 from descent_lab.gui.plots.drawing.text import Text
 from descent_lab.gui.plots.landscapes.contours import ContourPlot
 from descent_lab.gui.plots.surface.plot import Surface
+from tests.gui.driver import turn_wheel
 
 Key = Qt.Key
 
@@ -44,11 +43,7 @@ def hover(surface, pixel):
 
 
 def wheel(surface, pixel, turn):
-    spot, modes = QPointF(*pixel), (Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier)
-    event = QWheelEvent(
-        spot, spot, QPoint(), QPoint(0, turn), *modes, Qt.ScrollPhase.NoScrollPhase, False
-    )
-    QApplication.sendEvent(surface, event)
+    turn_wheel(surface, QPointF(*pixel), turn)
     surface.grab()
 
 

@@ -9,18 +9,15 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from pytest import approx
+from scipy.special import expit as sigmoid
 
 from descent_lab.engine.files.lessons import lesson_files
-from descent_lab.gui.dialogs.dialog import Button
 from descent_lab.gui.plots.basins.sweep import RateAndBetaPlot
 from descent_lab.gui.plots.landscapes.contours import UnscaledPlot
 from descent_lab.gui.widgets.lazy_table import LazyTable
 from tests.engine.examples import textbook
-from tests.gui.driver import drawn
+from tests.gui.driver import drawn, pick, text_of
 from tests.gui.student import Student
-from tests.gui.test_classifying import sigmoid, text_of
-from tests.gui.test_course import fit_by_hand
-from tests.gui.test_own_rule import close, start_from
 
 PAGE = Path(__file__).parents[2] / "docs" / "syllabus.md"
 UNITS = re.findall(r"^\| (.+?) \| ([\d, ]+) \| (\d+)\.(\d+) \|", PAGE.read_text("utf-8"), re.M)
@@ -60,14 +57,6 @@ class Teacher(Student):
             self.app.type(name, str(text))
             self.app.settle()
 
-    def finish(self):
-        self.app.press("end")
-        self.app.settle()
-
-    def race(self, command):
-        self.app.menu(command)
-        self.app.controller.jobs.wait_for("race")
-
     def mark(self, plot, name):
         return drawn(self.plot(plot), name)
 
@@ -91,8 +80,9 @@ class Teacher(Student):
 
     def own_rule(self, title):
         self.app.choose("optimizer", "typed")
-        start_from(dialog := self.app.dialog(), title)
-        close(self.app, dialog)
+        dialog = self.app.dialog()
+        pick(dialog.copies, title)
+        self.app.close_dialog(dialog)
 
 
 def valley(optimizer, rate, steps, **hyper):
@@ -121,7 +111,7 @@ def gradient_descent(t):
 
 
 def several_features(t):
-    t.finish()
+    t.app.finish()
     assert t.plot("coefficients") and t.plot("data").title == "Predictions"
     assert t.app.theta == approx(t.least_squares())
 
@@ -137,25 +127,25 @@ def engineered_features(t):
     dialog = t.app.dialog()
     dialog.x_picker.item(0).setCheckState(Qt.CheckState.Unchecked)
     t.app.type(dialog.formulas, "exp(-minutes/12)", enter=False)
-    close(t.app, dialog, Button.Ok)
-    t.finish()
+    t.app.close_dialog(dialog)
+    t.app.finish()
     assert t.data.x[:, 0] == approx(np.exp(-np.arange(0, 33, 3) / 12))
     assert t.app.theta == approx(t.least_squares()) and t.now.loss < 1
     t.app.menu("undo")
     t.set(degree=13)
-    t.finish()
+    t.app.finish()
     assert t.now.loss < 1e-6
 
 
 def a_stochastic_fit(t):
     t.set(batch=1, steps=2000)
-    t.finish()
+    t.app.finish()
     t.app.tab(t.app.tabs.values)
     assert t.now.lowest_loss < t.now.loss < 1.5 * t.now.lowest_loss
 
 
 def the_closed_form(t):
-    t.finish()
+    t.app.finish()
     rows = t.app.tab(t.app.tabs.values).table.texts()[:4]
     for column in (1, 2):
         shown = [float(row[column].replace("−", "-")) for row in rows]
@@ -169,7 +159,7 @@ def programming_linear_regression(t):
 
 
 def a_line_on_yes_or_no_labels(t):
-    t.finish()
+    t.app.finish()
     t.app.mouse_on(t.plot("data"), (15, 0.5), (15, 0.4), (15, 0.45))
     b, w = t.least_squares()
     right = ((b + w * t.data.x[:, 0] >= 0.45) == t.data.y).sum()
@@ -195,8 +185,7 @@ def the_decision_boundary(t):
 
 
 def why_not_squared_error(t):
-    t.options.plots_menu.aboutToShow.emit()
-    next(each for each in t.options.plots_menu.actions() if each.text() == "Loss map").trigger()
+    pick(t.options.plots_menu, "Loss map")
     assert t.plot("landscape")
     t.options.saved["other_loss"].trigger()
     assert [t.plot(name).title for name in ("landscape", "other-loss")] == [
@@ -236,7 +225,7 @@ def the_regularised_gradient(t):
 
 def programming_a_regularised_classifier(t):
     t.set(degree=6, l2=1)
-    t.finish()
+    t.app.finish()
     t.app.through_file_dialog("script", script := t.folder / "answer.py")
     printed = subprocess.run([sys.executable, script], capture_output=True, check=True, text=True)
     numbers = re.findall(r"\d+\.\d+", printed.stdout)
@@ -244,21 +233,21 @@ def programming_a_regularised_classifier(t):
 
 
 def linear_regression(t):
-    fit_by_hand(t)
+    t.fit_by_hand()
     assert t.app.theta == approx([4.1, 1.4], abs=0.05)
 
 
 def kinds_of_loss(t):
-    t.finish()
+    t.app.finish()
     t.app.press("pin")
     t.app.choose("cost", "mae")
-    t.finish()
+    t.app.finish()
     slopes = [np.polyfit(*t.mark("data", name).T, 1)[0] for name in ("pin 0", "line")]
     assert slopes == approx([t.least_squares()[1], 2], abs=0.01)
 
 
 def descending_to_convergence(t):
-    t.finish()
+    t.app.finish()
     assert t.app.tab(t.app.tabs.history).table.current == t.now.step
     assert t.app.verdict.startswith("Converged")
 
@@ -266,7 +255,7 @@ def descending_to_convergence(t):
 def rate_batch_size_and_epochs(t):
     t.set(batch=10)
     t.options.against["epochs"].trigger()
-    t.finish()
+    t.app.finish()
     assert t.axis_of_the_loss() == ("epochs", approx(150 * 10 / 60))
 
 
@@ -275,7 +264,7 @@ def from_a_score_to_a_probability(t):
 
 
 def log_loss_and_why_to_regularise_it(t):
-    t.finish()
+    t.app.finish()
     assert "separa" in t.app.verdict.lower()
     t.app.click(t.app.window.status.cure)
     t.app.settle()
@@ -288,7 +277,7 @@ def dividing_a_data_set(t):
 
 
 def generalisation(t):
-    t.finish()
+    t.app.finish()
     assert t.validation_loss() > 3 * t.now.path.validation_loss.min() > 3 * t.now.loss
 
 
@@ -303,21 +292,21 @@ def model_complexity(t):
 
 def l2_and_stopping_early(t):
     t.app.choose("stop", "patience")
-    t.finish()
+    t.app.finish()
     assert t.now.step == t.now.validation.best_step + 20
     assert t.validation_loss() < 0.5
 
 
 def reading_loss_curves(t):
     t.set(rate=0.8)
-    t.race("rates")
-    t.finish()
+    t.app.race("rates")
+    t.app.finish()
     slow, exploding = sorted(pin.loss[-1] for pin in t.now.pins)
     assert t.now.loss < slow < 3 < exploding
 
 
 def local_minima_saddles_and_flat_ground(t):
-    t.finish()
+    t.app.finish()
     assert "saddle" in t.app.verdict
 
 
@@ -328,7 +317,7 @@ def convexity_and_constraints(t):
     t.app.click(t.options.chord)
     assert "nowhere above" in verdict()
     t.own_rule("Projected descent")
-    t.finish()
+    t.app.finish()
     assert t.app.theta == approx([1])
     t.app.window.document.may_discard = lambda closing=False: True
     t.start_from(8, 6)
@@ -347,15 +336,15 @@ def stochastic_descent(t):
     ends = []
     for seed in (0, 1, 0):
         t.set(noise=100, seed=seed)
-        t.finish()
+        t.app.finish()
         ends.append(t.app.theta.tolist())
     assert ends[0] == ends[2] != ends[1]
 
 
 def mini_batches(t):
-    t.race("batches")
+    t.app.race("batches")
     t.options.against["rows"].trigger()
-    t.finish()
+    t.app.finish()
     assert {pin.plan.settings.batch for pin in t.now.pins} == {1, None}
     assert t.axis_of_the_loss() == ("rows seen", approx(150 * 4))
 
@@ -383,15 +372,15 @@ def rmsprop(t):
 def adadelta(t):
     t.app.choose("optimizer", "adadelta")
     t.set(**{"rate": 1, "hyper eps": 0.01})
-    t.finish()
+    t.app.finish()
     assert t.now.path.theta[20] == approx(valley("adadelta", 1, 20, eps=0.01)[-1])
 
 
 def adam_and_yogi(t):
-    t.finish()
+    t.app.finish()
     t.app.press("pin")
     t.own_rule("Yogi")
-    t.finish()
+    t.app.finish()
     assert t.now.pins[0].points[-1] == approx(valley("adam", 0.2, 200)[-1])
     assert t.now.settings.rule.title == "Yogi" and t.now.loss < 1e-3
 
@@ -401,7 +390,7 @@ def schedules(t):
     t.app.click(t.app.window.panel.more.plot_rate)
     for name in ("step", "exponential", "inverse", "cosine"):
         t.app.choose("schedule", name)
-        t.finish()
+        t.app.finish()
         steps, rates = t.mark("rate", "rate").T
         assert rates.max() == approx(0.4) and 29 <= steps[rates.argmax()] <= 30
         assert rates[0] == approx(0.4 / 30) and rates[-1] < 0.4

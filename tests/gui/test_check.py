@@ -1,3 +1,5 @@
+"""Check my numbers, marking a folder, and handouts."""
+
 import csv
 
 from pytest import approx
@@ -6,6 +8,7 @@ from descent_lab.engine.files.experiment_file import load_experiment
 from descent_lab.engine.session.session import Session
 from descent_lab.gui.dialogs.marks import MarksDialog
 from descent_lab.gui.plots.fits.data import DataPlot
+from descent_lab.gui.plots.landscapes.contours import ContourPlot
 from tests.gui.driver import by_hand
 
 
@@ -86,3 +89,38 @@ def test_marked_files_keep_their_names_and_come_in_a_class_lists_order(app, tmp_
     dialog = tab.findChild(MarksDialog)
     assert [dialog.files.grid.written(name) for name, _ in dialog.files.texts()] == names
     dialog.reject()
+
+
+def test_check_names_the_mistake_overlays_the_path_and_goes_to_the_step(app):
+    lines = [
+        f"iter {n}: b={a:.6f} w={b:.6f}" for n in range(1, 6) for a, b in [by_hand([-1e-6] * n)]
+    ]
+    tab = check(app, "\n".join(lines))
+    assert tab.checked.mistake == "wrong-sign"
+    assert tab.checked.headline in tab.result.toPlainText()
+    assert app.session.cursor == 1
+    assert app.mark(ContourPlot, "student")[0] == approx(by_hand([-1e-6]))
+    app.click(tab.compare)
+    app.settle()
+    assert "✗ 63.801786" in tab.table.texts()[0]
+    app.type("start1", "50")
+    assert app.mark(ContourPlot, "student") is None
+    assert "Check to compare again" in tab.result.toPlainText()
+
+
+def test_check_says_why_it_cannot_read_something(app):
+    tab = check(app, "<b>no numbers here</b>")
+    assert tab.checked is None
+    assert "no parameters" in tab.result.toPlainText()
+
+
+def test_a_rate_corrected_after_a_check_applies_from_the_start(app):
+    lines = [f"{n},{a:.6g},{b:.6g}" for n in range(1, 9) for a, b in [by_hand([1e-3] * n)]]
+    tab = app.tab(app.tabs.check)
+    tab.text.setPlainText("\n".join(["step,theta0,theta1", *lines]))
+    for mistake in ("different-rate", None):
+        app.click(tab.run_check)
+        app.settle()
+        assert tab.checked.mistake == mistake
+        assert "0.001 is too large" in tab.result.toPlainText()
+        app.type("rate", "0.001")
