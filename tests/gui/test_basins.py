@@ -76,6 +76,7 @@ def test_a_click_runs_to_the_minimum_of_its_colour(app):
 def test_it_follows_the_slider_before_it_is_let_go_and_keeps_its_hues(app):
     plot = basins(app, HIMMELBLAU)
     hue = hue_at(plot, MINIMA[0])
+    assert hue is not None
     assert readout(plot, (-3, -3)).startswith("reaches")
     app.controller.editor.preview(rate=0.018)  # too much for the third minimum
     assert plot.layer.map.plan.first_rate == 0.018
@@ -108,7 +109,8 @@ def test_the_steps_that_it_gives_are_those_of_the_run(app):
 def test_one_variable_is_mapped_against_the_rate(app):
     plot = basins(app, formula("(x^2 - 1)^2", 1.5, bounds=((-2, 2),)), StartAndRatePlot)
     assert app.mark(StartAndRatePlot, "minima")[:, 0].round(4).tolist() in ([-1, 1], [1, -1])
-    assert hue_at(plot, (-0.5, -1.7)) == hue_at(plot, (-1.5, -1.7)) != hue_at(plot, (0.5, -1.7))
+    far_left, left, right = (hue_at(plot, (x, -1.7)) for x in (-1.5, -0.5, 0.5))
+    assert far_left == left != right and None not in (left, right)
     app.mouse_on(plot, (-0.5, -1.7))
     assert app.session.settings.rate == pytest.approx(0.02, rel=0.05)
     app.finish()

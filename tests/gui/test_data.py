@@ -189,7 +189,7 @@ def test_reading_can_be_cancelled(app, tmp_path):
     (tmp_path / "big.csv").write_text("1.5,2.5\n3.5,4\n" * 300_000, "utf-8")
     app.window.opener.open_file(tmp_path / "big.csv")
     app.window.status.job_bar.cancel.click()
-    app.controller.jobs.close()
+    app.controller.jobs.join()
     app.settle()
     assert len(app.mark(DataPlot, "data")) == 7
 

@@ -96,13 +96,17 @@ def test_columns_that_cannot_be_fitted_say_why(app, tmp_path, rows):
         ("name", "b", "looks like a name or an id"),
         ("a", "pet", "at least two classes"),
         ("a", "name", "at most 20 classes"),
-        ("a", "b", ""),
     ]:
         app.choose(dialog.y_picker, y)
         tick(dialog, x)
         app.settle()
         assert cause in dialog.message.text()
-        assert dialog.buttons.buttons()[0].isEnabled() == (not cause)
+        assert not dialog.buttons.buttons()[0].isEnabled()
+    app.choose(dialog.y_picker, "b")
+    tick(dialog, "a")
+    app.settle()
+    assert dialog.message.text() == ""
+    assert dialog.buttons.buttons()[0].isEnabled()
 
 
 def test_a_label_is_edited_in_the_data_tab(app):

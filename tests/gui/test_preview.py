@@ -2,7 +2,6 @@
 
 import json
 
-from PySide6.QtWidgets import QApplication
 from pytest import approx
 
 from descent_lab.gui.plots.fits.data import DataPlot
@@ -45,9 +44,8 @@ def test_the_panel_names_controls_and_not_options(app, tmp_path):
     (tmp_path / "old.csv").write_bytes("größe,preis\n1,2\n2,5\n4,7\n".encode("cp1252"))
     app.window.opener.open_file(tmp_path / "old.csv")
     app.settle()
-    if app.session.settings.table.name == "Houses":
-        app.dialog().buttons.accepted.emit()
-        app.settle()
+    app.dialog().buttons.accepted.emit()
+    app.settle()
     said = app.window.panel.problem.skipped.text()
     assert "Encoding box" in said
     assert "--" not in said
@@ -70,13 +68,15 @@ def test_the_preview_asks_about_dates_with_two_readings(app, tmp_path):
 def test_how_a_file_was_read_can_be_overruled(app, tmp_path):
     (tmp_path / "ru.csv").write_bytes("Рост;Вес\n1,5;2\n2,5;5\n".encode())
     app.through_file_dialog("open", tmp_path / "ru.csv")
+    assert [axis.name for axis in app.plot(DataPlot).axes] == ["Рост", "Вес"]
     app.menu("reread")
     dialog = app.dialog()
     app.type(dialog.edits["header"], "0", enter=False)
     app.settle()
     app.click(dialog.buttons.buttons()[0])
     app.settle()
-    assert app.plot(DataPlot).axes[0].symbol == "x"
+    assert [(axis.name, axis.symbol) for axis in app.plot(DataPlot).axes] == [("", "x"), ("", "y")]
+    assert app.mark(DataPlot, "data").tolist() == [[1.5, 2], [2.5, 5]]
 
 
 def test_a_refusal_that_an_option_settles_opens_the_preview(app, tmp_path):
@@ -94,7 +94,5 @@ def test_a_label_that_looks_like_a_power_of_ten_is_previewed_as_it_is(app, tmp_p
     )
     app.window.opener.open_file(path)
     app.settle()
-    if not QApplication.activeModalWidget():
-        app.menu("columns")
     rows = app.dialog().findChild(LazyTable)
     assert rows.grid.written(rows.texts()[0][1]) == "room 2e3"

@@ -121,8 +121,7 @@ def test_racers_are_not_named_after_what_they_all_share(app):
 def test_racers_that_head_for_other_minima_stay_on_the_map(app):
     settings = Settings(formula="(x^2+y-11)^2+(x+y^2-7)^2", start=(1.0, 4.6))
     app.show(settings)
-    app.menu("four")
-    app.settle()
+    race(app)
     app.controller.transport.go_to(45)
     app.settle()
     heads = np.array([each.trail.points[-1] for each in app.controller.snapshot.racers])

@@ -1,5 +1,6 @@
 """The surface in the real window."""
 
+import re
 from itertools import combinations
 
 import numpy as np
@@ -12,7 +13,7 @@ from pytest import approx
 from descent_lab.gui.plots.drawing.text import Text
 from descent_lab.gui.plots.landscapes.contours import ContourPlot
 from descent_lab.gui.plots.surface.plot import Surface
-from tests.gui.driver import turn_wheel
+from tests.gui.driver import text_of, turn_wheel
 
 Key = Qt.Key
 
@@ -105,7 +106,8 @@ def test_a_stretch_behind_the_surface_is_dotted(app, bowl):
 def test_hover_goes_both_ways_and_reads_the_loss(app, bowl):
     hover(bowl, pixel_of(bowl, 82, 82, 2 * 72**2))
     assert app.controller.lit == "model"
-    assert "readout" in bowl.marks
+    shown = text_of(bowl.marks["readout"].box).removeprefix("f=").replace(",", "")
+    assert float(shown) == approx(2 * 72**2, rel=0.03)  # the pointer is on a whole pixel
     hover(bowl, np.array([bowl.width() - 3, bowl.height() - 3]))
     assert app.controller.lit == "" and "readout" not in bowl.marks
     for quantity, mark in (("loss", "level"), ("gradient", "gradient"), ("next", "next")):
@@ -171,4 +173,9 @@ def test_it_exports_as_it_is_turned(app, bowl, tmp_path, ending):
         assert (before[..., 1] > before[..., 0] + 20).mean() > 0.08  # the ramp's green
         assert (before != after).any(axis=2).mean() > 0.1
     else:
-        assert {"svg": b"<image", "pdf": b"/Subtype /Image"}[ending] in paths[0].read_bytes()
+        image = {
+            "svg": rb"<image.*?base64,([^\"]+)",
+            "pdf": rb"/Subtype /Image.*?stream(.*?)endstream",
+        }
+        before, after = (re.findall(image[ending], path.read_bytes(), re.S) for path in paths)
+        assert before and after and before != after
