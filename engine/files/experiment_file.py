@@ -13,6 +13,7 @@ from descent_lab.engine.data.table import Table
 from descent_lab.engine.files.atomic import writing
 from descent_lab.engine.files.format_1 import from_format_1
 from descent_lab.engine.files.format_3 import from_format_3
+from descent_lab.engine.files.format_4 import from_format_4
 from descent_lab.engine.files.records import from_json, to_json
 from descent_lab.engine.files.stored_stages import complete_stages, shorten_stages
 from descent_lab.engine.files.stored_table import StoredTable, restore, store
@@ -21,9 +22,10 @@ from descent_lab.engine.session.experiment import COLOURS, MAX_BRANCHES, MAX_PIN
 from descent_lab.engine.settings.settings import MAX_STEPS, Settings
 
 SUFFIX = ".descent"
-FORMAT = 4
+FORMAT = 5
 MAX_BYTES = 2 * 10**9  # the largest table that can be read, written out at full precision
 _KEY = "descent_lab_format"
+_MIGRATIONS = (1, from_format_1), (3, from_format_3), (4, from_format_4)
 
 
 class _Decoder(json.JSONDecoder):
@@ -91,7 +93,7 @@ def read_experiment(text: bytes, name: str, progress: Progress = no_progress) ->
         )
     try:
         experiment = _experiment(document, progress)
-        for last_to_need_it, migration in ((1, from_format_1), (3, from_format_3)):
+        for last_to_need_it, migration in _MIGRATIONS:
             if version <= last_to_need_it:
                 experiment = _each_run(experiment, migration)
         return experiment

@@ -85,8 +85,8 @@ def _given_scale(settings: Settings) -> str | None:
 
 
 def _linear(settings: Settings, data: Dataset, link: Link, loss: Loss) -> Model:
-    terms = settings.degree, settings.interactions, settings.intercept, settings.resolved.basis
-    reduction = _reduction(data, *terms)
+    terms = settings.degree, settings.interactions, settings.resolved.repeats_terms
+    reduction = _reduction(data, *terms, settings.intercept, settings.resolved.basis)
     is_least_squares = loss.is_squared and link.prediction == "z"
     scale = _given_scale(settings) or automatic_scale(reduction, is_least_squares)
     model = _linear_model(reduction, scale, link, True)
@@ -180,9 +180,14 @@ def _dataset(
 
 @_while_in_use
 def _reduction(
-    data: Dataset, degree: int, interactions: bool, intercept: bool, basis: str | None
+    data: Dataset,
+    degree: int,
+    interactions: bool,
+    repeats: bool,
+    intercept: bool,
+    basis: str | None,
 ) -> Reduction:
-    powers = exponents(data.is_indicator, degree, interactions)
+    powers = exponents(data.is_indicator, degree, interactions, repeats)
     reduction = reduce_data(data, powers, intercept, basis)
     if not reduction.in_terms.weight.any():
         raise InputError("Every x is 0, so a fit with no intercept has nothing to go on.", "x")

@@ -71,6 +71,7 @@ class Plan:
             settings.resolved.stop,
             settings.resolved.solver,
             fit.model.scaled_at if fit and settings.scale == "auto" else None,
+            settings.resolved.repeats_terms,
         )
         if fit:
             return settings.but(x=fit.data.chosen, y=fit.data.y_name, resolved=resolved)

@@ -70,6 +70,7 @@ class Resolved:
     stop: tuple[Literal["settled", "cycle", "jitter"], ...] = ("settled", "cycle", "jitter")
     solver: Literal["elimination", "pivoting"] = "elimination"  # of Newton's step on a formula
     scaled_at: tuple[float, ...] | None = None  # for a typed model; None: at the start
+    repeats_terms: bool = False  # as some runs that were saved before format 5 do
 
     def __post_init__(self) -> None:
         if self.rate is not None and not 0 < self.rate < math.inf:

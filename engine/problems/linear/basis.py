@@ -22,15 +22,17 @@ def _power_of_two(sizes: Floats) -> Floats:
     return np.asarray(np.ldexp(1.0, np.frexp(sizes)[1]))
 
 
-def exponents(is_indicator: Sequence[bool], degree: int, interactions: bool) -> Ints:
+def exponents(is_indicator: Sequence[bool], degree: int, interactions: bool, repeats: bool) -> Ints:
     """The power of each feature in each term but the intercept, of shape (terms, features).
 
     x₁, x₁², …, x₂, x₂², …; or with interactions x₁, x₂, x₁², x₁x₂, x₂², … A 0/1 feature is its own
-    square, so it is never raised.
+    square, so it is never raised. With `repeats`, products that run out begin again.
     """
     count, terms = len(is_indicator), list[tuple[int, ...]]()
     for size in range(1, degree + 1) if interactions else ():
-        shorter = [term for term in terms if len(term) == size - 1] or [()]
+        shorter = [term for term in terms if len(term) == size - 1]
+        if size == 1 or (repeats and not shorter):
+            shorter = [()]
         terms += [
             (*term, feature)
             for term in shorter

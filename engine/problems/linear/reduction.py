@@ -94,7 +94,8 @@ def reduce_data(data: Dataset, powers: Ints, intercept: bool, basis: str | None)
         return reduction
     products = _reduce(data, powers, intercept, BASES["products"])
     # Those overflow on values such as 0 and 1e-300, which centred powers take to be the same.
-    return products if products.is_finite else reduction
+    gaps = products.basis.widths / products.basis.width[:, None]
+    return products if products.is_finite and gaps.min() > _SMALLEST else reduction
 
 
 @np.errstate(all="ignore")

@@ -11,6 +11,8 @@ from descent_lab.engine.problems.linear.reduction import Reduction, Squares, sol
 
 # Beyond this, standardised features still need tens of thousands of steps.
 _WORST_CONDITION = 1000
+# Dividing by less would overflow a square. A product of two columns can be as small.
+_NO_SPREAD = 7e-155
 # Up to here, arithmetic written out number by number beats matrix calls.
 NARROW = 8
 
@@ -76,7 +78,7 @@ def _shift_and_divide(reduction: Reduction, name: str, shifted: bool) -> Scaling
         spread = _per_term(reduction, np.max) - shift
     # The intercept's own column stays 1; without one, a shift would add an intercept.
     shift[: 1 if basis.intercept else None] = 0
-    spread[spread <= 1e-15 * np.abs(terms.upper[0]) * basis.intercept] = 1
+    spread[spread <= np.maximum(1e-15 * np.abs(terms.upper[0]) * basis.intercept, _NO_SPREAD)] = 1
     from_theta, to_theta = np.diag(spread), np.diag(1 / spread)
     from_theta[0] += shift
     to_theta[0] -= shift / spread

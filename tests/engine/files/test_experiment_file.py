@@ -88,13 +88,13 @@ def holds(saved, kept):
     return saved == kept
 
 
-@pytest.mark.parametrize(("source", "kept"), [(1, 2), (2, 2), (3, 3), (4, 4)])
+@pytest.mark.parametrize(("source", "kept"), [(1, 2), (2, 2), (3, 3), (4, 4), (5, 5)])
 def test_a_file_saves_as_it_was_loaded(tmp_path, source, kept):
     loaded = load_experiment(FIXTURE.with_name(f"format-{source}.descent"))
     save_experiment(path := tmp_path / "again.descent", loaded)
     expected = json.loads(FIXTURE.with_name(f"format-{kept}.descent").read_bytes())
     del expected["lesson"]  # which has become a stage
-    assert holds(json.loads(path.read_bytes()), expected | {"descent_lab_format": 4})
+    assert holds(json.loads(path.read_bytes()), expected | {"descent_lab_format": 5})
 
 
 def test_format_3_still_gives_the_same_numbers():
@@ -124,6 +124,15 @@ def test_each_format_keeps_its_own_solver_and_stop(tmp_path, version, exact, jit
     assert theta_at(newton, 1).tolist() == [expected]
     noisy = Run(saved_again(formula="x^2", noise=0.1))
     assert (noisy.advance(0, 50_000)[0] == 50_000) == jitters_on
+
+
+@pytest.mark.parametrize("name", ["format-4-repeated-terms", "format-5"])
+def test_a_run_that_was_saved_with_repeated_terms_keeps_them_until_it_is_changed(name):
+    experiment = load_experiment(FIXTURE.with_name(f"{name}.descent"))
+    # As the release that saved it gave them.
+    expected = [-7.662866484, 1.831889901, 0.3681733337, 1.628657478, 1.831889901, 0.3681733337]
+    assert theta_at(experiment.settings, experiment.step) == pytest.approx(expected, rel=1e-8)
+    assert Run(experiment.settings.but(degree=5)).problem.size == 4
 
 
 def test_format_4_still_gives_the_same_numbers():
@@ -168,7 +177,7 @@ def test_any_numbers_and_text_come_back_exactly(tmp_path_factory, values, text):
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
-        ('format": 1', 'format": 5', "newer Descent Lab"),
+        ('format": 1', 'format": 6', "newer Descent Lab"),
         ('format": 1', 'format": 0', "not a Descent Lab experiment"),
         ('"tables"', '"tables" }', "stops making sense at line"),
         ('"rate": 0.1', '"rate": NaN', "“rate” has the wrong kind"),

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.data.reading.reader import read_text
 from descent_lab.engine.data.table import table_of
 from descent_lab.engine.diagnosis.diagnose import diagnose
 from descent_lab.engine.runs.plan import Plan
@@ -172,6 +173,27 @@ def test_the_rows_drawn_from_large_data_include_its_outliers():
 def test_impossible_models_are_refused(settings, complaint):
     with pytest.raises(InputError, match=complaint):
         Plan(settings)
+
+
+@pytest.mark.parametrize("degree", [2, 3, 4, 5, 15])
+def test_products_of_text_columns_give_each_term_once(degree):
+    text = "g,h,v\nno,a,1\nno,b,2\nyes,a,5\nyes,b,7\nno,a,2\nyes,b,8\n"
+    table = read_text(text, "t").table
+    settings = Settings(table=table, x=("g", "h"), y="v", degree=degree, interactions=True)
+    # The four groups have the means 1.5, 2, 5 and 7.5.
+    assert last_theta(finished(settings, optimizer="newton")) == pytest.approx([1.5, 3.5, 0.5, 2])
+
+
+@pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.parametrize("tiny", [1e-160, 1e-300, 5e-324])
+def test_values_that_have_all_but_underflowed_fit_as_0_does(scale, tiny):
+    def lowest(zero):
+        x = np.transpose([[zero, 0, 3, zero, 8, 5, zero], [2, 9, zero, 4, zero, 0, 4]])
+        plan = Plan(data(x, [1, 3, 5, 4, 9, 2, 6], degree=6, interactions=True, scale=scale))
+        return plan.problem.lowest_loss(plan.start)
+
+    # Only the two rows at (0, 4) differ, by 2.
+    assert [lowest(tiny), lowest(0)] == pytest.approx([(1 + 1) / 7 / 2] * 2)
 
 
 def test_an_x_that_has_all_but_underflowed_counts_as_0_at_a_high_degree():
