@@ -58,7 +58,12 @@ class Document(QObject):
         if self._saved and stage and not (stage.carries_on and not session.is_as_staged):
             now = session.experiment()
             pairs = zip(now.pins, session.pins, strict=True)
-            pins = tuple(saved for saved, pin in pairs if not pin.by_hand)
+            kept = [(pin.name, pin.settings) for pin in self._saved.pins]
+            pins = tuple(
+                saved
+                for saved, pin in pairs
+                if not pin.by_hand or (saved.name, saved.settings) in kept
+            )
             self._saved = replace(
                 self._saved, settings=now.settings, colour=now.colour, racing=now.racing, pins=pins
             )

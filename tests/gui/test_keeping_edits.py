@@ -140,6 +140,21 @@ def test_a_stage_keeps_the_users_pin_and_settings(app):
     assert app.session.settings.formula == "x^4"
 
 
+def test_a_pin_that_was_saved_is_still_saved_at_the_next_stage(app, tmp_path):
+    document = app.window.document
+    app.window.opener.open_lesson("line")
+    app.settle()
+    app.menu("pin")
+    app.answering(tmp_path / "mine.descent")
+    app.menu("save")
+    app.settle()
+    app.controller.guide.enter(1)
+    app.settle()
+    assert app.session.pins[0].by_hand and not document.has_unsaved_work()
+    app.controller.comparer.remove_pins([0])
+    assert document.has_unsaved_work()
+
+
 def test_a_racer_is_renamed_while_the_race_runs(app):
     app.menu("batches")
     table = app.tabs.runs.table
