@@ -253,11 +253,12 @@ class Session:
         ]
 
     def line_up(self, racers: Sequence[Pin]) -> None:
-        """Move their starts to the current run's."""
+        """Move their starts to the current run's. One whose loss overflows there stays."""
         start = self.run.plan.start_theta.tolist()
         for pin in racers:
             if pin in self.pins.drawn_with(self.run) and pin.run.plan.start_theta.tolist() != start:
-                pin.replace_run(prepared(pin.run.settings.but(start=tuple(start))))
+                with suppress(InputError):
+                    pin.replace_run(prepared(pin.run.settings.but(start=tuple(start))))
 
     def replace_racer(self, place: int | None, run: Run) -> None:
         """The race goes back to step 0. `place` is among the pins; None is the current run."""

@@ -150,3 +150,13 @@ def test_a_removed_runs_row_goes_at_once_while_the_race_runs(app):
     assert (app.controller.player.active, table.rowCount()) == (True, 3)
     app.controller.comparer.remove_pins([0])
     assert table.rowCount() == 2
+
+
+def test_a_racer_whose_loss_overflows_at_a_new_start_stays_where_it_was(app):
+    race(app, "rates")
+    starts = [pin.run.plan.start_theta.tolist() for pin in app.session.pins]
+    app.choose("cost", "mae")
+    app.type("fixed", "θ1=1e300")
+    app.settle()
+    assert app.theta[1] == approx(1e300)
+    assert starts and [pin.run.plan.start_theta.tolist() for pin in app.session.pins] == starts
