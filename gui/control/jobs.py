@@ -52,7 +52,7 @@ class Jobs(QObject):
         super().__init__(parent)
         self.running: dict[str, Job] = {}
         self._threads: dict[Job, threading.Thread] = {}
-        self._failures = 0
+        self._failures, self._is_closed = 0, False
         self._ended.connect(self._finish, Qt.ConnectionType.QueuedConnection)
 
     def start(
@@ -76,6 +76,8 @@ class Jobs(QObject):
         self._start_thread(Job(write_key(path), label, done, self.failed.emit, writes=True), work)
 
     def _start_thread(self, job: Job, work: Callable[[Progress], object]) -> None:
+        if self._is_closed:
+            return
         self._register(job)
         earlier = [thread for other, thread in self._threads.items() if other.key == job.key]
 
@@ -156,9 +158,14 @@ class Jobs(QObject):
             loop.exec()
         return self._failures == failures
 
-    def close(self) -> None:
+    def stop(self) -> None:
         self.cancel(*self.running)
         self.join()
+
+    def close(self) -> None:
+        """No thread starts afterwards, since nothing would be left to wait for it."""
+        self._is_closed = True
+        self.stop()
 
     def join(self) -> None:
         """Block until every thread has ended."""

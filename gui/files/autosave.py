@@ -42,7 +42,7 @@ class Autosave(QObject):
 
     def adopt(self, record: WindowRecord) -> None:
         """Carry on with the record that the document was just reopened from."""
-        self._jobs.close()
+        self._jobs.stop()
         self._record.delete()
         self._record, self._state = record, None
         record.copied = edits_of(self._document.experiment()) if record.copy else None

@@ -1,5 +1,6 @@
 """The window as a whole: its layout, themes, preferences, help and errors."""
 
+import gc
 import sys
 
 from PySide6.QtCore import Qt
@@ -104,6 +105,16 @@ def test_no_widget_is_deleted_while_qt_restyles_them_all(app):
     spin(20)
     assert deleted_during
     assert not any(deleted_during)
+
+
+def test_no_job_starts_once_the_window_has_closed(app):
+    app.menu("sweep")
+    app.settle()
+    app.window.close()
+    app.controller.editor.change(optimizer="momentum")
+    app.tabs.sweep.refresh(app.controller.snapshot)
+    assert not app.controller.jobs.running
+    assert gc.isenabled()  # it is off for as long as any thread is unaccounted for
 
 
 def test_the_theme_follows_the_system_until_one_is_chosen(app, monkeypatch):
