@@ -13,6 +13,7 @@ from descent_lab.engine.base.types import Progress
 from descent_lab.engine.files.atomic import refuse_to_overwrite
 from descent_lab.engine.files.experiment_file import SUFFIX, save_experiment
 from descent_lab.engine.session.experiment import Experiment, ViewOptions
+from descent_lab.engine.session.pins import Pin
 from descent_lab.engine.session.session import Session
 from descent_lab.engine.settings.settings import Settings
 from descent_lab.gui.control.controller import Controller
@@ -33,6 +34,10 @@ def _typed_in(settings: Settings) -> str | None:
     return settings.model if settings.is_typed else settings.formula
 
 
+def _as_it_is(pin: Pin) -> tuple[Pin, str, Settings]:
+    return pin, pin.name, pin.run.settings
+
+
 class Document(QObject):
     """What the window has open."""
 
@@ -45,6 +50,7 @@ class Document(QObject):
         self._catch_up = catch_up.CatchUp(controller, controller.session)
         self._saved: Experiment | None = edits_of(self.experiment())
         self._raced: Experiment | None = None  # what a ready-made race made of the saved one
+        self._written: list[tuple[Pin, str, Settings]] = []  # the pins at the last Save
         controller.about_to_move.connect(self._commit_cell)
         controller.raced.connect(self._note_race)
         controller.guide.entered.connect(self._note_stage)
@@ -58,11 +64,8 @@ class Document(QObject):
         if self._saved and stage and not (stage.carries_on and not session.is_as_staged):
             now = session.experiment()
             pairs = zip(now.pins, session.pins, strict=True)
-            kept = [(pin.name, pin.settings) for pin in self._saved.pins]
             pins = tuple(
-                saved
-                for saved, pin in pairs
-                if not pin.by_hand or (saved.name, saved.settings) in kept
+                saved for saved, pin in pairs if not pin.by_hand or _as_it_is(pin) in self._written
             )
             self._saved = replace(
                 self._saved, settings=now.settings, colour=now.colour, racing=now.racing, pins=pins
@@ -81,7 +84,7 @@ class Document(QObject):
     ) -> None:
         """`goal` is the experiment in full, if the session was made from it at step 0."""
         self._controller.jobs.cancel(catch_up.JOB)
-        self.origin = origin or Origin()
+        self.origin, self._written = origin or Origin(), []
         self._catch_up = catch_up.CatchUp(self._controller, session, goal)
         self._saved, self._raced = None if unsaved else edits_of(self.experiment()), None
         if len(files := self.origin.files) == 1:
@@ -201,6 +204,7 @@ class Document(QObject):
 
     def _save_to(self, path: Path) -> None:
         session, experiment, origin = self._controller.session, self.experiment(), self.origin
+        pins = [*map(_as_it_is, session.pins)]
 
         def write(progress: Progress) -> Origin:
             save_experiment(path, experiment, progress)
@@ -210,6 +214,7 @@ class Document(QObject):
             self._preferences.remember_file(path)
             if self._controller.session is session:
                 self.origin, self._saved, self._raced = origin, edits_of(experiment), None
+                self._written = pins
                 self.renamed.emit()
 
         self._controller.jobs.write(path, "Saving", write, saved)

@@ -155,6 +155,19 @@ def test_a_pin_that_was_saved_is_still_saved_at_the_next_stage(app, tmp_path):
     assert document.has_unsaved_work()
 
 
+def test_a_pin_that_is_only_like_a_saved_one_is_unsaved_at_the_next_stage(app, tmp_path):
+    app.window.opener.open_lesson("line")
+    app.settle()
+    app.menu("pin")
+    app.answering(tmp_path / "mine.descent")
+    app.menu("save")
+    app.settle()
+    app.menu("pin")
+    app.controller.guide.enter(1)
+    app.settle()
+    assert app.window.document.has_unsaved_work()
+
+
 def test_a_racer_is_renamed_while_the_race_runs(app):
     app.menu("batches")
     table = app.tabs.runs.table
