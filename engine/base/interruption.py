@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from descent_lab.engine.base.errors import Cancelled
+
 # Told roughly the seconds that the next iteration takes on a small table. It may raise Cancelled.
 Check = Callable[[float], object]
 
@@ -18,6 +20,18 @@ def interruptible(check: Check) -> Iterator[None]:
         yield
     finally:
         _check.reset(token)
+
+
+def time_limit(most_seconds: float) -> Check:
+    """Cancels a search once its iterations add up to more than this."""
+    spent = 0.0
+
+    def check(seconds: float) -> None:
+        nonlocal spent
+        if (spent := spent + seconds) > most_seconds:
+            raise Cancelled
+
+    return check
 
 
 def allow_interruption(parameters: int) -> None:

@@ -1,13 +1,15 @@
 """Changes of settings that put a run right. One is offered once a trial with it converges."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from descent_lab.engine.base.errors import InputError
+from descent_lab.engine.base.errors import Cancelled, InputError
+from descent_lab.engine.base.interruption import interruptible, time_limit
 from descent_lab.engine.base.numerals import round_down, show
 from descent_lab.engine.diagnosis.evidence import Evidence, has_fixed_length
 from descent_lab.engine.diagnosis.finding import Cure
@@ -21,6 +23,7 @@ from descent_lab.engine.settings.settings import Settings
 # Microseconds for each trial in turn. The first are of the cures that fit the finding best.
 _ALLOWANCES = (12_000, 12_000, *[4000] * 7)
 _FEWEST_STEPS = 5
+_SEARCH_SECONDS = 0.25  # for the best fits that the trials are judged by, between them
 
 _AFRESH = {"rate": None, "hyper": (), "schedule": "constant"}
 AUTOMATIC_RATE = Cure("Use a constant rate that suits", {"rate": None, "schedule": "constant"})
@@ -48,11 +51,13 @@ def first_that_works(
     def search() -> Cure | None:
         if _is_too_large_to_try(facts):
             return None
-        tried = _tried.setdefault(facts.plan, {})
+        tried, limit = _tried.setdefault(facts.plan, {}), time_limit(_SEARCH_SECONDS)
         candidates = _distinct(facts, chain(cures, _general(facts) if or_any_other else ()))
         for (cure, cured), allowance in zip(candidates, _ALLOWANCES, strict=False):
             if cured not in tried:
-                tried[cured] = _also_needed(cured, allowance)
+                tried[cured] = None
+                with suppress(Cancelled), interruptible(limit):
+                    tried[cured] = _also_needed(cured, allowance)
             if (more := tried[cured]) is not None:
                 return _completed(facts, cure, more)
         return None

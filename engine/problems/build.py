@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Hashable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, ParamSpec, TypeVar, cast
 from weakref import WeakValueDictionary
 
@@ -21,7 +21,7 @@ from descent_lab.engine.problems.fit import UNCONSTRAINED, Constraints, Fit
 from descent_lab.engine.problems.formula import Formula
 from descent_lab.engine.problems.least_squares import LeastSquares
 from descent_lab.engine.problems.linear.basis import exponents
-from descent_lab.engine.problems.linear.reduction import Reduction, reduce_data
+from descent_lab.engine.problems.linear.reduction import Reduction, in_suitable_basis, reduce_data
 from descent_lab.engine.problems.linear.scaling import automatic_scale
 from descent_lab.engine.problems.linear_model import LinearModel
 from descent_lab.engine.problems.model import Model
@@ -29,7 +29,7 @@ from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.problems.softmax import ScorePerClass, Softmax
 from descent_lab.engine.problems.typed_model import TypedFormula, TypedModel, typed_formula
 from descent_lab.engine.problems.weight_names import weight_names_in
-from descent_lab.engine.settings.settings import Settings
+from descent_lab.engine.settings.settings import BasisName, Settings
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -185,8 +185,13 @@ def _reduction(
     interactions: bool,
     repeats: bool,
     intercept: bool,
-    basis: str | None,
+    basis: BasisName | None,
 ) -> Reduction:
+    """A saved run names its basis. It is one problem with a run that chooses the same."""
+    if not basis:
+        return in_suitable_basis(
+            partial(_reduction, data, degree, interactions, repeats, intercept)
+        )
     powers = exponents(data.is_indicator, degree, interactions, repeats)
     reduction = reduce_data(data, powers, intercept, basis)
     if not reduction.in_terms.weight.any():

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from descent_lab.engine.base.errors import Cancelled, InputError
-from descent_lab.engine.base.interruption import Check, interruptible
+from descent_lab.engine.base.interruption import Check, interruptible, time_limit
 from descent_lab.engine.base.types import Progress
 from descent_lab.engine.diagnosis.finding import Cure
 from descent_lab.engine.problems.build import fitting_start
@@ -24,25 +24,13 @@ Failed = Callable[[InputError], None]
 _REREAD_FOR = ("table", "x", "degree", "interactions", "intercept", "scale", "l2", "validation")
 _MAY_BE_COSTLY = ("y", "model", "cost", "l1", "fixed")
 _HEAVY_CELLS = 200_000  # a pass over more than this would be felt as a stall
-_QUICK_SECONDS = 0.06
+_QUICK_SECONDS = 0.06  # a longer search is moved off the window's thread
 _KEEP_THE_PLACE = {"steps", "stop", "table"}
 _FURTHEST_WHILE_DRAGGING = 10_000
 
 
 def _nothing(*_: object) -> None:
     pass
-
-
-def _while_quick() -> Check:
-    """Cancels a search that goes on for too long to be on the window's thread."""
-    spent = 0.0
-
-    def check(seconds: float) -> None:
-        nonlocal spent
-        if (spent := spent + seconds) > _QUICK_SECONDS:
-            raise Cancelled
-
-    return check
 
 
 class Editor:
@@ -267,7 +255,7 @@ class Editor:
             start_fitting()
             return
         try:
-            run = build(_while_quick())
+            run = build(time_limit(_QUICK_SECONDS))
         except InputError as error:
             refused(error)
         except Cancelled:

@@ -7,6 +7,7 @@ squares, so nothing cancels near a perfect fit. With an intercept, the first bra
 error and the first row of `upper` holds the means of the features.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,7 @@ from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.data.dataset import Dataset
 from descent_lab.engine.problems.linear.basis import BASES, Basis
 from descent_lab.engine.problems.problem import lengths
+from descent_lab.engine.settings.settings import BasisName
 
 _BLOCK_ROWS = 4096
 _LEAST_SHARE = 1e-10  # of a column's square that earlier ones leave: five digits are then lost
@@ -82,26 +84,22 @@ def solve_upper(upper: Floats, right: Floats) -> Floats:
     return solution
 
 
-def reduce_data(data: Dataset, powers: Ints, intercept: bool, basis: str | None) -> Reduction:
-    """Unless a basis is named, centred powers are used for as long as they keep their digits."""
-    reduction = _reduce(data, powers, intercept, BASES[basis or "centred"])
+def in_suitable_basis(reduce: Callable[[BasisName], Reduction]) -> Reduction:
+    """Centred powers are used for as long as they keep their digits."""
+    reduction = reduce("centred")
     squares = reduction.in_basis
-    if (
-        basis
-        or reduction.basis.degree == 1
-        or (squares.weight > _LEAST_SHARE * squares.sizes() ** 2).all()
-    ):
+    if reduction.basis.degree == 1 or (squares.weight > _LEAST_SHARE * squares.sizes() ** 2).all():
         return reduction
-    products = _reduce(data, powers, intercept, BASES["products"])
+    products = reduce("products")
     # Those overflow on values such as 0 and 1e-300, which centred powers take to be the same.
     gaps = products.basis.widths / products.basis.width[:, None]
     return products if products.is_finite and gaps.min() > _SMALLEST else reduction
 
 
 @np.errstate(all="ignore")
-def _reduce(data: Dataset, powers: Ints, intercept: bool, kind: type[Basis]) -> Reduction:
+def reduce_data(data: Dataset, powers: Ints, intercept: bool, kind: BasisName) -> Reduction:
     rows = len(data.y)
-    basis = kind(data.x, powers, intercept)
+    basis = BASES[kind](data.x, powers, intercept)
     _check_sizes(data, basis)
     y_centre = float(data.y.mean()) if intercept else 0.0
     blocks = []

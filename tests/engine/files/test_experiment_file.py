@@ -10,6 +10,7 @@ from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.data.dataset import select
 from descent_lab.engine.data.table import table_of
 from descent_lab.engine.files.experiment_file import load_experiment, save_experiment
+from descent_lab.engine.files.lessons import load_lesson
 from descent_lab.engine.problems.fit import Fit
 from descent_lab.engine.problems.linear import scaling
 from descent_lab.engine.runs.run import Run
@@ -95,6 +96,14 @@ def test_a_file_saves_as_it_was_loaded(tmp_path, source, kept):
     expected = json.loads(FIXTURE.with_name(f"format-{kept}.descent").read_bytes())
     del expected["lesson"]  # which has become a stage
     assert holds(json.loads(path.read_bytes()), expected | {"descent_lab_format": 5})
+
+
+@pytest.mark.parametrize("degree", [1, 3, 15])
+def test_a_reopened_run_shares_its_best_fit_with_one_at_another_rate(tmp_path, degree):
+    settings = load_lesson("two-moons").settings.but(degree=degree, l2=1.0)
+    save_experiment(path := tmp_path / "run.descent", Experiment(settings))
+    run = Run(load_experiment(path).settings)
+    assert Run(run.settings.but(rate=0.01)).problem is run.problem
 
 
 def test_format_3_still_gives_the_same_numbers():

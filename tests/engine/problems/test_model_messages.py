@@ -7,6 +7,8 @@ from scipy.special import expit
 from descent_lab.engine.base.errors import InputError
 from descent_lab.engine.data.table import Column, Table, table_of
 from descent_lab.engine.diagnosis.diagnose import diagnose
+from descent_lab.engine.files.lessons import load_lesson
+from descent_lab.engine.problems import optimum
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.settings.settings import Settings
@@ -149,3 +151,15 @@ def test_a_typed_model_refuses_a_y_that_floats_cannot_square(cost):
     table = table_of("t", {"x": np.array([1.0, 2, 3]), "y": np.array([1, 1e200, 4])})
     with pytest.raises(InputError, match="“y” is too large"):
         Plan(Settings(table=table, model="a*x + b", cost=cost))
+
+
+def test_a_cure_is_not_tried_if_its_best_fit_is_hard_to_find(monkeypatch):
+    run = Run(load_lesson("two-moons").settings.but(cost="mae", degree=3, steps=2000)).finish()
+    findings, iterations, original = (
+        diagnose(run, run.last).findings,
+        [],
+        optimum.allow_interruption,
+    )
+    monkeypatch.setattr(optimum, "allow_interruption", lambda n: iterations.append(original(n)))
+    assert findings[0].cure is None
+    assert 100 < len(iterations) <= 1250  # a quarter of a second, at 0.2 ms each
