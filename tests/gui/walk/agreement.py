@@ -33,6 +33,7 @@ def check_views(app):
         _check_the_fields(app.window.panel.form, snapshot.plan)
 
 
+@np.errstate(all="ignore")  # as when the plot is drawn
 def _check_the_point(app):
     for kind in (ContourPlot, CurvePlot):
         pane = app.window.area.panes.get(kind)

@@ -157,7 +157,7 @@ class Record:
         elif view:
             cell = view.indexAt(edit.geometry().center())
             self._entries[view] = _may_change(label), self._cell_check(cell, label, text)
-        elif label.startswith("CheckTab"):
+        elif label.startswith("CheckTab") and (text or edit.toPlainText()):
             self._entries[edit] = {"trace"}, lambda: self._check_trace(text)
         elif label.startswith("LessonEditor") and not re.search("At step|Near enough", label):
             old = _as_typed(edit) if isinstance(edit, QPlainTextEdit) else edit.text()
