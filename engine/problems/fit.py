@@ -102,9 +102,14 @@ class Fit(Problem):
         self.strengths = np.where(self.model.is_weight, strength, 0.0)
 
     @cached_property
+    def feature_sizes(self) -> Floats:
+        """How much a step of 1 in each parameter changes the scores."""
+        return self.model.score_changes(np.eye(self.size))
+
+    @cached_property
     def weight_scale(self) -> float:
         """The size of the least of the weights that would matter."""
-        return self.y_scale / (float(self.model.score_changes(np.eye(self.size)).max()) or 1.0)
+        return self.y_scale / (float(self.feature_sizes.max()) or 1.0)
 
     def under(self, loss: Loss, penalty: Penalty | None) -> "Fit":
         """The same rows and model, for a search to use on its way."""

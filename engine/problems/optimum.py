@@ -45,6 +45,8 @@ def newton_step(fit: "Fit", point: Floats) -> _Newton | None:
         return None
     unit = np.sqrt(np.abs(hessian.diagonal()))  # a badly scaled Hessian is not a singular one
     unit[unit == 0] = 1
+    if fit.model.reduction:  # a feature that is only rounding error must not be enlarged
+        unit[(fit.feature_sizes == 0) & (fit.strengths == 0)] = 1
     curvatures, axes = np.linalg.eigh(hessian / unit / unit[:, None])
     slopes, flat = gradient / unit @ axes, np.abs(curvatures) < 1e-13
     tilted = length(slopes[flat]) > 1e-6 * length(slopes) + 1e-13 * np.sqrt(abs(loss))
@@ -113,6 +115,11 @@ def _by_newton(fit: "Fit", point: Floats) -> Optimum:
             curvatures = np.linalg.eigvalsh(newton.hessian)[::-1].astype(float)
             curved = curvatures[: fit.size - newton.flat.shape[1]]
             flat = np.linalg.qr(newton.flat)[0].astype(float)
+            if flat.size and fit.cost.for_classes and not fit.penalty:
+                # Rows that have become certain add no curvature, but the loss depends on them.
+                along = flat @ (flat.T @ point) * fit.is_free
+                if fit.loss(point - along) > (1 + 1e-6) * loss:
+                    return Optimum(None, recedes=fit.recedes_along(along))
             return Optimum(point + step, fit.loss(point + step), curved, flat)
         if fit.recedes_along(step):
             return Optimum(None, recedes=True)

@@ -12,7 +12,7 @@ from descent_lab.engine.problems import optimum
 from descent_lab.engine.runs.plan import Plan
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.settings.settings import Settings
-from tests.engine.examples import last_theta
+from tests.engine.examples import data, last_theta
 from tests.engine.problems.models import TABLE, text_column
 
 NUMBERS = np.arange(60.0)
@@ -163,3 +163,24 @@ def test_a_cure_is_not_tried_if_its_best_fit_is_hard_to_find(monkeypatch):
     monkeypatch.setattr(optimum, "allow_interruption", lambda n: iterations.append(original(n)))
     assert findings[0].cure is None
     assert 100 < len(iterations) <= 1250  # a quarter of a second, at 0.2 ms each
+
+
+@pytest.mark.parametrize("scale", ["standard", "whiten"])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_classifiers_best_fit_is_right_where_one_column_follows_from_another(scale, seed):
+    random = np.random.default_rng(seed)
+    x, y = random.integers(-2, 3, 60), random.integers(0, 2, 60)
+    plan = Plan(data(np.c_[x, 2 * x], y, model="logistic", degree=4, scale=scale))
+    theta = plan.problem.to_theta(plan.problem.best(plan.start))
+    terms = np.column_stack([x**0, *((k * x) ** n for k in (1, 2) for n in (1, 2, 3, 4))])
+    # Five powers of five values can give each value its own share of the class.
+    assert expit(terms @ theta) == pytest.approx([y[x == each].mean() for each in x], abs=1e-7)
+
+
+def test_rows_that_can_be_made_certain_leave_no_best_fit_even_where_the_others_overlap():
+    # At this degree each pair of values can have its own chances, and (0, 0) is always class 0.
+    a = [*map(int, "00111001011100100000")]
+    b = [-1, 2, 1, -1, 0, 0, -1, 2, 1, -2, 1, 1, -2, 0, 1, -2, 1, 0, 2, 1]
+    y = [*map(int, "22121000210020020002")]
+    plan = Plan(data(np.c_[a, b], y, model="logistic", degree=6, interactions=True))
+    assert plan.problem.best(plan.start) is None and plan.problem.optimum(plan.start).recedes
