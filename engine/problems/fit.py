@@ -24,6 +24,7 @@ from descent_lab.engine.problems.optimum import (
     nearest_ties,
     newton_step,
     warm_start,
+    without_kinks,
 )
 from descent_lab.engine.problems.problem import NEAR, Problem, lengths
 from descent_lab.engine.problems.sample import rows_to_draw
@@ -338,11 +339,14 @@ class Fit(Problem):
         found = self.optimum(start)
         if self._from_best(point[None], start)[0] <= 1:
             return True
-        if self.lasso or self.cost.smoothed:  # many points may be equally good
-            return self.loss(point) <= found.loss + 1e-8 * abs(found.loss)
+        if has_kinks := bool(self.lasso or self.cost.smoothed):  # many points may be equally good
+            excess = self.loss(point) - found.loss
+            # Unless the fit is convex, a lower point may be on the way to another minimum.
+            if (excess if self.is_convex else abs(excess)) <= 1e-8 * abs(found.loss):
+                return True
         if found.recedes or (self.is_convex and found.point is not None):
             return False
-        newton = newton_step(self, point)
+        newton = newton_step(without_kinks(self, NEAR) if has_kinks else self, point)
         if not newton or not newton.has_minimum or newton.flat.shape[1] > self._flat_by_design:
             return False
         return bool(self.tolerances(point, newton.step[None], start)[0] <= 1)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _MOST_STEPS = 200
 _ROWS_FOR_A_GUESS = 16_000
 _CLOSE = 1e-5  # of what counts as converged
+_WIDEST_KINK = 1e-6  # rounded off over more of the data's scale, it is another loss
 
 
 class Optimum(NamedTuple):
@@ -143,7 +144,7 @@ def _line_search(fit: "Fit", point: Floats, newton: _Newton, loss: float) -> tup
     return share, found
 
 
-def _smoothed(fit: "Fit", share: float) -> "Fit":
+def without_kinks(fit: "Fit", share: float) -> "Fit":
     """The same fit with each kink rounded off, over this share of the data's own scale."""
     loss, penalty = fit.cost, fit.penalty
     if loss.smoothed:
@@ -159,16 +160,20 @@ def _smoothed(fit: "Fit", share: float) -> "Fit":
 
 def _through_smoothing(fit: "Fit", point: Floats) -> Optimum:
     """Rounds off each kink, less and less, starting each time from the last answer."""
-    found, widths = Optimum(None), np.zeros(fit.size)
+    found, solved = Optimum(None), np.inf
     for share in 10.0 ** np.arange(-1, -9.5, -1):
-        smooth = _smoothed(fit, share)
+        smooth = without_kinks(fit, share)
         start = point if smooth.is_convex else _by_gauss_newton(smooth, point)
-        if (nearer := _by_newton(smooth, start)).point is None:
+        if (nearer := _by_newton(smooth, start)).point is not None:
+            found, point, solved = nearer, nearer.point, share
+        elif found.point is None:
+            return nearer
+        elif solved <= _WIDEST_KINK:
             break
-        found, point, widths = nearer, nearer.point, share * fit.weight_scale * fit.lasso_weights
-    if found.point is None:
-        return nearer
+    if solved > _WIDEST_KINK:
+        return Optimum(None)
     # A weight that the penalty holds at 0 is now a few widths from it.
+    widths = solved * fit.weight_scale * fit.lasso_weights
     snapped = np.where(np.abs(point) * fit.lasso_weights < 100 * widths, 0.0, point)
     point = min((snapped, point), key=fit.loss)
     return found._replace(point=point, loss=fit.loss(point))
