@@ -34,8 +34,8 @@ def _typed_in(settings: Settings) -> str | None:
     return settings.model if settings.is_typed else settings.formula
 
 
-def _as_it_is(pin: Pin) -> tuple[Pin, str, Settings]:
-    return pin, pin.name, pin.run.settings
+def _hand_pins(session: Session) -> list[tuple[Pin, str, Settings]]:
+    return [(pin, pin.name, pin.run.settings) for pin in session.pins if pin.by_hand]
 
 
 class Document(QObject):
@@ -50,7 +50,7 @@ class Document(QObject):
         self._catch_up = catch_up.CatchUp(controller, controller.session)
         self._saved: Experiment | None = edits_of(self.experiment())
         self._raced: Experiment | None = None  # what a ready-made race made of the saved one
-        self._written: list[tuple[Pin, str, Settings]] = []  # the pins at the last Save
+        self._written: list[tuple[Pin, str, Settings]] = []  # hand pins at the last Save
         controller.about_to_move.connect(self._commit_cell)
         controller.raced.connect(self._note_race)
         controller.guide.entered.connect(self._note_stage)
@@ -63,10 +63,7 @@ class Document(QObject):
         self._saved = self._saved and replace(self._saved, stage=session.stage)
         if self._saved and stage and not (stage.carries_on and not session.is_as_staged):
             now = session.experiment()
-            pairs = zip(now.pins, session.pins, strict=True)
-            pins = tuple(
-                saved for saved, pin in pairs if not pin.by_hand or _as_it_is(pin) in self._written
-            )
+            pins = now.pins if _hand_pins(session) == self._written else self._saved.pins
             self._saved = replace(
                 self._saved, settings=now.settings, colour=now.colour, racing=now.racing, pins=pins
             )
@@ -204,7 +201,7 @@ class Document(QObject):
 
     def _save_to(self, path: Path) -> None:
         session, experiment, origin = self._controller.session, self.experiment(), self.origin
-        pins = [*map(_as_it_is, session.pins)]
+        pins = _hand_pins(session)
 
         def write(progress: Progress) -> Origin:
             save_experiment(path, experiment, progress)

@@ -155,14 +155,15 @@ def test_a_pin_that_was_saved_is_still_saved_at_the_next_stage(app, tmp_path):
     assert document.has_unsaved_work()
 
 
-def test_a_pin_that_is_only_like_a_saved_one_is_unsaved_at_the_next_stage(app, tmp_path):
+@pytest.mark.parametrize("command", ["pin", "unpin"])
+def test_a_change_to_the_saved_pins_is_unsaved_at_the_next_stage(app, tmp_path, command):
     app.window.opener.open_lesson("line")
     app.settle()
     app.menu("pin")
     app.answering(tmp_path / "mine.descent")
     app.menu("save")
     app.settle()
-    app.menu("pin")
+    app.menu(command)
     app.controller.guide.enter(1)
     app.settle()
     assert app.window.document.has_unsaved_work()

@@ -99,7 +99,7 @@ class Record:
         self.parts = self._on_disk = self._as_read = parts_in(self._session)
         self._allowed, self._not_edits = set(), set()
         self._entries = {}  # by control: what it may change, and a check that it did
-        self._pins, self._unsaved_pins = {}, False  # each that was made by hand, and its name
+        self._pins, self._unsaved_pins = {}, set()  # each that was made by hand, and its name
         self._label, self._replaced_words, self._new_words = "", [], []
 
     def recovered(self):
@@ -172,7 +172,8 @@ class Record:
         def named():
             assert self._session.name_of(pin) == text, "lost: a pin's name"
             if pin in self._session.pins:
-                self._pins[pin], self._unsaved_pins = pin.name, True
+                self._pins[pin] = pin.name
+                self._unsaved_pins.add(pin)
 
         def edited():
             column = self._session.settings.table.columns[place - 1]
@@ -198,7 +199,7 @@ class Record:
 
     def _saved(self):
         self._origin = self._window.document.origin
-        self._on_disk, self._unsaved_pins = parts_of(load_experiment(self._origin.path)), False
+        self._on_disk, self._unsaved_pins = parts_of(load_experiment(self._origin.path)), set()
         self._as_read = self._on_disk
 
     def _opened(self):
@@ -215,7 +216,7 @@ class Record:
             edits -= SETTINGS
         if not origin.path and not (closing and not origin.lesson):
             edits &= _ALWAYS_WORK | ({"model"} if session.settings.is_typed else set())
-        if self._unsaved_pins and any(pin in session.pins for pin in self._pins):
+        if self._unsaved_pins & self._pins.keys() & {*session.pins}:
             edits.add("pins")
         assert self.discarding or not edits, f"lost without asking: {sorted(edits)}"
 
@@ -272,8 +273,8 @@ class Record:
             del self._pins[pin]
         if re.search("command pin|Toolbar: Pin", self._label) and len(pins) > self._pin_count:
             self._pins[pins[-1]] = pins[-1].name
-            # A question during the same action may have saved it.
-            self._unsaved_pins = self.parts["pins"] != self._on_disk["pins"]
+            if self.parts["pins"] != self._on_disk["pins"]:  # a question may just have saved it
+                self._unsaved_pins.add(pins[-1])
         self._pin_count = len(pins)
 
     def _check_words(self, before, now):
