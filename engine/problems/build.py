@@ -212,17 +212,24 @@ def _typed_model(
     return TypedModel(formula, data, scale, np.array(at))
 
 
+def _decorrelated(formula: TypedFormula, data: Dataset, at: tuple[float, ...]) -> TypedModel:
+    """Parameters that do each other's work can't be, and are only brought to one size."""
+    model = _typed_model(formula, data, "whiten", at)
+    is_singular = model.rank(model.from_theta @ at) < len(at)
+    return _typed_model(formula, data, "standard", at) if is_singular else model
+
+
 @_while_in_use
 def _better_scaled(
     formula: TypedFormula, data: Dataset, loss: Loss, start: tuple[float, ...]
 ) -> Fit:
     """Decorrelated at the best fit, where most steps are taken, unless that is much the worse."""
-    theta, first = np.array(start), _typed_model(formula, data, "whiten", start)
+    theta, first = np.array(start), _decorrelated(formula, data, start)
     fit = _fit(data, first, loss, None, UNCONSTRAINED)
     if (found := fit.optimum(fit.to_points(theta))).point is None:
         return fit
     best = fit.to_theta(found.point)
-    second = _typed_model(formula, data, "whiten", tuple(best.tolist()))
+    second = _decorrelated(formula, data, tuple(best.tolist()))
     if not second.condition(theta, best) < 10 * first.condition(theta, best):
         return fit
     other = _fit(data, second, loss, None, UNCONSTRAINED)

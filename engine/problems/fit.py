@@ -305,8 +305,16 @@ class Fit(Problem):
         key = b"" if self.is_convex else start.tobytes()
         if key not in self._optima:
             found = find_optimum(self, warm_start(self) if self.is_convex else start)
+            if found.point is not None and self._has_curved_ties(found):
+                # A parameter that has lost its effect on the way marks a plateau.
+                is_plateau = self.model.rank(found.point) < self.model.rank(start)
+                found = Optimum(None) if is_plateau else found
             self._optima = dict([*self._optima.items()][-7:]) | {key: found}
         return self._optima[key]
+
+    def _has_curved_ties(self, found: Optimum) -> bool:
+        """As in a*b*x, where any a is best with some b."""
+        return bool(self.model.tree) and found.flat.shape[1] > self._flat_by_design
 
     def on_rows(self, rows: slice) -> "Fit":
         sample = replace(self.data, x=self.data.x[rows], y=self.data.y[rows])
@@ -333,6 +341,8 @@ class Fit(Problem):
         """How far each point is from the optimum, where 1 just counts as converged."""
         if (found := self.optimum(start)).point is None:
             return np.full(len(points), np.inf)
+        if self._has_curved_ties(found):
+            return self.model.score_distances(points, found.point) / self.y_scale / NEAR
         return self.tolerances(found.point, points - nearest_ties(self, found, points), start)
 
     def is_minimum(self, point: Floats, start: Floats) -> bool:

@@ -80,6 +80,14 @@ class Model(ABC):
     def score_changes(self, offsets: Floats) -> Floats:
         """The root mean square change in the scores for each row of `offsets`."""
 
+    def score_distances(self, points: Floats, point: Floats) -> Floats:
+        """The same from `point` to each of the points, however far they are."""
+        return self.score_changes(points - point)
+
+    def rank(self, point: Floats) -> int:
+        """In how many independent ways the scores change here, if that depends on the point."""
+        return len(point)
+
     @abstractmethod
     def term_sizes(self) -> Floats:
         """That change, for a step of 1 in each entry of theta. Never 0."""

@@ -104,12 +104,16 @@ def _by_gauss_newton(fit: "Fit", point: Floats) -> Floats:
 
 
 def _by_newton(fit: "Fit", point: Floats) -> Optimum:
-    loss = fit.loss(point)
+    loss, last_size = fit.loss(point), _CLOSE
     for _ in range(_MOST_STEPS):
         allow_interruption(fit.size)
         if (newton := newton_step(fit, point)) is None:
             break
         step, size = newton.step, fit.tolerances(point, newton.step[None], point)[0]
+        if size < last_size / 2 and not newton.has_minimum:
+            # Beside a curved line of minima, the loss curves downwards, however near it is.
+            point, last_size = point + step, size
+            continue
         if size < _CLOSE:
             if not newton.has_minimum or (newton.flat.size and fit.recedes_along(point)):
                 break

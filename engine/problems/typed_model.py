@@ -197,6 +197,21 @@ class TypedModel(Model):
     def score_changes(self, offsets: Floats) -> Floats:
         return lengths(offsets @ self._metric.T)
 
+    @np.errstate(all="ignore")
+    def score_distances(self, points: Floats, point: Floats) -> Floats:
+        there = self.scores(self._probes, point)
+        parts = np.array_split(points, len(points) * len(there) // 2**18 + 1)
+        distances = [lengths(self.scores(self._probes, part) - there) for part in parts]
+        return np.concatenate(distances) / math.sqrt(len(there))
+
+    @np.errstate(all="ignore")
+    def rank(self, point: Floats) -> int:
+        theta = self._theta(point)
+        jacobian, scores = self._jacobian(self._probes, theta), self._scores(self._probes, theta)
+        sizes = lengths(jacobian.T)
+        has_effect = sizes * np.maximum(np.abs(theta), 1) > 1e-14 * np.abs(scores).max()
+        return int(np.linalg.matrix_rank(np.nan_to_num(jacobian / sizes) * has_effect, 1e-10))
+
     def term_sizes(self) -> Floats:
         return self._sizes
 

@@ -66,17 +66,18 @@ def _for_a_fit(fit: Fit, settings: Settings, start: Floats) -> float:
         curvatures = fit.curvatures(start)
         return float(min(1 / curvatures[0], _SHARE / max(curvatures[-1], 1e-300)))
     found = fit.optimum(start)
+    end = start if found.point is None else found.point
+    on_the_way = [start + share * (end - start) for share in (0, 0.5, 1)]
     if fit.cost.levels_off:
-        return _for_a_steady_slope(
-            fit, settings, start, start if found.point is None else found.point
-        )
+        rate = _for_a_steady_slope(fit, settings, start, end)
+        # The model may curve where the loss does not.
+        return rate if fit.is_convex else min(rate, 1 / max(map(steepest, on_the_way)))
     if fit.classifier:
         rate = (1.9 if fit.is_convex else 1.0) / fit.classifier.steepest()  # 2 is the stable limit
         if found.point is None or fit.lasso or not len(found.curvatures):
             return rate / 2
     else:
-        end = start if found.point is None else found.point
-        rate = 1 / max(steepest(start + share * (end - start)) for share in (0, 0.5, 1))
+        rate = 1 / max(map(steepest, on_the_way))
         if found.point is None or fit.lasso or not len(found.curvatures):
             return float(np.clip(_SHARE * rate, 1e-300, 1e100))
     share = 1 if fit.rows > _TOO_MANY_TO_WATCH else _SHARE

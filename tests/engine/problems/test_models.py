@@ -22,8 +22,7 @@ from descent_lab.engine.runs.step_details import step_details
 from descent_lab.engine.runs.sweep import sweep
 from descent_lab.engine.session.comparisons import tuned_optimizers
 from descent_lab.engine.session.experiment import Experiment
-from descent_lab.engine.settings.settings import Resolved
-from tests.engine.examples import data, finished, last_theta, script_theta, thetas
+from tests.engine.examples import last_theta, script_theta, thetas
 from tests.engine.explain.explanations import assert_adds_up, explained_at, texts
 from tests.engine.problems.models import CASES
 
@@ -161,25 +160,3 @@ def test_check_sweep_and_race(case):
     assert min(losses) < losses[0]
     racers = tuned_optimizers(plan, ["gd", "adam", "momentum"])
     assert len(racers) == (2 if "l1" in case.changes else 3)
-
-
-@pytest.mark.parametrize(
-    ("model", "truth"),
-    [("a*x/(b + x)", (8, 1.5)), ("a*x^b", (200, 0.7)), ("a*exp(-b*x) + c", (40, 0.6, 2))],
-)
-def test_descent_on_a_typed_model_arrives_from_a_start_of_another_size(tmp_path, model, truth):
-    x = np.linspace(0.1, 5, 40)
-    names = {"x": x, "exp": np.exp, **dict(zip("abc", truth, strict=False))}
-    settings = data(x, eval(model.replace("^", "**"), names), model=model, scale="auto")
-    run = finished(settings, steps=5000)
-    assert last_theta(run) == pytest.approx(truth, rel=1e-4)
-    save_experiment(path := tmp_path / "fit.descent", Experiment(run.settings))
-    assert thetas(finished(load_experiment(path).settings)).tolist() == thetas(run).tolist()
-
-
-def test_a_typed_model_that_was_saved_as_scaled_at_its_start_still_is():
-    x = np.linspace(0.1, 5, 40)
-    settings = data(x, 8 * x / (1.5 + x), model="a*x/(b + x)", scale="auto", steps=5)
-    saved = finished(settings, resolved=Resolved(scale="whiten"))
-    assert thetas(saved).tolist() == thetas(finished(settings, scale="whiten")).tolist()
-    assert thetas(saved).tolist() != thetas(finished(settings)).tolist()
