@@ -75,6 +75,11 @@ def unexplained(facts: Evidence) -> Finding:
             f"At this constant rate, its steps have stopped shrinking. {facts.trend.seen}",
             first_that_works(facts, [*decay(facts), *([ALL_ROWS] if facts.plan.batches else [])]),
         )
+    model = facts.problem.fit.model if facts.problem.fit else None
+    idle = " or ".join(model.without_effect(facts.point)) if model else ""
+    if model and idle and model.is_on_plateau(facts.point):
+        headline = f"The point is on a plateau: the predictions do not move with {idle}."
+        return Finding("plateau", headline, f"{seen} Start from values that suit the data.")
     if facts.cause != "step-limit":
         headline = f"{facts.plan.rule.title} can get no further from here."
         if not facts.rate:

@@ -27,7 +27,8 @@ from descent_lab.engine.problems.linear_model import LinearModel
 from descent_lab.engine.problems.model import Model
 from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.problems.softmax import ScorePerClass, Softmax
-from descent_lab.engine.problems.typed_model import TypedFormula, TypedModel, typed_formula
+from descent_lab.engine.problems.typed_formula import TypedFormula, typed_formula
+from descent_lab.engine.problems.typed_model import TypedModel
 from descent_lab.engine.problems.weight_names import weight_names_in
 from descent_lab.engine.settings.settings import BasisName, Settings
 
@@ -215,8 +216,7 @@ def _typed_model(
 def _decorrelated(formula: TypedFormula, data: Dataset, at: tuple[float, ...]) -> TypedModel:
     """Parameters that do each other's work can't be, and are only brought to one size."""
     model = _typed_model(formula, data, "whiten", at)
-    is_singular = model.rank(model.from_theta @ at) < len(at)
-    return _typed_model(formula, data, "standard", at) if is_singular else model
+    return _typed_model(formula, data, "standard", at) if model.is_singular else model
 
 
 @_while_in_use

@@ -306,9 +306,7 @@ class Fit(Problem):
         if key not in self._optima:
             found = find_optimum(self, warm_start(self) if self.is_convex else start)
             if found.point is not None and self._has_curved_ties(found):
-                # A parameter that has lost its effect on the way marks a plateau.
-                is_plateau = self.model.rank(found.point) < self.model.rank(start)
-                found = Optimum(None) if is_plateau else found
+                found = Optimum(None) if self.model.is_on_plateau(found.point) else found
             self._optima = dict([*self._optima.items()][-7:]) | {key: found}
         return self._optima[key]
 

@@ -84,9 +84,13 @@ class Model(ABC):
         """The same from `point` to each of the points, however far they are."""
         return self.score_changes(points - point)
 
-    def rank(self, point: Floats) -> int:
-        """In how many independent ways the scores change here, if that depends on the point."""
-        return len(point)
+    def without_effect(self, point: Floats) -> list[str]:
+        """The parameters of a typed model that move no score at this point."""
+        return []
+
+    def is_on_plateau(self, point: Floats) -> bool:
+        """Whether a parameter has lost, here, an effect on the scores that it has elsewhere."""
+        return False
 
     @abstractmethod
     def term_sizes(self) -> Floats:

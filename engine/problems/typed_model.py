@@ -1,101 +1,25 @@
 """A score that was typed as a formula, such as a*exp(b*x)."""
 
 import math
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from descent_lab.engine.base.errors import InputError
-from descent_lab.engine.base.numerals import counted, show, show_point
-from descent_lab.engine.base.types import Floats
+from descent_lab.engine.base.numerals import show, show_point
+from descent_lab.engine.base.types import Bools, Floats
 from descent_lab.engine.data.dataset import Dataset
-from descent_lab.engine.formulas.code import array_text, define, evaluator, statements
-from descent_lab.engine.formulas.derivative import derivative
+from descent_lab.engine.formulas.code import array_text, statements
 from descent_lab.engine.formulas.display import display, symbol
-from descent_lab.engine.formulas.functions import ARRAY
-from descent_lab.engine.formulas.tree import Node, call, substitute, variable, variables
+from descent_lab.engine.formulas.tree import Node, call, substitute
 from descent_lab.engine.models.links import MODELS
-from descent_lab.engine.problems.model import Backward, Model, x_variables
+from descent_lab.engine.problems.model import Backward, Model
 from descent_lab.engine.problems.problem import lengths
+from descent_lab.engine.problems.typed_formula import TypedFormula
 
-MAX_PARAMETERS = 20
 _PROBES = 2000  # rows
-
-
-class TypedFormula:
-    """A model's text, with its features told from its parameters, and exact derivatives."""
-
-    def __init__(self, text: str, columns: int) -> None:
-        from descent_lab.engine.formulas.parse import parse_formula  # lark is slow to load
-
-        if re.fullmatch(r"[A-Za-z -]{4,}", text) and "x" not in text.split():
-            raise InputError(
-                f"No model “{text[:40]}”. Choose from {', '.join(MODELS)}, or type one such as "
-                "a*exp(b*x).",
-                "model",
-            )
-        tree = parse_formula(text, "model")
-        self.features = x_variables(columns)
-        self.tree = tree if columns > 1 else substitute(tree, {"x1": variable("x")})
-        found = variables(self.tree)
-        typed = {name for name in found if re.fullmatch(r"x\d*", name)}
-        if typed != {*self.features}:
-            raise InputError(
-                f"With {counted(columns, 'feature')} chosen, the model must use "
-                f"{', '.join(self.features)}. It uses {', '.join(sorted(typed)) or 'none'}.",
-                "model",
-            )
-        self.names = tuple(sorted(found - typed, key=_alphabetical))
-        if not 0 < len(self.names) <= MAX_PARAMETERS:
-            raise InputError(
-                f"A model needs from 1 to {MAX_PARAMETERS} parameters, such as the a of a*x.",
-                "model",
-            )
-        self.slopes = [derivative(self.tree, name) for name in self.names]
-        self.forward = self._forward()
-        self.scores, self.jacobian = self._function([self.tree]), self._function(self.slopes)
-
-    def _function(self, trees: Sequence[Node]) -> Callable[..., tuple[Any, ...]]:
-        return evaluator(trees, [*self.features, *self.names], ARRAY)
-
-    def _forward(
-        self,
-    ) -> Callable[[Floats, Floats], tuple[Floats, Callable[[Floats], list[float]]]]:
-        """From x and theta to the scores, and a function that gives each Σ delta·∂z/∂θ."""
-        names = {name: f"x{index}" for index, name in enumerate(self.features)}
-        body = [f"{name} = x[:, {index}]" for index, name in enumerate(names.values())]
-        names |= {name: f"theta{index}" for index, name in enumerate(self.names)}
-        body += [f"theta{index} = theta[{index}]" for index in range(len(self.names))]
-        slopes = {f"slope{index}": tree for index, tree in enumerate(self.slopes)}
-        sums = (
-            f"deltas.dot({name})"
-            if variables(tree) & {*self.features}
-            else f"{name} * deltas.sum()"
-            for name, tree in slopes.items()
-        )
-        body += statements({"scores": self.tree, **slopes}, names)
-        return define(
-            ["x", "theta"], [*body, f"return scores, lambda deltas: [{', '.join(sums)}]"], ARRAY
-        )
-
-    @cached_property
-    def second_trees(self) -> list[Node]:
-        return [derivative(slope, name) for slope in self.slopes for name in self.names]
-
-    @cached_property
-    def second(self) -> Callable[..., tuple[Any, ...]]:
-        return self._function(self.second_trees)
-
-
-def _alphabetical(name: str) -> tuple[str, int, str]:
-    stem = name.rstrip("0123456789")
-    return stem.lower(), int(name[len(stem) :] or -1), name
-
-
-typed_formula = lru_cache(maxsize=16)(TypedFormula)
 
 
 class TypedModel(Model):
@@ -204,13 +128,39 @@ class TypedModel(Model):
         distances = [lengths(self.scores(self._probes, part) - there) for part in parts]
         return np.concatenate(distances) / math.sqrt(len(there))
 
+    @cached_property
+    def is_singular(self) -> bool:
+        """Whether some parameter, where the scaling is set, adds nothing to the others."""
+        return self._rank(self._probes, np.array(self.scaled_at)) < len(self.names)
+
+    def is_on_plateau(self, point: Floats) -> bool:
+        return self._rank(self._probes, self._theta(point)) < self._usual_rank
+
+    @cached_property
+    def _usual_rank(self) -> int:
+        """At numbers near 1, where no exp or tanh has levelled off. Few rows allow no more."""
+        random, size = np.random.RandomState(0), len(self.names)
+        x = random.uniform(0.2, 2, (4 * size, self._probes.shape[1]))
+        rank = max(
+            self._rank(x, random.uniform(0.5, 1.5, size)),
+            self._rank(self._probes, np.array(self.scaled_at)),
+        )
+        return min(rank, len(np.unique(self._probes, axis=0)))
+
     @np.errstate(all="ignore")
-    def rank(self, point: Floats) -> int:
-        theta = self._theta(point)
-        jacobian, scores = self._jacobian(self._probes, theta), self._scores(self._probes, theta)
-        sizes = lengths(jacobian.T)
-        has_effect = sizes * np.maximum(np.abs(theta), 1) > 1e-14 * np.abs(scores).max()
-        return int(np.linalg.matrix_rank(np.nan_to_num(jacobian / sizes) * has_effect, 1e-10))
+    def _rank(self, x: Floats, theta: Floats) -> int:
+        """In how many independent ways the parameters change the scores."""
+        jacobian = self._jacobian(x, theta)
+        directions = np.nan_to_num(jacobian / lengths(jacobian.T)) * ~self._is_idle(x, theta)
+        return int(np.linalg.matrix_rank(directions, 1e-10))
+
+    @np.errstate(all="ignore")
+    def _is_idle(self, x: Floats, theta: Floats) -> Bools:
+        effects = lengths(self._jacobian(x, theta).T) * np.maximum(np.abs(theta), 1)
+        return np.asarray(effects <= 1e-14 * np.abs(self._scores(x, theta)).max())
+
+    def without_effect(self, point: Floats) -> list[str]:
+        return [*compress(self.term_names, self._is_idle(self._probes, self._theta(point)))]
 
     def term_sizes(self) -> Floats:
         return self._sizes

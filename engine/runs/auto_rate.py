@@ -59,8 +59,8 @@ def auto_rate(problem: Problem, settings: Settings, start: Floats) -> float:
 
 
 def _for_a_fit(fit: Fit, settings: Settings, start: Floats) -> float:
-    def steepest(point: Floats) -> float:
-        return float(np.abs(fit.curvatures(point)).max()) or 1e-300
+    def steepest(points: list[Floats]) -> float:
+        return max(float(np.abs(fit.curvatures(point)).max()) for point in points)
 
     if fit.lasso and fit.cost.is_squared and fit.is_convex:  # its curvature is the same everywhere
         curvatures = fit.curvatures(start)
@@ -71,13 +71,13 @@ def _for_a_fit(fit: Fit, settings: Settings, start: Floats) -> float:
     if fit.cost.levels_off:
         rate = _for_a_steady_slope(fit, settings, start, end)
         # The model may curve where the loss does not.
-        return rate if fit.is_convex else min(rate, 1 / max(map(steepest, on_the_way)))
+        return rate if fit.is_convex else min(rate, 1 / (steepest(on_the_way) or 1e-300))
     if fit.classifier:
         rate = (1.9 if fit.is_convex else 1.0) / fit.classifier.steepest()  # 2 is the stable limit
         if found.point is None or fit.lasso or not len(found.curvatures):
             return rate / 2
     else:
-        rate = 1 / max(map(steepest, on_the_way))
+        rate = 1 / (steepest(on_the_way) or 1.0)
         if found.point is None or fit.lasso or not len(found.curvatures):
             return float(np.clip(_SHARE * rate, 1e-300, 1e100))
     share = 1 if fit.rows > _TOO_MANY_TO_WATCH else _SHARE

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.optimize import curve_fit
 
+from descent_lab.engine.diagnosis.diagnose import diagnose
 from descent_lab.engine.files.experiment_file import load_experiment, save_experiment
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.session.experiment import Experiment
@@ -90,3 +91,17 @@ def test_the_automatic_rate_allows_for_a_model_that_curves(cost, optimizer):
     settings = data(X, Y, model="a*b*x + c", cost=cost, optimizer=optimizer, scale="whiten")
     run = finished(settings, steps=500, start=(-0.3, 2.4, -0.7))
     assert run.last == 500 and run.steps(0, 500).loss.max() < 2 * run.steps(0, 0).loss[0]
+
+
+@pytest.mark.parametrize("optimizer", ["gd", "gauss-newton"])
+@pytest.mark.parametrize(
+    ("model", "idle"), [("a/(1 + exp(-b*(x - c)))", "b or c"), ("a*exp(-b*x)", "a or b")]
+)
+def test_a_start_at_which_the_model_has_levelled_off_is_named_as_the_cause(model, idle, optimizer):
+    years = np.arange(1990, 2020.0)
+    people = 100 / (1 + np.exp(-0.3 * (years - 2005)))
+    run = finished(data(years, people, model=model, optimizer=optimizer, scale="auto"))
+    assert run.plan.problem.lowest_loss(run.plan.start) is None
+    verdict = diagnose(run, run.last).verdict
+    assert verdict.startswith("Not converged") and verdict.endswith(f"do not move with {idle}.")
+    assert run.plan.first_rate <= 1

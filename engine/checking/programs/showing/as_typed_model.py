@@ -14,7 +14,7 @@ from descent_lab.engine.checking.programs.evidence.study import Study
 from descent_lab.engine.data.table import table_of
 from descent_lab.engine.formulas.display import display
 from descent_lab.engine.problems.build import problem_for
-from descent_lab.engine.problems.typed_model import MAX_PARAMETERS, typed_formula
+from descent_lab.engine.problems.typed_formula import MAX_PARAMETERS, typed_formula
 from descent_lab.engine.settings.settings import MAX_STEPS, Settings
 
 _NUMBER = re.compile(r"\((-?\d[\d.]*(?:e[-+]?\d+)?)\)")  # as the probe writes one
