@@ -122,7 +122,7 @@ def _by_newton(fit: "Fit", point: Floats) -> Optimum:
             flat = np.linalg.qr(newton.flat)[0].astype(float)
             if flat.size and fit.cost.for_classes and not fit.penalty:
                 # Rows that have become certain add no curvature, but the loss depends on them.
-                along = flat @ (flat.T @ point) * fit.is_free
+                along = _part_along(fit, point, newton.flat)
                 if fit.loss(point - along) > (1 + 1e-6) * loss:
                     return Optimum(None, recedes=fit.recedes_along(along))
             return Optimum(point + step, fit.loss(point + step), curved, flat)
@@ -134,7 +134,21 @@ def _by_newton(fit: "Fit", point: Floats) -> Optimum:
         if not share:
             break
         point = point + share * step
-    return Optimum(None, recedes=fit.recedes_along(point))
+    ways = [point]
+    if newton and newton.flat.size and fit.cost.for_classes and not fit.penalty:
+        ways.append(_part_along(fit, point, newton.flat))
+    return Optimum(None, recedes=any(map(fit.recedes_along, ways)))
+
+
+def _part_along(fit: "Fit", point: Floats, directions: Floats) -> Floats:
+    """Projects by the effect on the rows' scores, so that the features' units do not matter."""
+    hessian = fit.hessian(np.zeros_like(point))  # there every row counts the same
+    unit = np.sqrt(hessian.diagonal())[:, None]
+    unit[unit == 0] = 1
+    basis = np.linalg.qr(directions * unit)[0] / unit
+    effects, axes = np.linalg.eigh(basis.T @ hessian @ basis)
+    basis = basis @ axes[:, effects > 1e-13] / np.sqrt(effects[effects > 1e-13])
+    return np.asarray(basis @ (basis.T @ hessian @ point) * fit.is_free)
 
 
 def _line_search(fit: "Fit", point: Floats, newton: _Newton, loss: float) -> tuple[float, float]:

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from scipy.linalg import orth
+from scipy.optimize import linprog
 from scipy.special import expit
 
 from descent_lab.engine.base.errors import InputError
@@ -184,3 +186,32 @@ def test_rows_that_can_be_made_certain_leave_no_best_fit_even_where_the_others_o
     y = [*map(int, "22121000210020020002")]
     plan = Plan(data(np.c_[a, b], y, model="logistic", degree=6, interactions=True))
     assert plan.problem.best(plan.start) is None and plan.problem.optimum(plan.start).recedes
+
+
+def _some_rows_can_be_made_certain(features, y):
+    """A linear program looks for weights under which some row gains and none loses."""
+    each = np.eye(y.max() + 1)
+    gains = [
+        np.kron(each[own] - other, row)
+        for row, own in zip(features, y, strict=True)
+        for other in each
+    ]
+    gains = orth(np.array(gains), 1e-10)
+    limits = np.repeat([0, 1], len(gains))
+    return linprog(-gains.sum(axis=0), np.r_[-gains, gains], limits, bounds=(None, None)).fun < -0.5
+
+
+@pytest.mark.parametrize("rows", [12, 20, 40])
+def test_whether_there_is_a_best_fit_agrees_with_a_linear_program(rows):
+    random, answers = np.random.default_rng(rows), set()
+    for _ in range(60):
+        a, b, y = random.integers([0, -2, 0], [2, 3, 3], (rows, 3)).T
+        y = np.unique(y, return_inverse=True)[1]
+        for degree in (1, 6):
+            powers = [a**i * b**j for i in range(degree + 1) for j in range(degree + 1 - i)]
+            expected = _some_rows_can_be_made_certain(np.array(powers, float).T, y)
+            plan = Plan(data(np.c_[a, b], y, model="logistic", degree=degree, interactions=True))
+            found = plan.problem.optimum(plan.start)
+            assert (found.recedes, found.point is None) == (expected, expected)
+            answers.add(expected)
+    assert answers == {True, False}
