@@ -21,6 +21,7 @@ from tests.gui.walk.work import (
     differences,
     parts_in,
     parts_of,
+    settings_parts,
     words_in,
 )
 
@@ -80,6 +81,10 @@ def _number(text):
         return None
 
 
+def _pin_value(pin):
+    return pin.name, settings_parts(pin.settings)
+
+
 class Record:
     """Told of each action before it is taken, and checked after it."""
 
@@ -96,14 +101,16 @@ class Record:
         self._session, self._origin = self._controller.session, self._window.document.origin
         self._settings, self._is_own = self._session.settings, False
         self._pin_count, self._is_undoing = len(self._session.pins), False
-        self.parts = self._on_disk = self._as_read = parts_in(self._session)
+        self.parts = parts_in(self._session)
+        self._safe = [self.parts]  # as on disk, and as each stage or race has left it since
+        self._safe_pins = [*map(_pin_value, self._session.experiment().pins)]
         self._allowed, self._not_edits = set(), set()
         self._entries = {}  # by control: what it may change, and a check that it did
-        self._pins, self._unsaved_pins = {}, set()  # each that was made by hand, and its name
+        self._pins = {}  # each that was made by hand, and its name
         self._label, self._replaced_words, self._new_words = "", [], []
 
     def recovered(self):
-        self._on_disk = self._as_read = self._on_disk | {"trace": None}
+        self._safe = [self._safe[0] | {"trace": None}]
 
     def allow(self, label):
         changes = _may_change(label)
@@ -173,7 +180,6 @@ class Record:
             assert self._session.name_of(pin) == text, "lost: a pin's name"
             if pin in self._session.pins:
                 self._pins[pin] = pin.name
-                self._unsaved_pins.add(pin)
 
         def edited():
             column = self._session.settings.table.columns[place - 1]
@@ -199,8 +205,8 @@ class Record:
 
     def _saved(self):
         self._origin = self._window.document.origin
-        self._on_disk, self._unsaved_pins = parts_of(load_experiment(self._origin.path)), set()
-        self._as_read = self._on_disk
+        on_disk = load_experiment(self._origin.path)
+        self._safe, self._safe_pins = [parts_of(on_disk)], [*map(_pin_value, on_disk.pins)]
 
     def _opened(self):
         try:
@@ -210,13 +216,14 @@ class Record:
 
     def check_nothing_was_discarded(self, closing):
         session, origin = self._session, self._origin
-        edits = differences(self._on_disk, parts_in(session)) - self._not_edits
-        edits &= differences(self._as_read, parts_in(session))  # a ready-made race may be undone
+        now = parts_in(session)
+        edits = set.intersection(*(differences(each, now) for each in self._safe)) - self._not_edits
         if session.blank:
             edits -= SETTINGS
         if not origin.path and not (closing and not origin.lesson):
             edits &= _ALWAYS_WORK | ({"model"} if session.settings.is_typed else set())
-        if self._unsaved_pins & self._pins.keys() & {*session.pins}:
+        by_hand = self._pins.keys() & {*session.pins}
+        if any(_pin_value(pin.saved()) not in self._safe_pins for pin in by_hand):
             edits.add("pins")
         assert self.discarding or not edits, f"lost without asking: {sorted(edits)}"
 
@@ -226,7 +233,9 @@ class Record:
         changed = differences(before, now)
         for name in changed - self._allowed:
             raise AssertionError(f"lost: {name} changed\nfrom {before[name]}\nto {now[name]}")
-        self._on_disk = self._on_disk | {name: now[name] for name in self._not_edits}
+        if self._not_edits:
+            self._safe.append(self._safe[-1] | {name: now[name] for name in self._not_edits})
+            self._safe_pins += [_pin_value(pin.saved()) for pin in session.pins if not pin.by_hand]
         is_mid_drag |= "settings" in self._controller.jobs.running  # its end may be what is fitted
         self._check_undo(is_own=not (is_mid_drag or "table" in self._not_edits))
         self._not_edits = set()
@@ -273,8 +282,6 @@ class Record:
             del self._pins[pin]
         if re.search("command pin|Toolbar: Pin", self._label) and len(pins) > self._pin_count:
             self._pins[pins[-1]] = pins[-1].name
-            if self.parts["pins"] != self._on_disk["pins"]:  # a question may just have saved it
-                self._unsaved_pins.add(pins[-1])
         self._pin_count = len(pins)
 
     def _check_words(self, before, now):
