@@ -146,9 +146,11 @@ class Softmax(Classifier):
         scores, backward = self.model.forward(features, point)
         return self._finished(weight * backward(_softmax(scores, y) - self._own), point)
 
+    @np.errstate(all="ignore")
     def probabilities(self, x: Floats, point: Floats) -> Floats:
         return _softmax(self.model.scores_at(x, point), self.data.y)
 
+    @np.errstate(all="ignore")
     def choices(self, x: Floats, point: Floats, threshold: float = 0.5) -> Ints:
         return np.asarray(self.model.scores_at(x, point).argmax(axis=1))
 

@@ -86,6 +86,8 @@ class ValuesTab(Follower):
             return f"Type {counted(len(features), 'number')}, one per feature."
         if (classifier := problem.classifier) and len(problem.data.classes) > 2:
             chances = classifier.probabilities(np.array([x]), snapshot.point)[0]
+            if np.isnan(chances).any():
+                return "The classes' scores overflow there, so none can be chosen."
             likeliest = problem.data.classes[int(chances.argmax())]
             return f"{problem.data.y_name} = {likeliest}, with probability {show(chances.max(), 4)}"
         return _now_and_best(

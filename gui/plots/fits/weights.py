@@ -169,9 +169,11 @@ class WeightsPlot(Plot):
         (low, high), room, valued = self._range, max(self._floor - 6, 1), width >= 26 * theme.zoom
         # Each side of the axis has room for the values of the bars on the other.
         least = min(theme.pixels(22) if valued else 4, room / 2)
-        above = np.clip(room * high / (high - low) if high > low else room / 2, least, room - least)
-        axis, scale = round(3 + above), np.fmin(above / high, (room - above) / abs(low))
-        heights = np.fmax(np.abs(point.clip(low, high)) * scale, _LEAST_BAR)
+        above = np.clip(room * (high / (high - low) if high > low else 0.5), least, room - least)
+        axis, sizes = round(3 + above), np.abs(point.clip(low, high))
+        # Weights are divided first, since pixels per unit overflows for tiny ones.
+        heights = np.fmin(sizes / high * above, sizes / abs(low) * (room - above))
+        heights = np.fmax(heights, _LEAST_BAR)
         rects = np.column_stack([x - wide / 2, axis - heights * (point > 0), 0 * x + wide, heights])
         ends = np.array([[left, axis], [left + fit.size * width, axis]], dtype=float)
         canvas.line("axis", canvas.screen.to_points(ends), theme.border, 1)

@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import sys
+import traceback
 from functools import cache, partial
 from time import perf_counter, thread_time
 from weakref import WeakKeyDictionary
@@ -107,7 +108,8 @@ class Walker:
 
     def _qt_said(self, kind, context, text):
         if not text.startswith(_HARMLESS):
-            self._errors.append(AssertionError(f"Qt said: {text}"))
+            calls = "".join(traceback.format_stack(limit=6))
+            self._errors.append(AssertionError(f"Qt said: {text}\n{calls}"))
 
     def launch(self):
         window = MainWindow(Session(load_lesson("houses")), Origin(lesson="houses"))
