@@ -18,7 +18,7 @@ _MOST_STEPS, _BANDS = 400, 8
 def _around(points: Floats, margin: float) -> Floats:
     """Rows (low, high)."""
     low, high = points.min(axis=0), points.max(axis=0)
-    room = margin * np.where(high > low, high - low, 1)
+    room = margin * np.where(high > low, high - low, np.maximum(np.abs(high), 1))
     return np.array([low - room, high + room])
 
 
@@ -84,6 +84,7 @@ def _draw_data(sketch: _Sketch, fit: Fit, path: Floats, squares: bool) -> None:
     sketch.dots(rows, theme.text)
 
 
+@np.errstate(all="ignore")
 def points_thumbnail(table: Table, size: QSize, theme: Theme) -> QImage:
     """The first two columns. A third gives each point's class."""
     columns = [column.values for column in table.columns]

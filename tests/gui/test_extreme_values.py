@@ -52,3 +52,17 @@ def test_no_class_is_named_where_the_scores_overflow(app, fit):
     assert tab.prediction.text() == "three = 2, with probability 1"
     app.type(tab.where, " ".join(["1e308"] * len(settings.x)))
     assert "scores overflow" in tab.prediction.text()
+
+
+def test_generated_points_of_one_height_are_drawn_across_the_middle(app):
+    app.menu("generate")
+    dialog = app.dialog()
+    app.type(dialog.edits["intercept"], "1e30", enter=False)
+    image = dialog.picture.pixmap().toImage()
+    blank = image.pixel(0, 0)
+    inked = [
+        y
+        for y in range(image.height())
+        if any(image.pixel(x, y) != blank for x in range(0, image.width(), 4))
+    ]
+    assert np.mean(inked) == pytest.approx(image.height() / 2, abs=2)
