@@ -16,6 +16,7 @@ from descent_lab.gui.widgets.basic import (
     Choice,
     Label,
     OneLine,
+    check_box,
     column,
     explain,
     note,
@@ -146,14 +147,22 @@ class Form(QObject):
         shown: Callable[[Plan], bool] | None = None,
         read: Read | None = None,
     ) -> Field:
-        box = QCheckBox(title)
-        box.clicked.connect(lambda: self.submit(name))
+        box = check_box(title)
+        box.clicked.connect(lambda: self._ticked(name))
         shown = shown or (lambda plan: bool(getattr(plan.settings, name)))
         return self._add(name, Field("", meaning, box, read or (lambda on: {name: on}), shown))
 
     def _add(self, name: str, field: Field) -> Field:
         self.fields[name] = field
         return field
+
+    def _ticked(self, name: str) -> None:
+        field = self.fields[name]
+        is_on = field.value()
+        self.commit()  # which shows the setting in force again, and may hide the box
+        if not field.isHidden():
+            field.display(is_on)
+            self.submit(name)
 
     def _returned(self, name: str) -> None:
         self._finished(name)
@@ -167,7 +176,7 @@ class Form(QObject):
             self.submit(name)
 
     def commit(self) -> None:
-        """Toolbar buttons take no focus, so a field never hears that typing is over."""
+        """Buttons take no focus, so a field never hears that typing is over."""
         for name in list(self.fields):
             self._finished(name)
 

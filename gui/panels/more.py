@@ -1,6 +1,6 @@
 """The settings that fold away."""
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from descent_lab.engine.base.numerals import exact_text
 from descent_lab.engine.optimizers.schedules import SCHEDULES
@@ -9,7 +9,7 @@ from descent_lab.engine.settings.settings import Settings
 from descent_lab.gui.panels.form import Changes, Form
 from descent_lab.gui.panels.model import LossControls
 from descent_lab.gui.panels.sliding import PreviewSlider, log_values
-from descent_lab.gui.widgets.basic import column, explain
+from descent_lab.gui.widgets.basic import check_box, column, explain
 
 _COSINE_STEPS = 200
 _SCALE_TITLES = {
@@ -55,7 +55,7 @@ class MoreControls(QWidget):
             "The rate rises in a straight line over this many steps. Then the schedule begins.",
             lambda plan: f"{plan.settings.warmup:,}",
         )
-        self.plot_rate = QCheckBox("Plot the rate")
+        self.plot_rate = check_box("Plot the rate")
         explain(self.plot_rate, "Plot the rate", "Show the rate at each step, beside the loss")
         self.plot_rate.clicked.connect(self._plot_rate)
         self._noise = form.text(

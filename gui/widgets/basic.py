@@ -9,6 +9,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QPalette, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QCheckBox,
     QComboBox,
     QFrame,
     QLabel,
@@ -168,6 +169,13 @@ def button(
     explain(made, text, meaning)
     if act:
         made.clicked.connect(lambda: act())
+    return made
+
+
+def check_box(title: str) -> QCheckBox:
+    """A press takes no focus. That would end an entry, whose message may move the box away."""
+    made = QCheckBox(title)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     return made
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLineEdit, QMessageBox
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QMessageBox
 from pytest import approx
 
 from descent_lab.engine.data.table import table_of
@@ -313,3 +313,23 @@ def test_a_menu_of_parameters_closes_when_a_fit_changes_them(slow_to_fit):
     assert menu.isVisible() and len(app.theta) == 2
     app.settle()
     assert not menu.isVisible() and len(app.theta) == 1
+
+
+@pytest.mark.parametrize("title", ["Intercept", "Plot the rate"])
+@pytest.mark.parametrize("typed", ["many", "77"])
+def test_a_click_on_a_box_counts_while_a_field_above_it_is_being_typed_in(app, title, typed):
+    app.window.resize(1366, 1400)
+    app.choose("schedule", "inverse")
+    spin(30)
+    (box,) = (each for each in app.window.panel.findChildren(QCheckBox) if each.text() == title)
+    was_on, spot = box.isChecked(), box.mapTo(app.window, QPoint(8, box.height() // 2))
+    app.type("steps", typed, enter=False)
+    # Through the window, so that the pointer stays where it is if the panel moves.
+    QTest.mousePress(app.window.windowHandle(), LEFT, pos=spot)
+    spin(30)
+    QTest.mouseRelease(app.window.windowHandle(), LEFT, pos=spot)
+    app.press("step")
+    assert box.isChecked() != was_on
+    assert app.session.settings.intercept == (title != "Intercept")
+    assert bool(app.field("steps").message.text()) == (typed == "many")
+    assert (app.session.settings.steps == 77) == (typed == "77")
