@@ -1,8 +1,10 @@
 """Settings with every blank filled in: all that is needed to take a step."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
+from itertools import chain, islice
+from time import perf_counter
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from descent_lab.engine.base.types import Floats, Ints
 from descent_lab.engine.formulas.built_in import built_in
 from descent_lab.engine.formulas.code import evaluator
 from descent_lab.engine.optimizers.ranges import allowed_range
+from descent_lab.engine.optimizers.searches import backtrack
 from descent_lab.engine.problems.build import problem_for
 from descent_lab.engine.runs.auto_rate import auto_rate
 from descent_lab.engine.runs.batches import Batches
@@ -20,6 +23,14 @@ from descent_lab.engine.runs.stepper import Stepper
 from descent_lab.engine.settings.settings import Resolved, Settings
 
 _LOSSES_KEPT = 8192
+
+
+def _until(deadline: float, rates: Iterator[float]) -> Iterator[list[float]]:
+    """A few at a time, since reading the clock for each would slow a quick step."""
+    while some := list(islice(rates, 16)):
+        yield some
+        if perf_counter() > deadline:
+            return
 
 
 class Plan:
@@ -174,6 +185,15 @@ class Plan:
         into_last = np.maximum(taken - (self.batches.per_epoch - 1), 0)
         return np.asarray(epochs * float(rows) + taken * self.batches.size - into_last * short)
 
-    def advance(self, state: Floats, step: int, count: int) -> tuple[Floats, Exception | None]:
-        """The states after `step`, and what cut them short if anything did."""
-        return self.stepper.advance(state, step, count, self.rates.between)
+    def advance(
+        self, state: Floats, step: int, count: int, deadline: float = math.inf
+    ) -> tuple[Floats, Exception | None]:
+        """The states after `step`, and the error that cut them short if one did.
+
+        A line search also stops soon after `deadline`. Beside the domain's edge, its steps take
+        thousands of times as long as those before them.
+        """
+        if not (self.rule.search and self.rule.search.function is backtrack):
+            return self.stepper.advance(state, step, count, self.rates.between)
+        rates = chain.from_iterable(_until(deadline, iter(self.rates.between(step, step + count))))
+        return self.stepper.advance(state, step, count, lambda *_: rates)

@@ -100,7 +100,8 @@ class Run(History):
     def _next_block(self, count: int) -> tuple[Steps, Ending | None]:
         """The next steps, after those just before them. They are not kept."""
         tail = self._tail
-        states, failure = self.plan.advance(tail.states[-1], self.last, count)
+        deadline = perf_counter() + 2 * _BLOCK_SECONDS
+        states, failure = self.plan.advance(tail.states[-1], self.last, count, deadline)
         first, block = int(tail.numbers[0]), tail.followed_by(states)
         ending = first_ending(block, self.last + 1, failure, self._jitter)
         return (block[: ending.step - first + 1] if ending else block), ending
@@ -113,10 +114,10 @@ class Run(History):
         self._checkpoints.add(self.last + 1, fresh.states)
         self._overview.add(fresh)
         self._tail, self.last = block[-self._lookback :], int(block.numbers[-1])
-        affordable = int(count * _BLOCK_SECONDS / max(perf_counter() - began, 1e-6))
-        self._block_size = max(
-            1, min(affordable, 8 * count, _BLOCK_FLOATS // block.states.shape[1])
-        )
+        if not self.ending:
+            affordable = int(len(fresh) * _BLOCK_SECONDS / max(perf_counter() - began, 1e-6))
+            most = min(8 * count, _BLOCK_FLOATS // block.states.shape[1])
+            self._block_size = max(1, min(affordable, most))
         return block
 
     def steps(self, first: int, last: int) -> Steps:

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from descent_lab.engine.optimizers.rules import RULES
+from descent_lab.engine.problems.problem import Problem
 from descent_lab.engine.runs import checkpoints
 from descent_lab.engine.runs.run import Run
 from descent_lab.engine.settings.settings import Settings
@@ -117,3 +118,22 @@ def test_a_path_that_skips_steps_gives_no_step_size_across_a_gap():
     sizes = run.path(run.last).step_size
     assert np.isnan(sizes[1:]).any()
     assert {*sizes[~np.isnan(sizes)]} == {0.5}
+
+
+@pytest.mark.parametrize("rate", [1e-4, 1e-5])
+def test_a_line_search_that_slows_at_the_domains_edge_still_returns_in_time(monkeypatch, rate):
+    """The clock counts trials outside the domain, which take nearly all of the real time."""
+    start, trials, loss_after = formula("ln(x) + y", 0.3, 0), [], Problem.loss_after
+    monkeypatch.setattr(Problem, "loss_after", lambda *a: trials.append(a) or loss_after(*a))
+    for module in ("run", "plan"):
+        monkeypatch.setattr(
+            f"descent_lab.engine.runs.{module}.perf_counter", lambda: len(trials) * 1e-5
+        )
+    run, counts = Run(start.but(optimizer="line-search", rate=rate)), [0]
+    while not run.ending:
+        run.advance(run.last, run.last + 1)
+        counts.append(len(trials))
+    assert counts[-1] > 50_000
+    assert np.diff(counts).max() < 3000
+    at_once, _ = run.plan.advance(run.plan.first_state, 0, run.last)
+    assert run.steps(1, run.last).states.tolist() == at_once.tolist()
