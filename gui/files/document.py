@@ -149,9 +149,8 @@ class Document(QObject):
         )
         answers = dict.fromkeys((Answer.Save, Answer.Discard, Answer.Cancel), "")
         answer = ask(self._window, question, answers, Answer.Save)
-        if answer == Answer.Save:
-            self.save()
-            jobs.wait_for(WRITING)
+        if answer == Answer.Save and (path := self.save()):
+            jobs.wait_for(WRITING if closing else write_key(path))  # an export may take minutes
         return answer == Answer.Discard or (answer == Answer.Save and not self.edited)
 
     def ask_where(self, title: str, kinds: Mapping[str, str], note: str = "") -> Path | None:
@@ -176,16 +175,17 @@ class Document(QObject):
             self._preferences.folder = path.parent
         return path
 
-    def save(self) -> None:
+    def save(self) -> Path | None:
+        """Returns the file that is being written, if one is."""
         self._controller.editor.finish()
         if self.origin.path:  # an earlier Save must not pass for someone else's
             self._controller.jobs.wait_for(write_key(self.origin.path))
         if not (path := self.origin.path):
-            self.save_as()
-        elif not self.origin.changed_on_disk or (answer := self._ask_to_replace()) == Answer.Yes:
+            return self.save_as()
+        if not self.origin.changed_on_disk or (answer := self._ask_to_replace()) == Answer.Yes:
             self._save_to(path)
-        elif answer == Answer.Save:
-            self.save_as()
+            return path
+        return self.save_as() if answer == Answer.Save else None
 
     def _ask_to_replace(self) -> Answer:
         question = (
@@ -195,9 +195,10 @@ class Document(QObject):
         answers = {Answer.Save: "Save as…", Answer.Yes: "Replace", Answer.Cancel: ""}
         return ask(self._window, question, answers, Answer.Save)
 
-    def save_as(self) -> None:
+    def save_as(self) -> Path | None:
         if path := self.ask_where("Save the experiment", {SUFFIX: "Descent Lab experiment"}):
             self._save_to(path)
+        return path
 
     def _save_to(self, path: Path) -> None:
         session, experiment, origin = self._controller.session, self.experiment(), self.origin

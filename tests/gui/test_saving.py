@@ -43,6 +43,24 @@ def test_reopening_the_same_file_and_answering_save_shows_what_was_saved(app, sa
     assert rate_in(saved) == 2e-6
 
 
+def test_saving_on_the_way_to_a_lesson_neither_waits_for_an_export_nor_loses_it(app, saved):
+    export, may_end = saved.with_name("history.csv"), threading.Event()
+
+    def write(_):
+        may_end.wait(20)
+        write_bytes(export, b"whole")
+
+    app.controller.jobs.write(export, "Saving", write)
+    app.type("rate", "2e-6")
+    app.answering("Save")
+    app.window.opener.open_lesson("bowl")
+    app.wait_until(lambda: app.session.settings.formula)
+    was_written = export.exists()
+    may_end.set()
+    app.settle()
+    assert (rate_in(saved), was_written, export.read_bytes()) == (2e-6, False, b"whole")
+
+
 def test_a_second_window_asks_before_replacing_the_first_ones_save(app, saved, launch):
     other = launch()
     other.window.opener.open_file(saved)
