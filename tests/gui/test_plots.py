@@ -9,6 +9,7 @@ from PySide6.QtCore import QEvent, QPointF
 from PySide6.QtWidgets import QApplication
 from pytest import approx
 
+from descent_lab.engine.files.lessons import load_lesson
 from descent_lab.gui.files.figure import Figure
 from descent_lab.gui.plots.drawing.axis import ticks
 from descent_lab.gui.plots.drawing.labels import spread
@@ -86,6 +87,15 @@ def test_labels_stay_inside_their_plot_and_off_each_other(app, lesson):
             assert not any(
                 a.adjusted(1, 1, -1, -1).intersects(b) for a, b in combinations(rects, 2)
             )
+
+
+def test_the_best_fit_is_named_where_no_point_or_error_is_in_the_way(app):
+    app.show(load_lesson("curve").lesson.stages[2].settings, step=1)
+    plot = app.plot(DataPlot)
+    rect, ends = plot.marks["best label"].rect, app.mark(DataPlot, "residuals").reshape(-1, 3, 2)
+    along = np.linspace(ends[:, 0], ends[:, 1], 30).reshape(-1, 2)
+    assert len(ends) == 11
+    assert not any(rect.contains(pixel_at(plot, place)) for place in along)
 
 
 def test_a_contour_label_sits_in_a_gap_in_its_own_contour(app):

@@ -211,8 +211,10 @@ class DataPlot(RowsPlot):
         if best is not None and not (validation and validation.has_risen):
             curve = self._fitted(fit, best)
             canvas.line("best", curve, theme.secondary, 1.4, dashed=True)
-            if (end := self._end_of(curve, x[:-2])) is not None:
-                canvas.label("best label", end, canvas.words("best fit"), (-0.5, -0.9), 6)
+            text = canvas.words("best fit")
+            for count, clear in (58, True), (44, True), (30, True), (16, True), (58, False):
+                if (end := self._end_of(curve, x[:count])) is not None:
+                    canvas.label("best label", end, text, (-0.5, -0.9), 6, clear=clear)
         if validation and validation.has_risen:
             curve = self._fitted(fit, validation.best_point)
             canvas.line("best validation", curve, theme.text, 2, dashed=True)
