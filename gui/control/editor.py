@@ -117,6 +117,8 @@ class Editor:
         if self._is_fitting_an_edit():
             stack.later = [self.settings]
             self._jobs.abandon("settings")
+        elif "stage" in self._jobs.running:  # its arrival would end Redo, and lose what is undone
+            self._jobs.abandon("stage")
         elif stack.earlier:
             self._adopt(stack.earlier[-1], stack.went_back)
 

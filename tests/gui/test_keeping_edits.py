@@ -333,3 +333,21 @@ def test_a_click_on_a_box_counts_while_a_field_above_it_is_being_typed_in(app, t
     assert app.session.settings.intercept == (title != "Intercept")
     assert bool(app.field("steps").message.text()) == (typed == "many")
     assert (app.session.settings.steps == 77) == (typed == "77")
+
+
+def test_undo_on_the_way_to_a_stage_keeps_the_settings_that_it_would_replace(app):
+    own = app.session.settings
+    rivals = (Rival("slower", own.but(rate=1e-7)),)  # drawn whole, so set up in the background
+    stages = Stage(settings=own), Stage(settings=own, rivals=rivals, racing=False, step=50)
+    app.window.document.begin(Session(Experiment(own, lesson=Lesson("Two", stages=stages))))
+    app.controller.guide.follow(True)
+    app.settle()
+    for rate in ("2e-6", "3e-6"):
+        app.type("rate", rate)
+    app.menu("next stage")
+    assert "stage" in app.controller.jobs.running
+    app.menu("undo")
+    app.settle()
+    assert (app.session.settings.rate, app.session.stage) == (3e-6, 0)
+    app.menu("undo")
+    assert app.session.settings.rate == 2e-6
