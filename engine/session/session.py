@@ -218,7 +218,7 @@ class Session:
         if self.settings.rate_changes:
             self.pins.keep_branch(self.run, min(self.furthest, self.run.last))
             self.undo.record(self.settings)
-            self.run = prepared(self.settings.but(rate=self.run.plan.base_rate(self.step)))
+            self.run = prepared(self.settings.but(rate=self.settings.rate_at(self.step)))
         self.start(self.run)
 
     def pin(self) -> None:

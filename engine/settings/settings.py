@@ -190,6 +190,10 @@ class Settings:
     def decay_in_use(self) -> float:
         return SCHEDULES[self.schedule].default_decay if self.decay is None else self.decay
 
+    def rate_at(self, step: int) -> float | None:
+        """The rate that was set for this step. None if it is the automatic one."""
+        return next((rate for at, rate in reversed(self.rate_changes) if at <= step), self.rate)
+
     def but(self, **changes: Any) -> "Settings":
         """A changed copy. What belonged to the old optimizer, schedule or rate goes with it."""
         if any(getattr(self, name) != changes[name] for name in changes.keys() - _KEEP_THE_STEPS):

@@ -55,9 +55,8 @@ class Editor:
         return only_a_rate and session.can_carry_on and self.settings is session.settings
 
     def _in_force(self, name: str) -> Any:
-        session = self._controller.session
-        if name == "rate" and self.settings.rate_changes:
-            return session.run.plan.base_rate(session.step)
+        if name == "rate":
+            return self.settings.rate_at(self._controller.session.step)
         return getattr(self.settings, name)
 
     def change(

@@ -80,9 +80,8 @@ class RateControl(QWidget):
         self._controller.moved.connect(self._follow_changes)
 
     def _text(self, plan: Plan) -> str:
-        step, changes = self._controller.snapshot.step, plan.settings.rate_changes
-        is_auto = plan.settings.rate is None and (not changes or step < changes[0][0])
-        return "auto" if is_auto else exact_text(plan.base_rate(step))
+        rate = plan.settings.rate_at(self._controller.snapshot.step)
+        return "auto" if rate is None else exact_text(rate)
 
     def _follow_changes(self) -> None:
         plan = self._controller.snapshot.plan

@@ -119,6 +119,24 @@ def test_a_random_start_is_seeded(app):
     assert app.theta.tolist() == starts[0] != starts[1]
 
 
+@pytest.mark.parametrize("action", ["type", "reset", "edit"])
+def test_the_rate_is_automatic_before_a_change_further_on(app, action):
+    app.type("rate", "auto")
+    chosen = app.session.run.plan.first_rate
+    app.press("step", 3)
+    app.type("rate", "4e-7")
+    app.menu("rewind")
+    assert app.field("rate").control.text() == "auto"
+    if action == "type":
+        app.type("rate", repr(chosen))
+    elif action == "reset":
+        app.press("reset")
+    else:
+        app.choose("cost", "sse")
+    assert app.session.settings.rate == (chosen if action == "type" else None)
+    assert not app.session.settings.rate_changes
+
+
 def test_a_new_rate_carries_on_from_the_cursor_and_replays(app):
     app.press("step", 3)
     app.type("rate", "4e-6")
